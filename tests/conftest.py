@@ -8,6 +8,9 @@ from terminal import Terminal
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 XPVIEW = str(pathlib.Path(os.environ.get("XPVIEW", ROOT / "build/xpview")).resolve())
+CAPTURES = ROOT / "tests/captures"
+LISTING = subprocess.check_output([XPVIEW, "report", "--list"], text=True)
+REPORTS = [line.split()[0] for line in LISTING.splitlines()]
 
 
 class Command:

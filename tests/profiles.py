@@ -298,3 +298,85 @@ def gpu_run(**device):
     gpu.line("Stream #7(Compute)", kernels)
     gpu.line("Stream #8(MemcpyH2D)", [gpu.event("MemcpyH2D", 150 * US, 100 * US)])
     return space(gpu, main.line("python", launches), programs(module), host="box")
+
+
+def allocating_run():
+    """1000 bytes are in use at the start. The peak, 1700, is at 3 ms, on the second thread."""
+    host, used = Plane("/host:CPU"), 1000
+
+    def snapshot(at, address, size, owner=None):
+        nonlocal used
+        used += size
+        stats = {"allocator_name": "GPU_0_bfc", "bytes_allocated": used, "bytes_reserved": 0}
+        stats |= {"bytes_available": 4000 - used, "fragmentation": at / 100, "addr": address}
+        stats |= {"allocation_bytes": abs(size), "requested_bytes": abs(size) - 1}
+        stats |= {"tf_op": owner, "shape": "[8]", "data_type": 19} if owner else {}
+        name = "MemoryAllocation" if size > 0 else "MemoryDeallocation"
+        return host.event(name, at * MS, 0, peak_bytes_in_use=3000, **stats)
+
+    first = [snapshot(1, 16, 200, "dense"), snapshot(2, 32, 200, "dense")]
+    second = [snapshot(3, 48, 300, "logits")]
+    first += [snapshot(4, 16, -200), snapshot(5, 64, -600), snapshot(6, 16, 50, "loss")]
+    return space(host.line("python", first).line("worker", second))
+
+
+def pod_host(number, late_ps=0):
+    """Two cores of four, for three steps of 10 ms. The cores of one rank form a group.
+
+    A step: 1 ms of input; 2 ms of compute; an all-reduce that ends 6 ms in; an asynchronous
+    all-gather, of whose 1.5 ms 1 ms is behind compute; and a send and a receive.
+    """
+    cores, main, events = [], Plane("/host:CPU"), []
+    for ordinal in range(2):
+        chip = 2 * number + ordinal
+        core = Plane(f"/device:TPU:{ordinal}", core_details=message(f5=chip, f6=chip))
+        groups = "replica_groups=[2,2]<=[2,2]T(1,0)"
+        program = [
+            ("fusion", "f32[8]", "fusion()", MS + late_ps, 3 * MS + late_ps),
+            ("all-reduce", "f32[1000]", f"all-reduce(%x), {groups}", 3 * MS + late_ps, 6 * MS),
+            (
+                "all-gather-start",
+                "(f32[250], f32[1000])",
+                "all-gather-start(%x), replica_groups={{0,1,2,3}}",
+                6 * MS,
+                6 * MS + 100 * US,
+            ),
+            ("fusion.2", "f32[8]", "fusion()", 6 * MS + 100 * US, 7 * MS + 100 * US),
+            (
+                "all-gather-done",
+                "f32[1000]",
+                "all-gather-done((f32[250], f32[1000]) %all-gather-start)",
+                7 * MS + 100 * US,
+                7 * MS + 500 * US,
+            ),
+            ("recv", "f32[64]", "recv(%t), channel_id=9", 8 * MS, 8 * MS + 100 * US),
+            ("recv-done", "f32[64]", "recv-done(%recv), channel_id=9", 8 * MS + 100 * US, 9 * MS),
+        ]
+        if chip == 3:
+            program[5:] = [("send", "f32[64]", "send(%x), channel_id=9", 8 * MS + 500 * US, 9 * MS)]
+        ops, modules = [], []
+        for step in range(3):
+            at = step * 10 * MS
+            modules.append(
+                core.event("jit_step(7)", at + MS + late_ps, 8 * MS - late_ps, run_id=step)
+            )
+            for symbol, (name, result, call, start, end) in enumerate(program, 1):
+                text = f"%{name} = {result} {call}"
+                category = call.split("(")[0]
+                core.declare(text, name, program_id=7, symbol_id=symbol, hlo_category=category)
+                ops.append(core.event(text, at + start, end - start))
+        cores.append(core.line("XLA Modules", modules).line("XLA Ops", ops))
+    for step in range(3):
+        at = step * 10 * MS
+        events.append(main.event("train", at, 10 * MS, _r=1, step_num=step))
+        events.append(main.event("next_batch", at, MS - 10))
+        events += [main.event("write_logs", at + MS - 10, late_ps)] * bool(late_ps)
+        for ordinal in range(2):
+            when = at + MS + late_ps - 10 + 5 * ordinal
+            events.append(
+                main.event("DoEnqueueProgram", when, 5, run_id=step, device_ordinal=ordinal)
+            )
+    mesh = message(f3=[message(f1=chip // 2, f2=chip % 2, f8=chip) for chip in range(4)])
+    task = Plane("Task Environment", topology=mesh, command_line="train.py --fast")
+    versions = Plane("/host:metadata", jax_version="0.9.1")
+    return space(*cores, main.line("python", events), task, versions, host=f"worker-{number}")

@@ -40,8 +40,9 @@ class Terminal:
         script = f'export TERM=tmux-256color; {script}; echo "exit status $?"; exec sleep 600'
         self.tmux("new-session", "-d", "-x", columns, "-y", rows, "bash", "--norc", "-c", script)
 
-    def open(self, data, *arguments, size="80x24", env="", ready="? help"):
+    def open(self, data, *arguments, size="80x24", env="", ready="? help", pane="timeline"):
         path = self.command.write(data) if isinstance(data, bytes) else str(data)
+        arguments = ("--pane", pane, *arguments) if pane else arguments
         self.shell(f"{env} {shlex.join([self.program, path, *arguments])}", size)
         return self.expect(ready)
 

@@ -101,7 +101,9 @@ def test_a_stack_starts_at_the_ops_own_line_and_survives_backspace(terminal):
 
 
 def test_a_bare_program_opens_in_the_hlo_and_memory_panes(terminal, xpview):
-    terminal.open(xpview.write(planned_module().encode(), "m.hlo.pb"), ready="Peak, at 2")
+    terminal.open(
+        xpview.write(planned_module().encode(), "m.hlo.pb"), pane="memory", ready="Peak, at 2"
+    )
     terminal.press("H", "no op of it ran", "─ pair ─")
 
 
@@ -137,7 +139,7 @@ def test_the_scope_menu_rescopes_every_pane(terminal):
     terminal.press("End Enter", "| step 6", "16.0 ms", without=["32.0 ms"])
     terminal.press("S dev Enter TPU:1 Enter", "| device TPU:1", without=["16.0 ms"])
     terminal.press("2", "▾ TPU:1", without=["TPU:0", "train 5"])
-    terminal.press("5 sou Enter", "model.py:12  4.00 ms")
+    terminal.press("6 sou Enter", "model.py:12  4.00 ms")
     terminal.press("X", "model.py:12  16.0 ms")
 
 
@@ -147,7 +149,7 @@ def test_the_scope_menu_rescopes_every_pane(terminal):
         ("w w w d", "40.3 µs/col"),
         ("& fus|it's Enter 3 i p lay Enter", "by_layer"),
         ("4 l", "At 3"),
-        ("5 hlo Enter *", "─ fusion.1 ─"),
+        ("6 hlo Enter *", "─ fusion.1 ─"),
     ],
 )
 def test_the_command_that_it_shows_reopens_the_view(terminal, xpview, keys, sign):
@@ -158,4 +160,4 @@ def test_the_command_that_it_shows_reopens_the_view(terminal, xpview, keys, sign
     terminal.close()
     terminal.shell(shlex.quote(XPVIEW) + command.removeprefix("xpview"))
     after = terminal.expect(sign).splitlines()
-    assert [line[18:] for line in after[2:5]] == [line[18:] for line in before[2:5]]
+    assert [line[18:] for line in after[4:6]] == [line[18:] for line in before[4:6]]

@@ -57,7 +57,7 @@ def test_a_cell_is_as_high_as_it_is_busy_and_no_gap_is_hidden(terminal):
     for percent in (100, 50, 1):
         starts = [i for i in range(6200) if not 3000 <= i < 3200]
         plane.line(f"t{percent}", [plane.event("e", i * 1000, percent * 10) for i in starts])
-    rows = terminal.open(space(plane)).splitlines()[3:6]
+    rows = terminal.open(space(plane)).splitlines()[4:7]
     assert [row[30:46] for row in rows] == ["▇" * 16, "▄" * 16, "▁" * 16]
     assert [row[48] for row in rows] == [" "] * 3
 
@@ -73,7 +73,7 @@ def test_folding_and_pinning(terminal):
     terminal.press("Space", "Name scope")
     terminal.press("z", "▸ TPU:0", "▸ Host", without=["XLA Ops"])
     screen = terminal.press("z NPage NPage NPage p", "Host python")
-    assert "python" in screen.splitlines()[2]
+    assert "python" in screen.splitlines()[3]
 
 
 def test_a_counter_shows_its_value(terminal):

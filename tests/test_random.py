@@ -1,19 +1,22 @@
 """Seeded random keys and damage. These matter most under the sanitizers."""
 
+import gzip
 import os
 import random
 import subprocess
 
 import pytest
-from conftest import XPVIEW
-from profiles import gpu_run, planned_module, tpu_run
+from conftest import CAPTURES, REPORTS, XPVIEW
+from profiles import allocating_run, gpu_run, planned_module, pod_host, tpu_run
 
 ROUNDS = int(os.environ.get("XPVIEW_RANDOM_ROUNDS", "1"))
 PROFILES = {"tpu": tpu_run(), "gpu": gpu_run(), "hlo": planned_module().encode()}
+PROFILES |= {"allocator": allocating_run(), "pod": pod_host(0)}
+PROFILES["tf"] = gzip.decompress((CAPTURES / "tf-slow-map.xplane.pb.gz").read_bytes())
 
 # All but the keys that quit, write a file or start a program.
 KEYS = [
-    *"12345wsadfF0hjkl,.gGJKui[]mtzp*x<>InNSXoeHcbv?",
+    *"123455{}wsadfF0hjkl,.gGJKui[]mtzp*x<>InNSXoeHcbv?",
     *["Enter", "Enter", "Enter", "BSpace", "Escape", "Space", "Tab", "NPage", "PPage", "Down"],
     *[
         "/ add Enter",
@@ -21,7 +24,9 @@ KEYS = [
         "& Enter",
         "/ shape:f32 Enter",
         "& arg:id Enter",
-        "5 Down Enter",
+        "6 Down Enter",
+        "6 Down Down Down Enter",
+        "6 pod Enter",
     ],
 ]
 
@@ -49,7 +54,7 @@ def test_damage_gives_a_report_or_one_line(xpview, name):
         data = bytearray(PROFILES[name])
         for _ in range(pick.randint(1, 3)):
             data[pick.randrange(len(data))] = pick.choice([0, 1, 127, 255, pick.randrange(128)])
-        report = pick.choice(["op-tree", "events", "stats", "buffers", "hlo", "source", "roofline"])
+        report = pick.choice(REPORTS)
         command = [XPVIEW, "report", report, xpview.directory / xpview.write(data)]
         done = subprocess.run(command, capture_output=True, timeout=60, check=False)
         assert done.returncode == 0 or done.stderr.count(b"\n") == 1, done.stderr

@@ -28,7 +28,7 @@ class Pty:
         self.modes = termios.tcgetattr(slave)
         env = {k: v for k, v in os.environ.items() if k != "TMUX"}
         self.process = subprocess.Popen(
-            ["sh", "-c", 'trap "" HUP; exec "$@"', "sh", XPVIEW, path],
+            ["sh", "-c", 'trap "" HUP; exec "$@"', "sh", XPVIEW, "--pane=timeline", path],
             stdin=slave,
             stdout=slave,
             env=env | {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8"},
@@ -116,7 +116,7 @@ def test_any_size_works_in_a_prompt_too_whatever_the_environment_says(terminal, 
 
 def test_suspend_gives_the_shell_its_terminal(terminal, xpview):
     terminal.shell("PS1='$ ' bash --norc")
-    terminal.tmux("send-keys", f"{XPVIEW} {xpview.write(tpu_run())}", "Enter")
+    terminal.tmux("send-keys", f"{XPVIEW} --pane timeline {xpview.write(tpu_run())}", "Enter")
     terminal.expect("? help")
     terminal.press("C-z", "Stopped", without=["? help", "[0n"])
     terminal.press("fg Enter", "? help")

@@ -1,5 +1,8 @@
 #include "analysis/derived.h"
 
+#include <stdlib.h>
+
+#include "analysis/device_time.h"
 #include "analysis/groups.h"
 #include "analysis/op_spans.h"
 #include "model/track_builder.h"
@@ -23,6 +26,8 @@ bool track_exists(const struct host *host, struct track_id id)
     if (id.kind == DERIVED_STEPS)
         return id.base == process->first_track && base->role != TRACK_STEPS &&
                (process->runs_ops || (process->kind == PROCESS_HOST && base->has_roots));
+    if (id.kind == DERIVED_EXPOSED)
+        return base->leads_ops && host->has_collectives;
     /* Old files store these tracks. */
     if (!base->runs_ops || (is_device(process) && process_has(host, process, TRACK_OTHER, true)))
         return false;
@@ -34,8 +39,9 @@ bool track_exists(const struct host *host, struct track_id id)
 const char *track_title(const struct host *host, struct track_id id)
 {
     static const char *const titles[] = {
-        [DERIVED_STEPS] = "Steps",       [DERIVED_MODULES] = "XLA Modules",         [DERIVED_XLA_OPS] = "XLA Ops",
-        [DERIVED_SCOPES] = "Name scope", [DERIVED_FRAMEWORK_OPS] = "Framework ops", [DERIVED_SOURCE] = "Source",
+        [DERIVED_STEPS] = "Steps",           [DERIVED_MODULES] = "XLA Modules",         [DERIVED_XLA_OPS] = "XLA Ops",
+        [DERIVED_SCOPES] = "Name scope",     [DERIVED_FRAMEWORK_OPS] = "Framework ops", [DERIVED_SOURCE] = "Source",
+        [DERIVED_EXPOSED] = "Exposed comms",
     };
 
     return id.kind < COUNT(titles) && titles[id.kind] ? titles[id.kind] : host->tracks.items[id.base].name;
@@ -50,11 +56,13 @@ static void derive_steps(const struct host *host, struct track *track, struct tr
 
     for (uint32_t i = 0; i < groups->all.count; i++) {
         const char *name = groups->all.items[i].name;
+        struct range span =
+            is_device(track_process(host, track)) ? spans[i] : range_union(spans[i], groups->all.items[i].root);
 
         labels[i] = (struct label){.name = name ? name : "", .op = NONE, .locator = NONE, .flags = LABEL_STEP_MARKER};
-        if (name && range_length(spans[i]))
+        if (name && range_length(span))
             track_builder_add(builder,
-                              &(struct raw_event){spans[i].from_ps, range_length(spans[i]), i, NONE, true, false, {0}});
+                              &(struct raw_event){span.from_ps, range_length(span), i, NONE, true, false, {0}});
     }
     track->labels = labels;
     track->label_count = groups->all.count;
@@ -98,6 +106,18 @@ static void derive_busy(const struct host *host, struct track_id id, struct trac
     track->label_count = 1;
 }
 
+static void derive_exposed(const struct host *host, struct track *track, struct track_builder *builder)
+{
+    static const struct label exposed = {.name = "exposed collective", .op = NONE, .locator = NONE};
+    struct spans spans = exposed_collectives(host, track_process(host, track));
+
+    for (size_t i = 0; i < spans.count; i++)
+        track_builder_append(builder, 0, spans.items[i], 0);
+    free(spans.items);
+    track->labels = &exposed;
+    track->label_count = 1;
+}
+
 static const void *derive(const void *owner, uint64_t key, struct arena *arena)
 {
     const struct host *host = owner;
@@ -110,6 +130,8 @@ static const void *derive(const void *owner, uint64_t key, struct arena *arena)
         .name = track_title(host, id), .process = base->process, .role = TRACK_OTHER, .repeats = true, .derived = true};
     if (id.kind == DERIVED_STEPS) {
         derive_steps(host, track, &builder, arena);
+    } else if (id.kind == DERIVED_EXPOSED) {
+        derive_exposed(host, track, &builder);
     } else if (id.kind >= SHOWN_KINDS) {
         derive_busy(host, id, track, &builder);
     } else {

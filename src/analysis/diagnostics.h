@@ -6,6 +6,7 @@
 struct diagnostic_row {
     const char *severity_name;
     struct diagnostic is;
+    const char *advice; /* the likely cause, and how to capture again; or NULL */
 };
 
 struct diagnostic_rows {

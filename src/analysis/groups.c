@@ -50,7 +50,7 @@ static void assign(struct grouper *grouper, struct place place, uint32_t group)
 
 static uint32_t add_group(struct grouper *grouper, const char *name, int64_t number, struct range root)
 {
-    vec_push(&grouper->groups->all, (struct group){name, number, root});
+    vec_push(&grouper->groups->all, (struct group){name, number, root, false});
     return (uint32_t)grouper->groups->all.count - 1;
 }
 
@@ -165,13 +165,18 @@ static void open_group(struct grouper *grouper, struct place root)
     const struct label *label = track_label(track, root.ref);
     const char *title = label->step_title ? label->step_title : label->name;
     const struct tag *tag = NULL;
+    bool implicit = !*title;
 
-    for (struct event_ref ref = root.ref; !tag && ref.lane != NONE; ref = track_parent(track, ref))
+    for (struct event_ref ref = root.ref; !tag && ref.lane != NONE; ref = track_parent(track, ref)) {
         tag = track_find_tag(track, ref, TAG_STEP_NUMBER);
+        if (!*title && track_find_tag(track, ref, TAG_FUNCTION_CALL))
+            title = track_label(track, ref)->name;
+    }
     int64_t number = tag ? (int64_t)tag->value : (int64_t)grouper->groups->all.count;
     const char *name = arena_printf(grouper->arena, "%s%s%" PRId64, title, *title ? " " : "", number);
     uint32_t group =
         add_group(grouper, label->flags & LABEL_STEP_MARKER ? label->name : name, number, track_span(track, root.ref));
+    grouper->groups->all.items[group].implicit = implicit && !tag;
     vec_push(&grouper->reached, root);
     while (grouper->reached.count) {
         struct place place = grouper->reached.items[--grouper->reached.count];
@@ -326,11 +331,6 @@ const struct groups *host_groups(const struct host *host)
     return memo_get(host->results, compute_groups, host, 0);
 }
 
-const struct groups *host_groups_peek(const struct host *host)
-{
-    return memo_peek(host->results, compute_groups, 0);
-}
-
 struct group_cursor group_cursor(const struct host *host, const struct track *track)
 {
     const struct track *stand_in = stand_in_of(host, track_process(host, track));
@@ -361,7 +361,7 @@ static const void *compute_spans(const void *owner, uint64_t process_index, stru
     struct range *spans = arena_new(arena, struct range, groups->all.count);
 
     for (size_t i = 0; i < groups->all.count; i++)
-        spans[i] = process->kind == PROCESS_HOST ? groups->all.items[i].root : NO_TIME;
+        spans[i] = NO_TIME;
     for (uint32_t i = process->first_track; i < process->first_track + process->track_count; i++) {
         const struct track *track = &host->tracks.items[i];
 
@@ -383,45 +383,4 @@ static const void *compute_spans(const void *owner, uint64_t process_index, stru
 const struct range *group_spans(const struct host *host, const struct process *process)
 {
     return memo_get(host->results, compute_spans, host, (uint64_t)(process - host->processes.items));
-}
-
-struct range step_range(const struct host *host, int64_t number)
-{
-    const struct groups *groups = host_groups(host);
-    struct range found[2] = {NO_TIME, NO_TIME};
-
-    /* Train and eval steps may share a number; the first that has it is meant. */
-    for (size_t i = 0; i < groups->all.count && !range_length(found[1]); i++) {
-        if (groups->all.items[i].number != number)
-            continue;
-        for (size_t p = 0; p < host->processes.count; p++) {
-            const struct process *process = &host->processes.items[p];
-
-            if (is_device(process) || !range_length(found[0]))
-                found[is_device(process)] = range_union(found[is_device(process)], group_spans(host, process)[i]);
-        }
-    }
-    return found[range_length(found[1]) > 0];
-}
-
-static int by_number(const void *left, const void *right)
-{
-    const struct group *a = *(const struct group *const *)left, *b = *(const struct group *const *)right;
-
-    return a->number != b->number ? COMPARE(a->number, b->number) : COMPARE(a, b);
-}
-
-struct steps groups_steps(const struct groups *groups, struct arena *arena)
-{
-    struct steps steps = {arena_new(arena, const struct group *, groups->all.count), 0};
-    size_t named = 0;
-
-    for (size_t i = 0; i < groups->all.count; i++)
-        if (groups->all.items[i].name)
-            steps.items[named++] = &groups->all.items[i];
-    sort(steps.items, named, sizeof *steps.items, by_number);
-    for (size_t i = 0; i < named; i++)
-        if (!steps.count || steps.items[steps.count - 1]->number != steps.items[i]->number)
-            steps.items[steps.count++] = steps.items[i];
-    return steps;
 }

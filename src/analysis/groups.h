@@ -8,6 +8,7 @@ struct group {
     const char *name; /* "train 7"; NULL for events that belong together, but that no marker calls a step */
     int64_t number;
     struct range root; /* NO_TIME if it has no marker on the host */
+    bool implicit;     /* its root is a call of a function, which nobody marked as a step */
 };
 
 struct groups {
@@ -18,22 +19,8 @@ struct groups {
 /* Built when first asked for, so call these from a job. */
 const struct groups *host_groups(const struct host *host);
 
-/* The same without waiting: NULL until a job has asked for them. */
-const struct groups *host_groups_peek(const struct host *host);
-
-/* The time that each group's events cover in a process; NO_TIME where it has none. */
+/* The time that each group's events cover on a device, or its programs' ops on a host; NO_TIME where it has none. */
 const struct range *group_spans(const struct host *host, const struct process *process);
-
-/* The groups that are steps, by number, and one of each number. */
-struct steps {
-    const struct group **items;
-    size_t count;
-};
-
-struct steps groups_steps(const struct groups *groups, struct arena *arena);
-
-/* On the devices if the step reached any, else on the host. NO_TIME if there is no such step. */
-struct range step_range(const struct host *host, int64_t number);
 
 /* Gives the groups of one track's events, which must be asked for in order of time. */
 struct group_cursor {

@@ -97,6 +97,7 @@ static void complete_op(const struct host *host, struct op *op, struct arena *ar
     *op = op_from_instruction(hlo, node->instruction, arena);
     op->program = named.program;
     op->program_id = named.program_id;
+    op->provenance_is_loose = !*op->provenance;
     op->provenance = *op->provenance ? op->provenance : named.provenance;
     op->stack = hlo_stack(hlo, node->instruction, arena);
     op->expression = hlo_text(hlo, node->instruction, arena);

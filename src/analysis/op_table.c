@@ -25,9 +25,11 @@ static void list_devices(struct tabulator *in, bool on_host)
         for (size_t p = 0; request_has_host(request, host) && p < host->processes.count; p++) {
             const struct process *process = &host->processes.items[p];
 
-            if (process->runs_ops && is_device(process) != on_host && request_has_process(request, process))
-                vec_push(&in->devices, (struct device_times){
-                                           .host = host, .process = process, .range = request_range(request, host)});
+            if ((process->runs_ops || (on_host && process->kind == PROCESS_HOST && process->track_count)) &&
+                is_device(process) != on_host && request_has_process(request, process))
+                vec_push(&in->devices, (struct device_times){.host = host,
+                                                             .process = process,
+                                                             .range = request_device_range(request, host, process)});
         }
     }
 }
@@ -101,6 +103,7 @@ static void merge_device(struct tabulator *in, const struct device_times *device
         row->occurrences = add_capped(row->occurrences, time->occurrences);
         row->total_ps = add_capped(row->total_ps, time->total_ps);
         row->self_ps = add_capped(row->self_ps, time->self_ps);
+        row->eager_ps = add_capped(row->eager_ps, time->eager_ps);
         usage_add(&row->usage, &usage);
     }
     table->idle_ps = add_capped(table->idle_ps, device->idle_ps);
@@ -133,15 +136,12 @@ static int by_self_time(const void *left, const void *right)
     return equals(a->op.name, b->op.name) ? strcmp(a->op.program, b->op.program) : strcmp(a->op.name, b->op.name);
 }
 
-struct op_table op_table_compute(struct request *request)
+struct op_table op_table_of(struct request *request, bool on_host)
 {
     struct tabulator in = {.request = request};
-    struct op_table table = {0};
+    struct op_table table = {.on_host = on_host};
 
-    list_devices(&in, false);
-    table.on_host = !in.devices.count;
-    if (table.on_host)
-        list_devices(&in, true);
+    list_devices(&in, on_host);
     measure_devices(&in);
     for (size_t i = 0; i < in.devices.count; i++) {
         merge_device(&in, &in.devices.items[i], &table);
@@ -156,6 +156,13 @@ struct op_table op_table_compute(struct request *request)
     free(in.devices.items);
     intern_free(&in.keys);
     return table;
+}
+
+struct op_table op_table_compute(struct request *request)
+{
+    struct op_table table = op_table_of(request, false);
+
+    return table.devices ? table : op_table_of(request, true);
 }
 
 void op_row_add_usage(const struct op_row *row, struct usage *sum)

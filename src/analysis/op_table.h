@@ -9,7 +9,7 @@ struct op_row {
     const struct host *host; /* the first that ran it */
     struct peaks peaks;      /* of the first device that did */
     const char *program_id, *bound_by, *cost_basis;
-    int64_t occurrences, total_ps, self_ps, mean_ps, flops, bytes;
+    int64_t occurrences, total_ps, self_ps, mean_ps, eager_ps, flops, bytes;
     double time_share, flops_util, hbm_util;
     struct usage usage; /* over total_ps */
 };
@@ -24,6 +24,8 @@ struct op_table {
 
 /* Obeys the scope but for its filter, which op_row_passes() applies: the tree also matches the names above an op. */
 struct op_table op_table_compute(struct request *request);
+/* The same, of the devices or of the hosts' threads, whichever others there are. */
+struct op_table op_table_of(struct request *request, bool on_host);
 bool op_row_passes(struct request *request, const struct op_row *row);
 
 /* Why there are no rows, or what a reader of them should know; else NULL. */

@@ -21,7 +21,7 @@ struct stretch {
     double whole_ps, in_range_ps;
     size_t kinds;
     struct {
-        uint32_t label;
+        const char *name;
         int64_t count;
     } kernels[MOST_KERNELS_TOLD_APART];
 };
@@ -72,7 +72,7 @@ static void count_kernel(struct meter *meter, const struct walk_step *step, uint
 {
     struct stretch *stretch = &meter->stretch;
     const struct tag *tag = track_find_tag(step->track, step->ref, TAG_SCOPE_RANGE);
-    uint32_t label = track_event(step->track, step->ref)->label;
+    const char *name = track_label(step->track, step->ref)->name;
     size_t kind = 0;
 
     if (op != stretch->op || (tag ? tag->value : 0) != stretch->scope_range)
@@ -81,10 +81,10 @@ static void count_kernel(struct meter *meter, const struct walk_step *step, uint
     stretch->scope_range = tag ? tag->value : 0;
     stretch->whole_ps += (double)range_length(step->span);
     stretch->in_range_ps += (double)time_ps;
-    while (kind < stretch->kinds && stretch->kernels[kind].label != label)
+    while (kind < stretch->kinds && stretch->kernels[kind].name != name)
         kind++;
     if (kind == stretch->kinds && kind < MOST_KERNELS_TOLD_APART) {
-        stretch->kernels[stretch->kinds].label = label;
+        stretch->kernels[stretch->kinds].name = name;
         stretch->kernels[stretch->kinds++].count = 0;
     }
     if (kind < stretch->kinds)
@@ -102,6 +102,26 @@ static void add_declared(struct op_time *time, const struct tag *tag, double par
     }
 }
 
+static bool is_eager(const struct host *host, const struct track *track, struct event_ref ref)
+{
+    const struct tag *tag = track->role == TRACK_STREAM ? track_find_tag(track, ref, TAG_CONSUMER) : NULL;
+    struct link_ends launch = tag ? links_across(host_links(host), tag) : (struct link_ends){0};
+
+    if (launch.count && !(track_label(track, ref)->flags & LABEL_EAGER)) {
+        track = &host->tracks.items[launch.items->track];
+        ref = launch.items->ref;
+    }
+    while (ref.lane != NONE && !(track_label(track, ref)->flags & LABEL_EAGER))
+        ref = track_parent(track, ref);
+    return ref.lane != NONE;
+}
+
+/* Beside a device, a host's threads still run the framework's own ops. */
+static bool is_measured(const struct track *track)
+{
+    return track->runs_ops || track->role == TRACK_THREAD;
+}
+
 static void measure_event(struct meter *meter, const struct walk_step *step)
 {
     const struct device_times *device = meter->device;
@@ -113,6 +133,9 @@ static void measure_event(struct meter *meter, const struct walk_step *step)
     double part = 1;
 
     if ((label->flags & LABEL_OPEN_ENDED) || (op == NONE && track->role != TRACK_OPS))
+        return;
+    /* There, an instruction's event is only its launch. */
+    if (!track->runs_ops && *device->host->ops.items[op].program)
         return;
     if (!range_encloses(device->range, step->span)) {
         int64_t inside_ps = range_length(range_clip(step->span, device->range));
@@ -129,6 +152,8 @@ static void measure_event(struct meter *meter, const struct walk_step *step)
         return;
     struct op_time *time = &meter->times[op];
     time->total_ps = add_capped(time->total_ps, time_ps);
+    if (device->host->has_eager_ops && is_eager(device->host, track, step->ref))
+        time->eager_ps = add_capped(time->eager_ps, time_ps);
     time->extra_ps += (double)time_ps * (double)track_column(track, step->ref, COLUMN_CLOCK_SCALE) * 1e-9;
     if (track->role == TRACK_THREAD)
         time->overrun_ps += (double)op_overrun_ps(device->host, track, step->ref) * part;
@@ -178,7 +203,7 @@ static int64_t idle_between_ops(const struct device_times *device)
     int64_t idle_ps = 0;
 
     for (uint32_t i = 0; i < device->process->track_count; i++)
-        if (tracks[i].runs_ops)
+        if (is_measured(&tracks[i]))
             walk_add(&walk, &tracks[i], ALL_TIME);
     while (span.until_ps < device->range.until_ps && walk_next(&walk, &step)) {
         if (track_label(step.track, step.ref)->op == NONE)
@@ -217,7 +242,7 @@ void device_times_measure(struct device_times *device, const struct progress *pr
     int64_t op_ps = 0;
 
     for (uint32_t i = 0; i < device->process->track_count; i++)
-        if (tracks[i].runs_ops)
+        if (is_measured(&tracks[i]))
             measure_track(&meter, &tracks[i], progress);
     for (uint32_t op = 0; op < host->ops.count; op++) {
         op_ps = add_capped(op_ps, meter.times[op].self_ps);

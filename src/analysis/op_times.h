@@ -4,7 +4,7 @@
 #include "analysis/matcher.h"
 
 struct op_time {
-    int64_t occurrences, total_ps, self_ps;
+    int64_t occurrences, total_ps, self_ps, eager_ps;
     double runs;       /* less than occurrences where the range cuts a run short */
     double overrun_ps; /* how long its work went on after its events had ended */
     double extra_ps;   /* what the total would gain at the device's nominal clock */

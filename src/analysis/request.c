@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/derived.h"
-#include "analysis/groups.h"
+#include "analysis/steps.h"
 
 static bool narrow_to_step(struct request *request, struct error *err)
 {
@@ -11,13 +11,14 @@ static bool narrow_to_step(struct request *request, struct error *err)
 
     for (size_t i = 0; i < request->run->hosts.count; i++) {
         const struct host *host = request->run->hosts.items[i];
-        struct range own = request_has_host(request, host) ? step_range(host, request->query.scope.step) : NO_TIME;
+        const struct step *own =
+            request_has_host(request, host) ? step_numbered(request->run, host, request->query.scope.step) : NULL;
 
-        if (range_length(own))
-            step = range_union(step, range_shift(own, host->offset_ps));
+        if (own)
+            step = range_union(step, range_shift(step_window(host_steps(host), own, NULL), host->offset_ps));
     }
     request->range = range_clip(request->range, step);
-    return range_length(step) ||
+    return step.from_ps <= step.until_ps ||
            error_set(err, ERROR_USAGE, "this profile has no step %" PRId64, request->query.scope.step);
 }
 
@@ -31,13 +32,15 @@ bool request_open(struct request *request, const struct run *run, const struct q
     return (filter_compile(&request->hosts, scope->host, err) || error_prefix(err, "--host")) &&
            (filter_compile(&request->devices, scope->device, err) || error_prefix(err, "--device")) &&
            (filter_compile(&request->programs, scope->program, err) || error_prefix(err, "--program")) &&
+           (filter_compile(&request->allocators, query->allocator, err) || error_prefix(err, "--allocator")) &&
            (matcher_compile(&request->filter, scope->filter, err) || error_prefix(err, "--filter")) &&
            (!run || scope->step == UNKNOWN || narrow_to_step(request, err));
 }
 
 bool request_close(struct request *request, struct error *err)
 {
-    struct filter *filters[] = {&request->hosts, &request->devices, &request->programs, &request->filter.filter};
+    struct filter *filters[] = {&request->hosts, &request->devices, &request->programs, &request->allocators,
+                                &request->filter.filter};
     bool ok = true;
 
     for (size_t i = 0; i < COUNT(filters); i++) {
@@ -55,6 +58,14 @@ bool request_has_host(struct request *request, const struct host *host)
 bool request_has_process(struct request *request, const struct process *process)
 {
     return filter_matches(&request->devices, process->name) || filter_matches(&request->devices, process->short_name);
+}
+
+struct range request_device_range(const struct request *request, const struct host *host, const struct process *process)
+{
+    const struct step *step =
+        request->query.scope.step != UNKNOWN ? step_numbered(request->run, host, request->query.scope.step) : NULL;
+
+    return range_clip(request_range(request, host), step ? step_window(host_steps(host), step, process) : ALL_TIME);
 }
 
 bool request_is_narrowed(const struct request *request)

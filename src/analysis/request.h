@@ -9,7 +9,7 @@ struct request {
     const struct run *run;
     struct query query;
     struct range range; /* the scope's range and step together, on the run's clock */
-    struct filter hosts, devices, programs;
+    struct filter hosts, devices, programs, allocators;
     struct matcher filter;
     struct arena *arena;
     const struct progress *progress;
@@ -30,6 +30,10 @@ static inline struct range request_range(const struct request *request, const st
 {
     return range_shift(request->range, -host->offset_ps);
 }
+
+/* The same, but a step is only this device's part in it. */
+struct range request_device_range(const struct request *request, const struct host *host,
+                                  const struct process *process);
 
 static inline bool request_has_range(const struct request *request)
 {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/diagnostics.h"
+#include "analysis/patterns.h"
 #include "base/text.h"
 #include "cli/demo.h"
 #include "cli/options.h"
@@ -20,8 +21,9 @@ static void tell(const char *kind, const char *message)
 
 static struct load_request load_request(const struct options *options)
 {
-    return (struct load_request){options->paths.items, options->paths.count, options->run_pattern, demo_start,
-                                 (size_t)((uintptr_t)demo_end - (uintptr_t)demo_start)};
+    return (struct load_request){options->paths.items, options->paths.count,
+                                 options->run_pattern, options->hints,
+                                 demo_start,           (size_t)((uintptr_t)demo_end - (uintptr_t)demo_start)};
 }
 
 static struct run *load_run(const void *request, struct progress *progress, struct error *err)
@@ -47,7 +49,7 @@ static bool list_reports(const char *name, struct error *err)
     for (size_t i = 0; one && i < one->column_count; i++)
         printf("%-20s %s\n", one->columns[i].key, one->columns[i].help);
     for (const struct report *const *report = all_reports; !name && *report; report++)
-        printf("%-12s %s\n", (*report)->name, (*report)->help);
+        printf("%-14s %s\n", (*report)->name, (*report)->help);
     return one || !name;
 }
 
@@ -83,7 +85,7 @@ static bool print_report(const struct options *options, const struct report *rep
         table = report_build(report, &request);
     ok = request_close(&request, err) && ok;
     if (ok) {
-        if (report != &diagnostics_report && report != &summary_report)
+        if (report != &diagnostics_report && report != &overview_report)
             warn_of_problems(run, &arena);
         if (table.note)
             tell(table.row_count ? "warning: " : "", table.note);
@@ -100,19 +102,24 @@ static bool browse_or_summarise(const struct options *options, struct error *err
     VEC(const char *) arguments = {0};
 
     if (options->pane && !browse_has_pane(options->pane))
-        return error_set(err, ERROR_USAGE,
-                         "there is no pane \"%.100s\"; there are overview, timeline, and one for each report",
+        return error_set(err, ERROR_USAGE, "there is no pane \"%.100s\"; there are timeline and one for each report",
                          options->pane);
     if (!isatty(STDOUT_FILENO) || options->has_format) {
-        bool ok = print_report(options, &summary_report, err);
+        bool ok = print_report(options, &overview_report, err);
 
         if (ok && options->output.format == OUTPUT_TEXT)
             puts("\nRun it on a terminal to browse; `xpview report --list` names the tables.");
         return ok;
     }
-    if (options->run_pattern) {
-        vec_push(&arguments, "--run");
-        vec_push(&arguments, options->run_pattern);
+    const char *const kept[][2] = {{"--run", options->run_pattern},
+                                   {"--input-pattern", options->hints.input},
+                                   {"--compile-pattern", options->hints.compile}};
+
+    for (size_t i = 0; i < COUNT(kept); i++) {
+        if (kept[i][1] && *kept[i][1]) {
+            vec_push(&arguments, kept[i][0]);
+            vec_push(&arguments, kept[i][1]);
+        }
     }
     for (size_t i = 0; i < options->paths.count; i++)
         vec_push(&arguments, options->paths.items[i]);
@@ -127,13 +134,23 @@ static bool browse_or_summarise(const struct options *options, struct error *err
     return ok;
 }
 
+static bool check_pattern(const char *option, const char *pattern, struct error *err)
+{
+    struct filter filter;
+    bool ok = filter_compile(&filter, pattern, err) || error_prefix(err, option);
+
+    filter_free(&filter);
+    return ok;
+}
+
 /* A mistake in the command shows before a long load, not after it. */
 static bool check_usage(const struct options *options, struct error *err)
 {
     struct request request;
     bool ok = request_open(&request, NULL, &options->query, NULL, NULL, err);
 
-    ok = request_close(&request, err) && ok;
+    ok = request_close(&request, err) && ok && check_pattern("--input-pattern", options->hints.input, err) &&
+         check_pattern("--compile-pattern", options->hints.compile, err);
     for (size_t i = 0; ok && i < options->paths.count; i++)
         if (equals(options->paths.items[i], "-") && isatty(STDIN_FILENO))
             return error_set(err, ERROR_USAGE, "- reads a profile from a pipe, but standard input is the terminal");
@@ -151,6 +168,9 @@ static bool run_command(const struct options *options, struct error *err)
         return true;
     case COMMAND_KEYS:
         keys_print(stdout);
+        return true;
+    case COMMAND_PATTERNS:
+        patterns_print(stdout);
         return true;
     case COMMAND_LIST:
         return list_reports(options->report, err);

@@ -19,6 +19,10 @@ enum option_id {
     OPTION_DEMO,
     OPTION_GROUP_BY,
     OPTION_WITH_IDLE,
+    OPTION_BY_TYPE,
+    OPTION_INPUT_PATTERN,
+    OPTION_COMPILE_PATTERN,
+    OPTION_ALLOCATOR,
     OPTION_PEAK_FLOPS,
     OPTION_PEAK_BANDWIDTH,
     OPTION_MEMORY_SPACE,
@@ -34,6 +38,7 @@ enum option_id {
     OPTION_ASCII,
     OPTION_THREADS,
     OPTION_KEYS,
+    OPTION_PATTERNS,
     OPTION_HELP,
     OPTION_VERSION,
 };
@@ -55,11 +60,15 @@ static const struct described_option {
     {OPTION_DEVICE,         "device",         "REGEX",  "only these devices or other processes"},
     {OPTION_PROGRAM,        "program",        "REGEX",  "only these programs"},
     {OPTION_GROUP_BY,       "group-by",       "KEY",    "program, category, provenance, source, layer, pass, shape"},
-    {OPTION_WITH_IDLE,      "with-idle",      NULL,     "op tree: count idle time"},
+    {OPTION_WITH_IDLE,      "with-idle",      NULL,     "op tree, framework ops: count idle time"},
+    {OPTION_BY_TYPE,        "by-type",        NULL,     "framework ops: merge those of one type"},
+    {OPTION_INPUT_PATTERN,  "input-pattern",  "REGEX",  "host events that also count as loading input"},
+    {OPTION_COMPILE_PATTERN, "compile-pattern", "REGEX", "host events that also count as compiling"},
     {OPTION_PEAK_FLOPS,     "peak-flops",     "RATE",   "FLOPs a second of one device, such as 989T"},
     {OPTION_PEAK_BANDWIDTH, "peak-bandwidth", "RATE",   "bytes a second of one device, such as 3.35T"},
     {OPTION_MEMORY_SPACE,   "memory-space",   "N",      "heap: 0 is main memory (the default), 1 VMEM, 5 host"},
-    {OPTION_AT,             "at",             "N",      "buffers: at this position instead of the peak"},
+    {OPTION_ALLOCATOR,      "allocator",      "REGEX",  "only these allocators"},
+    {OPTION_AT,             "at",             "N",      "buffers, allocations: at this position, not the peak"},
     {OPTION_FORMAT,         "format",         "FORMAT", "text (the default), csv or json"},
     {OPTION_SORT,           "sort",           "COLUMN", "amounts descend, names ascend; -COLUMN reverses"},
     {OPTION_LIMIT,          "limit",          "N",      "print at most N rows"},
@@ -71,6 +80,7 @@ static const struct described_option {
     {OPTION_ASCII,          "ascii",          NULL,     "draw with ASCII only"},
     {OPTION_THREADS,        "threads",        "N",      "work on N threads; by default the cores, up to 8"},
     {OPTION_KEYS,           "keys",           NULL,     "print the keys"},
+    {OPTION_PATTERNS,       "patterns",       NULL,     "print the patterns that say what a host event does"},
     {OPTION_HELP,           "help",           NULL,     "print this"},
     {OPTION_VERSION,        "version",        NULL,     "print the version"},
 };
@@ -160,6 +170,20 @@ static bool apply(struct options *options, int id, const char *value)
     case OPTION_WITH_IDLE:
         options->query.with_idle = true;
         break;
+    case OPTION_BY_TYPE:
+        options->query.by_type = true;
+        break;
+    case OPTION_INPUT_PATTERN:
+        options->hints.input = value;
+        break;
+    case OPTION_COMPILE_PATTERN:
+        options->hints.compile = value;
+        break;
+    case OPTION_PATTERNS:
+        options->command = COMMAND_PATTERNS;
+        break;
+    case OPTION_ALLOCATOR:
+        return pattern_set(options->query.allocator, value);
     case OPTION_MEMORY_SPACE:
         return parse_natural(value, &options->query.memory_space);
     case OPTION_AT:
@@ -225,7 +249,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     size_t words = 0;
     int index = 0;
 
-    *options = (struct options){.zoom = NO_TIME, .query = query_default(), .output.limit = SIZE_MAX};
+    *options = (struct options){.hints = {"", ""}, .zoom = NO_TIME, .query = query_default(), .output.limit = SIZE_MAX};
     for (size_t i = 0; i < COUNT(described); i++)
         table[i] = (struct option){described[i].name, described[i].value ? required_argument : no_argument, NULL,
                                    (int)described[i].id};

@@ -3,13 +3,22 @@
 #define OPTIONS_H
 #include "table/write.h"
 
-enum command { COMMAND_BROWSE, COMMAND_REPORT, COMMAND_LIST, COMMAND_KEYS, COMMAND_HELP, COMMAND_VERSION };
+enum command {
+    COMMAND_BROWSE,
+    COMMAND_REPORT,
+    COMMAND_LIST,
+    COMMAND_KEYS,
+    COMMAND_PATTERNS,
+    COMMAND_HELP,
+    COMMAND_VERSION
+};
 
 struct options {
     enum command command;
     const char *report, *pane, *sort, *select, *run_pattern;
     VEC(const char *) paths;
     VEC(const char *) prefixes;
+    struct hints hints;
     struct range zoom;
     struct query query;
     struct output output;

@@ -44,6 +44,7 @@ static void load_file(void *context, size_t i)
     struct file *file = &loading->files.items[i];
 
     file->host = host_new(file->path);
+    file->host->hints = loading->request->hints;
     if (!read_host(file->host, loading, &file->err)) {
         error_prefix(&file->err, equals(file->path, "-") ? "standard input" : file->path);
         host_free(file->host);

@@ -10,6 +10,7 @@ struct load_request {
     const char *const *paths;
     size_t path_count;
     const char *run_pattern;
+    struct hints hints;
     const void *demo;
     size_t demo_size;
 };

@@ -100,7 +100,7 @@ static int64_t row_id(const struct line *line)
 
 static bool is_counters(const struct line *line)
 {
-    return equals(line->name, "_counters_");
+    return equals(line->name, "_counters_") || equals(line->plane->name, "/host:tfstreamz");
 }
 
 /* Lines with one id are one track. A writer that leaves ids out means them to be told apart by name. */
@@ -229,10 +229,11 @@ static void make_tracks(struct xplane_reader *reader)
     for (size_t i = 0; i < reader->lines.count; i++) {
         struct line *line = &reader->lines.items[i];
 
-        if (is_counters(line)) {
+        xplane_keep_snapshots(host, line);
+        if (is_counters(line) || starts_with(line->name, "counters_"))
             xplane_read_counters(host, line);
+        if (is_counters(line))
             continue;
-        }
         if (!rows.count || by_row(vec_last(&rows)->lines, line) != 0)
             vec_push(&rows, (struct row){.lines = line, .track = describe_track(host, line)});
         vec_last(&rows)->line_count++;
@@ -259,6 +260,7 @@ static void free_reader(struct xplane_reader *reader)
         intern_free(&line->variants);
         intern_free(&line->strings);
         free(line->label_map);
+        free(line->snapshots.items);
     }
     free(reader->lines.items);
     free(reader->label_by_key.items);
@@ -279,6 +281,8 @@ bool xplane_read(struct host *host, struct progress *progress, struct error *err
         place_lines_in_time(&reader);
         make_tracks(&reader);
         xplane_name_programs(&reader);
+        if (reader.topology)
+            xplane_place_chips(host, reader.topology);
         host->reader = reader.file;
         host->read_arguments = xplane_read_arguments;
         host_finish(host);

@@ -1,8 +1,10 @@
 /* xplane.h - the reader of .xplane.pb files. Only xplane_read() is for use outside the xplane_*.c files. */
 #ifndef XPLANE_H
 #define XPLANE_H
+#include "base/text.h"
 #include "model/host.h"
 #include "model/track_builder.h"
+#include "proto/xplane.pb-c.h"
 
 /* Fills the host from its open source. */
 bool xplane_read(struct host *host, struct progress *progress, struct error *err);
@@ -52,8 +54,29 @@ enum stat_id {
     STAT_STACK,
     STAT_SHAPE,
     STAT_HLO_PROTO,
+    STAT_KERNEL,
+    STAT_COPIED,
+    STAT_PARENT,
+    STAT_ELEMENT,
+    STAT_FUNCTION_CALL,
+    STAT_TRACINGS,
+    STAT_EAGER,
+    STAT_IS_FUNCTION,
+    STAT_STAGE,
+    STAT_ALLOCATOR,
+    STAT_HEAP_BYTES,
+    STAT_STACK_BYTES,
+    STAT_FREE_BYTES,
+    STAT_FRAGMENTATION,
+    STAT_LIFETIME_PEAK,
+    STAT_REQUESTED,
+    STAT_GRANTED,
+    STAT_ADDRESS,
+    STAT_REGION,
+    STAT_DATA_TYPE,
     STAT_COUNT
 };
+_Static_assert(STAT_COUNT <= 64, "each stat is a bit of one word");
 #define STAT_BIT(id) (UINT64_C(1) << (id))
 
 /* The values are the field numbers. */
@@ -75,12 +98,17 @@ struct known_stats {
 struct stat_name {
     const char *text;
     enum stat_id id;
+    const char *description;
 };
 
 /* What an event's name says about it. */
 enum event_kind {
     EVENT_PLAIN,
-    EVENT_HIDDEN,
+    EVENT_ALLOCATION,
+    EVENT_RELEASE,
+    EVENT_ITERATOR,
+    EVENT_TO_DEVICE,
+    EVENT_TO_HOST,
     EVENT_EXECUTOR,
     EVENT_EXECUTOR_WORK,
     EVENT_REQUEST,
@@ -125,7 +153,7 @@ struct xplane_file {
 struct variant {
     uint32_t base; /* index among the plane's labels */
     uint32_t flags;
-    const char *step_name, *step_title, *tf_op, *hlo_op, *hlo_module, *op_name; /* NULL if absent */
+    const char *step_name, *step_title, *tf_op, *hlo_op, *hlo_module, *op_name, *kernel, *stage; /* NULL if absent */
     uint64_t program_id;
     uint32_t has_program, is_launch;
 };
@@ -138,6 +166,7 @@ struct line {
 
     struct track_builder events; /* a label past the plane's own is an index into variants, after them */
     struct intern variants, strings;
+    VEC(struct snapshot) snapshots;
     uint32_t *label_map;
     int64_t shift_ps;
     int64_t open_ended, out_of_range, unnamed;
@@ -153,7 +182,8 @@ struct xplane_reader {
     struct intern op_keys; /* in step with host->ops */
     struct intern label_keys;
     VEC(uint32_t) label_by_key;
-    struct idmap program_names; /* a program's id, to a label that is named after it */
+    struct idmap program_names;       /* a program's id, to a label that is named after it */
+    const Xplane__Topology *topology; /* or NULL */
     uint64_t main_process_id;
     uint64_t damage_at;
 };
@@ -202,7 +232,7 @@ static inline struct stat_name plane_stat_name(const struct plane *plane, uint64
 {
     uint32_t index = idmap_get(&plane->stat_by_id, id);
 
-    return index == NONE ? (struct stat_name){"", STAT_OTHER} : plane->stat_names.items[index];
+    return index == NONE ? (struct stat_name){"", STAT_OTHER, NULL} : plane->stat_names.items[index];
 }
 
 __attribute__((always_inline)) static inline bool known_stats_add(struct known_stats *stats, const struct plane *plane,
@@ -257,4 +287,17 @@ bool program_id_in_name(const char *name, uint64_t *id);
 
 /* xplane_counters.c: adds a track for each series of the line. */
 void xplane_read_counters(struct host *host, const struct line *line);
+
+/* xplane_metrics.c */
+struct metric xplane_metric(struct host *host, const struct plane *plane, const struct xstat *stat);
+
+/* xplane_snapshots.c: a line keeps its own until its times are known. */
+void xplane_add_snapshot(struct line *line, const struct known_stats *stats, int64_t at_ps, bool frees);
+void xplane_keep_snapshots(struct host *host, const struct line *line);
+
+/* xplane_details.c */
+int64_t xplane_detail_number(const char *details, const char *key);
+const struct launch *xplane_launch(struct host *host, const char *details);
+void xplane_read_core(const struct xstat *stat, struct position *position);
+void xplane_place_chips(struct host *host, const Xplane__Topology *topology);
 #endif

@@ -1,4 +1,5 @@
-/* On a line of counters, an event's name is the counter and each of its numeric stats is a series. */
+/* On a line of counters, an event's name is the counter and each of its numeric stats is a series. In a
+ * tfstreamz plane the stat alone is the name, and a dump of hardware counters has one value an event. */
 #include <stdlib.h>
 
 #include "load/xplane.h"
@@ -11,10 +12,24 @@ struct sample {
 };
 
 struct counters {
+    struct host *host;
     const struct line *line;
+    bool is_streamz, is_dump;
+    struct idmap metrics; /* by stat id, to the host's */
     struct intern series; /* keyed by metadata id and stat id */
     VEC(struct sample) samples;
 };
+
+static void read_metric(struct counters *in, const struct xstat *stat)
+{
+    struct metric metric = xplane_metric(in->host, in->line->plane, stat);
+
+    if (idmap_get(&in->metrics, stat->id) == NONE) {
+        idmap_put(&in->metrics, stat->id, (uint32_t)in->host->metrics.count);
+        vec_push(&in->host->metrics, metric);
+    }
+    in->host->metrics.items[idmap_get(&in->metrics, stat->id)] = metric;
+}
 
 static void read_samples(struct counters *in, const struct wire_field *event)
 {
@@ -30,11 +45,17 @@ static void read_samples(struct counters *in, const struct wire_field *event)
             offset_ps = CLAMP((int64_t)field.value, -TIME_LIMIT / 4, TIME_LIMIT / 4);
     }
     for (struct wire wire = wire_inside(event); wire_next(&wire, &field);) {
-        if (field.tag != TAG(4, BYTES) || !xstat_decode(wire_inside(&field), &stat) || isnan(xstat_real(&stat)))
+        if (field.tag != TAG(4, BYTES) || !xstat_decode(wire_inside(&field), &stat))
             continue;
-        enum stat_id id = plane_stat_name(in->line->plane, stat.id).id;
+        if (in->is_streamz && stat.type >= VALUE_TEXT)
+            read_metric(in, &stat);
+
+        struct stat_name name = plane_stat_name(in->line->plane, stat.id);
+        bool is_series =
+            in->is_dump ? equals(name.text, "counter_value") : name.id < STAT_DEVICE_OFFSET || name.id > STAT_GROUP;
+
         key[1] = stat.id;
-        if (id < STAT_DEVICE_OFFSET || id > STAT_GROUP)
+        if (is_series && !isnan(xstat_real(&stat)))
             vec_push(&in->samples,
                      (struct sample){intern_add(&in->series, key, sizeof key), in->line->shift_ps + offset_ps,
                                      in->samples.count, xstat_real(&stat)});
@@ -60,8 +81,13 @@ static void add_counter(struct host *host, const struct counters *in, const stru
     struct track_builder builder = {0};
     double *values = arena_new(&host->arena, double, count);
 
-    track.name =
-        arena_printf(&host->arena, "%s %s", host->labels.items[label].name, plane_stat_name(plane, key[1]).text);
+    struct stat_name stat = plane_stat_name(plane, key[1]);
+    const char *event = host->labels.items[label].name;
+
+    track.name = in->is_streamz ? stat.text
+                 : in->is_dump  ? event
+                                : arena_printf(&host->arena, "%s %s", event, stat.text);
+    track.description = stat.description;
     for (size_t i = 0; i < count; i++) {
         track_builder_append(&builder, 0, (struct range){samples[i].at_ps, samples[i].at_ps}, label);
         values[i] = samples[i].value;
@@ -74,7 +100,10 @@ static void add_counter(struct host *host, const struct counters *in, const stru
 
 void xplane_read_counters(struct host *host, const struct line *line)
 {
-    struct counters in = {.line = line};
+    struct counters in = {.host = host,
+                          .line = line,
+                          .is_streamz = equals(line->plane->name, "/host:tfstreamz"),
+                          .is_dump = starts_with(line->name, "counters_")};
     struct stream stream = stream_open(&host->source, line->bytes);
     struct wire_field field;
 
@@ -90,4 +119,5 @@ void xplane_read_counters(struct host *host, const struct line *line)
     }
     free(in.samples.items);
     intern_free(&in.series);
+    idmap_free(&in.metrics);
 }

@@ -6,7 +6,6 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "load/xplane.h"
-#include "proto/xplane.pb-c.h"
 
 bool program_id_in_name(const char *name, uint64_t *id)
 {
@@ -142,6 +141,10 @@ struct label xplane_base_label(struct xplane_reader *reader, const struct plane 
                   : kind == EVENT_REGION_STOP ? LABEL_REGION_STOP
                   : kind == EVENT_EXECUTOR    ? LABEL_EXECUTOR
                                               : 0;
+    label.copy = plane->kind == PROCESS_GPU ? copy_direction(metadata->name)
+                 : kind == EVENT_TO_DEVICE  ? DIRECTION_TO_DEVICE
+                 : kind == EVENT_TO_HOST    ? DIRECTION_TO_HOST
+                                            : DIRECTION_NONE;
     if (kind == EVENT_IMPLICIT_ROOT || kind == EVENT_EXECUTOR)
         label.step_title = "";
     if (plane->kind == PROCESS_HOST) {
@@ -206,12 +209,20 @@ static uint32_t add_kernel_op(struct xplane_reader *reader, const char *kernel, 
     return add_op(reader, &op);
 }
 
+static uint32_t add_stage_op(struct xplane_reader *reader, const char *name, const char *category)
+{
+    struct op op = op_blank(name);
+
+    op.category = category;
+    return add_op(reader, &op);
+}
+
 static uint32_t variant_label(struct xplane_reader *reader, const struct line *line, struct variant variant,
                               enum track_role role)
 {
     struct host *host = reader->host;
-    const char **texts[] = {&variant.step_name, &variant.step_title, &variant.tf_op,
-                            &variant.hlo_op,    &variant.hlo_module, &variant.op_name};
+    const char **texts[] = {&variant.step_name,  &variant.step_title, &variant.tf_op,  &variant.hlo_op,
+                            &variant.hlo_module, &variant.op_name,    &variant.kernel, &variant.stage};
 
     for (size_t i = 0; i < COUNT(texts); i++)
         *texts[i] = *texts[i] ? host_text(host, *texts[i]) : NULL;
@@ -224,8 +235,12 @@ static uint32_t variant_label(struct xplane_reader *reader, const struct line *l
     struct label label = host->labels.items[variant.base];
     label.flags |= variant.flags | (variant.step_name ? LABEL_STEP_MARKER : 0);
     label.step_title = variant.step_title ? variant.step_title : label.step_title;
+    label.flags |= (variant.is_launch && role == TRACK_THREAD ? LABEL_LAUNCH : 0) | (variant.stage ? LABEL_INPUT : 0);
+    label.launch = variant.kernel ? xplane_launch(host, variant.kernel) : NULL;
     if (variant.is_launch)
         label.op = NONE;
+    else if (variant.stage)
+        label.op = add_stage_op(reader, label.name, variant.stage);
     else if (variant.hlo_op)
         label.op = add_hlo_op(reader, &variant, &label);
     else if (role == TRACK_STREAM)

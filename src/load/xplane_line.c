@@ -4,7 +4,8 @@
 
 #define VARIANT_STATS                                                                                                  \
     (STAT_BIT(STAT_STEP_NAME) | STAT_BIT(STAT_TF_OP) | STAT_BIT(STAT_HLO_OP) | STAT_BIT(STAT_ASYNC) |                  \
-     STAT_BIT(STAT_ROOT) | STAT_BIT(STAT_CORRELATION))
+     STAT_BIT(STAT_ROOT) | STAT_BIT(STAT_CORRELATION) | STAT_BIT(STAT_EAGER) | STAT_BIT(STAT_IS_FUNCTION) |            \
+     STAT_BIT(STAT_STAGE))
 #define COLUMN_STATS                                                                                                   \
     (STAT_BIT(STAT_DEVICE_OFFSET) | STAT_BIT(STAT_DEVICE_DURATION) | STAT_BIT(STAT_CLOCK_SCALE) | STAT_BIT(STAT_GROUP))
 
@@ -131,12 +132,48 @@ static const char *text(struct event_reader *in, enum stat_id id)
     return *value ? value : NULL;
 }
 
+static void tag_function_call(struct event_reader *in, const char *call)
+{
+    enum call_mode mode = starts_with(call, "traced")      ? CALL_TRACED
+                          : starts_with(call, "notTraced") ? CALL_CACHED
+                          : equals(call, "eager")          ? CALL_EAGER
+                                                           : CALL_CONCRETE;
+    unsigned compiler = ends_with(call, "-xla") ? COMPILER_XLA : ends_with(call, "-nonXla") ? COMPILER_OTHER : 0;
+
+    tag(in, TAG_FUNCTION_CALL, mode + CALL_MODES * compiler, bits(in, STAT_TRACINGS));
+}
+
+static void tag_work(struct event_reader *in)
+{
+    if (in->kind == EVENT_ITERATOR && has(in, STAT_ID))
+        tag(in, TAG_ITERATOR, 0, bits(in, STAT_ID));
+    if (in->kind == EVENT_ITERATOR && has(in, STAT_PARENT))
+        tag(in, TAG_ITERATOR_PARENT, 0, bits(in, STAT_PARENT));
+    if (has(in, STAT_ELEMENT))
+        tag(in, TAG_ELEMENT, 0, bits(in, STAT_ELEMENT));
+    if (text(in, STAT_FUNCTION_CALL))
+        tag_function_call(in, text(in, STAT_FUNCTION_CALL));
+    if (in->plane->kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_RUN))
+        tag(in, TAG_PROGRAM_RUN, 0, hash_mix(hash_mix(1, bits(in, STAT_PROGRAM)), bits(in, STAT_RUN)));
+    if ((in->kind == EVENT_TO_DEVICE || in->kind == EVENT_TO_HOST) && has(in, STAT_COPIED))
+        tag(in, TAG_COPIED, 1 + (uint32_t)bits(in, STAT_DEVICE_ORDINAL), bits(in, STAT_COPIED));
+    else if (in->plane->kind == PROCESS_GPU && text(in, STAT_COPIED) &&
+             xplane_detail_number(text(in, STAT_COPIED), "size") != UNKNOWN)
+        tag(in, TAG_COPIED, 0, (uint64_t)xplane_detail_number(text(in, STAT_COPIED), "size"));
+    if (in->kind == EVENT_ALLOCATION || in->kind == EVENT_RELEASE)
+        xplane_add_snapshot(in->line, &in->stats, in->raw.start_ps, in->kind == EVENT_RELEASE);
+}
+
 static uint32_t variant_label(struct event_reader *in, uint32_t flags)
 {
     struct variant variant = {.base = in->raw.label, .flags = flags, .step_name = text(in, STAT_STEP_NAME)};
 
     in->raw.async = bits(in, STAT_ASYNC);
     variant.flags |= in->raw.async ? LABEL_ASYNC : 0;
+    variant.flags |=
+        bits(in, STAT_EAGER) || (has(in, STAT_IS_FUNCTION) && !bits(in, STAT_IS_FUNCTION)) ? LABEL_EAGER : 0;
+    variant.kernel = in->plane->kind == PROCESS_GPU ? text(in, STAT_KERNEL) : NULL;
+    variant.stage = text(in, STAT_STAGE);
     if (root_level(in))
         variant.step_title = text(in, STAT_GRAPH_TYPE);
     variant.is_launch = in->plane->kind != PROCESS_GPU && has(in, STAT_CORRELATION);
@@ -210,7 +247,7 @@ static inline void add_event(struct event_reader *in, uint64_t metadata_id, int6
         raw->label = (uint32_t)in->plane->event_kinds.count - 1;
     }
     in->kind = in->plane->event_kinds.items[raw->label];
-    raw->hidden = in->kind == EVENT_HIDDEN && !raw->duration_ps;
+    raw->hidden = (in->kind == EVENT_ALLOCATION || in->kind == EVENT_RELEASE) && !raw->duration_ps;
     if (flags || in->kind == EVENT_ROOT || in->plane->kind == PROCESS_GPU || (in->stats.present & VARIANT_STATS))
         raw->label = variant_label(in, flags);
     if (runs != UNKNOWN) {
@@ -222,6 +259,7 @@ static inline void add_event(struct event_reader *in, uint64_t metadata_id, int6
     if (in->kind != EVENT_PLAIN || (in->stats.present & ~COLUMN_STATS)) {
         tag_links(in);
         tag_steps_and_costs(in);
+        tag_work(in);
     }
     track_builder_add(&line->events, raw);
 }

@@ -2,6 +2,7 @@
  * first, stepping over the lines. */
 #include <stdlib.h>
 
+#include "base/message.h"
 #include "base/text.h"
 #include "load/xplane.h"
 
@@ -49,7 +50,7 @@ static bool read_stat_name(struct plane_reader *in, struct wire entry)
 {
     struct wire_field field;
     struct wire value;
-    const char *name = "";
+    const char *name = "", *description = NULL;
     uint64_t key;
 
     if (!read_map_entry(entry, &key, &value))
@@ -57,8 +58,10 @@ static bool read_stat_name(struct plane_reader *in, struct wire entry)
     while (wire_next(&value, &field))
         if (field.tag == TAG(2, BYTES))
             name = field_text(in, &field);
+        else if (field.tag == TAG(3, BYTES))
+            description = field_text(in, &field);
     idmap_put(&in->plane->stat_by_id, key, (uint32_t)in->plane->stat_names.count);
-    vec_push(&in->plane->stat_names, (struct stat_name){name, xplane_stat_id(name)});
+    vec_push(&in->plane->stat_names, (struct stat_name){name, xplane_stat_id(name), description});
     if (key < COUNT(in->plane->small_stat_ids))
         in->plane->small_stat_ids[key] = (uint8_t)vec_last(&in->plane->stat_names)->id;
     in->plane->names_groups |= vec_last(&in->plane->stat_names)->id == STAT_GROUP;
@@ -129,6 +132,14 @@ static void apply_plane_stat(struct plane_reader *in, struct process *process, c
         host->epoch_ns = (int64_t)stat->value;
     else if (equals(name, "process_id") && is_integer)
         in->plane->process_id = stat->value;
+    else if (equals(name, "core_details") && stat->type == VALUE_BYTES)
+        xplane_read_core(stat, &process->position);
+    else if (ends_with(name, "topology") && stat->type == VALUE_BYTES)
+        in->reader->topology = message_decode(&xplane__topology__descriptor, stat->bytes, stat->value, &host->arena);
+    else if (stat->type != VALUE_BYTES && !starts_with(name, "profile_") &&
+             (ends_with(name, "_version") || ends_with(name, "_utilization_percent") ||
+              equals(in->plane->name, "Task Environment")))
+        host_note_fact(host, name, xstat_text(in->plane, stat, &host->strings));
 }
 
 static void note_chip_fact(const struct plane *plane, const struct xstat *stat, struct chip_facts *facts)
@@ -156,6 +167,7 @@ static bool add_process(struct plane_reader *in)
         .short_name = colon && name[0] == '/' ? colon + 1 : name,
         .chip = "",
         .kind = in->plane->kind,
+        .position = POSITION_UNKNOWN,
         .peaks = {.flops = NAN, .hbm = NAN, .on_chip = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}}},
         .locator = (uint32_t)(in->plane - in->reader->file->planes.items),
     };
@@ -169,6 +181,7 @@ static bool add_process(struct plane_reader *in)
         apply_plane_stat(in, &process, &stat);
         note_chip_fact(in->plane, &stat, &facts);
     }
+    process.position.ordinal = process.kind <= PROCESS_GPU ? (int64_t)(in->plane->ordinal & INT32_MAX) : UNKNOWN;
     facts.name = process.chip;
     process.model = process.kind == PROCESS_GPU ? chip_identify(&facts) : NULL;
     process.chip = process.model ? process.model->name : process.chip;

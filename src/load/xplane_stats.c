@@ -7,7 +7,10 @@
 
 enum stat_id xplane_stat_id(const char *name)
 {
-    static const struct stat_name known[] = {
+    static const struct {
+        const char *text;
+        enum stat_id id;
+    } known[] = {
         {"device_offset_ps", STAT_DEVICE_OFFSET},
         {"device_duration_ps", STAT_DEVICE_DURATION},
         {"Time Scale Multiplier", STAT_CLOCK_SCALE},
@@ -52,6 +55,29 @@ enum stat_id xplane_stat_id(const char *name)
         {"shape_with_layout", STAT_SHAPE},
         {"Hlo Proto", STAT_HLO_PROTO},
         {"HLO Proto", STAT_HLO_PROTO},
+        {"kernel_details", STAT_KERNEL},
+        {"memcpy_details", STAT_COPIED},
+        {"size", STAT_COPIED},
+        {"parent_id", STAT_PARENT},
+        {"element_id", STAT_ELEMENT},
+        {"tf_function_call", STAT_FUNCTION_CALL},
+        {"tracing_count", STAT_TRACINGS},
+        {"is_eager", STAT_EAGER},
+        {"is_func", STAT_IS_FUNCTION},
+        {"_ipl_stage_cat", STAT_STAGE},
+        {"allocator_name", STAT_ALLOCATOR},
+        {"index_on_host", STAT_ALLOCATOR},
+        {"bytes_allocated", STAT_HEAP_BYTES},
+        {"bytes_reserved", STAT_STACK_BYTES},
+        {"bytes_available", STAT_FREE_BYTES},
+        {"fragmentation", STAT_FRAGMENTATION},
+        {"peak_bytes_in_use", STAT_LIFETIME_PEAK},
+        {"requested_bytes", STAT_REQUESTED},
+        {"allocation_bytes", STAT_GRANTED},
+        {"addr", STAT_ADDRESS},
+        {"region_type", STAT_REGION},
+        {"data_type", STAT_DATA_TYPE},
+        {"shape", STAT_SHAPE},
     };
 
     for (size_t i = 0; i < COUNT(known); i++)
@@ -64,7 +90,11 @@ enum event_kind xplane_event_kind(const char *name)
 {
     static const char *const names[] = {
         [EVENT_PLAIN] = "",
-        [EVENT_HIDDEN] = "MemoryAllocation MemoryDeallocation",
+        [EVENT_ALLOCATION] = "MemoryAllocation",
+        [EVENT_RELEASE] = "MemoryDeallocation",
+        [EVENT_ITERATOR] = "",
+        [EVENT_TO_DEVICE] = "tpu::System::TransferToDevice",
+        [EVENT_TO_HOST] = "tpu::System::TransferFromDevice",
         [EVENT_EXECUTOR] = "ExecutorState::Process",
         [EVENT_EXECUTOR_WORK] = "IteratorGetNextOp::DoCompute IteratorGetNextAsOptionalOp::DoCompute TpuExecuteOp",
         [EVENT_REQUEST] = "EnqueueRequestLocked",
@@ -84,6 +114,8 @@ enum event_kind xplane_event_kind(const char *name)
 
     if (starts_with(name, "InstantiatedCapturedFunction::Run"))
         return EVENT_PIPELINE_CALL;
+    if (starts_with(name, "Iterator::"))
+        return EVENT_ITERATOR;
     for (size_t kind = 0; kind < COUNT(names); kind++)
         if (is_one_of(name, names[kind]))
             return (enum event_kind)kind;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "model/op_kinds.h"
 
 struct host *host_new(const char *path)
 {
@@ -11,6 +12,7 @@ struct host *host_new(const char *path)
     host->name = host->path = host_text(host, path);
     host->epoch_ns = UNKNOWN;
     host->span = NO_TIME;
+    host->hints = (struct hints){"", ""};
     host->source.fd = -1;
     host->results = memo_new();
     return host;
@@ -33,6 +35,12 @@ void host_diagnose(struct host *host, enum severity severity, const char *code, 
         }
     }
     vec_push(&host->diagnostics, (struct diagnostic){severity, code, message, count});
+}
+
+void host_note_fact(struct host *host, const char *name, const char *value)
+{
+    if (*value)
+        vec_push(&host->facts, (struct fact){host_text(host, name), host_text(host, value)});
 }
 
 static size_t count_op_events(const struct track *track, size_t at_most)
@@ -137,12 +145,30 @@ static void sort_processes(struct host *host)
     free(new_index);
 }
 
+static int by_allocator_then_time(const void *left, const void *right)
+{
+    const struct snapshot *a = left, *b = right;
+
+    if (a->allocator != b->allocator)
+        return strverscmp(a->allocator, b->allocator);
+    return a->at_ps != b->at_ps ? COMPARE(a->at_ps, b->at_ps) : COMPARE(a->order, b->order);
+}
+
 void host_finish(struct host *host)
 {
+    for (uint32_t i = 0; i < host->snapshots.count; i++)
+        host->snapshots.items[i].order = i;
+    vec_sort(&host->snapshots, by_allocator_then_time);
     for (size_t i = 0; i < host->tracks.count; i++) {
         host->tracks.items[i].labels = host->labels.items;
         host->tracks.items[i].label_count = host->labels.count;
         host->span = range_union(host->span, host->tracks.items[i].span);
+    }
+    for (size_t i = 0; i < host->labels.count; i++) {
+        const struct label *label = &host->labels.items[i];
+
+        host->has_eager_ops |= label->flags & LABEL_EAGER;
+        host->has_collectives |= label->op != NONE && work_part(label, &host->ops.items[label->op]) == STEP_COLLECTIVE;
     }
     choose_op_tracks(host);
     sort_processes(host);
@@ -169,6 +195,9 @@ void host_free(struct host *host)
     free(host->ops.items);
     free(host->programs.items);
     free(host->diagnostics.items);
+    free(host->snapshots.items);
+    free(host->metrics.items);
+    free(host->facts.items);
     intern_free(&host->strings);
     arena_free(&host->arena);
     free(host);

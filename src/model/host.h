@@ -4,6 +4,7 @@
 #include "base/memo.h"
 #include "base/wire.h"
 #include "model/chips.h"
+#include "model/results.h"
 #include "model/track.h"
 
 /* In the order that they are shown. */
@@ -26,6 +27,7 @@ struct process {
     enum process_kind kind;
     struct peaks peaks;   /* as the file states them */
     double bus_bandwidth; /* as the tracer worked it out from the memory's clock; 0 if it did not */
+    struct position position;
     bool runs_ops;
     uint32_t first_track, track_count;
     uint32_t locator; /* the reader's own */
@@ -61,6 +63,7 @@ struct host {
     int64_t offset_ps; /* add to its times to get the run's */
     struct range span;
     bool has_groups; /* the file says which step each event belongs to */
+    bool has_collectives, has_eager_ops;
 
     VEC(struct process) processes;
     VEC(struct track) tracks; /* those of a process stand together */
@@ -68,6 +71,10 @@ struct host {
     VEC(struct op) ops;
     VEC(struct program) programs;
     VEC(struct diagnostic) diagnostics;
+    VEC(struct snapshot) snapshots; /* by allocator, then by time */
+    VEC(struct metric) metrics;
+    VEC(struct fact) facts;
+    struct hints hints;
 
     /* Most of an event's arguments stay in the file; only its reader can get them. */
     struct source source;
@@ -90,6 +97,7 @@ struct run {
 struct host *host_new(const char *path);
 const char *host_text(struct host *host, const char *text);
 
+void host_note_fact(struct host *host, const char *name, const char *value);
 /* Counts it again if the same was said before. */
 void host_diagnose(struct host *host, enum severity severity, const char *code, int64_t count, const char *message);
 

@@ -20,6 +20,11 @@ static inline int64_t range_length(struct range range)
     return range.until_ps > range.from_ps ? range.until_ps - range.from_ps : 0;
 }
 
+static inline int64_t range_middle(struct range range)
+{
+    return range.from_ps + range_length(range) / 2;
+}
+
 static inline struct range range_union(struct range a, struct range b)
 {
     return (struct range){MIN(a.from_ps, b.from_ps), MAX(a.until_ps, b.until_ps)};

@@ -52,7 +52,8 @@ struct op {
     struct cost cost; /* of one run */
     const struct op *children;
     size_t child_count;
-    bool named_only; /* all but its identity is in its program's HLO */
+    bool provenance_is_loose; /* its instruction has none, so it is the scope that the launch was annotated with */
+    bool named_only;          /* all but its identity is in its program's HLO */
 };
 
 struct op op_blank(const char *name);

@@ -29,9 +29,10 @@ extern const char *const grouping_names[GROUPING_COUNT];
 struct query {
     struct scope scope;
     int64_t memory_space;
-    int64_t position; /* in a program's heap; UNKNOWN for its peak */
+    int64_t position; /* in a program's heap or among an allocator's snapshots; UNKNOWN for the peak */
     enum grouping grouping;
-    uint32_t with_idle;
+    uint32_t with_idle, by_type;
+    char allocator[PATTERN_SIZE];
 };
 
 struct query query_default(void);

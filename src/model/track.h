@@ -3,6 +3,7 @@
 #ifndef TRACK_H
 #define TRACK_H
 #include "model/lane.h"
+#include "model/records.h"
 
 enum label_flag {
     LABEL_ASYNC = 1 << 0,        /* takes no part in nesting */
@@ -13,17 +14,23 @@ enum label_flag {
     LABEL_EXECUTOR = 1 << 5, /* takes its step from its own links, never from a region around it */
     LABEL_OP_END = 1 << 6,   /* its producer is an op, whose work went on until here */
     LABEL_SUMMARY = 1 << 7,  /* derived from several ops; its op is only the first of them */
+    LABEL_LAUNCH = 1 << 8,   /* a host's call that puts work on a device */
+    LABEL_EAGER = 1 << 9,    /* it, and the ops that it encloses or launches, ran one by one and not in a graph */
+    LABEL_INPUT = 1 << 10,   /* the file itself calls it a stage of the input pipeline */
 };
 
 /* What a kind of event has in common. */
 struct label {
     const char *name;
-    const char *long_name;  /* NULL if the name is all there is */
-    const char *outer_ops;  /* the ops around its op, outermost first and joined by "::"; or NULL */
-    const char *step_title; /* what a step that starts here is called, before its number; or NULL */
-    uint32_t op;            /* index into the host's ops, or NONE */
-    uint32_t locator;       /* the reader's own, for the arguments that these events share */
+    const char *long_name;       /* NULL if the name is all there is */
+    const char *outer_ops;       /* the ops around its op, outermost first and joined by "::"; or NULL */
+    const char *step_title;      /* what a step that starts here is called, before its number; or NULL */
+    const struct launch *launch; /* NULL unless it is a kernel */
+
+    uint32_t op;      /* index into the host's ops, or NONE */
+    uint32_t locator; /* the reader's own, for the arguments that these events share */
     uint32_t flags;
+    enum direction copy;
 };
 
 enum tag_kind {
@@ -36,6 +43,12 @@ enum tag_kind {
     TAG_FLOPS,       /* what a kernel declares for this run */
     TAG_MODEL_FLOPS,
     TAG_BYTES,
+    TAG_COPIED,      /* bytes; on a host's thread, type is 1 + the ordinal of the device */
+    TAG_PROGRAM_RUN, /* on the CPU, the same for all ops of one run of a program */
+    TAG_ITERATOR,    /* the id of a tf.data iterator, and of its parent */
+    TAG_ITERATOR_PARENT,
+    TAG_ELEMENT,       /* joins the thread that produces an element to the one that consumes it */
+    TAG_FUNCTION_CALL, /* type is the call's mode + CALL_MODES x its compiler; value, the tracings so far */
 };
 
 struct tag {
@@ -80,6 +93,7 @@ struct track {
     uint64_t file_offset;
 
     /* A counter has one lane of instants, with a value each. */
+    const char *description; /* or NULL */
     const double *values, *block_highs;
     double lowest, highest;
 };

@@ -1,8 +1,8 @@
 /* The tables about events, and about the profile as a whole. */
 #include "analysis/diagnostics.h"
 #include "analysis/events.h"
+#include "analysis/overview.h"
 #include "analysis/stats.h"
-#include "analysis/summary.h"
 #include "table/reports.h"
 
 /* clang-format off */
@@ -51,13 +51,19 @@ static const struct column diagnostic_columns[] = {
     {"code",     "Code",     UNIT_TEXT,  AT(is.code),       SHOW_USUALLY, "A stable name for the kind of problem"},
     {"count",    "Count",    UNIT_COUNT, AT(is.count),      SHOW_ALWAYS,  "How often it occurred"},
     {"message",  "Message",  UNIT_TEXT,  AT(is.message),    SHOW_NAME,    "What happened"},
+    {"advice",   "To try",   UNIT_TEXT,  AT(advice),        SHOW_IF_WIDE, "The likely cause, and how to capture again"},
 };
 #undef AT
 
-static const struct column summary_columns[] = {
-    {"item",  "", UNIT_TEXT, offsetof(struct summary_line, item),  SHOW_ALWAYS, "Subject"},
-    {"value", "", UNIT_TEXT, offsetof(struct summary_line, value), SHOW_NAME,   "What the profile says of it"},
+#define AT(member) offsetof(struct figure, member)
+static const struct column figure_columns[] = {
+    {"item",   "Item",   UNIT_TEXT, AT(item),   SHOW_ALWAYS, "What the figure is about"},
+    {"key",    "Key",    UNIT_TEXT, AT(key),    SHOW_NEVER,  "A stable name, which ends in the unit of the amount"},
+    {"label",  "Figure", UNIT_TEXT, AT(label),  SHOW_ALWAYS, "The same, for people"},
+    {"value",  "Value",  UNIT_TEXT, AT(value),  SHOW_NAME,   "As people read it"},
+    {"amount", "Amount", UNIT_REAL, AT(amount), SHOW_NEVER,  "As a number, if it is one"},
 };
+#undef AT
 /* clang-format on */
 
 static struct evidence track_evidence(const struct table *table, size_t index)
@@ -133,11 +139,18 @@ static void build_diagnostics(struct request *request, struct table *table)
     table->note = rows.count ? NULL : "the profiler reported no problem, and nothing needed repair";
 }
 
-static void build_summary(struct request *request, struct table *table)
+static void build_overview(struct request *request, struct table *table)
 {
-    struct summary summary = summary_compute(request);
+    VEC(struct figure) all = {0};
 
-    table_set_rows(table, summary.lines, summary.count);
+    for (enum section section = 0; section < SECTION_COUNT; section++) {
+        struct figures figures = overview_section(request, section);
+
+        for (size_t i = 0; i < figures.all.count; i++)
+            vec_push(&all, figures.all.items[i]);
+    }
+    arena_adopt(request->arena, all.items);
+    table_set_rows(table, all.items, all.count);
 }
 
 const struct report tracks_report =
@@ -147,4 +160,4 @@ const struct report stats_report =
     REPORT("stats", "Count, time and spread of events by name", stats_columns, build_stats);
 const struct report diagnostics_report =
     REPORT("diagnostics", "The profiler's warnings, and what was repaired", diagnostic_columns, build_diagnostics);
-const struct report summary_report = REPORT("overview", "The profile in a few lines", summary_columns, build_summary);
+const struct report overview_report = REPORT("overview", "The headline figures", figure_columns, build_overview);

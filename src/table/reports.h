@@ -3,6 +3,7 @@
 #define REPORTS_H
 #include "analysis/heap.h"
 #include "analysis/listing.h"
+#include "analysis/step_table.h"
 #include "table/table.h"
 
 struct report {
@@ -12,9 +13,16 @@ struct report {
     void (*build)(struct request *request, struct table *table); /* sets the rows; the columns are set already */
 };
 
-extern const struct report tracks_report, events_report, stats_report, diagnostics_report, summary_report;
+extern const struct report tracks_report, events_report, stats_report, diagnostics_report, overview_report;
 extern const struct report ops_report, op_tree_report, roofline_report, hlo_report, source_report;
-extern const struct report memory_report, heap_report, buffers_report;
+extern const struct report memory_report, heap_report, buffers_report, allocators_report, allocations_report;
+extern const struct report steps_report, pod_report, input_report, tf_data_report, functions_report, counters_report;
+extern const struct report kernels_report, framework_ops_report, collectives_report;
+
+struct pod_row {
+    struct step_row is;
+    const char *bottleneck, *longest_wait;
+};
 
 /* Ends in NULL. */
 extern const struct report *const all_reports[];

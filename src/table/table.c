@@ -56,7 +56,7 @@ struct cell column_cell(const struct column *column, const void *row)
     struct cell cell = {0};
 
     if (column->unit == UNIT_BOOL)
-        return (struct cell){true, .integer = *field};
+        return (struct cell){*field != ANSWER_UNSURE, .integer = *field};
     if (column->unit == UNIT_TEXT) {
         memcpy(&cell.text, field, sizeof cell.text);
         cell.known = cell.text && (*cell.text || column->showing == SHOW_NAME);

@@ -3,12 +3,13 @@
 #ifndef TABLE_H
 #define TABLE_H
 #include "analysis/request.h"
+#include "base/text.h"
 #include "base/units.h"
 
 /* The unit says what type a row holds. Unknown is NULL or "" for text, NAN for a double, else UNKNOWN. */
 enum unit {
     UNIT_TEXT,
-    UNIT_BOOL,
+    UNIT_BOOL,  /* bool, or an enum answer in one byte */
     UNIT_SHARE, /* double, where 1 is 100% */
     UNIT_REAL,  /* double */
     UNIT_INDEX, /* int64_t, like all that follow */
@@ -41,7 +42,10 @@ struct evidence {
     const struct track *track;
     struct event_ref event; /* on the track, or NO_EVENT */
     const char *program, *event_name, *source;
-    bool stands_for_many; /* the row is a group, and the op only its longest */
+    const char *pane;             /* that says more about the row */
+    bool has_range, events_first; /* events_first: they tell more than its op does */
+    struct range range;           /* on the run's clock */
+    bool stands_for_many;         /* the row is a group, and the op only its longest */
 };
 
 struct table {
@@ -49,8 +53,9 @@ struct table {
     size_t column_count, row_count;
     const void *rows;
     size_t row_size;
-    bool is_tree;     /* each row starts with a struct tree_row */
-    const char *note; /* why it is empty, or what its reader should know; else NULL */
+    bool is_tree;         /* each row starts with a struct tree_row */
+    const char *note;     /* why it is empty, or what its reader should know; else NULL */
+    const char *headline; /* what the rows come to, for people; or NULL */
     const void *result;
 
     /* For rows that are too many to store: fill makes one up, and name_at only its name. */

@@ -158,7 +158,11 @@ void table_write(const struct table *table, const struct output *output, FILE *o
     int *widths = output->format == OUTPUT_TEXT ? measure_columns(table, output, count) : NULL;
     struct row_buffer buffer;
 
-    if (widths && count && *table_name_column(table)->title)
+    if (widths && count && table->headline) {
+        text_print(out, table->headline);
+        fputs("\n\n", out);
+    }
+    if (widths && count)
         write_text_row(out, table, widths, NULL, 0);
     if (output->format == OUTPUT_CSV)
         write_csv_row(out, table, NULL);

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "analysis/diagnostics.h"
-#include "analysis/summary.h"
-#include "ui/list.h"
+#include "analysis/overview.h"
+#include "ui/pane_table.h"
 
 void app_say(struct app *app, const char *format, ...)
 {
@@ -35,9 +35,35 @@ struct pane *app_pane(struct app *app, const char *name)
     return NULL;
 }
 
+static bool shows_memory(const struct pane *pane)
+{
+    return pane && is_one_of(pane->name, "memory allocations");
+}
+
+static void put_on_memory_tab(struct app *app, struct pane *pane)
+{
+    for (size_t i = MAIN_PANES; i < app->panes.count; i++)
+        if (app->panes.items[i] == pane)
+            app->panes.items[i] = app->panes.items[PANE_MEMORY];
+    app->panes.items[PANE_MEMORY] = pane;
+}
+
+void memory_switch(struct app *app, void *self, int argument)
+{
+    app_show(app, app_pane(app, equals(app->pane->name, "memory") ? "allocations" : "memory"));
+}
+
 void app_show(struct app *app, struct pane *pane)
 {
     bool is_main = false;
+
+    if (shows_memory(pane))
+        put_on_memory_tab(app, pane);
+    /* A position among snapshots means nothing in a plan. */
+    if (app->pane && equals(app->pane->name, "allocations") != equals(pane->name, "allocations")) {
+        app->query.position = UNKNOWN;
+        pattern_set(app->query.allocator, "");
+    }
 
     for (size_t i = 0; i < MAIN_PANES; i++)
         is_main |= pane == app->panes.items[i];
@@ -50,6 +76,26 @@ void app_show(struct app *app, struct pane *pane)
     app->search_move = SEARCH_STAY;
 }
 
+static struct pane *pane_for(const struct report *report)
+{
+    return report == &roofline_report      ? roofline_pane_new()
+           : report == &hlo_report         ? hlo_pane_new()
+           : report == &source_report      ? source_pane_new()
+           : report == &allocations_report ? allocations_pane_new()
+                                           : table_pane_new(report);
+}
+
+static bool has_only_snapshots(const struct run *run)
+{
+    size_t snapshots = 0, programs = 0;
+
+    for (size_t i = 0; i < run->hosts.count; i++) {
+        snapshots += run->hosts.items[i]->snapshots.count;
+        programs += run->hosts.items[i]->programs.count;
+    }
+    return snapshots && !programs;
+}
+
 void app_start(struct app *app, const char *pane_name, const char *sort_column, const char *selected_row)
 {
     struct diagnostic_rows diagnostics = diagnostics_compute(app->run, &app->arena);
@@ -59,27 +105,28 @@ void app_start(struct app *app, const char *pane_name, const char *sort_column, 
     vec_push(&app->panes, timeline_pane_new());
     vec_push(&app->panes, ops_pane_new());
     vec_push(&app->panes, memory_pane_new());
-    vec_push(&app->panes, roofline_pane_new());
-    vec_push(&app->panes, hlo_pane_new());
-    vec_push(&app->panes, source_pane_new());
+    vec_push(&app->panes, table_pane_new(&steps_report));
     for (const struct report *const *report = all_reports; *report; report++)
         if (!app_pane(app, (*report)->name) && *report != &op_tree_report)
-            vec_push(&app->panes, table_pane_new(*report));
+            vec_push(&app->panes, pane_for(*report));
+    if (has_only_snapshots(app->run))
+        put_on_memory_tab(app, app_pane(app, "allocations"));
     if (!pane_name)
-        pane_name = app->run->span.from_ps <= app->run->span.until_ps ? "timeline" : "memory";
+        pane_name = range_length(app->zoom) ? "timeline" : "overview";
     app_show(app, app_pane(app, equals(pane_name, "op-tree") ? "ops" : pane_name));
     if (app->pane->list) {
         app->pane->list->sort_key = sort_column;
         app->pane->list->wanted_name = selected_row;
     }
-    if (diagnostics.count && diagnostics.items[0].is.severity != SEVERITY_NOTE)
+    if (app->pane != app->panes.items[PANE_OVERVIEW] && diagnostics.count &&
+        diagnostics.items[0].is.severity != SEVERITY_NOTE)
         app_warn(app, "%s", diagnostics.items[0].is.message);
 }
 
 void app_update(struct app *app)
 {
+    step_wish_update(app);
     app->pane->type->update(app, app->pane);
-    scope_menu_update(app);
     if (!filter_is_set(&app->matcher.filter))
         app->search_move = SEARCH_STAY;
 }

@@ -74,7 +74,10 @@ struct visit {
 };
 
 enum search_move { SEARCH_STAY, SEARCH_HERE, SEARCH_NEXT, SEARCH_PREVIOUS };
-enum { PANE_OVERVIEW, PANE_TIMELINE, PANE_OPS, PANE_MEMORY, MAIN_PANES };
+enum { PANE_OVERVIEW, PANE_TIMELINE, PANE_OPS, PANE_MEMORY, PANE_STEPS, MAIN_PANES };
+
+/* Granted once the steps are found. */
+enum step_wish { STEP_WISH_NONE, STEP_WISH_MENU, STEP_WISH_NEXT, STEP_WISH_PREVIOUS };
 
 struct app {
     const struct run *run;
@@ -84,12 +87,12 @@ struct app {
     struct range zoom; /* the timeline's window, for the command line; NO_TIME until there is one */
     struct query query;
 
-    VEC(struct pane *) panes;
+    VEC(struct pane *) panes;       /* the first few are the tabs; the memory tab holds the view that was shown last */
     struct pane *pane, *last_extra; /* last_extra is the one that stands on the last tab */
     struct overlay overlay;
     struct prompt prompt;
     struct slot steps;
-    bool wants_steps; /* the menu of steps opens once they are found */
+    enum step_wish step_wish;
 
     struct search search;
     struct matcher matcher; /* the search, compiled */
@@ -103,7 +106,7 @@ struct app {
 
     char message[1024];
     bool message_warns, quit;
-    int job_pipe[2], jobs_running;
+    int job_pipe[2], jobs_running, quiet_jobs;
     int64_t job_started_at;
     struct arena arena;
 };
@@ -116,6 +119,8 @@ __attribute__((format(printf, 2, 3))) void app_warn(struct app *app, const char 
 void app_start(struct app *app, const char *pane_name, const char *sort_column, const char *selected_row);
 void app_show(struct app *app, struct pane *pane);
 struct pane *app_pane(struct app *app, const char *name);
+/* Between the compiler's plan and the allocators at run time. */
+void memory_switch(struct app *app, void *self, int argument);
 void app_key(struct app *app, const struct input *input);
 void app_update(struct app *app);
 void app_describe(struct app *app, struct card *card);
@@ -146,8 +151,15 @@ const char *trail_next_name(struct app *app);
 
 /* scope_menu.c */
 void scope_menu_open(struct app *app, void *self, int argument);
-void scope_menu_update(struct app *app);
+
 void scope_clear(struct app *app, void *self, int argument);
+
+/* step_scope.c. The steps are those of the hosts in scope, and NULL until a job has found them. */
+const struct step_table *app_steps(struct app *app);
+const struct run_step *scope_step(const struct app *app, const struct step_table *steps);
+void scope_choose_step(struct app *app, int64_t number, const char *name);
+void step_wish(struct app *app, void *self, int wish);
+void step_wish_update(struct app *app);
 
 /* share.c */
 void share_copy(struct app *app, void *self, int argument);
@@ -161,5 +173,5 @@ struct pane *roofline_pane_new(void);
 struct pane *hlo_pane_new(void);
 struct pane *source_pane_new(void);
 struct pane *overview_pane_new(void);
-struct pane *table_pane_new(const struct report *report);
+struct pane *allocations_pane_new(void);
 #endif

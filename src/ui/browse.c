@@ -24,7 +24,7 @@ struct typed_ahead {
 
 bool browse_has_pane(const char *name)
 {
-    return equals(name, "overview") || equals(name, "timeline") || report_find(name);
+    return equals(name, "timeline") || report_find(name);
 }
 
 static void load(struct job *job)

@@ -33,6 +33,19 @@ static const struct look looks[STYLE_EVENT] = {
     [STYLE_ORANGE]         = {{173, DEFAULT},     {COLOR_RED, DEFAULT},       A_NORMAL,           A_NORMAL},
     [STYLE_PURPLE]         = {{103, DEFAULT},     {COLOR_MAGENTA, DEFAULT},   A_NORMAL,           A_NORMAL},
     [STYLE_BLUE_ON_ORANGE] = {{68, 173},          {COLOR_BLUE, COLOR_RED},    A_NORMAL,           A_NORMAL},
+    [STYLE_PART + 0]       = {{68, DEFAULT},      {COLOR_BLUE, DEFAULT},      A_NORMAL,           A_NORMAL},
+    [STYLE_PART + 1]       = {{134, DEFAULT},     {COLOR_MAGENTA, DEFAULT},   A_NORMAL,           A_NORMAL},
+    [STYLE_PART + 2]       = {{37, DEFAULT},      {COLOR_CYAN, DEFAULT},      A_NORMAL,           A_NORMAL},
+    [STYLE_PART + 3]       = {{172, DEFAULT},     {COLOR_YELLOW, DEFAULT},    A_NORMAL,           A_NORMAL},
+    [STYLE_PART + 4]       = {{167, DEFAULT},     {COLOR_RED, DEFAULT},       A_NORMAL,           A_NORMAL},
+    [STYLE_PART + 5]       = {{71, DEFAULT},      {COLOR_GREEN, DEFAULT},     A_NORMAL,           A_NORMAL},
+    [STYLE_PART + 6]       = {{143, DEFAULT},     {COLOR_WHITE, DEFAULT},     A_NORMAL,           A_NORMAL},
+    [STYLE_PART + 7]       = {{244, DEFAULT},     {DEFAULT, DEFAULT},         A_NORMAL,           A_NORMAL},
+    [STYLE_HEAT + 0]       = {{INK_256, 152},     {COLOR_BLACK, COLOR_CYAN},  A_NORMAL,           A_NORMAL},
+    [STYLE_HEAT + 1]       = {{INK_256, 187},     {COLOR_BLACK, COLOR_GREEN}, A_NORMAL,           A_NORMAL},
+    [STYLE_HEAT + 2]       = {{INK_256, 222},     {COLOR_BLACK, COLOR_YELLOW}, A_NORMAL,           A_NORMAL},
+    [STYLE_HEAT + 3]       = {{INK_256, 215},     {COLOR_BLACK, COLOR_MAGENTA}, A_NORMAL,           A_NORMAL},
+    [STYLE_HEAT + 4]       = {{INK_256, 203},     {COLOR_BLACK, COLOR_RED},   A_NORMAL,           A_BOLD},
 };
 /* clang-format on */
 
@@ -220,4 +233,18 @@ void draw_notice(struct rect area, const char *text)
         pen_text(&pen, STYLE_DIM, line);
         text += length;
     }
+}
+
+int draw_wrapped(struct rect area, int style, const char *text)
+{
+    int line = 0;
+
+    for (; *text && line < area.height; line++) {
+        size_t length = line + 1 < area.height ? text_wrap(text, MAX(area.width, 1)) : strlen(text);
+        struct pen pen = pen_in(area, line);
+
+        pen_printf(&pen, style, "%.*s", (int)length, text);
+        text += length;
+    }
+    return line;
 }

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-enum { EVENT_COLOURS = 12 };
+enum { EVENT_COLOURS = 12, PART_COLOURS = 8, HEAT_LEVELS = 5 };
 
 enum style {
     STYLE_PLAIN,
@@ -24,7 +24,9 @@ enum style {
     STYLE_ORANGE,
     STYLE_PURPLE,
     STYLE_BLUE_ON_ORANGE,
-    STYLE_EVENT,                                   /* dark text on the event's colour */
+    STYLE_PART,                                    /* of a step, in their order */
+    STYLE_HEAT = STYLE_PART + PART_COLOURS,        /* dark text on a colour, from cool to hot */
+    STYLE_EVENT = STYLE_HEAT + HEAT_LEVELS,        /* dark text on the event's colour */
     STYLE_EVENT_INK = STYLE_EVENT + EVENT_COLOURS, /* the same colour, as text */
     STYLE_COUNT = STYLE_EVENT_INK + EVENT_COLOURS,
     STYLE_REVERSED = 256, /* add to any other */
@@ -78,6 +80,8 @@ const char *glyph_widening(int eighths);
 /* "─ title ────" */
 void draw_rule(struct rect area, const char *title);
 
+/* Returns the lines that it took. */
+int draw_wrapped(struct rect area, int style, const char *text);
 #define COMPUTING "Computing; the keys still work."
 
 /* Wrapped, in the middle of an area that has nothing else to show. */

@@ -40,7 +40,7 @@ static const char *tab_text(const struct app *app, size_t tab, struct arena *are
 {
     const struct pane *pane = tab_pane(app, tab);
     const char *title = tab == MAIN_PANES && pane != app->pane ? "More" : pane->title;
-    bool cramped = text_width(scope_text(app, arena)) + 52 > COLS;
+    bool cramped = text_width(scope_text(app, arena)) + 61 > COLS;
 
     return cramped && pane != app->pane ? arena_printf(arena, " %zu", tab + 1)
                                         : arena_printf(arena, " %zu %s ", tab + 1, title);
@@ -86,7 +86,7 @@ static void draw_hints(struct app *app, struct pen pen, struct arena *scratch)
     const struct list *list = app->pane->list;
     const struct keymap *keymaps[] = {app->pane->type->keymap,
                                       list && list->table && list->table->is_tree ? &tree_keymap : NULL, &global_keymap,
-                                      list ? &list_keymap : NULL};
+                                      list && !list->keeps_order ? &list_keymap : NULL};
     const char *next = trail_next_name(app);
 
     if (app->overlay.is_open) {
@@ -115,7 +115,7 @@ static void draw_activity(const struct app *app, struct pen *pen, struct arena *
     const struct pane *pane = app->pane;
     struct formatted count = format_count((int64_t)pane->match_count);
 
-    if (app->jobs_running)
+    if (app->jobs_running > app->quiet_jobs)
         pen_right(pen, STYLE_MATCH_INK, " working ");
     else if (!filter_is_set(&app->matcher.filter) || !pane->matches_known)
         return;

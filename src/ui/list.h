@@ -20,6 +20,7 @@ struct list {
     bool blanks_unknown;     /* where most rows have no figure, dashes would be noise */
     const char *sort_key;    /* of the column that the first table is to be sorted by; or NULL */
     const char *wanted_name; /* of the row or op to select in it; or NULL */
+    bool keeps_order;        /* its rows are no table to sort */
     bool returning;
     bool wants_top;     /* the next table starts at its first row */
     int64_t open_depth; /* nodes above this depth start unfolded */
@@ -32,6 +33,7 @@ struct list {
     uint64_t search_serial;
 
     int natural_widths[MOST_COLUMNS], widths[MOST_COLUMNS];
+    bool varies[MOST_COLUMNS];
     struct rect rows_area;
     struct slot slot;
     uint64_t slot_serial;

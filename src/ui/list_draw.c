@@ -21,7 +21,9 @@ void list_measure(struct list *list)
     int *widest = memset(list->natural_widths, 0, sizeof list->natural_widths);
     struct row_buffer buffer;
     struct formatted text;
+    const char *first_texts[MOST_COLUMNS] = {0};
 
+    memset(list->varies, 0, sizeof list->varies);
     for (size_t row = 0; row < table->row_count; row += row < MEASURED_ROWS / 4 ? 1 : stride) {
         const void *values = table_row(table, row, &buffer);
 
@@ -29,6 +31,8 @@ void list_measure(struct list *list)
             const struct column *column = &table->columns[i];
             struct cell cell = column_cell(column, values);
 
+            first_texts[i] = row ? first_texts[i] : cell.text;
+            list->varies[i] |= column->unit != UNIT_TEXT || !equals(cell.text, first_texts[i]);
             if (!cell.known || column->showing == SHOW_NEVER)
                 continue;
             int indent = column->showing == SHOW_NAME && table->is_tree ? 2 * (int)table_depth(table, row) + 2 : 0;
@@ -69,6 +73,14 @@ static int least_width(const struct list *list, size_t index, int width)
     return MAX(MIN(natural, USUAL_TEXT), title);
 }
 
+/* Text that is the same in every row, such as the only host's name, is the first to give way. */
+static unsigned showing_of(const struct list *list, size_t index)
+{
+    enum showing showing = list->table->columns[index].showing;
+
+    return showing == SHOW_USUALLY && !list->varies[index] ? SHOW_IF_WIDE : showing;
+}
+
 static void choose_widths(struct list *list, int width)
 {
     const struct table *table = list->table;
@@ -79,7 +91,7 @@ static void choose_widths(struct list *list, int width)
         for (size_t i = 0; i < table->column_count; i++) {
             int least = least_width(list, i, width);
 
-            if (table->columns[i].showing != showing || (showing > SHOW_ALWAYS && !list->natural_widths[i]) ||
+            if (showing_of(list, i) != showing || (showing > SHOW_ALWAYS && !list->natural_widths[i]) ||
                 (showing > SHOW_NAME && least + GAP > left))
                 continue;
             list->widths[i] = least;

@@ -25,6 +25,8 @@ static void sort_by_next(struct app *app, void *self, int direction)
     struct list *list = self;
     int64_t choices = list->table ? (int64_t)list->table->column_count + 1 : 1, column = list->sort.column;
 
+    if (list->keeps_order)
+        return;
     do
         column = (column + choices + direction) % choices;
     while (column && !list->widths[column - 1]);

@@ -227,6 +227,7 @@ static void draw_heading(const struct memory_pane *self, struct pen pen)
 {
     const struct heap *heap = self->heap;
 
+    pen_text(&pen, STYLE_DIM, " Plan of");
     pen_printf(&pen, STYLE_STRONG, " %s", heap->program);
     if (heap->memory_space)
         pen_printf(&pen, STYLE_ACCENT, "  space %" PRId64, heap->memory_space);
@@ -430,6 +431,7 @@ static const struct binding bindings[] = {
     {{','},            step_position, -1, "Previous position in the plan", NULL},
     {{'.'},            step_position, 1,  "Next position in the plan", NULL},
     {{'*', 'x'},       go_to_peak,    0,  "Go to the peak", NULL},
+    {{'t'},            memory_switch, 0,  "Switch to the allocators at run time", "t run time"},
     {{'w', '+', '='},  zoom,          1,  "Zoom in on the cursor", "w/s zoom"},
     {{'s', '-'},       zoom,          -1, "Zoom out", NULL},
     {{'a'},            pan,           -1, "Pan left", NULL},
@@ -440,7 +442,7 @@ static const struct binding bindings[] = {
     {{'m'},            pick,          1,  "Pick a memory space", NULL},
 };
 /* clang-format on */
-const struct keymap memory_keymap = KEYMAP("Memory", bindings);
+const struct keymap memory_keymap = KEYMAP("Memory plan", bindings);
 
 struct pane *memory_pane_new(void)
 {

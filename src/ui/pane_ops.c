@@ -1,4 +1,5 @@
 /* The op tree, with a card for the selected node. */
+#include "analysis/kernels.h"
 #include "analysis/op_tree.h"
 #include "ui/list.h"
 #include "ui/op_card.h"
@@ -110,15 +111,12 @@ static void describe(struct app *app, struct pane *pane, struct card *card)
         describe_node((struct ops_pane *)pane, card, list_selected_row(pane->list), true);
 }
 
-/* Of a framework op and its C++ kernel, the op tells rows apart. */
 static void draw_name(const struct list *list, size_t row, struct pen *pen, int style)
 {
-    const char *name = table_name(list->table, row), *kernel = strstr(name, "/void ");
+
     struct arena scratch = {0};
 
-    if (kernel && text_width(name) > pen->end - pen->x)
-        name = arena_text(&scratch, name, (size_t)(kernel - name));
-    pen_text_ends(pen, style, name);
+    pen_text_ends(pen, style, op_short_name(table_name(list->table, row), &scratch));
     arena_free(&scratch);
 }
 

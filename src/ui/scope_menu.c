@@ -1,5 +1,5 @@
 /* The menus that narrow the scope to a step, a host, a device or a program. */
-#include "analysis/groups.h"
+
 #include "ui/app.h"
 
 enum part { PART_STEP, PART_HOST, PART_DEVICE, PART_PROGRAM, PART_RANGE, PART_ALL };
@@ -54,48 +54,6 @@ static void open_names(struct app *app, enum part part, const char *title)
     intern_free(&offered);
 }
 
-static void choose_step(struct app *app, int64_t number, const char *name)
-{
-    trail_remember(app);
-    app->query.scope.step = number;
-    app->query.scope.range = ALL_TIME;
-}
-
-static void open_steps(struct app *app)
-{
-    const struct groups *groups = host_groups_peek(app->run->hosts.items[0]);
-
-    app->wants_steps = !groups;
-    if (!groups)
-        return;
-    menu_open(&app->overlay, "Step", choose_step);
-    menu_add(&app->overlay, "(all)", "", UNKNOWN, false);
-    struct steps steps = groups_steps(groups, &app->overlay.card.arena);
-    for (size_t i = 0; i < steps.count; i++) {
-        const struct group *step = steps.items[i];
-
-        menu_add(&app->overlay, step->name, range_length(step->root) ? format_time(range_length(step->root)).text : "",
-                 step->number, step->number == app->query.scope.step);
-    }
-    if (app->overlay.values.count == 1) {
-        overlay_close(&app->overlay);
-        app_say(app, "This profile has no step markers; in the timeline, m marks any range");
-    }
-}
-
-static const void *find_steps(struct request *request, const void *input, size_t size, struct error *err)
-{
-    return host_groups(request->run->hosts.items[0]);
-}
-
-void scope_menu_update(struct app *app)
-{
-    struct query query = query_default();
-
-    if (app->wants_steps && slot_get(app, &app->steps, (struct recipe){find_steps, &query, NULL, 0}))
-        open_steps(app);
-}
-
 void scope_clear(struct app *app, void *self, int argument)
 {
     struct scope whole = query_default().scope;
@@ -109,9 +67,9 @@ void scope_clear(struct app *app, void *self, int argument)
 static void choose_part(struct app *app, int64_t part, const char *name)
 {
     if (part == PART_STEP)
-        open_steps(app);
+        step_wish(app, NULL, STEP_WISH_MENU);
     else if (part == PART_RANGE)
-        choose_step(app, UNKNOWN, name);
+        scope_choose_step(app, UNKNOWN, name);
     else if (part == PART_ALL)
         scope_clear(app, NULL, 0);
     else

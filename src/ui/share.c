@@ -88,6 +88,8 @@ static const char *command_line(const struct app *app, struct arena *arena)
     add_option(&out, "--filter", scope->filter);
     add_option(&out, "--group-by", query->grouping ? grouping_names[query->grouping] : "");
     builder_add(&out, query->with_idle ? " --with-idle" : "");
+    builder_add(&out, query->by_type ? " --by-type" : "");
+    add_option(&out, "--allocator", query->allocator);
     if (query->memory_space)
         builder_printf(&out, " --memory-space %" PRId64, query->memory_space);
     if (query->position != UNKNOWN)

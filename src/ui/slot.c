@@ -12,7 +12,7 @@ struct result {
     struct arena arena;
     struct error err;
     const void *value;
-    bool done, reported;
+    bool done, reported, is_quiet;
 };
 
 static void compute_result(struct job *job)
@@ -50,7 +50,7 @@ static bool follows(const struct result *result, const struct recipe *recipe)
            (!recipe->input_size || memcmp(result->recipe.input, recipe->input, recipe->input_size) == 0);
 }
 
-static struct result *start(struct app *app, const struct recipe *recipe)
+static struct result *start(struct app *app, const struct recipe *recipe, bool is_quiet)
 {
     struct result *result = xcalloc(1, sizeof *result);
 
@@ -59,6 +59,7 @@ static struct result *start(struct app *app, const struct recipe *recipe)
     result->recipe.input = arena_text(&result->arena, recipe->input, recipe->input_size);
     job_start(&result->job, app->job_pipe[1]);
     app->jobs_running++;
+    app->quiet_jobs += result->is_quiet = is_quiet;
     app->job_started_at = milliseconds_now();
     return result;
 }
@@ -68,12 +69,12 @@ const void *slot_get(struct app *app, struct slot *slot, struct recipe recipe)
     if (!follows(slot->coming, &recipe)) {
         drop(&slot->coming);
         if (!follows(slot->shown, &recipe))
-            slot->coming = start(app, &recipe);
+            slot->coming = start(app, &recipe, slot->is_quiet);
     }
     struct result *coming = slot->coming;
     if (coming && coming->done && coming->value) {
         drop(&slot->shown);
-        *slot = (struct slot){coming, NULL, slot->serial + 1};
+        *slot = (struct slot){coming, NULL, slot->is_quiet, slot->serial + 1};
     } else if (coming && coming->done && !coming->reported) {
         coming->reported = true;
         app_warn(app, "%s", coming->err.message);
@@ -99,6 +100,7 @@ bool slots_collect(struct app *app)
 
     for (struct job *job; (job = job_reap(app->job_pipe[0])); any = true) {
         app->jobs_running--;
+        app->quiet_jobs -= ((struct result *)job)->is_quiet;
         ((struct result *)job)->done = true;
         if (job->progress.cancelled)
             free_result((struct result *)job);

@@ -19,6 +19,7 @@ struct recipe {
 /* Starts zeroed. */
 struct slot {
     struct result *shown, *coming;
+    bool is_quiet;   /* nobody waits for its jobs, so the screen does not say "working" */
     uint64_t serial; /* changes when the value does; pointers into the old value are then stale */
 };
 

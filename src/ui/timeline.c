@@ -58,7 +58,7 @@ static void open_view(struct app *app, struct timeline *self)
     if (all.count) {
         self->place.event = row_event(row, all.longest);
         struct range part = range_clip(timeline_selection(self), timeline_window(self));
-        self->place.cursor_ps = part.from_ps + range_length(part) / 2;
+        self->place.cursor_ps = range_middle(part);
     }
 }
 
@@ -74,6 +74,8 @@ static void update(struct app *app, struct pane *pane)
     timeline_update_flow(app, self);
     timeline_update_range(app, self);
     timeline_build_visible(app, self);
+    /* The tracks come first: the steps would take a core from them. */
+    self->steps = app->steps.shown || !slot_is_working(&self->builder) ? app_steps(app) : NULL;
     app->zoom = (struct range){self->place.from_ps, self->place.from_ps + self->place.length_ps};
 }
 

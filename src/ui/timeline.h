@@ -52,6 +52,7 @@ struct timeline {
     const struct range_summary *range;
     bool is_filtered, fits_match;
 
+    const struct step_table *steps; /* NULL until they are found */
     bool marking;
     struct range mark; /* where the marking began */
     int64_t shown_step;
@@ -65,7 +66,7 @@ struct timeline {
 };
 
 struct timeline_layout {
-    struct rect ruler, rows, panel;
+    struct rect strip, ruler, rows, panel;
     int names; /* the width of the column of names */
     int columns;
 };
@@ -126,6 +127,8 @@ int timeline_column_of(const struct timeline *self, int64_t at_ps);
 struct range timeline_window(const struct timeline *self);
 void timeline_set_window(const struct app *app, struct timeline *self, int64_t from_ps, int64_t length_ps);
 void timeline_fit(const struct app *app, struct timeline *self, struct range range);
+/* Fits the range, and selects what is in its middle. A moment keeps the zoom. */
+void timeline_look_at(const struct app *app, struct timeline *self, struct range range);
 struct range timeline_first_view(const struct run *run);
 
 /* NULL if there are no rows. */

@@ -1,6 +1,7 @@
 /* The ruler, and the names beside the rows. */
 #include <ctype.h>
 
+#include "ui/step_plot.h"
 #include "ui/timeline.h"
 
 enum { CLOSEST_TICKS = 10, LONGEST_PLAIN_TICK = 8 };
@@ -69,6 +70,22 @@ static void draw_ruler(const struct app *app, const struct timeline *self, struc
         draw_restyle(pen.y, cursor, 1, STYLE_CURSOR);
     else
         draw_glyph(pen.y, cursor, STYLE_ACCENT, glyph("▼", "v"));
+}
+
+static void draw_strip(const struct app *app, const struct timeline *self, struct timeline_layout layout)
+{
+    struct pen name = pen_in(layout.strip, 0), strip = name;
+    const struct step_table *steps = self->steps;
+
+    name.end = MIN(name.end, layout.names - 1);
+    strip.x = layout.names;
+    pen_text(&name, STYLE_DIM, steps && steps->step_count && steps->steps->inferred ? " inferred steps" : " steps");
+    if (!steps || !steps->step_count) {
+        pen_text(&strip, STYLE_DIM, steps ? "none are marked, and no program repeats" : glyph("…", "..."));
+        return;
+    }
+    pen_right(&name, STYLE_ACCENT, name.end - name.x > 3 ? "{ }" : "");
+    step_strip_draw(&(struct step_plot){steps, scope_step(app, steps), timeline_window(self), false}, strip);
 }
 
 static const char *fold_mark(const struct row *row)
@@ -143,6 +160,7 @@ void timeline_draw(struct app *app, struct pane *pane, struct rect area)
                                                                            : "No event is in this scope. X clears it.");
         return;
     }
+    draw_strip(app, self, layout);
     draw_ruler(app, self, layout);
     for (int line = 0; line < layout.rows.height && timeline_row_on(self, (size_t)line); line++) {
         const struct row *row = timeline_row_on(self, (size_t)line);

@@ -229,16 +229,21 @@ void timeline_reveal(struct app *app, struct pane *pane)
 {
     struct timeline *self = (struct timeline *)pane;
     const struct evidence *focus = &app->focus.is;
-    struct search search = {.ops_only = focus->op != NULL};
+    const struct op *op = focus->events_first && focus->event_name ? NULL : focus->op;
+    struct search search = {.ops_only = op != NULL};
 
     app_update(app);
     if (focus->track) {
         reveal_event(app, self, focus);
         return;
     }
-    pattern_set_exact(search.pattern, focus->op ? focus->op->name : focus->event_name);
-    if (focus->op && *focus->op->program)
-        pattern_set_exact(search.program, focus->op->program);
+    if (focus->has_range) {
+        timeline_look_at(app, self, focus->range);
+        return;
+    }
+    pattern_set_exact(search.pattern, op ? op->name : focus->event_name);
+    if (op && *op->program)
+        pattern_set_exact(search.program, op->program);
     search_set(app, &search);
     app->search_move = SEARCH_HERE;
     self->fits_match = true;

@@ -1,3 +1,4 @@
+#include "ui/step_plot.h"
 #include "ui/timeline.h"
 
 static void zoom(struct app *app, void *pane, int direction)
@@ -231,6 +232,12 @@ void timeline_click(struct app *app, struct pane *pane, int y, int x)
     const struct row *row =
         y >= layout.rows.y && y < layout.panel.y ? timeline_row_on(self, (size_t)(y - layout.rows.y)) : NULL;
 
+    const struct run_step *step = self->steps && layout.strip.height && y == layout.strip.y
+                                      ? step_strip_at(self->steps, layout.columns, x - layout.names)
+                                      : NULL;
+
+    if (step)
+        scope_choose_step(app, step->number, NULL);
     if (!row)
         return;
     if (x >= layout.names)

@@ -41,9 +41,7 @@ void timeline_update_range(struct app *app, struct timeline *self)
     if (self->marking || (query.scope.step != UNKNOWN && !slot_is_current(&self->range_slot)))
         return;
     if (query.scope.step != UNKNOWN && query.scope.step != self->shown_step) {
-        timeline_fit(app, self, self->range->range);
-        self->place.cursor_ps = self->place.from_ps + self->place.length_ps / 2;
-        timeline_select_at_cursor(self);
+        timeline_look_at(app, self, self->range->range);
     }
     self->shown_step = query.scope.step;
 }

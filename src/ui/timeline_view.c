@@ -9,6 +9,7 @@ struct timeline_layout timeline_layout(void)
     struct rect area = {1, 0, MAX(LINES - 2, 0), COLS};
     struct timeline_layout layout = {.names = MIN(CLAMP(COLS / 6, 18, 30), COLS / 3)};
 
+    layout.strip = take_top(&area, area.height >= 12);
     layout.ruler = take_top(&area, 1);
     layout.panel = take_bottom(&area, area.height >= 12 ? 3 + area.height / 11 : 0);
     layout.rows = area;
@@ -54,6 +55,17 @@ void timeline_fit(const struct app *app, struct timeline *self, struct range ran
     int64_t length_ps = MAX(range_length(range) + range_length(range) / 16, timeline_layout().columns);
 
     timeline_set_window(app, self, range.from_ps - (length_ps - range_length(range)) / 2, length_ps);
+}
+
+void timeline_look_at(const struct app *app, struct timeline *self, struct range range)
+{
+    if (range_length(range))
+        timeline_fit(app, self, range);
+    else
+        timeline_set_window(app, self, range.from_ps - self->place.length_ps / 2, self->place.length_ps);
+    self->place.cursor_ps = range_middle(range);
+    timeline_set_window(app, self, self->place.from_ps, self->place.length_ps);
+    timeline_select_at_cursor(self);
 }
 
 /* The time when the devices work, if any do; and not the hours that one broken event may claim. */
@@ -156,7 +168,7 @@ void timeline_select_event(const struct app *app, struct timeline *self, uint32_
                             length_ps);
     }
     struct range part = range_clip(span, timeline_window(self));
-    self->place.cursor_ps = part.from_ps + range_length(part) / 2;
+    self->place.cursor_ps = range_middle(part);
 }
 
 void timeline_go_to(struct app *app, struct timeline *self, struct run_track at, struct event_ref ref)

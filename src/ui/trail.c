@@ -88,7 +88,7 @@ static bool leads_to(struct app *app, const struct evidence *evidence, enum lead
     if (lead == LEAD_OP)
         return op && has_events;
     if (lead == LEAD_EVENTS)
-        return has_events && (op || evidence->track || evidence->event_name);
+        return has_events && (op || evidence->track || evidence->event_name || evidence->has_range);
     if (lead == LEAD_SOURCE)
         return evidence->source || (op && *op->source);
     return evidence->program || (op && has_hlo(app, op));
@@ -104,7 +104,9 @@ static enum lead next_lead(struct app *app, const struct evidence *evidence)
     if (here == LEAD_NONE && evidence->program)
         return LEAD_BUFFERS;
     bool goes_on = here == LEAD_OP || (here < LEAD_NONE && app->on_trail);
-    enum lead first = goes_on ? here + 1 : here == LEAD_NONE && evidence->track ? LEAD_EVENTS : LEAD_OP;
+    enum lead first = goes_on                                                            ? here + 1
+                      : here == LEAD_NONE && (evidence->track || evidence->events_first) ? LEAD_EVENTS
+                                                                                         : LEAD_OP;
     for (unsigned i = 0; i < LEAD_NONE; i++) {
         enum lead lead = (enum lead)((first + i) % LEAD_NONE);
 
@@ -119,7 +121,7 @@ const char *trail_next_name(struct app *app)
     struct evidence evidence = selected_evidence(app);
     enum lead lead = next_lead(app, &evidence);
 
-    return lead == LEAD_NONE ? NULL : leads[lead].name;
+    return evidence.pane ? evidence.pane : lead == LEAD_NONE ? NULL : leads[lead].name;
 }
 
 void trail_follow(struct app *app, void *self, int lead)
@@ -146,6 +148,14 @@ void trail_enter(struct app *app, void *self, int argument)
     enum lead lead = next_lead(app, &evidence);
     struct card card = {0};
 
+    if (evidence.pane) {
+        trail_remember(app);
+        set_focus(app, evidence);
+        app_show(app, app_pane(app, evidence.pane));
+        if (app->pane == app_pane(app, "allocations"))
+            app->pane->type->reveal(app, app->pane);
+        return;
+    }
     if (lead != LEAD_NONE) {
         trail_follow(app, self, (int)lead);
         return;

@@ -153,8 +153,12 @@ def whole_command(command: list[str], wanted: bytes) -> Cost:
     output = subprocess.run(command, capture_output=True, check=True).stdout
     seconds = time.perf_counter() - started
     if wanted not in output:
-        sys.exit(f"{command} printed no op profile")
+        sys.exit(f"{command} did not print {wanted!r}")
     return Cost(seconds, 0)
+
+
+def peer_overview(path: pathlib.Path) -> Cost:
+    return whole_command([PEER, "get_overview", str(path.parent)], b"duty_cycle")
 
 
 def peer_op_profile(path: pathlib.Path) -> Cost:
@@ -196,19 +200,22 @@ def main() -> int:
     print(f"{path.stat().st_size / 1e6:.0f} MB; {len(os.sched_getaffinity(0))} cores;", end=" ")
     print(f"xprof-rs {importlib.metadata.version('xprof-rs')}; medians of {args.rounds} runs")
     report = [args.xpview, "report", "op-tree", str(path)]
-    ours, unfolded, theirs, tree, their_tree = medians(
+    ours, unfolded, theirs, tree, their_tree, overview, their_overview = medians(
         args.rounds,
         lambda: first_frame(args.xpview, path),
         lambda: first_frame(args.xpview, path, every_device=True),
         lambda: on_a_copy(path, peer_first_view),
         lambda: whole_command(report, b"convolution fusion"),
         lambda: on_a_copy(path, peer_op_profile),
+        lambda: whole_command([args.xpview, "report", "overview", str(path)], b"duty cycle"),
+        lambda: on_a_copy(path, peer_overview),
     )
     viewer = [args.xpview, str(path), "--pane"]
     results = [
         compare("First full timeline frame", ours.seconds * 1e3, theirs.seconds * 1e3, "ms", 5),
         compare("  peak memory", ours.mib, theirs.mib, "MiB", 4),
         compare("report op-tree", tree.seconds * 1e3, their_tree.seconds * 1e3, "ms", 1),
+        compare("report overview", overview.seconds * 1e3, their_overview.seconds * 1e3, "ms", 2),
         judge_keys(
             "Timeline keys, every device unfolded",
             key_times([*viewer, "timeline"], "Source", "zz", "wwwssadhljk.f0 "),

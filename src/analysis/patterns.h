@@ -1,0 +1,43 @@
+/* patterns.h - what a host's event is doing, going by its name. */
+#ifndef PATTERNS_H
+#define PATTERNS_H
+#include <stdio.h>
+
+#include "base/filter.h"
+#include "model/host.h"
+
+/* The first that matches applies. */
+enum activity {
+    ACTIVITY_COMPILE,
+    ACTIVITY_INPUT,  /* TensorFlow's own wait for its input */
+    ACTIVITY_LOADER, /* named like a data loader, so only inferred to be input */
+    ACTIVITY_WAIT,   /* for the device, so it is not what holds the device up */
+    ACTIVITY_LAUNCH,
+    ACTIVITY_WRAPPER, /* says nothing of what goes on inside it */
+    ACTIVITY_OTHER,
+    ACTIVITY_COUNT
+};
+
+/* Remembers its answer for each label. One thread uses it at a time. */
+struct classifier {
+    const struct host *host;
+    struct filter built_in[ACTIVITY_OTHER], hinted[ACTIVITY_OTHER];
+    uint8_t *answers; /* 1 + the activity */
+};
+
+struct classifier classifier_open(const struct host *host);
+enum activity classify_label(struct classifier *classifier, uint32_t label);
+void classifier_close(struct classifier *classifier);
+
+static inline enum activity classify(struct classifier *classifier, uint32_t label)
+{
+    return classifier->answers[label] ? (enum activity)(classifier->answers[label] - 1)
+                                      : classify_label(classifier, label);
+}
+
+/* The threads on which tf.data works ahead of the step. */
+bool is_pipeline_thread(const struct track *track);
+
+void patterns_print(FILE *out);
+
+#endif

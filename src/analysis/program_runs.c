@@ -1,0 +1,59 @@
+#include "analysis/program_runs.h"
+
+#include "analysis/derived.h"
+#include "analysis/links.h"
+#include "model/walk.h"
+
+static void take_lane(struct program_runs *runs, const struct track *modules)
+{
+    for (struct event_ref ref = {0, 0}; modules->shown_lanes && ref.index < modules->lanes->count; ref.index++)
+        vec_push(&runs->all, (struct program_run){track_label(modules, ref)->name, track_span(modules, ref)});
+}
+
+/* On the CPU, one run is spread over the threads of a pool. */
+static void join_threads(struct program_runs *runs, const struct host *host, const struct process *process)
+{
+    const struct track *tracks = &host->tracks.items[process->first_track];
+    struct idmap by_id = {0};
+    struct walk walk = {0};
+    struct walk_step step;
+
+    for (uint32_t i = 0; i < process->track_count; i++)
+        if (tracks[i].runs_ops && tracks[i].tags)
+            walk_add(&walk, &tracks[i], ALL_TIME);
+    while (walk_next(&walk, &step)) {
+        const struct tag *tag = track_find_tag(step.track, step.ref, TAG_PROGRAM_RUN);
+        uint32_t op = track_label(step.track, step.ref)->op;
+
+        if (!tag || op == NONE)
+            continue;
+        if (idmap_get(&by_id, tag->value) == NONE) {
+            idmap_put(&by_id, tag->value, (uint32_t)runs->all.count);
+            vec_push(&runs->all, (struct program_run){host->ops.items[op].program, NO_TIME});
+        }
+
+        struct range *span = &runs->all.items[idmap_get(&by_id, tag->value)].span;
+
+        step.span.until_ps += op_overrun_ps(host, step.track, step.ref);
+        *span = range_union(*span, step.span);
+    }
+    idmap_free(&by_id);
+}
+
+struct program_runs program_runs_on(const struct host *host, const struct process *process)
+{
+    struct program_runs runs = {0};
+
+    if (!is_device(process))
+        join_threads(&runs, host, process);
+    for (uint32_t i = process->first_track; is_device(process) && i < process->first_track + process->track_count;
+         i++) {
+        const struct track *track = &host->tracks.items[i];
+
+        if (track->role == TRACK_MODULES || track->leads_ops) {
+            take_lane(&runs, track->leads_ops ? track_get(host, (struct track_id){i, DERIVED_MODULES}) : track);
+            break;
+        }
+    }
+    return runs;
+}

@@ -1,0 +1,84 @@
+/* results.h - the rows that an analysis makes of one host, and that a file of saved results may hold ready. */
+#ifndef RESULTS_H
+#define RESULTS_H
+#include "model/lane.h"
+#include "model/records.h"
+
+struct host;
+struct process;
+struct op;
+
+/* What a device is doing, or waiting for. Each moment of a step goes to the first that applies. */
+enum step_part {
+    STEP_COMPUTE,
+    STEP_COLLECTIVE,
+    STEP_TRANSFER,
+    STEP_INPUT,
+    STEP_COMPILE,
+    STEP_LAUNCH,
+    STEP_HOST,
+    STEP_OTHER,
+    STEP_PARTS
+};
+
+struct copies {
+    int64_t count, time_ps, bytes;
+};
+
+/* One step on one device. */
+struct step_row {
+    const char *host_name, *device, *name;
+    const char *title, *kind; /* "train" of "train 7"; and what tells its programs from other steps' */
+    int64_t step;
+    bool inferred, partial;
+    int64_t start_ps, marker_ps, duration_ps;
+    int64_t parts_ps[STEP_PARTS];
+    int64_t inferred_input_ps; /* of the input */
+    int64_t to_device_ps;      /* of the transfer */
+    int64_t untraced_ps;       /* of the other time, what the device spends with nothing queued */
+    struct copies copies[DIRECTION_COUNT];
+    struct position position;
+    const struct host *host;
+    const struct process *process; /* NULL in a saved result */
+    uint32_t series;               /* the same for this step on every device and host */
+};
+
+/* A bool that may be unknown. */
+enum answer { ANSWER_NO, ANSWER_YES, ANSWER_UNSURE };
+
+struct kernel_row {
+    const char *name, *op_name;
+    struct launch launch;
+    int64_t occurrences, total_ps, mean_ps, min_ps, max_ps;
+    double time_share;
+    uint8_t tensor_core; /* an answer */
+    const struct host *host;
+    const struct op *op; /* that ran it longest; NULL in a saved result */
+    int64_t op_ps;
+};
+
+struct framework_row {
+    const char *side, *type, *name;
+    int64_t occurrences, total_ps, self_ps, mean_ps, eager_ps, flops, bytes;
+    double time_share, cumulative_share, eager_share;
+    const struct host *host;
+    const struct op *op; /* its longest; NULL for idle time and in a saved result */
+};
+
+enum call_mode { CALL_EAGER, CALL_TRACED, CALL_CACHED, CALL_CONCRETE, CALL_MODES };
+/* These add up as bits. */
+enum compiler { COMPILER_OTHER = 1, COMPILER_XLA = 2 };
+
+struct function_row {
+    const char *name, *framework, *compiler_name, *compile_steps, *advice;
+    int64_t calls, self_ps, calls_by_mode[CALL_MODES], self_ps_by_mode[CALL_MODES];
+    int64_t tracing_count, compiles, compile_ps;
+    double expensive_share;
+    unsigned compiler;
+    const struct host *host;
+    const struct track *track; /* with the event, its longest call that compiled or traced, else its first */
+    uint32_t lane, index;
+    int64_t longest_ps;
+};
+
+#endif

@@ -1,0 +1,89 @@
+#include "model/spans.h"
+
+#include <stdlib.h>
+
+static int by_start(const void *left, const void *right)
+{
+    return COMPARE(((const struct range *)left)->from_ps, ((const struct range *)right)->from_ps);
+}
+
+void spans_settle(struct spans *spans)
+{
+    struct spans settled = {0};
+
+    if (!spans->unsettled)
+        return;
+    vec_sort(spans, by_start);
+    for (size_t i = 0; i < spans->count; i++)
+        spans_add(&settled, spans->items[i]);
+    free(spans->items);
+    *spans = settled;
+}
+
+void spans_unite(struct spans *spans, const struct spans *other)
+{
+    for (size_t i = 0; i < other->count; i++)
+        spans_add(spans, other->items[i]);
+    spans_settle(spans);
+}
+
+size_t spans_first_after(const struct spans *spans, int64_t at_ps)
+{
+    size_t low = 0;
+
+    for (size_t high = spans->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+
+        if (spans->items[middle].until_ps <= at_ps)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void spans_subtract(struct spans *spans, const struct spans *other)
+{
+    struct spans left = {0};
+    size_t next = 0;
+
+    if (!other->count)
+        return;
+    for (size_t i = 0; i < spans->count; i++) {
+        struct range rest = spans->items[i];
+
+        while (next < other->count && other->items[next].until_ps <= rest.from_ps)
+            next++;
+        for (size_t j = next; j < other->count && other->items[j].from_ps < rest.until_ps; j++) {
+            spans_add(&left, (struct range){rest.from_ps, other->items[j].from_ps});
+            rest.from_ps = other->items[j].until_ps;
+        }
+        spans_add(&left, rest);
+    }
+    free(spans->items);
+    *spans = left;
+}
+
+struct spans spans_common(const struct spans *a, const struct spans *b)
+{
+    struct spans common = {0};
+
+    for (size_t i = 0, j = 0; i < a->count && j < b->count;) {
+        spans_add(&common, range_clip(a->items[i], b->items[j]));
+        if (a->items[i].until_ps < b->items[j].until_ps)
+            i++;
+        else
+            j++;
+    }
+    return common;
+}
+
+int64_t spans_time_in(const struct spans *spans, struct range within)
+{
+    int64_t time_ps = 0;
+
+    for (size_t i = spans_first_after(spans, within.from_ps);
+         i < spans->count && spans->items[i].from_ps < within.until_ps; i++)
+        time_ps += range_length(range_clip(spans->items[i], within));
+    return time_ps;
+}

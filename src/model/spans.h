@@ -1,0 +1,37 @@
+/* spans.h - a set of moments, as sorted ranges that do not touch. Starts zeroed; free() its items. */
+#ifndef SPANS_H
+#define SPANS_H
+#include "model/lane.h"
+
+struct spans {
+    struct range *items;
+    size_t count, capacity;
+    bool unsettled;
+};
+
+/* Cheap in order of start. After any other order, call spans_settle() before using the set. */
+static inline void spans_add(struct spans *spans, struct range range)
+{
+    struct range *last = spans->count ? vec_last(spans) : NULL;
+
+    if (!range_length(range))
+        return;
+    if (last && range.from_ps >= last->from_ps && range.from_ps <= last->until_ps) {
+        last->until_ps = MAX(last->until_ps, range.until_ps);
+        return;
+    }
+    spans->unsettled |= last && range.from_ps < last->from_ps;
+    vec_push(spans, range);
+}
+
+void spans_settle(struct spans *spans);
+void spans_unite(struct spans *spans, const struct spans *other);
+void spans_subtract(struct spans *spans, const struct spans *other);
+/* A new set. */
+struct spans spans_common(const struct spans *a, const struct spans *b);
+
+/* The first range that ends after the moment; count if there is none. */
+size_t spans_first_after(const struct spans *spans, int64_t at_ps);
+int64_t spans_time_in(const struct spans *spans, struct range within);
+
+#endif
