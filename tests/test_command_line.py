@@ -49,8 +49,8 @@ def test_a_full_disk_exits_1(xpview):
 
 def test_without_a_terminal_it_prints_a_summary(xpview):
     text = xpview.run(xpview.write(tpu_run()))
-    for fact in ("2x TPU v0", "2 × train", "50.0%  fusion.1", "16.0 KiB"):
-        assert fact in text
+    for fact in ("2x TPU v0", "2 × train", "50.0% fusion.1", "16.0 KiB"):
+        assert fact in " ".join(text.split())
 
 
 def test_json_is_valid_whatever_the_names(xpview):

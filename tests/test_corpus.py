@@ -1,17 +1,23 @@
 """Real profiles, which are not ours to ship. XPVIEW_CORPUS names their directory."""
 
+import collections
 import json
 import os
 import pathlib
+import re
 import subprocess
 import sys
 
 import pytest
 from conftest import REPORTS, XPVIEW
+from terminal import eventually
 
 CORPUS = pathlib.Path(os.environ.get("XPVIEW_CORPUS", "/nonexistent")).resolve()
 pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="XPVIEW_CORPUS is not set")
 PROFILES = sorted(p for p in CORPUS.glob("*/*.xplane.pb") if "damaged" not in p.parent.name)
+
+EVERYTHING = sorted(p for p in CORPUS.glob("*/**/") if p.is_dir()) + sorted(CORPUS.glob("*/*"))
+EVERYTHING = [p for p in EVERYTHING if "damaged" not in str(p) and (p.is_file() or len(list(p.iterdir())) > 1)]
 
 
 def each(paths):
@@ -20,32 +26,48 @@ def each(paths):
 
 def test_reports_agree_with_other_tools():
     command = [sys.executable, CORPUS.parent / "tools/check-expected", XPVIEW]
-    command += ["--input", r"(xplane|hlo)\.pb"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_every_other_file_is_refused_in_one_line(xpview):
-    readable = (".xplane.pb", ".hlo.pb", ".hlo_proto.pb")
-    others = [p for p in CORPUS.glob("*/*") if not p.name.endswith(readable) or "damaged" in str(p)]
-    assert len(others) > 20
-    for path in others:
-        xpview.run("report", "tracks", path, status=1)
-        assert xpview.errors.startswith(f"xpview: {path}: ")
-        assert xpview.errors.count("\n") == 1
+def test_the_mangled_file_is_refused_with_its_cause(xpview):
+    (path,) = CORPUS.glob("damaged*/*")
+    xpview.run("report", "tracks", path, status=1)
+    assert xpview.errors.startswith(f"xpview: {path}: mangled by a text conversion")
+
+
+@each([p for p in PROFILES if list(p.parent.glob("*.trace.json.gz"))])
+def test_an_xplane_and_the_trace_beside_it_give_the_same_times(xpview, path):
+    def times(source):
+        rows = xpview.report("events", source)
+        stored = [row for row in rows if not row["derived"] and row["duration_ps"] > 1]
+        return collections.Counter((row["start_ps"], row["duration_ps"]) for row in stored)
+
+    (trace,) = path.parent.glob("*.trace.json.gz")
+    in_xplane, in_trace = times(path), times(trace)
+    derived = {(r["start_ps"], r["duration_ps"]) for r in xpview.report("events", path)}
+    assert len(in_xplane & in_trace) > 100
+    assert not set(in_trace) - derived
+
+
+@pytest.mark.parametrize("path", EVERYTHING, ids=lambda path: str(path.relative_to(CORPUS))[:70])
+def test_everything_opens_in_every_pane(terminal, path):
+    terminal.open(path, ready="? help", pane=None)
+    others = [r for r in REPORTS if r not in ("overview", "steps", "ops", "op-tree", "memory", "allocations")]
+    for keys in ["2 w l j", "3 * j", "4 l t l", "5 l", *(f"6 {name} Enter j" for name in others)]:
+        terminal.send(keys)
+        assert eventually(lambda: not re.search("Computing| working|More panes", terminal.screen()))
+    terminal.press("q", "exit status 0")
 
 
 @each(PROFILES)
-def test_every_pane_opens(terminal, path):
+def test_the_panes_of_an_xplane_answer_keys(terminal, path):
     terminal.open(path, ready="/col")
     terminal.press("w w l j j u i 3", "by_program")
     terminal.press("* 4", "h/l cursor")
     terminal.press("l l j 6 roo Enter", "6 Roofline")
     terminal.press("l l 6 sou Enter", "6 Source")
     terminal.press("j u 1", "Capture")
-    for report in REPORTS:
-        if report not in ("overview", "steps", "ops", "op-tree", "memory", "allocations"):
-            terminal.press(f"6 {report} Enter j l", "? help", without=["Computing", "More panes"])
     terminal.press("5 l 4 t l", "? help", without=["Computing"])
     terminal.press("q", "exit status 0")
 

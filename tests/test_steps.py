@@ -4,7 +4,8 @@ import pytest
 from conftest import CAPTURES
 from profiles import MS, US, Plane, gpu_run, pod_host, space, tpu_run
 
-PARTS = [f"{p}_ps" for p in "compute collective transfer input compile launch host other".split()]
+KINDS = ("compute", "collective", "transfer", "input", "compile", "launch", "host", "other")
+PARTS = [f"{kind}_ps" for kind in KINDS]
 
 
 def core_running(*runs):

@@ -142,14 +142,14 @@ static void add_block(struct lister *in, const struct snapshot *block, const str
     const struct snapshot *release = block->frees ? block : partner;
 
     if (index == in->rows.count)
-        vec_push(&in->rows, (struct allocation_row){allocator->host_name, allocator->name,
-                                                    block->frees   ? "(from before the capture)"
-                                                    : block->owner ? block->owner
-                                                                   : "(no owner recorded)",
-                                                    block->region, block->type, block->shape, 0, block->bytes, 0,
-                                                    block->requested_bytes, 0,
-                                                    block->frees ? UNKNOWN : block->at_ps + allocator->host->offset_ps,
-                                                    release ? release->at_ps + allocator->host->offset_ps : UNKNOWN});
+        vec_push(&in->rows, (struct allocation_row){
+                                allocator->host_name, allocator->name,
+                                block->frees   ? "(from before the capture)"
+                                : block->owner ? block->owner
+                                               : "(no owner recorded)",
+                                block->region, block->type, block->shape, 0, block->bytes, 0, block->requested_bytes, 0,
+                                block->frees || !block->address ? UNKNOWN : block->at_ps + allocator->host->offset_ps,
+                                release ? release->at_ps + allocator->host->offset_ps : UNKNOWN});
     in->rows.items[index].count++;
     in->rows.items[index].bytes = add_capped(in->rows.items[index].bytes, block->bytes);
     in->listed_bytes = add_capped(in->listed_bytes, block->bytes);
@@ -177,7 +177,14 @@ void list_allocations(struct request *request, const struct allocator *allocator
             (block->frees ? block > now && !partner : block <= now && (!partner || partner > now)))
             add_block(&in, block, partner);
     }
-    add_lump(&in, "(older blocks, never seen)", now->heap_bytes - in.listed_bytes);
+    for (size_t i = 0; i < allocator->host->saved.peak_blocks.count; i++) {
+        const struct snapshot *block = &allocator->host->saved.peak_blocks.items[i];
+
+        if (block->allocator == now->allocator && snapshot_used_bytes(block) == snapshot_used_bytes(now))
+            add_block(&in, block, NULL);
+    }
+    add_lump(&in, allocator->host->saved.peak_blocks.count ? "(not listed)" : "(older blocks, never seen)",
+             now->heap_bytes - in.listed_bytes);
     add_lump(&in, "(stack)", now->stack_bytes);
     vec_sort(&in.rows, by_size);
     for (struct allocation_row *row = in.rows.items; row && row < in.rows.items + in.rows.count; row++) {

@@ -153,11 +153,29 @@ static void finish_row(struct collective_row *row)
 
     row->mean_ps = row->total_ps / row->occurrences;
     row->transfer_ps = row->wait_ps == UNKNOWN ? UNKNOWN : row->total_ps - row->wait_ps;
-    row->exposed_share = ratio((double)row->exposed_ps, (double)row->total_ps);
+    row->exposed_share = row->exposed_ps == UNKNOWN ? NAN : ratio((double)row->exposed_ps, (double)row->total_ps);
     row->bandwidth = row->bytes == UNKNOWN ? NAN
                                            : 1e12 * factor *
                                                  ratio((double)row->bytes * (double)row->occurrences,
                                                        (double)(row->total_ps - MAX(row->wait_ps, 0)));
+}
+
+static void take_saved(struct tabulator *in, const struct host *host)
+{
+    for (size_t i = 0; i < host->saved.collectives.count && !request_has_range(in->request); i++) {
+        const struct collective_row *saved = &host->saved.collectives.items[i];
+        uint32_t index = idmap_get(&in->by_key, hash_text(saved->name));
+        struct collective_row *row = index != NONE ? &in->rows.items[index] : NULL;
+
+        if (row) {
+            row->occurrences = add_capped(row->occurrences, saved->occurrences);
+            row->total_ps = add_capped(row->total_ps, saved->total_ps);
+            row->wait_ps = add_known(row->wait_ps, saved->wait_ps);
+        } else {
+            idmap_put(&in->by_key, hash_text(saved->name), (uint32_t)in->rows.count);
+            vec_push(&in->rows, *saved);
+        }
+    }
 }
 
 static int by_exposed_time(const void *left, const void *right)
@@ -166,6 +184,8 @@ static int by_exposed_time(const void *left, const void *right)
 
     if (a->exposed_ps != b->exposed_ps)
         return COMPARE(b->exposed_ps, a->exposed_ps);
+    if (a->total_ps != b->total_ps)
+        return COMPARE(b->total_ps, a->total_ps);
     return equals(a->name, b->name) ? strcmp(a->program, b->program) : strcmp(a->name, b->name);
 }
 
@@ -182,16 +202,20 @@ struct collective_table collectives_compute(struct request *request)
             end++;
         count_meeting(&in, &found.all.items[first], end - first);
     }
+    for (size_t i = 0; i < request->run->hosts.count; i++)
+        if (request_has_host(request, request->run->hosts.items[i]))
+            take_saved(&in, request->run->hosts.items[i]);
     for (struct collective_row *row = in.rows.items; row && row < in.rows.items + in.rows.count; row++) {
         finish_row(row);
         if (filter_matches(&request->programs, row->program) &&
-            (matcher_op(&request->filter, row->op) ||
+            ((row->op && matcher_op(&request->filter, row->op)) ||
              (request->filter.field == FIELD_NAME && filter_matches(&request->filter.filter, row->name))))
             in.rows.items[kept++] = *row;
     }
     sort(in.rows.items, kept, sizeof *in.rows.items, by_exposed_time);
     free(found.all.items);
     idmap_free(&in.by_key);
-    return (struct collective_table){arena_adopt(request->arena, in.rows.items), kept,
-                                     found.all.count ? NULL : "no collective, send or receive ran during this capture"};
+    return (struct collective_table){
+        arena_adopt(request->arena, in.rows.items), kept,
+        found.all.count || in.rows.count ? NULL : "no collective, send or receive ran during this capture"};
 }

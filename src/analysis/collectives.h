@@ -22,16 +22,6 @@ struct attendances {
 /* Of every device, whatever the scope, since a wait is measured against the others. The caller frees the items. */
 struct attendances attendances_compute(struct request *request);
 
-struct collective_row {
-    const char *program, *name, *kind, *groups;
-    int64_t channel, bytes, group_size;
-    int64_t occurrences, total_ps, mean_ps, exposed_ps;
-    int64_t transfer_ps, wait_ps; /* UNKNOWN unless the profile has two devices of one group */
-    double bandwidth, exposed_share;
-    const struct host *host;
-    const struct op *op;
-};
-
 struct collective_table {
     struct collective_row *rows; /* by exposed time, descending */
     size_t count;

@@ -87,8 +87,6 @@ static void examine(struct collector *collector, const struct host *host)
     int64_t devices = 0, traced = 0, overlaps = 0, sums = 0;
     bool two_clocks = false;
 
-    for (size_t i = 0; i < host->diagnostics.count; i++)
-        add(collector, host->diagnostics.items[i]);
     for (size_t i = 0; i < host->processes.count; i++) {
         const struct process *process = &host->processes.items[i];
 
@@ -111,7 +109,7 @@ static void examine(struct collector *collector, const struct host *host)
                                        "CUPTI installed?) or did not run",
                                        traced ? 0 : devices});
     add(collector, (struct diagnostic){SEVERITY_WARNING, "no-events", "the capture has no events",
-                                       !host->tracks.count && !host->programs.count});
+                                       !host->tracks.count && !host->programs.count && !host->saved.nodes.count});
     add(collector, (struct diagnostic){SEVERITY_NOTE, "two-clocks",
                                        "ops are timed on the device's own clock, and the timeline, events and stats on "
                                        "the host's; durations differ between the two",
@@ -131,8 +129,14 @@ struct diagnostic_rows diagnostics_compute(const struct run *run, struct arena *
     for (size_t i = 0; i < run->diagnostics.count; i++)
         add(&collector, run->diagnostics.items[i]);
     for (size_t i = 0; i < run->hosts.count; i++) {
-        examine(&collector, run->hosts.items[i]);
-        examine_content(&collector, run->hosts.items[i]);
+        const struct host *host = run->hosts.items[i];
+
+        for (size_t j = 0; j < host->diagnostics.count; j++)
+            add(&collector, host->diagnostics.items[j]);
+        if (!host->saved.hardware) {
+            examine(&collector, host);
+            examine_content(&collector, host);
+        }
     }
     struct diagnostic_rows rows = {arena_new(arena, struct diagnostic_row, collector.found.count), 0};
     for (size_t severity = COUNT(names); severity-- > 0;)

@@ -12,11 +12,6 @@ struct side {
     int64_t whole_ps;
 };
 
-static int64_t add_known(int64_t a, int64_t b)
-{
-    return a == UNKNOWN ? b : b == UNKNOWN ? a : add_capped(a, b);
-}
-
 /* The instructions of one framework op all run each time that it does, so it has run as often as the most of them. */
 static void merge(struct side *side, const struct framework_row *part, bool runs_add)
 {
@@ -54,7 +49,9 @@ static void add_op(struct side *side, const struct op_row *op)
     struct framework_row row = {
         .side = side->name,
         .name = parsed.name.length ? arena_text(arena, parsed.name.start, parsed.name.length) : op->op.name,
-        .type = parsed.type.length ? arena_text(arena, parsed.type.start, parsed.type.length) : "Unknown",
+        .type = parsed.type.length ? arena_text(arena, parsed.type.start, parsed.type.length)
+                : op->host->saved.hardware && !*op->op.program && !equals(op->op.category, "unknown") ? op->op.category
+                                                                                                      : "Unknown",
         .occurrences = op->occurrences,
         .total_ps = op->total_ps,
         .self_ps = op->self_ps,
@@ -117,6 +114,8 @@ static struct side tabulate(struct request *request, bool on_host)
         row->time_share = ratio((double)row->self_ps, (double)side.whole_ps);
         row->cumulative_share = ratio((double)so_far_ps, (double)side.whole_ps);
         row->eager_share = row->occurrences == UNKNOWN ? NAN : ratio((double)row->eager_ps, (double)row->self_ps);
+        if (ops.has_only_shares)
+            row->total_ps = row->self_ps = row->mean_ps = row->eager_ps = UNKNOWN;
     }
     intern_free(&side.keys);
     return side;

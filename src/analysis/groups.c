@@ -75,7 +75,9 @@ static void take_stored_group(struct grouper *grouper, struct idmap *by_id, stru
     struct group *group = &grouper->groups->all.items[index];
     assign(grouper, place, index);
     if ((track_label(track, place.ref)->flags & LABEL_STEP_MARKER) || track->role == TRACK_STEPS) {
-        group->name = track_label(track, place.ref)->name;
+        const struct label *label = track_label(track, place.ref);
+
+        group->name = label->step_name ? label->step_name : label->name;
         group->number = number_in_name(group->name, id);
         if (track->role == TRACK_THREAD)
             group->root = range_union(group->root, track_span(track, place.ref));

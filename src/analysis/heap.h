@@ -4,33 +4,6 @@
 #define HEAP_H
 #include "analysis/request.h"
 
-struct heap_point {
-    const char *program;
-    int64_t position, bytes, unpadded_bytes;
-    const char *instruction;
-};
-
-struct buffer {
-    struct op op; /* the instruction that defines it, with the buffer's own shape */
-    const char *name, *group;
-    int64_t bytes, unpadded_bytes, padding_bytes;
-    int64_t first, last, lifetime; /* the points of the curve that count it */
-};
-
-struct heap {
-    const char *program;
-    const struct host *host;
-    int64_t memory_space;
-    int64_t peak_bytes, peak_unpadded_bytes, arguments_bytes;
-    int64_t fixed_bytes;   /* parameters, outputs and constants, which live throughout */
-    int64_t peak_position; /* UNKNOWN if the program has no temporaries, and so no curve */
-    struct heap_point *points;
-    size_t point_count;
-    struct buffer *buffers; /* largest first */
-    size_t buffer_count;
-    const char *flaw; /* why the plan could not be replayed in full, or NULL */
-};
-
 struct heaps {
     struct heap *items; /* largest peak first */
     size_t count;

@@ -159,9 +159,9 @@ static enum input_class class_of(const struct op *op)
     static const char *const stages[INPUT_CLASSES] = {"enqueue", "read", "", "preprocessing", "unknown"};
     bool reads = false, is_ahead = false;
 
-    for (enum input_class class = 0; !*op->provenance && !*op->program && class < INPUT_CLASSES; class ++)
-        if (strcasecmp(op->category, stages[class]) == 0)
-            return class;
+    for (enum input_class group = 0; !*op->provenance && !*op->program && group < INPUT_CLASSES; group++)
+        if (strcasecmp(op->category, stages[group]) == 0)
+            return group;
     if (starts_with(op->category, "InfeedEnqueue") || equals(op->category, "MemcpyHToD"))
         return ENQUEUE;
     if (!equals(op->category, "Dataset"))
@@ -173,16 +173,16 @@ static enum input_class class_of(const struct op *op)
     return !reads ? PREPROCESSING : is_ahead ? ADVANCED_READ : DEMANDED_READ;
 }
 
-static void add_class(struct tabulator *in, const struct op_table *ops, enum input_class class, int64_t whole_ps)
+static void add_class(struct tabulator *in, const struct op_table *ops, enum input_class group, int64_t whole_ps)
 {
     size_t head = in->rows.count;
 
-    add_row(in, "host", class_names[class], 0, 1)->self_ps = 0;
+    add_row(in, "host", class_names[group], 0, 1)->self_ps = 0;
     for (const struct op_row *op = ops->rows; op && op < ops->rows + ops->count; op++) {
-        if (class_of(&op->op) != class || !op_row_passes(in->request, op))
+        if (class_of(&op->op) != group || !op_row_passes(in->request, op))
             continue;
 
-        struct input_row *row = add_row(in, "op", op->op.name, 1, class);
+        struct input_row *row = add_row(in, "op", op->op.name, 1, group);
 
         row->count = op->occurrences;
         row->total_ps = op->total_ps;
@@ -232,8 +232,8 @@ struct input_table input_compute(struct request *request)
     in.rows.count = table.count;
     for (size_t i = 0; i < ops.count; i++)
         whole_ps = add_capped(whole_ps, class_of(&ops.rows[i].op) < INPUT_CLASSES ? ops.rows[i].self_ps : 0);
-    for (enum input_class class = 0; class < INPUT_CLASSES; class ++)
-        add_class(&in, &ops, class, whole_ps);
+    for (enum input_class group = 0; group < INPUT_CLASSES; group++)
+        add_class(&in, &ops, group, whole_ps);
     table.rows = arena_adopt(request->arena, in.rows.items);
     table.count = in.rows.count;
     table.headline = table.steps.kind_count ? headline_of(table.steps.kinds, request->arena) : NULL;

@@ -173,6 +173,13 @@ static void tally_host(struct tabulator *in, const struct host *host)
         merge(in, row);
     }
     free(by_label);
+    for (size_t i = 0; i < host->saved.kernels.count && !request_has_range(in->request); i++) {
+        const struct kernel_row *row = &host->saved.kernels.items[i];
+
+        in->whole_ps = add_capped(in->whole_ps, row->total_ps);
+        if (filter_matches(&in->request->filter.filter, row->name))
+            merge(in, row);
+    }
 }
 
 static int by_total(const void *left, const void *right)
@@ -193,7 +200,8 @@ struct kernel_table kernels_compute(struct request *request)
         const struct host *host = request->run->hosts.items[h];
 
         for (size_t i = 0; i < host->tracks.count; i++)
-            in.has_gpu |= host->tracks.items[i].role == TRACK_STREAM;
+            in.has_gpu |= host->tracks.items[i].role == TRACK_STREAM && !host->saved.hardware;
+        in.has_gpu |= host->saved.kernels.count > 0;
         if (request_has_host(request, host))
             tally_host(&in, host);
     }

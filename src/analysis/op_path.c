@@ -156,7 +156,8 @@ static const char *without_layouts(const char *shape, struct arena *arena)
 
 struct op_path op_path(struct model_terms *terms, const struct op *op, enum grouping grouping, struct arena *arena)
 {
-    struct op_path path = {.starts_with_program = grouping == GROUP_BY_PROGRAM || grouping == GROUP_BY_PROVENANCE};
+    struct op_path path = {.starts_with_program = (grouping == GROUP_BY_PROGRAM || grouping == GROUP_BY_PROVENANCE) &&
+                                                  terms->has_programs};
 
     if (path.starts_with_program)
         add(&path, op->program, "(no program)");
@@ -179,7 +180,8 @@ struct op_path op_path(struct model_terms *terms, const struct op *op, enum grou
         add(&path, without_layouts(op->shape, arena), "(no shape)");
     if (grouping == GROUP_BY_SOURCE)
         add(&path, op->source, "(no source)");
-    else
+    /* A PyTorch operator is its own category, and the last of its scopes already. */
+    else if (grouping != GROUP_BY_PROVENANCE || !path.count || !strstr(op->category, "::"))
         add(&path, op->category, "unknown");
     return path;
 }

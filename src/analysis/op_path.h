@@ -22,6 +22,7 @@ struct family {
 
 /* What all the ops together say about the model's scopes. Starts zeroed; learn every op before asking for a path. */
 struct model_terms {
+    bool has_programs;
     struct intern stems; /* "layer", of "layer12"; in step with families */
     VEC(struct family) families;
     struct intern differentiated; /* the outermost scopes that have a gradient */

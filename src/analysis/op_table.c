@@ -93,6 +93,11 @@ static void merge_device(struct tabulator *in, const struct device_times *device
         if (!filter_matches(&in->request->programs, op->program))
             continue;
         struct peaks peaks = peaks_for(&in->request->query.scope, device->process, op);
+        /* Such a cost is the time that it would take at the peak. */
+        if (device->host->saved.has_only_shares && !table->on_host) {
+            peaks = (struct peaks){.flops = 1e12, .hbm = NAN};
+            table->has_only_shares = true;
+        }
         uint32_t index = intern_add(&in->keys, &key, sizeof key);
         if (index == in->rows.count)
             vec_push(&in->rows, (struct op_row){.op = *op, .host = device->host, .peaks = peaks});
@@ -115,11 +120,12 @@ static void finish_row(struct op_row *row, const struct op_table *table, struct 
     double ideal_ps;
 
     row->program_id = *row->op.program ? arena_printf(arena, "%" PRIu64, row->op.program_id) : NULL;
-    row->mean_ps = row->total_ps / row->occurrences;
+    row->occurrences = row->op.has_unknown_runs ? UNKNOWN : row->occurrences;
+    row->mean_ps = row->occurrences > 0 ? row->total_ps / row->occurrences : UNKNOWN;
     row->time_share = ratio((double)row->self_ps, (double)table->op_ps);
-    row->flops = cost->basis == COST_UNKNOWN ? UNKNOWN : round_capped(cost->flops);
-    row->bytes = cost->basis == COST_UNKNOWN ? UNKNOWN : round_capped(cost->bytes);
-    if (cost->basis == COST_UNKNOWN)
+    row->flops = cost->basis == COST_UNKNOWN || table->has_only_shares ? UNKNOWN : round_capped(cost->flops);
+    row->bytes = row->flops == UNKNOWN || cost_lacks_bytes(cost) ? UNKNOWN : round_capped(cost->bytes);
+    if (row->flops == UNKNOWN)
         row->peaks = (struct peaks){.flops = NAN, .hbm = NAN};
     row->cost_basis = cost_basis_name(cost->basis);
     row->flops_util = usage_flops(&row->usage);
@@ -185,6 +191,8 @@ const char *op_table_note(const struct op_table *table, struct request *request)
 
     if (!table->count)
         return request_is_narrowed(request) ? "no op ran in this scope" : "this profile has no op events";
+    if (table->has_only_shares)
+        return "this result gives each op's share of the time, but no times";
     for (const struct op_row *row = table->rows; row < table->rows + table->count; row++) {
         if ((row->flops_util > 1 || row->hbm_util > 1) && op_row_passes(request, row)) {
             worst = worst ? worst : row;

@@ -19,7 +19,8 @@ struct op_table {
     size_t count;
     int64_t op_ps, idle_ps; /* of the devices in scope, whatever the program and the filter */
     size_t devices;
-    bool on_host; /* no device has ops, so these are the host's */
+    bool has_only_shares; /* times and costs are parts of a whole that is not known, and not to be shown */
+    bool on_host;         /* no device has ops, so these are the host's */
 };
 
 /* Obeys the scope but for its filter, which op_row_passes() applies: the tree also matches the names above an op. */

@@ -75,6 +75,13 @@ static void count_kernel(struct meter *meter, const struct walk_step *step, uint
     const char *name = track_label(step->track, step->ref)->name;
     size_t kind = 0;
 
+    if (tag && tag->type) {
+        meter->times[op].occurrences += tag->type == RUN_STARTS || !meter->times[op].occurrences;
+        meter->times[op].runs += tag->type != RUN_STARTS    ? 0
+                                 : range_length(step->span) ? (double)time_ps / (double)range_length(step->span)
+                                                            : 1;
+        return;
+    }
     if (op != stretch->op || (tag ? tag->value : 0) != stretch->scope_range)
         close_stretch(meter);
     stretch->op = op;
@@ -190,6 +197,8 @@ static void measure_track(struct meter *meter, const struct track *track, const 
         time->runs += (double)sum->runs;
         time->total_ps = add_capped(time->total_ps, sum->total_ps);
         time->self_ps = add_capped(time->self_ps, sum->self_ps);
+        if (track->labels[sum->label].flags & LABEL_EAGER)
+            time->eager_ps = add_capped(time->eager_ps, sum->self_ps);
     }
 }
 
@@ -251,6 +260,8 @@ void device_times_measure(struct device_times *device, const struct progress *pr
     }
     device->idle_ps =
         device->process->kind == PROCESS_TPU ? MAX(core_span_ps(&meter) - op_ps, 0) : idle_between_ops(device);
+    if (host->saved.hardware)
+        device->idle_ps = op_ps ? device->process->saved_idle_ps : 0;
     free(meter.times);
     free(meter.open.items);
 }

@@ -40,7 +40,9 @@ static uint32_t branch_under(struct grower *grower, uint32_t parent, struct slic
 static void add_to_node(struct op_node *node, const struct op_row *row)
 {
     node->time_ps = add_capped(node->time_ps, row->self_ps);
-    node->occurrences = add_capped(node->occurrences, row->occurrences);
+    node->occurrences = node->occurrences == UNKNOWN || row->occurrences == UNKNOWN
+                            ? UNKNOWN
+                            : add_capped(node->occurrences, row->occurrences);
     op_row_add_usage(row, &node->usage);
     if (!node->peaks && row->usage.cost.basis != COST_UNKNOWN)
         node->peaks = &row->peaks;
@@ -98,7 +100,9 @@ static void emit(struct grower *grower, struct op_node node, int64_t depth)
     node.source = node.kind >= NODE_OP ? node.op->source : NULL;
     node.occurrences = node.kind == NODE_OP || node.kind == NODE_DUPLICATES ? node.occurrences : UNKNOWN;
     node.flops = costed ? round_capped(node.usage.cost.flops) : UNKNOWN;
-    node.bytes = costed && node.kind != NODE_FUSED ? round_capped(node.usage.cost.bytes) : UNKNOWN;
+    node.bytes = costed && node.kind != NODE_FUSED && !cost_lacks_bytes(&node.usage.cost)
+                     ? round_capped(node.usage.cost.bytes)
+                     : UNKNOWN;
     node.time_share = node.time_ps == UNKNOWN ? NAN : ratio((double)node.time_ps, (double)grower->whole_ps);
     node.costed_share = ratio(node.usage.costed_ps, (double)node.time_ps);
     node.flops_util = usage_flops(&node.usage);
@@ -137,7 +141,7 @@ static void emit_fused(struct grower *grower, const struct op_node *parent, cons
                                .op = op,
                                .row = parent->row};
 
-        cost_add(&node.usage.cost, &op->cost, (double)parent->row->occurrences);
+        cost_add(&node.usage.cost, &op->cost, (double)MAX(parent->row->occurrences, 1));
         emit(grower, node, depth);
         emit_fused(grower, &node, op->children, op->child_count, depth + 1);
     }
@@ -200,12 +204,18 @@ struct op_tree op_tree_compute(struct request *request)
          i++)
         model_terms_learn(&grower.terms, &tree.table.rows[i].op);
     for (size_t i = 0; i < tree.table.count; i++)
+        grower.terms.has_programs |= *tree.table.rows[i].op.program;
+    for (size_t i = 0; i < tree.table.count; i++)
         add_op(&grower, &tree.table.rows[i]);
     if (query->with_idle && tree.table.devices && request->filter.field == FIELD_NAME &&
         filter_matches(&request->filter.filter, "IDLE") && !filter_is_set(&request->programs))
         add_idle(&grower, tree.table.idle_ps);
     if (grower.branches.count > 1)
         emit_branch(&grower, 0, 0);
+    for (size_t i = 0; tree.table.has_only_shares && i < grower.rows.count; i++) {
+        grower.rows.items[i].time_ps = grower.rows.items[i].flops = grower.rows.items[i].bytes = UNKNOWN;
+        grower.rows.items[i].usage = (struct usage){0};
+    }
     tree.nodes = arena_adopt(request->arena, grower.rows.items);
     tree.count = grower.rows.count;
     free(grower.branches.items);

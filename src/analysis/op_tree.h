@@ -3,13 +3,6 @@
 #define OP_TREE_H
 #include "analysis/op_table.h"
 
-/* The first member of every row of a tree. Rows are in pre-order. */
-struct tree_row {
-    int64_t depth;
-    uint64_t key;       /* the same for this node in every tree of its kind, whatever the scope */
-    bool starts_folded; /* its children are detail, not part of the sum */
-};
-
 enum node_kind { NODE_GROUP, NODE_PROGRAM, NODE_IDLE, NODE_DUPLICATES, NODE_OP, NODE_FUSED };
 
 struct op_node {

@@ -15,7 +15,9 @@ const char *run_hardware(const struct run *run, struct arena *arena)
     for (size_t h = 0; h < run->hosts.count; h++) {
         const struct host *host = run->hosts.items[h];
 
-        processes += host->processes.count;
+        if (host->saved.hardware)
+            return host->saved.hardware;
+        processes += host->processes.count + host->saved.nodes.count;
         for (size_t i = 0; i < host->processes.count; i++) {
             if (host->processes.items[i].kind <= PROCESS_GPU && host->processes.items[i].track_count) {
                 first = first ? first : &host->processes.items[i];
@@ -108,7 +110,7 @@ void describe_capture(struct request *request, struct figures *out)
     for (size_t h = 0; h < run->hosts.count; h++) {
         const struct host *host = run->hosts.items[h];
 
-        hosts += host->processes.count > 0;
+        hosts += host->processes.count || host->saved.hardware;
         for (size_t i = 0; i < host->tracks.count; i++)
             events += (int64_t)host->tracks.items[i].event_count;
     }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/device_time.h"
+#include "analysis/kernels.h"
 #include "analysis/op_table.h"
 #include "analysis/overview.h"
 #include "base/text.h"
@@ -64,7 +65,7 @@ static double duty_cycle(struct request *request)
             const struct process *process = &host->processes.items[i];
             int64_t parts_ps[STEP_PARTS];
 
-            if (!process->runs_ops || !request_has_process(request, process))
+            if (!process->runs_ops || host->saved.hardware || !request_has_process(request, process))
                 continue;
 
             struct range range =
@@ -99,6 +100,7 @@ static enum answer is_narrow(const struct op *op)
 static void describe_precision(struct request *request, struct figures *out, const struct op_table *table)
 {
     double by_answer_ps[3] = {0}, eager_ps = 0, whole_ps = 0;
+    bool tells_eager = false;
 
     for (const struct op_row *row = table->rows; row < table->rows + table->count; row++) {
         if (!op_row_passes(request, row))
@@ -108,13 +110,14 @@ static void describe_precision(struct request *request, struct figures *out, con
             by_answer_ps[is_narrow(&row->op)] += (double)row->self_ps;
         eager_ps += (double)MIN(row->eager_ps, row->self_ps);
         whole_ps += (double)row->self_ps;
+        tells_eager |= *row->op.program || framework_op_parse(row->op.provenance).kind == FRAMEWORK_TENSORFLOW;
     }
 
     double known_ps = by_answer_ps[ANSWER_NO] + by_answer_ps[ANSWER_YES];
 
     figure_add_share(out, "Compute", "narrow_share", "16 bits or fewer",
                      known_ps < by_answer_ps[ANSWER_UNSURE] ? NAN : ratio(by_answer_ps[ANSWER_YES], known_ps));
-    figure_add_share(out, "Compute", "eager_share", "eager", ratio(eager_ps, whole_ps));
+    figure_add_share(out, "Compute", "eager_share", "eager", tells_eager ? ratio(eager_ps, whole_ps) : NAN);
 }
 
 static void describe_top_ops(struct request *request, struct figures *out, const struct op_table *table)
@@ -128,10 +131,10 @@ static void describe_top_ops(struct request *request, struct figures *out, const
             continue;
 
         bool says_more = from.length && *row->op.program;
-        struct figure *figure = figure_add(out, "Top ops", "top_op_share",
-                                           arena_printf(out->arena, "%s", format_share(row->time_share).text),
-                                           arena_printf(out->arena, "%s%s%.*s", row->op.name, says_more ? "  " : "",
-                                                        says_more ? (int)from.length : 0, from.start));
+        struct figure *figure = figure_add(
+            out, "Top ops", "top_op_share", arena_printf(out->arena, "%s", format_share(row->time_share).text),
+            arena_printf(out->arena, "%s%s%.*s", op_short_name(row->op.name, out->arena), says_more ? "  " : "",
+                         says_more ? (int)from.length : 0, from.start));
 
         figure->amount = row->time_share;
         figure->host = row->host;
@@ -154,7 +157,7 @@ void describe_ops(struct request *request, struct figures *out)
             figure_add(out, "Compute", "op_ps", "", "no op ran in this scope");
         return;
     }
-    if (steps.kind_count)
+    if (steps.kind_count && steps.rows->process)
         figure_add_share(out, "FLOPS", "step_flops_util", "of whole steps",
                          whole_step_utilization(request, &steps, &table));
     figure_add_share(out, "FLOPS", "op_flops_util", "while ops run", usage_flops(&usage));
@@ -162,7 +165,8 @@ void describe_ops(struct request *request, struct figures *out)
         figure_add_share(out, "FLOPS", "costed_share", "costs known for", ratio(usage.costed_ps, (double)time_ps));
     figure_add_share(out, "Compute", "duty_share", "duty cycle", duty_cycle(request));
     describe_precision(request, out, &table);
-    figure_add_time(out, "Compute", "op_ps", table.on_host ? "host ops" : "ops", time_ps);
+    if (!table.has_only_shares)
+        figure_add_time(out, "Compute", "op_ps", table.on_host ? "host ops" : "ops", time_ps);
     figures_lead_to(out, 0, "ops");
     describe_top_ops(request, out, &table);
 }

@@ -113,6 +113,23 @@ static void count_copies(struct step_row *rows, size_t count)
     }
 }
 
+/* They have no place in time, so only a step's number selects them. */
+static void list_saved(struct tabulator *in, const struct host *host)
+{
+    struct request *request = in->request;
+
+    for (size_t i = 0; i < host->saved.steps.count && !scope_has_range(&request->query.scope); i++) {
+        struct step_row row = host->saved.steps.items[i];
+        const uint64_t key[] = {hash_text(row.title), (uint64_t)row.step, 0};
+
+        row.host_name = row.host_name ? row.host_name : host->name;
+        row.series = intern_add(&in->series, key, sizeof key);
+        if ((request->query.scope.step == UNKNOWN || row.step == request->query.scope.step) &&
+            filter_matches(&request->hosts, row.host_name) && filter_matches(&request->devices, row.device))
+            vec_push(&in->rows, row);
+    }
+}
+
 static void split_device(void *context, size_t device)
 {
     struct tabulator *in = context;
@@ -156,7 +173,7 @@ static void name_kinds(struct tabulator *in)
             vec_push(&kept, idmap_get(&mixed, key[0]) == NONE || !*row->kind ? row->title
                             : row->inferred                                  ? row->kind
                                             : arena_printf(in->request->arena, "%s, %s", row->title, row->kind));
-        row->kind = kept.items[intern_find(&names, key, sizeof key)];
+        row->kind = kept.items ? kept.items[intern_find(&names, key, sizeof key)] : "";
     }
     idmap_free(&first_with_title);
     idmap_free(&mixed);
@@ -172,7 +189,8 @@ static int by_step(const void *left, const void *right, void *starts)
     if (a->series != b->series)
         return start_ps[a->series] != start_ps[b->series] ? COMPARE(start_ps[a->series], start_ps[b->series])
                                                           : COMPARE(a->series, b->series);
-    return a->host != b->host ? strverscmp(a->host_name, b->host_name) : strverscmp(a->device, b->device);
+    return !equals(a->host_name, b->host_name) ? strverscmp(a->host_name, b->host_name)
+                                               : strverscmp(a->device, b->device);
 }
 
 static void sort_rows(struct tabulator *in)
@@ -229,6 +247,8 @@ static void sum_up_kind(const struct step_table *table, struct step_kind *kind)
             untraced += (double)row->untraced_ps;
         }
     }
+    if (!durations.items)
+        return;
     vec_sort(&durations, by_value);
     for (size_t i = 0; i < durations.count; i++)
         squares += pow((double)durations.items[i] - sum / (double)durations.count, 2);
@@ -283,10 +303,12 @@ static const char *note_on(const struct step_table *table, struct request *reque
     bool any = false;
 
     for (size_t i = 0; i < request->run->hosts.count && !is_cancelled(request->progress); i++)
-        any |= host_steps(request->run->hosts.items[i])->all.count > 0;
+        any |= host_steps(request->run->hosts.items[i])->all.count || request->run->hosts.items[i]->saved.steps.count;
     if (table->row_count)
         return table->rows->inferred ? "there are no step markers, so steps are inferred from the programs that repeat"
                                      : NULL;
+    if (!any && request->run->hosts.items[0]->saved.hardware)
+        return "these saved results have no steps";
     return any ? "no step is in this scope"
                : "there are no step markers, and no program repeats; mark steps with jax.profiler.StepTraceAnnotation, "
                  "tf.profiler.experimental.Trace or torch.profiler's step()";
@@ -318,6 +340,8 @@ struct step_table step_table_compute(struct request *request, bool obeys_filter)
     parallel_for(request->run->hosts.count, find_steps, request);
     list_rows(&in);
     parallel_for(in.first_rows.count, split_device, &in);
+    for (size_t i = 0; i < request->run->hosts.count; i++)
+        list_saved(&in, request->run->hosts.items[i]);
     name_kinds(&in);
     sort_rows(&in);
     table.rows = arena_adopt(request->arena, in.rows.items);

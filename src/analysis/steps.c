@@ -216,7 +216,7 @@ static void find_telling(struct intern *telling, const struct run_cursor *runs)
     for (const struct program_run *run = runs->first; run < runs->end; run++) {
         uint32_t program = intern_add(&seen, run->program, strlen(run->program));
 
-        if (program == times.count)
+        while (program >= times.count)
             vec_push(&times, 0);
         times.items[program] = add_capped(times.items[program], range_length(run->span));
         whole_ps = add_capped(whole_ps, range_length(run->span));

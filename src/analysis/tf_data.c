@@ -72,9 +72,8 @@ static void count_call(struct iterator_row *row, const struct iterator_call *cal
     }
 }
 
-static uint32_t iterator_of(struct pipeline *pipeline, const struct iterator_call *call)
+static uint32_t iterator_named(struct pipeline *pipeline, const char *name)
 {
-    const char *name = iterator_name(call);
     uint32_t index = intern_add(&pipeline->names, name, strlen(name));
 
     if (index == pipeline->iterators.count)
@@ -100,7 +99,7 @@ static void count_root_call(struct pipeline *pipeline, const struct iterator_cal
 
     count_call(&pipeline->head, root);
     for (size_t i = 0; i < count; i++) {
-        uint32_t index = iterator_of(pipeline, calls[i]);
+        uint32_t index = iterator_named(pipeline, iterator_name(calls[i]));
 
         count_call(&pipeline->iterators.items[index], calls[i]);
     }
@@ -108,7 +107,7 @@ static void count_root_call(struct pipeline *pipeline, const struct iterator_cal
     int64_t *blocking_ps = xcalloc(pipeline->iterators.count, sizeof *blocking_ps);
 
     for (size_t i = 0; i < count; i++) {
-        uint32_t index = iterator_of(pipeline, calls[i]);
+        uint32_t index = iterator_named(pipeline, iterator_name(calls[i]));
 
         blocking_ps[index] = add_capped(blocking_ps[index], calls[i]->blocks ? calls[i]->self_ps : 0);
         bottleneck = blocking_ps[index] > blocking_ps[bottleneck] ? index : bottleneck;
@@ -128,6 +127,34 @@ static int by_root(const void *left, const void *right)
                                *b = *(const struct iterator_call *const *)right;
 
     return a->root != b->root ? COMPARE(a->root, b->root) : COMPARE(a, b);
+}
+
+static void take_saved(struct tabulator *in, const struct host *host)
+{
+    for (size_t i = 0; i < host->saved.iterators.count && !request_has_range(in->request); i++) {
+        struct iterator_row saved = host->saved.iterators.items[i];
+
+        saved.host = host;
+        if (!saved.tree.depth) {
+            saved.tree.key = hash_mix(hash_text(saved.host_name), i);
+            vec_push(&in->pipelines,
+                     (struct pipeline){.head = saved, .feeds_device = starts_with(saved.name, "Device")});
+            continue;
+        }
+
+        struct pipeline *pipeline = vec_last(&in->pipelines);
+        uint32_t index = iterator_named(pipeline, saved.long_name);
+        struct iterator_row *row = &pipeline->iterators.items[index];
+
+        *row = (struct iterator_row){row->tree,        row->host_name,
+                                     row->name,        row->long_name,
+                                     saved.calls,      saved.total_ps,
+                                     saved.self_ps,    saved.calls > 0 ? saved.total_ps / saved.calls : UNKNOWN,
+                                     UNKNOWN,          UNKNOWN,
+                                     saved.slow_calls, saved.slowest_self_ps,
+                                     row->is_async,    saved.is_bottleneck,
+                                     .host = host};
+    }
 }
 
 static void tabulate_host(struct tabulator *in, const struct host *host)
@@ -169,6 +196,7 @@ static void tabulate_host(struct tabulator *in, const struct host *host)
     free(served.items);
     idmap_free(&by_root_id);
     idmap_free(&feeders);
+    take_saved(in, host);
 }
 
 static int by_long_name(const void *left, const void *right)

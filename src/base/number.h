@@ -14,6 +14,11 @@ static inline int64_t add_capped(int64_t a, int64_t b)
     return __builtin_add_overflow(a, b, &sum) ? (a < 0 ? -INT64_MAX : INT64_MAX) : sum;
 }
 
+static inline int64_t add_known(int64_t a, int64_t b)
+{
+    return a == UNKNOWN ? b : b == UNKNOWN ? a : add_capped(a, b);
+}
+
 /* For counts and sizes, which are not negative. */
 static inline int64_t multiply_capped(int64_t a, int64_t b)
 {

@@ -120,6 +120,14 @@ bool source_open_bytes(struct source *source, const void *bytes, size_t size, st
     return spool(source, fd, progress, err);
 }
 
+bool source_keep_bytes(struct source *source, const void *bytes, size_t size, struct progress *progress,
+                       struct error *err)
+{
+    *source = (struct source){.fd = open_spool(), .size = size};
+    progress->total += size;
+    return (source->fd >= 0 && write_all(source->fd, bytes, size)) || fail_to_spool(err);
+}
+
 bool source_read(const struct source *source, uint64_t offset, void *out, size_t size)
 {
     for (size_t at = 0; at < size;) {

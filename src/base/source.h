@@ -15,6 +15,9 @@ struct source {
 bool source_open(struct source *source, const char *path, struct progress *progress, struct error *err);
 bool source_open_bytes(struct source *source, const void *bytes, size_t size, struct progress *progress,
                        struct error *err);
+/* Spools bytes that a reader made, so that they need not stay in memory. */
+bool source_keep_bytes(struct source *source, const void *bytes, size_t size, struct progress *progress,
+                       struct error *err);
 
 /* False unless all the bytes could be read. Safe on any thread. */
 bool source_read(const struct source *source, uint64_t offset, void *out, size_t size);

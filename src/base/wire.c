@@ -33,3 +33,10 @@ void stream_close(struct stream *stream)
     free(stream->window);
     stream->window = NULL;
 }
+
+struct wire source_whole(const struct source *source, struct arena *arena)
+{
+    uint8_t *bytes = arena_new(arena, uint8_t, source->size + 1);
+
+    return (struct wire){bytes, bytes + source->size, !source_read(source, 0, bytes, source->size)};
+}

@@ -5,6 +5,7 @@
 #include <endian.h>
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/source.h"
 
 enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
@@ -102,6 +103,9 @@ static inline struct wire wire_inside(const struct wire_field *field)
 {
     return (struct wire){field->bytes, field->bytes + field->value, false};
 }
+
+/* All of a file, in the arena; bad if it cannot be read. */
+struct wire source_whole(const struct source *source, struct arena *arena);
 
 /* A stretch of a file. */
 struct extent {

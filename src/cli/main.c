@@ -26,9 +26,18 @@ static struct load_request load_request(const struct options *options)
                                  demo_start,           (size_t)((uintptr_t)demo_end - (uintptr_t)demo_start)};
 }
 
-static struct run *load_run(const void *request, struct progress *progress, struct error *err)
+static struct run *load_run(const void *what, const char *path, struct progress *progress, struct error *err)
 {
-    return run_load(request, progress, err);
+    struct load_request request = *(const struct load_request *)what;
+
+    if (path)
+        request = (struct load_request){&path, 1, .hints = request.hints};
+    return run_load(&request, progress, err);
+}
+
+static uint64_t survey(const void *what, struct run_list *runs, struct arena *arena, const struct progress *progress)
+{
+    return survey_runs(what, runs, arena, progress);
 }
 
 static const struct report *find_report(const char *name, struct error *err)
@@ -127,8 +136,15 @@ static bool browse_or_summarise(const struct options *options, struct error *err
     struct load_request load = load_request(options);
     struct source_places sources = {options->prefixes.items, options->prefixes.count,
                                     equals(*options->paths.items, DEMO_PATH) ? DEMO_SCRIPT_NAME : NULL, demo_script};
-    bool ok = browse(&(struct browse_request){load_run, &load, options->query, options->pane, options->sort,
-                                              options->select, options->zoom, sources, arguments.items},
+    bool ok = browse(&(struct browse_request){{load_run, survey, &load},
+                                              options->query,
+                                              options->pane,
+                                              options->sort,
+                                              options->select,
+                                              options->zoom,
+                                              sources,
+                                              arguments.items,
+                                              options->watches},
                      err);
     free(arguments.items);
     return ok;
@@ -151,6 +167,11 @@ static bool check_usage(const struct options *options, struct error *err)
 
     ok = request_close(&request, err) && ok && check_pattern("--input-pattern", options->hints.input, err) &&
          check_pattern("--compile-pattern", options->hints.compile, err);
+    if (ok && options->watches && (options->command != COMMAND_BROWSE || options->has_format || !isatty(STDOUT_FILENO)))
+        return error_set(err, ERROR_USAGE, "--watch is for the viewer, on a terminal");
+    for (size_t i = 0; ok && options->watches && i < options->paths.count; i++)
+        if (equals(options->paths.items[i], "-"))
+            return error_set(err, ERROR_USAGE, "--watch cannot follow standard input");
     for (size_t i = 0; ok && i < options->paths.count; i++)
         if (equals(options->paths.items[i], "-") && isatty(STDIN_FILENO))
             return error_set(err, ERROR_USAGE, "- reads a profile from a pipe, but standard input is the terminal");

@@ -17,6 +17,7 @@ enum option_id {
     OPTION_PROGRAM,
     OPTION_RUN,
     OPTION_DEMO,
+    OPTION_WATCH,
     OPTION_GROUP_BY,
     OPTION_WITH_IDLE,
     OPTION_BY_TYPE,
@@ -52,6 +53,7 @@ static const struct described_option {
 } described[] = {
     {OPTION_DEMO,           "demo",           NULL,     "open the built-in profile, in place of a PATH"},
     {OPTION_RUN,            "run",            "REGEX",  "open the newest run whose path matches"},
+    {OPTION_WATCH,          "watch",          NULL,     "follow the newest run as captures arrive"},
     {OPTION_FILTER,         "filter",         "REGEX",  "only what matches; case counts if it has a capital"},
     {OPTION_FROM,           "from",           "TIME",   "only from this time on, such as 1.5s, 20ms or 3us"},
     {OPTION_UNTIL,          "until",          "TIME",   "only until this time"},
@@ -90,9 +92,9 @@ void options_print_help(FILE *out)
 {
     fputs("Usage: xpview [OPTION]... [PATH]...\n"
           "       xpview report NAME [OPTION]... [PATH]...\n"
-          "Browse a JAX, TensorFlow or XLA profile in the terminal, or print one table.\n"
-          "PATH is an .xplane.pb or .hlo.pb file, - for standard input, or a directory\n"
-          "above one; by default the current directory. In the viewer, ? lists the keys.\n\n",
+          "Browse a JAX, TensorFlow, XLA or PyTorch profile, or print one table.\n"
+          "PATH is a profile in any format, - for standard input, or a directory above\n"
+          "one; by default the current directory. In the viewer, ? lists the keys.\n\n",
           out);
     for (const struct described_option *option = described; option < described + COUNT(described); option++)
         fprintf(out, "  --%s %-*s %s\n", option->name, 21 - (int)strlen(option->name),
@@ -159,6 +161,9 @@ static bool apply(struct options *options, int id, const char *value)
     switch (id) {
     case OPTION_DEMO:
         vec_push(&options->paths, DEMO_PATH);
+        break;
+    case OPTION_WATCH:
+        options->watches = true;
         break;
     case OPTION_RUN:
         options->run_pattern = value;

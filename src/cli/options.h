@@ -22,7 +22,7 @@ struct options {
     struct range zoom;
     struct query query;
     struct output output;
-    bool ascii, has_format;
+    bool ascii, has_format, watches;
     size_t threads;
 };
 

@@ -7,26 +7,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/idmap.h"
 #include "base/text.h"
+#include "load/formats.h"
 
-/* A directory's files of the best kind make its run; the others are their by-products. */
-enum kind { KIND_NONE, KIND_UNREADABLE, KIND_HLO, KIND_XPLANE };
+/* A directory's files of the best kind make its run; the others are their by-products. Saved results also add to
+ * events that are not an xplane's. */
+enum kind { KIND_NONE, KIND_UNREADABLE, KIND_HLO, KIND_SAVED, KIND_EVENTS, KIND_XPLANE };
 
-static const struct {
-    const char *suffix;
+struct found_file {
+    const char *path;
     enum kind kind;
-} suffixes[] = {
-    {".xplane.pb", KIND_XPLANE},          {".xplane.pb.gz", KIND_XPLANE}, {".hlo_proto.pb", KIND_HLO},
-    {".hlo_proto.pb.gz", KIND_HLO},       {".hlo.pb", KIND_HLO},          {".hlo.pb.gz", KIND_HLO},
-    {".xplane.riegeli", KIND_UNREADABLE},
+    struct stat status;
 };
 
 struct candidate {
-    const char *directory;
-    VEC(const char *) files;
+    struct run_entry entry;
+    VEC(struct found_file) files;
     enum kind kind;
-    time_t modified;
 };
 
 struct search {
@@ -35,26 +32,19 @@ struct search {
     const struct progress *progress;
     VEC(const char *) queue;
     struct idmap visited; /* symbolic links may lead in a circle */
-    struct candidate best;
-    size_t runs_seen, runs_matched;
+    VEC(struct candidate) matched;
+    size_t runs_seen;
 };
 
-static enum kind kind_of(const char *name)
+static enum kind kind_of(enum format format)
 {
-    for (size_t i = 0; i < COUNT(suffixes); i++)
-        if (ends_with(name, suffixes[i].suffix) && !equals(name, "NO_MODULE.hlo_proto.pb"))
-            return suffixes[i].kind;
-    return KIND_NONE;
-}
-
-const char *file_stem(const char *path, struct arena *arena)
-{
-    const char *name = base_name(path);
-
-    for (size_t i = 0; i < COUNT(suffixes); i++)
-        if (ends_with(name, suffixes[i].suffix))
-            return arena_text(arena, name, strlen(name) - strlen(suffixes[i].suffix));
-    return name;
+    if (format >= FORMAT_SAVED_JSON)
+        return KIND_SAVED;
+    return format == FORMAT_NONE      ? KIND_NONE
+           : format == FORMAT_XPLANE  ? KIND_XPLANE
+           : format == FORMAT_HLO     ? KIND_HLO
+           : format == FORMAT_RIEGELI ? KIND_UNREADABLE
+                                      : KIND_EVENTS;
 }
 
 static bool is_named_by_time(const char *directory)
@@ -65,12 +55,14 @@ static bool is_named_by_time(const char *directory)
 /* Copying a log directory resets its times, so the time in a run's name counts first. */
 static bool is_better(const struct candidate *a, const struct candidate *b)
 {
-    if (a->kind != b->kind)
+    const char *first = a->entry.path, *second = b->entry.path;
+
+    if (MIN(a->kind, KIND_SAVED) != MIN(b->kind, KIND_SAVED))
         return a->kind > b->kind;
-    if (is_named_by_time(a->directory) && is_named_by_time(b->directory) &&
-        !equals(base_name(a->directory), base_name(b->directory)))
-        return strcmp(base_name(a->directory), base_name(b->directory)) > 0;
-    return a->modified != b->modified ? a->modified > b->modified : strverscmp(a->directory, b->directory) > 0;
+    if (is_named_by_time(first) && is_named_by_time(second) && !equals(base_name(first), base_name(second)))
+        return strcmp(base_name(first), base_name(second)) > 0;
+    return a->entry.modified != b->entry.modified ? a->entry.modified > b->entry.modified
+                                                  : strverscmp(first, second) > 0;
 }
 
 static bool is_copy_of_plain_file(const char *path, struct arena *arena)
@@ -80,37 +72,73 @@ static bool is_copy_of_plain_file(const char *path, struct arena *arena)
 
 static void visit_entry(struct search *search, struct candidate *run, const struct dirent *entry)
 {
-    enum kind kind = kind_of(entry->d_name);
-    struct stat status = {0};
-
-    if (entry->d_name[0] == '.' || (entry->d_type == DT_REG && !kind))
+    if (entry->d_name[0] == '.' ||
+        (entry->d_type == DT_REG && !format_by_name(entry->d_name) && !strstr(entry->d_name, ".json")))
         return;
-    const char *path =
-        arena_printf(search->arena, "%s%s%s", run->directory, ends_with(run->directory, "/") ? "" : "/", entry->d_name);
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
-        vec_push(&search->queue, path);
-    } else if (kind && kind >= run->kind && !is_copy_of_plain_file(path, search->arena)) {
-        if (kind > run->kind)
-            run->files.count = 0;
-        run->kind = kind;
-        run->modified = MAX(run->modified, status.st_mtime);
-        vec_push(&run->files, path);
+
+    struct found_file file = {.path = arena_printf(search->arena, "%s%s%s", run->entry.path,
+                                                   ends_with(run->entry.path, "/") ? "" : "/", entry->d_name)};
+
+    if (stat(file.path, &file.status) == 0 && S_ISDIR(file.status.st_mode)) {
+        vec_push(&search->queue, file.path);
+        return;
     }
+    file.kind = kind_of(S_ISREG(file.status.st_mode) ? format_in_directory(file.path) : format_by_name(file.path));
+    if (file.kind && !is_copy_of_plain_file(file.path, search->arena)) {
+        run->kind = MAX(run->kind, file.kind);
+        vec_push(&run->files, file);
+    }
+}
+
+static void count_file(struct run_entry *entry, const struct stat *status)
+{
+    entry->modified = MAX(entry->modified, status->st_mtime);
+    entry->bytes += status->st_size;
+    entry->fingerprint = hash_mix(
+        hash_mix(hash_mix(entry->fingerprint + status->st_ino, (uint64_t)status->st_size), (uint64_t)status->st_mtime),
+        (uint64_t)status->st_mtim.tv_nsec);
+}
+
+static void keep_best_files(struct candidate *run, struct arena *arena)
+{
+    struct intern stems = {0};
+    size_t kept = 0;
+
+    for (struct found_file *file = run->files.items; file && file < run->files.items + run->files.count; file++) {
+        if (file->kind != run->kind && !(run->kind == KIND_EVENTS && file->kind == KIND_SAVED))
+            continue;
+
+        const char *stem = file->kind == run->kind && format_by_name(file->path) ? file_stem(file->path, arena)
+                           : file->kind == KIND_EVENTS                           ? file->path
+                                                                                 : NULL;
+
+        if (stem)
+            intern_add(&stems, stem, strlen(stem));
+        count_file(&run->entry, &file->status);
+        run->files.items[kept++] = *file;
+    }
+    run->files.count = kept;
+    run->entry.hosts = MAX(stems.all.count, 1);
+    intern_free(&stems);
 }
 
 static bool visit(struct search *search, const char *directory)
 {
-    struct candidate run = {.directory = directory};
+    struct candidate run = {.entry.path = directory};
     struct dirent **entries;
     struct stat status;
 
     if (stat(directory, &status) != 0)
         return false;
+
     uint64_t identity = hash_mix(hash_mix(1, status.st_dev), status.st_ino);
+
     if (idmap_get(&search->visited, identity) != NONE)
         return true;
     idmap_put(&search->visited, identity, 0);
+
     int count = scandir(directory, &entries, NULL, versionsort);
+
     if (count < 0)
         return false;
     for (int i = 0; i < count; i++) {
@@ -119,29 +147,39 @@ static bool visit(struct search *search, const char *directory)
     }
     free(entries);
     arena_adopt(search->arena, run.files.items);
+    keep_best_files(&run, search->arena);
     search->runs_seen += run.kind != KIND_NONE;
-    if (run.kind && filter_matches(search->runs, directory)) {
-        search->runs_matched++;
-        if (is_better(&run, &search->best))
-            search->best = run;
-    }
+    if (run.kind && filter_matches(search->runs, directory))
+        vec_push(&search->matched, run);
     return true;
 }
 
-static bool search_below(struct search *search, const char *path, struct error *err)
+/* Not a sort, since two runs that are both named by their times compare otherwise than either does with a third. */
+static void put_best_first(struct candidate *runs, size_t count)
 {
-    if (!visit(search, path))
-        return error_set(err, ERROR_IO, "%s: %s", path, strerror(errno));
+    for (size_t i = 1; i < count; i++) {
+        if (is_better(&runs[i], runs)) {
+            struct candidate best = runs[i];
+
+            runs[i] = *runs;
+            *runs = best;
+        }
+    }
+}
+
+static bool search_below(struct search *search, const char *path)
+{
+    bool readable = visit(search, path);
     /* A directory that is a run itself is the one that the user means. */
-    bool is_run = search->best.kind == KIND_XPLANE;
+    bool is_run = search->matched.count && search->matched.items->kind == KIND_XPLANE;
+
     for (size_t i = 0; !is_run && i < search->queue.count && !is_cancelled(search->progress); i++)
         visit(search, search->queue.items[i]);
-    if (search->runs_matched)
-        return true;
-    if (search->runs_seen)
-        return error_set(err, ERROR_IO, "%s: --run matches none of its %zu runs", path, search->runs_seen);
-    return error_set(err, ERROR_IO,
-                     "%s: no .xplane.pb or .hlo.pb file here or below; to look around, try xpview --demo", path);
+    put_best_first(search->matched.items, search->matched.count);
+    arena_adopt(search->arena, search->matched.items);
+    free(search->queue.items);
+    idmap_free(&search->visited);
+    return readable;
 }
 
 bool find_files(const char *path, struct filter *runs, struct found *found, struct arena *arena,
@@ -155,12 +193,33 @@ bool find_files(const char *path, struct filter *runs, struct found *found, stru
         found->name = path;
         return true;
     }
-    bool ok = search_below(&search, path, err);
-    for (size_t i = 0; ok && i < search.best.files.count; i++)
-        vec_push(&found->files, search.best.files.items[i]);
-    found->name = search.best.directory;
-    found->other_runs += ok ? search.runs_seen - 1 : 0;
-    free(search.queue.items);
-    idmap_free(&search.visited);
-    return ok;
+    if (!search_below(&search, path))
+        return error_set(err, ERROR_IO, "%s: %s", path, strerror(errno));
+    if (!search.matched.count && search.runs_seen)
+        return error_set(err, ERROR_IO, "%s: --run matches none of its %zu runs", path, search.runs_seen);
+    if (!search.matched.count)
+        return error_set(err, ERROR_IO, "%s: no profile here or below; to look around, try xpview --demo", path);
+    for (size_t i = 0; i < search.matched.items->files.count; i++)
+        vec_push(&found->files, search.matched.items->files.items[i].path);
+    found->name = search.matched.items->entry.path;
+    found->other_runs += search.runs_seen - 1;
+    return true;
+}
+
+void find_runs(const char *path, struct filter *runs, struct run_list *list, struct arena *arena,
+               const struct progress *progress)
+{
+    struct search search = {.runs = runs, .arena = arena, .progress = progress};
+    struct stat status;
+
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
+        vec_push(&list->all, (struct run_entry){.path = path, .hosts = 1});
+        count_file(vec_last(&list->all), &status);
+        return;
+    }
+    search_below(&search, path);
+    for (size_t i = 0; i < search.matched.count; i++) {
+        put_best_first(search.matched.items + i, search.matched.count - i);
+        vec_push(&list->all, search.matched.items[i].entry);
+    }
 }

@@ -1,9 +1,9 @@
-/* find.h - from a path that the user gave to the files of one run. */
+/* find.h - from a path that the user gave to its runs, and to the files of one. */
 #ifndef FIND_H
 #define FIND_H
-#include "base/arena.h"
+#include "base/error.h"
 #include "base/filter.h"
-#include "base/job.h"
+#include "model/host.h"
 
 struct found {
     VEC(const char *) files;
@@ -15,6 +15,8 @@ struct found {
 bool find_files(const char *path, struct filter *runs, struct found *found, struct arena *arena,
                 const struct progress *progress, struct error *err);
 
-/* The file's name, less its directory and the suffixes that we know. */
-const char *file_stem(const char *path, struct arena *arena);
+/* Adds the runs in and below a directory that the filter matches, newest first; a file is a run of its own. */
+void find_runs(const char *path, struct filter *runs, struct run_list *list, struct arena *arena,
+               const struct progress *progress);
+
 #endif

@@ -5,15 +5,13 @@
 #include "load/xplane.h"
 #include "model/hlo.h"
 
-bool hlo_file_read(struct host *host, struct error *err)
+bool hlo_file_read(struct host *host, const struct source *source, struct error *err)
 {
-    struct program program = {.bytes = {0, host->source.size}};
+    struct program program = {.bytes = {0, source->size}};
 
-    program.hlo = hlo_decode(&host->source, program.bytes, &host->arena);
-    /* A dump directory has more files than a process may hold open. */
-    source_close(&host->source);
+    program.hlo = hlo_decode(source, program.bytes, &host->arena);
     if (!program.hlo->node_count)
-        return error_set(err, ERROR_IO, "cut off or damaged, or not an xplane file or an HLO program");
+        return error_set(err, ERROR_IO, "cut off or damaged, or not a profile or an HLO program");
     program.id = (uint64_t)program.hlo->module->id;
     program_id_in_name(host->name, &program.id);
     program.name = arena_printf(&host->arena, "%s(%" PRIu64 ")", program.hlo->module->name, program.id);

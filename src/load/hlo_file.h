@@ -3,5 +3,5 @@
 #define HLO_FILE_H
 #include "model/host.h"
 
-bool hlo_file_read(struct host *host, struct error *err);
+bool hlo_file_read(struct host *host, const struct source *source, struct error *err);
 #endif

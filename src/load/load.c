@@ -1,75 +1,30 @@
 #include "load/load.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "load/find.h"
-#include "load/hlo_file.h"
-#include "load/sniff.h"
-#include "load/xplane.h"
+#include "load/formats.h"
+#include "load/host_files.h"
 
 /* Hosts that started further apart than this were not captured together. */
 #define WIDEST_START_NS (INT64_C(3600) * 1000000000)
 
-struct file {
-    const char *path;
-    struct host *host;
-    struct error err;
-};
+enum { FRESH_SECONDS = 3, WRITER_PAUSE_US = 300000 };
 
 struct loading {
     const struct load_request *request;
     struct progress *progress;
-    VEC(struct file) files;
+    struct file_groups groups;
 };
 
-static bool read_host(struct host *host, const struct loading *loading, struct error *err)
-{
-    const struct load_request *request = loading->request;
-    enum format format;
-    bool opened = equals(host->path, DEMO_PATH)
-                      ? source_open_bytes(&host->source, request->demo, request->demo_size, loading->progress, err)
-                      : source_open(&host->source, host->path, loading->progress, err);
-
-    host->name = file_stem(host->path, &host->arena);
-    if (!opened || !sniff_format(&host->source, host->path, &format, err))
-        return false;
-    return format == FORMAT_HLO ? hlo_file_read(host, err) : xplane_read(host, loading->progress, err);
-}
-
-static void load_file(void *context, size_t i)
+static void load_host(void *context, size_t i)
 {
     const struct loading *loading = context;
-    struct file *file = &loading->files.items[i];
 
-    file->host = host_new(file->path);
-    file->host->hints = loading->request->hints;
-    if (!read_host(file->host, loading, &file->err)) {
-        error_prefix(&file->err, equals(file->path, "-") ? "standard input" : file->path);
-        host_free(file->host);
-        file->host = NULL;
-    }
-}
-
-/* A file that is named twice, as by `xpview logdir logdir/host.xplane.pb`, would double every figure. */
-static void add_distinct_files(struct loading *loading, const struct found *found)
-{
-    struct intern seen = {0};
-
-    for (size_t i = 0; i < found->files.count; i++) {
-        const char *path = found->files.items[i];
-        struct stat status;
-        uint64_t identity[] = {0, hash_text(path)};
-
-        if (stat(path, &status) == 0) {
-            identity[0] = status.st_dev;
-            identity[1] = status.st_ino;
-        }
-        if (intern_add(&seen, identity, sizeof identity) == loading->files.count)
-            vec_push(&loading->files, (struct file){.path = path});
-    }
-    intern_free(&seen);
+    host_files_read(&loading->groups.all.items[i], loading->request, loading->progress);
 }
 
 static bool list_files(struct loading *loading, struct run *run, struct error *err)
@@ -82,9 +37,9 @@ static bool list_files(struct loading *loading, struct run *run, struct error *e
     for (size_t i = 0; ok && i < request->path_count; i++)
         ok = find_files(request->paths[i], &runs, &found, &run->arena, loading->progress, err);
     if (ok) {
-        add_distinct_files(loading, &found);
+        loading->groups = group_files(found.files.items, found.files.count);
         run->name = request->path_count == 1 ? arena_printf(&run->arena, "%s", found.name)
-                                             : arena_printf(&run->arena, "%zu files", loading->files.count);
+                                             : arena_printf(&run->arena, "%zu files", found.files.count);
     }
     if (ok && found.other_runs)
         vec_push(&run->diagnostics,
@@ -137,25 +92,26 @@ static void align_hosts(struct run *run)
     }
 }
 
-struct run *run_load(const struct load_request *request, struct progress *progress, struct error *err)
+static struct run *load_once(const struct load_request *request, struct progress *progress, struct error *err)
 {
     struct run *run = xcalloc(1, sizeof *run);
     struct loading loading = {.request = request, .progress = progress};
 
     if (list_files(&loading, run, err))
-        parallel_for(loading.files.count, load_file, &loading);
-    for (size_t i = 0; i < loading.files.count; i++) {
-        const struct file *file = &loading.files.items[i];
+        parallel_for(loading.groups.all.count, load_host, &loading);
+    for (size_t i = 0; i < loading.groups.all.count; i++) {
+        const struct host_files *files = &loading.groups.all.items[i];
 
-        if (file->host)
-            vec_push(&run->hosts, file->host);
-        else
-            vec_push(&run->diagnostics, (struct diagnostic){SEVERITY_ERROR, "unreadable",
-                                                            arena_printf(&run->arena, "%s", file->err.message), 1});
+        if (files->host)
+            vec_push(&run->hosts, files->host);
+        for (size_t j = 0; j < files->problems.count; j++)
+            vec_push(&run->diagnostics,
+                     (struct diagnostic){SEVERITY_ERROR, "unreadable",
+                                         arena_printf(&run->arena, "%s", files->problems.items[j]), 1});
     }
-    if (loading.files.count && !run->hosts.count)
-        *err = loading.files.items[0].err;
-    free(loading.files.items);
+    if (!run->hosts.count && loading.groups.all.count)
+        error_set(err, ERROR_IO, "%s", loading.groups.all.items->problems.items[0]);
+    file_groups_free(&loading.groups);
     if (!run->hosts.count) {
         run_free(run);
         return NULL;
@@ -163,4 +119,79 @@ struct run *run_load(const struct load_request *request, struct progress *progre
     rename_namesakes(run);
     align_hosts(run);
     return run;
+}
+
+static struct run_entry newest_runs(const struct load_request *request, struct run_list *runs, struct arena *arena,
+                                    const struct progress *progress)
+{
+    struct run_entry newest = {0};
+    struct filter all = {0}, wanted;
+    struct error ignored;
+
+    filter_compile(&wanted, request->run_pattern ? request->run_pattern : "", &ignored);
+    for (size_t i = 0, first = 0; i < request->path_count; i++, first = runs->all.count) {
+        find_runs(request->paths[i], &all, runs, arena, progress);
+        while (first < runs->all.count && !filter_matches(&wanted, runs->all.items[first].path))
+            first++;
+        if (first < runs->all.count) {
+            newest.fingerprint = hash_mix(newest.fingerprint + 1, runs->all.items[first].fingerprint);
+            newest.modified = MAX(newest.modified, equals(request->paths[i], runs->all.items[first].path) &&
+                                                           format_by_name(request->paths[i])
+                                                       ? 0
+                                                       : runs->all.items[first].modified);
+        }
+    }
+    filter_free(&wanted);
+    return newest;
+}
+
+uint64_t survey_runs(const struct load_request *request, struct run_list *runs, struct arena *arena,
+                     const struct progress *progress)
+{
+    return newest_runs(request, runs, arena, progress).fingerprint;
+}
+
+static bool is_whole(const struct run *run)
+{
+    bool whole = run != NULL;
+
+    for (size_t i = 0; whole && i < run->diagnostics.count; i++)
+        whole = run->diagnostics.items[i].severity != SEVERITY_ERROR;
+    for (size_t h = 0; whole && h < run->hosts.count; h++)
+        for (size_t i = 0; i < run->hosts.items[h]->diagnostics.count; i++)
+            whole &= !equals(run->hosts.items[h]->diagnostics.items[i].code, "cut-off");
+    return whole;
+}
+
+/* Returns once the files of a directory have stopped growing. False if they had not been. */
+static bool wait_for_writer(const struct load_request *request, struct progress *progress)
+{
+    struct run_entry before = {0};
+    int looks = 0;
+
+    for (bool grows = true; grows && !is_cancelled(progress); looks++) {
+        struct run_list runs = {0};
+        struct arena scratch = {0};
+        struct run_entry now = newest_runs(request, &runs, &scratch, progress);
+
+        grows = now.fingerprint != before.fingerprint && llabs(time(NULL) - now.modified) <= FRESH_SECONDS;
+        before = now;
+        free(runs.all.items);
+        arena_free(&scratch);
+        if (grows)
+            usleep(WRITER_PAUSE_US);
+    }
+    return looks > 1;
+}
+
+struct run *run_load(const struct load_request *request, struct progress *progress, struct error *err)
+{
+    struct run *run = load_once(request, progress, err);
+
+    if (is_whole(run) || !wait_for_writer(request, progress))
+        return run;
+    run_free(run);
+    *err = (struct error){0};
+    progress->done = progress->total = 0;
+    return load_once(request, progress, err);
 }

@@ -17,4 +17,8 @@ struct load_request {
 
 /* Returns a run for run_free(), or NULL with err set. If only some files fail, the run's diagnostics name them. */
 struct run *run_load(const struct load_request *request, struct progress *progress, struct error *err);
+
+/* Adds every run below the paths. Returns a number that changes when the files that run_load() would open do. */
+uint64_t survey_runs(const struct load_request *request, struct run_list *runs, struct arena *arena,
+                     const struct progress *progress);
 #endif

@@ -8,7 +8,6 @@
 
 /* A timestamp from here on counts from 1970, and would overflow in picoseconds. */
 #define FIRST_EPOCH_NS INT64_C(9200000000000000)
-#define FIRST_DERIVED_LINE UINT32_C(0xdeadbeef)
 enum { DERIVED_LINES = 390 };
 
 static bool fail_damaged(uint64_t offset, struct error *err)
@@ -53,7 +52,7 @@ static bool find_planes(struct xplane_reader *reader, struct error *err)
     if (!planes && host->diagnostics.count)
         return error_set(err, ERROR_IO, "it has no planes, and says: %s", host->diagnostics.items[0].message);
     if (!planes)
-        return error_set(err, ERROR_IO, "not an xplane file or an HLO program");
+        return error_set(err, ERROR_IO, "not a profile or an HLO program");
     if (stream.bad || host->source.cut_off)
         host_diagnose(host, SEVERITY_WARNING, "cut-off", 1,
                       arena_printf(&host->arena, "%s is cut off; showing its %zu complete plane%s",
@@ -83,7 +82,7 @@ static bool read_planes(struct xplane_reader *reader, struct error *err)
         plausible |= is_plausible_name(plane->name);
     }
     /* Protobuf has no magic number, and other messages can pass for planes. They have no names. */
-    return plausible || error_set(err, ERROR_IO, "not an xplane file or an HLO program");
+    return plausible || error_set(err, ERROR_IO, "not a profile or an HLO program");
 }
 
 static int by_size_descending(const void *left, const void *right)
@@ -271,10 +270,12 @@ static void free_reader(struct xplane_reader *reader)
     arena_adopt(&reader->host->arena, reader->file->metadata.items);
 }
 
-bool xplane_read(struct host *host, struct progress *progress, struct error *err)
+bool xplane_read(struct host *host, bool keeps_names, struct progress *progress, struct error *err)
 {
-    struct xplane_reader reader = {
-        .host = host, .file = arena_new(&host->arena, struct xplane_file, 1), .progress = progress};
+    struct xplane_reader reader = {.host = host,
+                                   .file = arena_new(&host->arena, struct xplane_file, 1),
+                                   .progress = progress,
+                                   .keeps_names = keeps_names};
     bool ok = find_planes(&reader, err) && read_planes(&reader, err) && read_lines(&reader, err);
 
     if (ok) {
@@ -285,7 +286,6 @@ bool xplane_read(struct host *host, struct progress *progress, struct error *err
             xplane_place_chips(host, reader.topology);
         host->reader = reader.file;
         host->read_arguments = xplane_read_arguments;
-        host_finish(host);
     }
     free_reader(&reader);
     return ok;

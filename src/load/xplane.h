@@ -6,8 +6,10 @@
 #include "model/track_builder.h"
 #include "proto/xplane.pb-c.h"
 
-/* Fills the host from its open source. */
-bool xplane_read(struct host *host, struct progress *progress, struct error *err);
+#define FIRST_DERIVED_LINE UINT32_C(0xdeadbeef)
+
+/* Fills the host from its open source. A step's marker takes the name of its step, unless it keeps its own. */
+bool xplane_read(struct host *host, bool keeps_names, struct progress *progress, struct error *err);
 
 /* The stats that the reader acts on. All others stay in the file. */
 enum stat_id {
@@ -175,6 +177,7 @@ struct line {
 
 /* The state of one load. */
 struct xplane_reader {
+    bool keeps_names;
     struct host *host;
     struct xplane_file *file;
     struct progress *progress;

@@ -245,7 +245,8 @@ static uint32_t variant_label(struct xplane_reader *reader, const struct line *l
         label.op = add_hlo_op(reader, &variant, &label);
     else if (role == TRACK_STREAM)
         label.op = add_kernel_op(reader, label.name, variant.tf_op);
-    if (variant.step_name) {
+    label.step_name = variant.step_name;
+    if (variant.step_name && !reader->keeps_names) {
         label.long_name = label.long_name ? label.long_name : label.name;
         label.name = variant.step_name;
     }

@@ -46,7 +46,7 @@ static void read_distribution(const struct xstat *stat, struct metric *metric, s
     const Xplane__Histogram *histogram = is_histogram(stat) ? message : NULL;
     const Xplane__Percentiles *stated = is_histogram(stat) ? NULL : message;
 
-    if (!message)
+    if (!histogram && !stated)
         return;
     metric->samples = histogram ? round_capped(histogram->count) : (int64_t)(stated->samples_ever & INT64_MAX);
     if (metric->samples <= 0)

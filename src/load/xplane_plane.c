@@ -161,16 +161,7 @@ static void note_chip_fact(const struct plane *plane, const struct xstat *stat, 
 static bool add_process(struct plane_reader *in)
 {
     struct host *host = in->reader->host;
-    const char *name = in->plane->name, *colon = strchr(name, ':');
-    struct process process = {
-        .name = name,
-        .short_name = colon && name[0] == '/' ? colon + 1 : name,
-        .chip = "",
-        .kind = in->plane->kind,
-        .position = POSITION_UNKNOWN,
-        .peaks = {.flops = NAN, .hbm = NAN, .on_chip = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}}},
-        .locator = (uint32_t)(in->plane - in->reader->file->planes.items),
-    };
+    struct process process = process_blank(in->plane->name, in->plane->kind);
     struct chip_facts facts = {0};
     struct xstat stat;
     struct wire wire;
@@ -182,6 +173,7 @@ static bool add_process(struct plane_reader *in)
         note_chip_fact(in->plane, &stat, &facts);
     }
     process.position.ordinal = process.kind <= PROCESS_GPU ? (int64_t)(in->plane->ordinal & INT32_MAX) : UNKNOWN;
+    process.locator = (uint32_t)(in->plane - in->reader->file->planes.items);
     facts.name = process.chip;
     process.model = process.kind == PROCESS_GPU ? chip_identify(&facts) : NULL;
     process.chip = process.model ? process.model->name : process.chip;

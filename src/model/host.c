@@ -5,6 +5,18 @@
 #include "base/text.h"
 #include "model/op_kinds.h"
 
+struct process process_blank(const char *name, enum process_kind kind)
+{
+    const char *colon = strchr(name, ':');
+
+    return (struct process){.name = name,
+                            .short_name = colon && name[0] == '/' ? colon + 1 : name,
+                            .chip = "",
+                            .kind = kind,
+                            .position = POSITION_UNKNOWN,
+                            .peaks = {.flops = NAN, .hbm = NAN, .on_chip = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}}}};
+}
+
 struct host *host_new(const char *path)
 {
     struct host *host = xcalloc(1, sizeof *host);
@@ -154,11 +166,16 @@ static int by_allocator_then_time(const void *left, const void *right)
     return a->at_ps != b->at_ps ? COMPARE(a->at_ps, b->at_ps) : COMPARE(a->order, b->order);
 }
 
-void host_finish(struct host *host)
+void host_sort_snapshots(struct host *host)
 {
     for (uint32_t i = 0; i < host->snapshots.count; i++)
         host->snapshots.items[i].order = i;
     vec_sort(&host->snapshots, by_allocator_then_time);
+}
+
+void host_finish(struct host *host)
+{
+    host_sort_snapshots(host);
     for (size_t i = 0; i < host->tracks.count; i++) {
         host->tracks.items[i].labels = host->labels.items;
         host->tracks.items[i].label_count = host->labels.count;
@@ -198,6 +215,14 @@ void host_free(struct host *host)
     free(host->snapshots.items);
     free(host->metrics.items);
     free(host->facts.items);
+    free(host->saved.steps.items);
+    free(host->saved.kernels.items);
+    free(host->saved.functions.items);
+    free(host->saved.iterators.items);
+    free(host->saved.collectives.items);
+    free(host->saved.heaps.items);
+    free(host->saved.peak_blocks.items);
+    free(host->saved.nodes.items);
     intern_free(&host->strings);
     arena_free(&host->arena);
     free(host);

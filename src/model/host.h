@@ -1,4 +1,4 @@
-/* host.h - what a profile is. A run is a list of hosts, one for each file; a loaded host never changes. */
+/* host.h - what a profile is. A run is a list of hosts, one for each file of events; a loaded host never changes. */
 #ifndef HOST_H
 #define HOST_H
 #include "base/memo.h"
@@ -29,6 +29,7 @@ struct process {
     double bus_bandwidth; /* as the tracer worked it out from the memory's clock; 0 if it did not */
     struct position position;
     bool runs_ops;
+    int64_t saved_idle_ps; /* beside ops that are only sums */
     uint32_t first_track, track_count;
     uint32_t locator; /* the reader's own */
 };
@@ -57,6 +58,20 @@ struct arguments {
     struct arena arena; /* owns the values */
 };
 
+/* What a file holds that no analysis of events would give. */
+struct saved {
+    const char *hardware; /* NULL unless the host has saved results and no events */
+    bool has_only_shares; /* its ops' times and costs are parts of a whole that is not known */
+    VEC(struct step_row) steps;
+    VEC(struct kernel_row) kernels;
+    VEC(struct function_row) functions;
+    VEC(struct iterator_row) iterators; /* each pipeline, then its iterators */
+    VEC(struct collective_row) collectives;
+    VEC(struct heap) heaps;
+    VEC(struct snapshot) peak_blocks;
+    VEC(struct graph_node) nodes;
+};
+
 struct host {
     const char *name, *path;
     int64_t epoch_ns;  /* the wall clock at time 0, or UNKNOWN */
@@ -74,6 +89,7 @@ struct host {
     VEC(struct snapshot) snapshots; /* by allocator, then by time */
     VEC(struct metric) metrics;
     VEC(struct fact) facts;
+    struct saved saved;
     struct hints hints;
 
     /* Most of an event's arguments stay in the file; only its reader can get them. */
@@ -94,6 +110,19 @@ struct run {
     struct arena arena;
 };
 
+/* A run that could be opened. */
+struct run_entry {
+    const char *path;
+    int64_t modified, bytes;
+    size_t hosts;
+    uint64_t fingerprint; /* changes when any of its files does */
+};
+
+struct run_list {
+    VEC(struct run_entry) all;
+};
+
+struct process process_blank(const char *name, enum process_kind kind);
 struct host *host_new(const char *path);
 const char *host_text(struct host *host, const char *text);
 
@@ -101,7 +130,8 @@ void host_note_fact(struct host *host, const char *name, const char *value);
 /* Counts it again if the same was said before. */
 void host_diagnose(struct host *host, enum severity severity, const char *code, int64_t count, const char *message);
 
-/* The reader's last call: puts processes and tracks in order, and settles which of them run the ops. */
+void host_sort_snapshots(struct host *host);
+/* The loader's last call: puts processes and tracks in order, and settles which of them run the ops. */
 void host_finish(struct host *host);
 void host_free(struct host *host);
 

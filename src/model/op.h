@@ -35,6 +35,12 @@ const char *cost_basis_name(enum cost_basis basis);
 /* Adds `times` runs of the cost. */
 void cost_add(struct cost *sum, const struct cost *cost, double times);
 
+/* An estimate may be of the arithmetic alone. */
+static inline bool cost_lacks_bytes(const struct cost *cost)
+{
+    return cost->basis == COST_ESTIMATE && !cost->bytes;
+}
+
 static inline double cost_traffic(const struct cost *cost, enum memory memory)
 {
     return cost->traffic[memory][ACCESS_READ] + cost->traffic[memory][ACCESS_WRITE];
@@ -53,6 +59,7 @@ struct op {
     const struct op *children;
     size_t child_count;
     bool provenance_is_loose; /* its instruction has none, so it is the scope that the launch was annotated with */
+    bool has_unknown_runs;    /* a saved result gives only its time; its cost is of all runs */
     bool named_only;          /* all but its identity is in its program's HLO */
 };
 

@@ -17,7 +17,7 @@ static const char *library_kind(const char *name)
     return "collective";
 }
 
-static bool is_library_kernel(const char *name)
+bool is_collective_kernel(const char *name)
 {
     return starts_with(name, "nccl") || starts_with(name, "rccl") || starts_with(name, "void nccl") ||
            starts_with(name, "void rccl") || starts_with(name, "mscclKernel");
@@ -37,7 +37,7 @@ const char *collective_kind(const struct op *op)
             return i ? kinds[i][0] : "reduce-scatter";
     if (is_one_of(op->category, "send send-done recv recv-done") && !talks_to_host(op))
         return *op->category == 's' ? "send" : "recv";
-    if (is_library_kernel(op->name) || is_library_kernel(base_name(op->name)))
+    if (is_collective_kernel(op->name) || is_collective_kernel(base_name(op->name)))
         return library_kind(op->name);
     return NULL;
 }
@@ -53,7 +53,7 @@ enum step_part work_part(const struct label *label, const struct op *op)
         return STEP_TRANSFER;
     if (!op)
         return STEP_COMPUTE;
-    if (collective_kind(op) || is_library_kernel(label->name))
+    if (collective_kind(op) || is_collective_kernel(label->name))
         return STEP_COLLECTIVE;
     if (strstr(op->category, "infeed"))
         return STEP_INPUT;

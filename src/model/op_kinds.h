@@ -5,6 +5,8 @@
 
 /* "all-reduce", "send" and so on, for their -start and -done ops too; NULL if the op is no collective. */
 const char *collective_kind(const struct op *op);
+/* One of NCCL or RCCL. */
+bool is_collective_kernel(const char *name);
 /* A loop or call, whose work is that of the ops inside it. */
 bool op_is_container(const struct op *op);
 /* Compute, collective, transfer or input. The op is NULL if the event has none. */

@@ -1,12 +1,11 @@
 /* results.h - the rows that an analysis makes of one host, and that a file of saved results may hold ready. */
 #ifndef RESULTS_H
 #define RESULTS_H
-#include "model/lane.h"
-#include "model/records.h"
+#include "model/op.h"
+#include "model/track.h"
 
 struct host;
 struct process;
-struct op;
 
 /* What a device is doing, or waiting for. Each moment of a step goes to the first that applies. */
 enum step_part {
@@ -79,6 +78,70 @@ struct function_row {
     const struct track *track; /* with the event, its longest call that compiled or traced, else its first */
     uint32_t lane, index;
     int64_t longest_ps;
+};
+
+/* The first member of every row of a tree. Rows are in pre-order. */
+struct tree_row {
+    int64_t depth;
+    uint64_t key;       /* the same for this node in every tree of its kind, whatever the scope */
+    bool starts_folded; /* its children are detail, not part of the sum */
+};
+
+/* A pipeline at depth 0, or an iterator. */
+struct iterator_row {
+    struct tree_row tree;
+    const char *host_name, *name, *long_name;
+    int64_t calls, total_ps, self_ps, mean_ps, min_ps, max_ps;
+    int64_t slow_calls;      /* of an iterator: those of the pipeline's in which it is the bottleneck */
+    int64_t slowest_self_ps; /* in the pipeline's slowest call */
+    bool is_async, is_bottleneck;
+    const char *bottleneck, *advice;
+    const struct host *host;
+    const struct track *track; /* with the event, its longest call; NULL in a saved result */
+    struct event_ref event;
+};
+
+struct collective_row {
+    const char *program, *name, *kind, *groups;
+    int64_t channel, bytes, group_size;
+    int64_t occurrences, total_ps, mean_ps, exposed_ps;
+    int64_t transfer_ps, wait_ps; /* UNKNOWN unless the profile has two devices of one group */
+    double bandwidth, exposed_share;
+    const struct host *host;
+    const struct op *op;
+};
+
+struct heap_point {
+    const char *program;
+    int64_t position, bytes, unpadded_bytes;
+    const char *instruction;
+};
+
+struct buffer {
+    struct op op; /* the instruction that defines it, with the buffer's own shape */
+    const char *name, *group;
+    int64_t bytes, unpadded_bytes, padding_bytes;
+    int64_t first, last, lifetime; /* the points of the curve that count it */
+};
+
+struct heap {
+    const char *program;
+    const struct host *host;
+    int64_t memory_space;
+    int64_t peak_bytes, peak_unpadded_bytes, arguments_bytes;
+    int64_t fixed_bytes;   /* parameters, outputs and constants, which live throughout */
+    int64_t peak_position; /* UNKNOWN if the program has no temporaries, and so no curve */
+    struct heap_point *points;
+    size_t point_count;
+    struct buffer *buffers; /* largest first */
+    size_t buffer_count;
+    const char *flaw; /* why the plan could not be replayed in full, or NULL */
+};
+
+/* Of TensorFlow 1's graph. */
+struct graph_node {
+    const char *name, *type, *stack;
+    int64_t flops, parameters, bytes;
 };
 
 #endif

@@ -1,6 +1,7 @@
 #include "model/shape.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/builder.h"
 
@@ -9,19 +10,27 @@ struct element {
     int bits;
 };
 
+static const struct element known_types[] = {
+    {"invalid", 0},    {"pred", 1},       {"s8", 8},       {"s16", 16},      {"s32", 32},   {"s64", 64},
+    {"u8", 8},         {"u16", 16},       {"u32", 32},     {"u64", 64},      {"f16", 16},   {"f32", 32},
+    {"f64", 64},       {"tuple", 0},      {"opaque", 0},   {"c64", 64},      {"bf16", 16},  {"token", 0},
+    {"c128", 128},     {"f8e5m2", 8},     {"f8e4m3fn", 8}, {"s4", 4},        {"u4", 4},     {"f8e4m3b11fnuz", 8},
+    {"f8e5m2fnuz", 8}, {"f8e4m3fnuz", 8}, {"s2", 2},       {"u2", 2},        {"f8e4m3", 8}, {"f8e3m4", 8},
+    {"s1", 1},         {"u1", 1},         {"f4e2m1fn", 4}, {"f8e8m0fnu", 8}, {"buffer", 0}, {"f6e3m2fn", 6},
+    {"f6e2m3fn", 6},
+};
+
+int element_type_named(const char *name)
+{
+    for (size_t type = 0; type < COUNT(known_types); type++)
+        if (strcasecmp(name, known_types[type].name) == 0)
+            return (int)type;
+    return strcmp(name, "OPAQUE_TYPE") == 0 ? TYPE_OPAQUE : 0;
+}
+
 static struct element element_of(const Hlo__Shape *shape)
 {
-    static const struct element elements[] = {
-        {"invalid", 0},    {"pred", 1},       {"s8", 8},       {"s16", 16},      {"s32", 32},   {"s64", 64},
-        {"u8", 8},         {"u16", 16},       {"u32", 32},     {"u64", 64},      {"f16", 16},   {"f32", 32},
-        {"f64", 64},       {"tuple", 0},      {"opaque", 0},   {"c64", 64},      {"bf16", 16},  {"token", 0},
-        {"c128", 128},     {"f8e5m2", 8},     {"f8e4m3fn", 8}, {"s4", 4},        {"u4", 4},     {"f8e4m3b11fnuz", 8},
-        {"f8e5m2fnuz", 8}, {"f8e4m3fnuz", 8}, {"s2", 2},       {"u2", 2},        {"f8e4m3", 8}, {"f8e3m4", 8},
-        {"s1", 1},         {"u1", 1},         {"f4e2m1fn", 4}, {"f8e8m0fnu", 8}, {"buffer", 0}, {"f6e3m2fn", 6},
-        {"f6e2m3fn", 6},
-    };
-
-    return (size_t)shape->element_type < COUNT(elements) ? elements[shape->element_type] : (struct element){0};
+    return (size_t)shape->element_type < COUNT(known_types) ? known_types[shape->element_type] : (struct element){0};
 }
 
 int shape_element_bits(const Hlo__Shape *shape)

@@ -19,6 +19,9 @@ enum element_type {
     TYPE_BUFFER = 34,
 };
 
+/* "F32" or "f32"; 0 if unknown. */
+int element_type_named(const char *name);
+
 /* 0 for what is not an array, and for a type newer than we are. */
 int shape_element_bits(const Hlo__Shape *shape);
 int64_t shape_elements(const Hlo__Shape *shape);

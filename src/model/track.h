@@ -8,7 +8,7 @@
 enum label_flag {
     LABEL_ASYNC = 1 << 0,        /* takes no part in nesting */
     LABEL_OPEN_ENDED = 1 << 1,   /* its end is unknown, so it is stored as an instant */
-    LABEL_STEP_MARKER = 1 << 2,  /* its name is the name of its step */
+    LABEL_STEP_MARKER = 1 << 2,  /* it stands for a whole step */
     LABEL_REGION_START = 1 << 3, /* an instant that, with the next stop, brackets a thread pool's task */
     LABEL_REGION_STOP = 1 << 4,
     LABEL_EXECUTOR = 1 << 5, /* takes its step from its own links, never from a region around it */
@@ -24,6 +24,7 @@ struct label {
     const char *name;
     const char *long_name;       /* NULL if the name is all there is */
     const char *outer_ops;       /* the ops around its op, outermost first and joined by "::"; or NULL */
+    const char *step_name;       /* of a step marker */
     const char *step_title;      /* what a step that starts here is called, before its number; or NULL */
     const struct launch *launch; /* NULL unless it is a kernel */
 
@@ -50,6 +51,9 @@ enum tag_kind {
     TAG_ELEMENT,       /* joins the thread that produces an element to the one that consumes it */
     TAG_FUNCTION_CALL, /* type is the call's mode + CALL_MODES x its compiler; value, the tracings so far */
 };
+
+/* The type of a scope range, where the reader knows which kernel starts a run. */
+enum { RUN_STARTS = 1, RUN_GOES_ON };
 
 struct tag {
     uint64_t value;

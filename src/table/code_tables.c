@@ -1,4 +1,5 @@
-/* The tables about code: HLO text and source lines. */
+/* The tables about code: HLO text, source lines and Python stacks. */
+#include "analysis/code_tree.h"
 #include "analysis/source_lines.h"
 #include "table/reports.h"
 
@@ -30,6 +31,19 @@ static const struct column source_columns[] = {
     {"peak_bytes",    "Memory",  UNIT_BYTES, AT(peak_bytes),    SHOW_ALWAYS,  "The most that its buffers take at once"},
     {"at_peak_bytes", "At peak", UNIT_BYTES, AT(at_peak_bytes), SHOW_USUALLY, "What they take when their program peaks"},
     {"ops",           "Ops",     UNIT_COUNT, AT(ops),           SHOW_USUALLY, "Ops that ran"},
+};
+#undef AT
+
+#define AT(member) offsetof(struct code_row, member)
+static const struct column code_columns[] = {
+    {"depth",      "Depth",      UNIT_INDEX, AT(tree.depth), SHOW_NEVER,   "0 for the root"},
+    {"name",       "Name",       UNIT_TEXT,  AT(name),       SHOW_NAME,    "A frame, a name scope, a type or an op"},
+    {"time_ps",    "Time",       UNIT_PS,    AT(time_ps),    SHOW_ALWAYS,  "Self time of the ops under it"},
+    {"time_share", "Share",      UNIT_SHARE, AT(time_share), SHOW_ALWAYS,  "Of the root's time"},
+    {"flops",      "FLOPs",      UNIT_FLOPS, AT(flops),      SHOW_USUALLY, "Of all runs; of a tfprof node, of one"},
+    {"parameters", "Parameters", UNIT_COUNT, AT(parameters), SHOW_USUALLY, "Elements of trainable variables (tfprof)"},
+    {"bytes",      "Memory",     UNIT_BYTES, AT(bytes),      SHOW_USUALLY, "Requested in a step (tfprof)"},
+    {"source",     "Source",     UNIT_TEXT,  AT(source),     SHOW_NEVER,   "file:line of a frame"},
 };
 #undef AT
 /* clang-format on */
@@ -80,6 +94,28 @@ static void build_source(struct request *request, struct table *table)
     table->evidence = source_evidence;
 }
 
+static struct evidence code_evidence(const struct table *table, size_t index)
+{
+    const struct code_row *row = (const struct code_row *)table->rows + index;
+
+    return (struct evidence){.host = row->host,
+                             .op = row->op,
+                             .source = row->source,
+                             .stands_for_many = index + 1 < table->row_count && row[1].tree.depth > row->tree.depth};
+}
+
+static void build_code(struct request *request, struct table *table)
+{
+    struct code_tree tree = code_tree_compute(request);
+
+    table_set_rows(table, tree.rows, tree.count);
+    table->is_tree = true;
+    table->note = tree.note;
+    table->evidence = code_evidence;
+}
+
+const struct report code_report =
+    REPORT("code", "The ops by Python stack (--group-by: provenance, category)", code_columns, build_code);
 const struct report hlo_report =
     REPORT("hlo", "Programs as HLO text, with each instruction's time", line_columns, build_hlo);
 const struct report source_report =

@@ -84,6 +84,8 @@ static void build_ops(struct request *request, struct table *table)
     for (size_t i = 0; i < ops.count; i++)
         if (op_row_passes(request, &ops.rows[i]))
             ops.rows[kept++] = ops.rows[i];
+    for (size_t i = 0; ops.has_only_shares && i < kept; i++)
+        ops.rows[i].total_ps = ops.rows[i].self_ps = ops.rows[i].mean_ps = UNKNOWN;
     table_set_rows(table, ops.rows, kept);
     table->evidence = op_evidence;
 }

@@ -3,11 +3,19 @@
 #include "base/text.h"
 
 const struct report *const all_reports[] = {
-    &overview_report, &steps_report,    &input_report,      &tf_data_report,       &functions_report,
-    &ops_report,      &op_tree_report,  &kernels_report,    &framework_ops_report, &collectives_report,
-    &pod_report,      &roofline_report, &hlo_report,        &source_report,        &memory_report,
-    &heap_report,     &buffers_report,  &allocators_report, &allocations_report,   &stats_report,
-    &events_report,   &tracks_report,   &counters_report,   &diagnostics_report,   NULL,
+    &overview_report,      &steps_report,
+    &input_report,         &tf_data_report,
+    &functions_report,     &ops_report,
+    &op_tree_report,       &kernels_report,
+    &framework_ops_report, &collectives_report,
+    &pod_report,           &roofline_report,
+    &hlo_report,           &source_report,
+    &code_report,          &memory_report,
+    &heap_report,          &buffers_report,
+    &allocators_report,    &allocations_report,
+    &stats_report,         &events_report,
+    &tracks_report,        &counters_report,
+    &diagnostics_report,   NULL,
 };
 
 const struct report *report_find(const char *name)

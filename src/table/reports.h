@@ -14,7 +14,7 @@ struct report {
 };
 
 extern const struct report tracks_report, events_report, stats_report, diagnostics_report, overview_report;
-extern const struct report ops_report, op_tree_report, roofline_report, hlo_report, source_report;
+extern const struct report ops_report, op_tree_report, roofline_report, hlo_report, source_report, code_report;
 extern const struct report memory_report, heap_report, buffers_report, allocators_report, allocations_report;
 extern const struct report steps_report, pod_report, input_report, tf_data_report, functions_report, counters_report;
 extern const struct report kernels_report, framework_ops_report, collectives_report;

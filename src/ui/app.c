@@ -91,7 +91,7 @@ static bool has_only_snapshots(const struct run *run)
 
     for (size_t i = 0; i < run->hosts.count; i++) {
         snapshots += run->hosts.items[i]->snapshots.count;
-        programs += run->hosts.items[i]->programs.count;
+        programs += run->hosts.items[i]->programs.count + run->hosts.items[i]->saved.heaps.count;
     }
     return snapshots && !programs;
 }

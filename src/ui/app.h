@@ -6,7 +6,7 @@
 #include "ui/keys.h"
 #include "ui/overlay.h"
 #include "ui/prompt.h"
-#include "ui/slot.h"
+#include "ui/reload.h"
 #include "ui/source_file.h"
 
 struct pane;
@@ -32,6 +32,9 @@ struct pane_type {
 
     /* For the command that reopens the view: NULL if it is the program that the pane would open on anyway. */
     const char *(*shown_program)(const struct pane *pane);
+
+    /* Takes over the view, beyond its list, that the same pane had of the run before. */
+    void (*carry)(struct app *app, struct pane *pane, struct pane *before);
 };
 
 enum { LARGEST_PLACE = 160 };
@@ -91,6 +94,7 @@ struct app {
     struct pane *pane, *last_extra; /* last_extra is the one that stands on the last tab */
     struct overlay overlay;
     struct prompt prompt;
+    struct reload reload;
     struct slot steps;
     enum step_wish step_wish;
 

@@ -8,13 +8,14 @@
 #include "ui/list.h"
 
 /* A job that ends within its grace never shows as "working", and keys that follow it act on its result. */
-enum { PROGRESS_EVERY_MS = 100, JOB_GRACE_MS = 8, FIRST_TABLE_GRACE_MS = 300 };
+enum { PROGRESS_EVERY_MS = 100, JOB_GRACE_MS = 8, FIRST_TABLE_GRACE_MS = 300, RETRY_EVERY_MS = 1000 };
 
 struct loader {
     struct job job;
     const struct browse_request *request;
     struct run *run;
-    struct error err;
+    uint64_t fingerprint;
+    struct error err, earlier; /* earlier: why a watch is still waiting */
 };
 
 struct typed_ahead {
@@ -30,10 +31,18 @@ bool browse_has_pane(const char *name)
 static void load(struct job *job)
 {
     struct loader *loader = (struct loader *)job;
+    const struct run_source *source = &loader->request->source;
     struct arena scratch = {0};
     struct request request;
 
-    loader->run = loader->request->load(loader->request->what, &job->progress, &loader->err);
+    if (loader->request->watches) {
+        struct run_list runs = {0};
+
+        loader->fingerprint = source->survey(source->what, &runs, &scratch, &job->progress);
+        free(runs.all.items);
+        arena_free(&scratch);
+    }
+    loader->run = source->load(source->what, NULL, &job->progress, &loader->err);
     if (!loader->run)
         return;
     bool in_scope =
@@ -54,10 +63,12 @@ static void draw_progress(const struct loader *loader)
 
     erase();
     curs_set(0);
-    pen_text(&title, STYLE_STRONG, "Loading");
+    pen_text(&title, STYLE_STRONG, loader->earlier.kind ? "Waiting for a profile in" : "Loading");
     for (const char *const *word = loader->request->arguments; *word; word++)
         pen_printf(&title, STYLE_STRONG, " %s", *word);
-    if (done) {
+    if (loader->earlier.kind && !total) {
+        pen_text(&bar, STYLE_DIM, loader->earlier.message);
+    } else if (done) {
         pen_printf(&bar, STYLE_PLAIN, "%s of %s  ", format_bytes((int64_t)done).text,
                    format_bytes((int64_t)total).text);
         pen_bar(&bar, STYLE_BLUE, bar.end - bar.x, ratio((double)done, (double)total));
@@ -91,6 +102,22 @@ static bool wait_for_load(struct loader *loader, int job_fd, struct typed_ahead 
     return true;
 }
 
+/* Under --watch, a directory with nothing readable in it yet is no error. */
+static bool load_first(struct loader *loader, const int job_pipe[2], struct typed_ahead *typed)
+{
+    for (;;) {
+        job_start(&loader->job, job_pipe[1]);
+        if (!wait_for_load(loader, job_pipe[0], typed))
+            return false;
+        if (!loader->request->watches || loader->err.kind != ERROR_IO)
+            return true;
+        *loader = (struct loader){.job.run = load, .request = loader->request, .earlier = loader->err};
+        draw_progress(loader);
+        if (!terminal_wait(job_pipe[0], RETRY_EVERY_MS))
+            return false;
+    }
+}
+
 static bool next_key(struct typed_ahead *typed, struct input *input)
 {
     if (typed->next == typed->keys.count)
@@ -122,22 +149,28 @@ static void run_loop(struct app *app, struct typed_ahead *typed)
     bool stale = true;
 
     do {
-        stale |= slots_collect(app);
+        int quiet_jobs = app->reload.slot.is_quiet && slot_is_working(&app->reload.slot), jobs = app->jobs_running;
+
+        /* A look at the directory that finds nothing new draws nothing. */
+        stale |= slots_collect(app) && jobs > quiet_jobs;
         for (struct input input; !app->quit && next_key(typed, &input); stale = true) {
             settle(app, JOB_GRACE_MS);
             if (app->pane->list && !app->pane->list->table)
                 settle(app, FIRST_TABLE_GRACE_MS);
             app_key(app, &input);
         }
+        stale |= reload_update(app);
         if (stale && !app->quit && terminal_is_ready()) {
             settle(app, JOB_GRACE_MS);
+            if (reload_update(app))
+                settle(app, JOB_GRACE_MS);
             app_draw(app);
             terminal_flush();
             /* Drawing may bring tracks into view that have yet to be built. */
             app_update(app);
             stale = false;
         }
-    } while (!app->quit && terminal_wait(app->job_pipe[0], -1));
+    } while (!app->quit && terminal_wait(app->job_pipe[0], reload_patience(&app->reload)));
 }
 
 bool browse(const struct browse_request *request, struct error *err)
@@ -152,20 +185,21 @@ bool browse(const struct browse_request *request, struct error *err)
     if (!terminal_open(err))
         return false;
     draw_init();
-    job_start(&loader.job, app.job_pipe[1]);
-    bool loaded = wait_for_load(&loader, app.job_pipe[0], &typed);
+    bool loaded = load_first(&loader, app.job_pipe, &typed);
     if (loaded && loader.run) {
         app.run = loader.run;
+        app.reload = (struct reload){.request = request, .shown = loader.fingerprint};
         app_start(&app, request->pane, request->sort, request->select);
         run_loop(&app, &typed);
     }
     terminal_close();
     /* Nobody should wait for work that they have walked away from; the loader may even be blocked on a pipe. */
-    if (!loaded || app.jobs_running)
+    if (!loaded || app.jobs_running || app.reload.state == RELOAD_LOADING)
         _exit(0);
     *err = loader.err;
     app_free(&app);
-    run_free(loader.run);
+    reload_free(&app.reload);
+    run_free((struct run *)app.run);
     free(typed.keys.items);
     return !err->kind;
 }

@@ -5,15 +5,23 @@
 #include "model/scope.h"
 #include "ui/source_file.h"
 
-struct browse_request {
-    struct run *(*load)(const void *what, struct progress *progress, struct error *err);
+struct run_source {
+    /* The path is one that a survey gave, or NULL for what the user named. */
+    struct run *(*load)(const void *what, const char *path, struct progress *progress, struct error *err);
+    /* Lists the runs, and returns a number that changes when the one that would open does. */
+    uint64_t (*survey)(const void *what, struct run_list *runs, struct arena *arena, const struct progress *progress);
     const void *what;
+};
+
+struct browse_request {
+    struct run_source source;
     struct query query;
     const char *pane;          /* NULL for the one that suits the profile */
     const char *sort, *select; /* a column and a row of that pane, or NULL */
     struct range zoom;         /* NO_TIME for the timeline's own choice */
     struct source_places sources;
     const char *const *arguments; /* the words that name the profile, ending in NULL */
+    bool watches;
 };
 
 bool browse_has_pane(const char *name);

@@ -127,6 +127,8 @@ static const struct binding bindings[] = {
     {{'y'},              share_copy,      0,               "Send the selection's name to the clipboard", NULL},
     {{'Y'},              share_command,   0,               "Show the command that reopens this view", NULL},
     {{'W'},              share_save,      0,               "Write the table to a CSV file", NULL},
+    {{'r'},              reload_now,      0,               "Load the profile again, and keep the view", NULL},
+    {{'R'},              reload_pick,     0,               "Pick another run of the log directory", NULL},
     {{'M'},              toggle_mouse,    0,               "Turn the mouse on or off", NULL},
     {{KEY_CONTROL('l')}, redraw,          0,               "Redraw the screen", NULL},
     {{'?'},              show_help,       0,               "Help", NULL},

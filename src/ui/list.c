@@ -21,6 +21,15 @@ void list_return(struct list *list, struct list_place place)
     list->returning = true;
 }
 
+void list_carry(struct list *list, struct list *before)
+{
+    list->folds = before->folds;
+    list->sort = before->sort;
+    list->open_depth = before->open_depth;
+    before->folds = (struct idmap){0};
+    list_return(list, before->place);
+}
+
 static size_t row_in_order(const struct list *list, size_t place)
 {
     return list->order ? list->order[place] : place;

@@ -46,6 +46,8 @@ const uint32_t *list_sort_table(const struct table *table, struct list_sort sort
 
 /* Goes back to an earlier place, in this table or in the next if one is on its way. */
 void list_return(struct list *list, struct list_place place);
+/* Takes over the folds, the sort and the selection of the same list of another run. */
+void list_carry(struct list *list, struct list *before);
 void list_set_table(struct list *list, const struct table *table, const uint32_t *order);
 
 /* Keeps the list on this report, under the query and the list's sort. True when the table has just changed. */

@@ -43,8 +43,7 @@ void op_draw_working(struct rect area, const struct usage *usage, const struct p
 
         pen_text(&pen, STYLE_DIM, line ? " HBM   " : " FLOPS ");
         if (!has_cost(usage)) {
-            pen_text(&pen, STYLE_DIM,
-                     line ? "unknown" : "unknown: neither the profile nor the shapes in its HLO give a cost");
+            pen_text(&pen, STYLE_DIM, line ? "unknown" : "unknown: neither the profile nor its shapes give a cost");
             continue;
         }
         pen_bar(&pen, line ? STYLE_ORANGE : STYLE_GREEN, area.width >= 110 ? 16 : area.width >= 90 ? 8 : 3, share);
@@ -73,7 +72,7 @@ void op_describe_working(struct card *card, const struct usage *usage, const str
     card_add(card, "bound by", bound);
     card_add(card, "ideal time", bound ? format_time(round_capped(ideal_ps)).text : NULL);
     card_add(card, "cost from",
-             usage->cost.basis == COST_COMPUTED  ? "the shapes in the HLO"
+             usage->cost.basis == COST_COMPUTED  ? "its shapes"
              : usage->cost.basis == COST_PROFILE ? "the profile"
                                                  : NULL);
     card_add(card, "vendor's figures", peaks->reference);

@@ -186,6 +186,14 @@ static void reveal(struct app *app, struct pane *pane)
     ((struct ops_pane *)pane)->seeking = true;
 }
 
+static void carry(struct app *app, struct pane *pane, struct pane *before)
+{
+    struct ops_pane *self = (struct ops_pane *)pane;
+
+    memcpy(self->opened, ((struct ops_pane *)before)->opened, sizeof self->opened);
+    self->was_filtered = ((struct ops_pane *)before)->was_filtered;
+}
+
 static void destroy(struct pane *pane)
 {
     slot_clear(&((struct ops_pane *)pane)->spread_slot);
@@ -204,7 +212,8 @@ struct pane *ops_pane_new(void)
                                           .draw = draw,
                                           .destroy = destroy,
                                           .describe = describe,
-                                          .reveal = reveal};
+                                          .reveal = reveal,
+                                          .carry = carry};
     struct ops_pane *self = xcalloc(1, sizeof *self);
 
     self->list.draw_name = draw_name;

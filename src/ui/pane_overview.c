@@ -229,6 +229,8 @@ static void describe(struct app *app, struct pane *pane, struct card *card)
 {
     const struct overview_line *line = list_selected_row(pane->list);
 
+    if (!line)
+        return;
     card_set_title(card, line->figures && line->figures->op ? line->figures->op->name : line->item);
     for (size_t i = 0; i < line->count; i++)
         card_add(card, *line->figures[i].label ? line->figures[i].label : line->item, line->figures[i].value);

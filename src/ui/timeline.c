@@ -79,6 +79,25 @@ static void update(struct app *app, struct pane *pane)
     app->zoom = (struct range){self->place.from_ps, self->place.from_ps + self->place.length_ps};
 }
 
+/* Tracks go by their places in the run, which are the same for the devices of one job. */
+static void carry(struct app *app, struct pane *pane, struct pane *before)
+{
+    struct timeline *self = (struct timeline *)pane, *old = (struct timeline *)before;
+    struct run_track at = old->place.row.at;
+
+    if (!old->place.length_ps || at.host >= app->run->hosts.count ||
+        at.id.base >= app->run->hosts.items[at.host]->tracks.count)
+        return;
+    self->folds = old->folds;
+    self->pins = old->pins;
+    self->place = old->place;
+    self->shown_step = app->query.scope.step;
+    old->folds = old->pins = (struct idmap){0};
+    /* No lane has this event, so the one at the cursor is selected. */
+    self->place.event = NONE - 1;
+    timeline_set_window(app, self, old->place.from_ps, old->place.length_ps);
+}
+
 static void destroy(struct pane *pane)
 {
     struct timeline *self = (struct timeline *)pane;
@@ -96,8 +115,8 @@ static void destroy(struct pane *pane)
 struct pane *timeline_pane_new(void)
 {
     static const struct pane_type type = {
-        &timeline_keymap,  update,         timeline_draw,   destroy, timeline_describe,
-        timeline_evidence, timeline_click, timeline_reveal, NULL};
+        &timeline_keymap,  update,         timeline_draw,   destroy,       timeline_describe,
+        timeline_evidence, timeline_click, timeline_reveal, .carry = carry};
     struct timeline *self = xcalloc(1, sizeof *self);
 
     _Static_assert(sizeof self->place <= LARGEST_PLACE, "a visit must hold the place");

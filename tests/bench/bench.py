@@ -28,6 +28,7 @@ from typing import NamedTuple
 
 import pyte
 from make_run import write_run
+from make_trace import write_trace
 
 ROWS, COLUMNS = 50, 200
 FRAME_END, FRAME_ANSWER = b"\x1b[5n", b"\x1b[0n"
@@ -149,12 +150,13 @@ def peer_first_view(path: pathlib.Path) -> Cost:
 
 
 def whole_command(command: list[str], wanted: bytes) -> Cost:
+    """GNU time gives the command's own peak: a child of this process would start with ours."""
     started = time.perf_counter()
-    output = subprocess.run(command, capture_output=True, check=True).stdout
+    done = subprocess.run(["time", "-f", "%M", *command], capture_output=True, check=True)
     seconds = time.perf_counter() - started
-    if wanted not in output:
+    if wanted not in done.stdout:
         sys.exit(f"{command} did not print {wanted!r}")
-    return Cost(seconds, 0)
+    return Cost(seconds, int(done.stderr.split()[-1]) / 1024)
 
 
 def peer_overview(path: pathlib.Path) -> Cost:
@@ -173,10 +175,10 @@ def medians(rounds: int, *measures: Callable[[], Cost]) -> list[Cost]:
     ]
 
 
-def compare(name: str, ours: float, theirs: float, unit: str, parts: int) -> bool:
+def compare(name: str, ours: float, theirs: float, unit: str, parts: float, peer: str = "xprof-rs") -> bool:
     met = ours * parts <= theirs
-    print(f"{name:44} {ours:7.1f} {unit:3} xprof-rs {theirs:7.1f} {unit:3}", end=" ")
-    print(f"1/{theirs / ours:<5.1f} target 1/{parts}  {'met' if met else 'MISSED'}")
+    print(f"{name:44} {ours:7.1f} {unit:3} {peer:9} {theirs:7.1f} {unit:3}", end=" ")
+    print(f"1/{theirs / ours:<5.2f} target 1/{parts:.3g}  {'met' if met else 'MISSED'}")
     return met
 
 
@@ -185,6 +187,27 @@ def judge_keys(name: str, seconds: list[float]) -> bool:
     print(f"{name:44} median {median:.1f} ms, 99% within {slow:.1f} ms", end="  ")
     print(f"target 16 ms  {'met' if slow <= 16 else 'MISSED'}")
     return slow <= 16
+
+
+def judge_pytorch(xpview: str, directory: pathlib.Path, rounds: int) -> list[bool]:
+    path = directory / "torch" / "rank0.pt.trace.json"
+    if not path.exists():
+        write_trace(path)
+        subprocess.run(["gzip", "--keep", "--force", str(path)], check=True)
+    load = "import json, sys; print(len(json.load(open(sys.argv[1]))['traceEvents']), 'events')"
+    ours, python, packed, gzip = medians(
+        min(rounds, 3),
+        lambda: whole_command([xpview, "report", "kernels", str(path)], b"gemm"),
+        lambda: whole_command([sys.executable, "-c", load, str(path)], b"events"),
+        lambda: whole_command([xpview, "report", "kernels", f"{path}.gz"], b"gemm"),
+        lambda: whole_command(["sh", "-c", 'gzip -dc "$0" >/dev/null', f"{path}.gz"], b""),
+    )
+    size = path.stat().st_size
+    return [
+        compare(f"report kernels, {size / 1e6:.0f} MB of PyTorch", ours.seconds * 1e3, python.seconds * 1e3, "ms", 8, "json.load"),
+        compare("  peak memory", ours.mib, size / 2**20, "MiB", 2, "the file"),
+        compare("  gzipped", packed.seconds * 1e3, gzip.seconds * 1e3, "ms", 1 / 1.5, "gzip -dc"),
+    ]
 
 
 def main() -> int:
@@ -229,6 +252,7 @@ def main() -> int:
         heap_times = key_times([*viewer, "memory"], "Peak, at", "", [*"hljkws", page_down])
         results.append(judge_keys("HLO pane keys, a real dump", hlo_times))
         results.append(judge_keys("Memory pane keys, the same", heap_times))
+    results += judge_pytorch(args.xpview, args.directory, args.rounds)
     print("Start, then unfold every device and build its derived tracks (no target):", end=" ")
     print(f"{unfolded.seconds * 1e3:.0f} ms, {unfolded.mib:.0f} MiB")
     return 0 if all(results) else 1

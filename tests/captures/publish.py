@@ -18,6 +18,7 @@ def save(name: str, data: bytes) -> None:
     host = socket.gethostname().encode()
     for spelling in (b'"%c%%b' % len(host), b'"%b"'):  # an XSpace's field; a JSON string
         data = data.replace(spelling % host, spelling % (b"x" * len(host)))
+    (HERE / name).parent.mkdir(exist_ok=True)
     (HERE / f"{name}.gz").write_bytes(gzip.compress(data, mtime=0))
 
 

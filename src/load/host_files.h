@@ -1,0 +1,23 @@
+/* host_files.h - which files make one host, and reading them into it. */
+#ifndef HOST_FILES_H
+#define HOST_FILES_H
+#include "load/load.h"
+
+struct host_files {
+    VEC(const char *) paths; /* the one with its events first, if there is one */
+    struct host *host;       /* NULL if none of them opened */
+    VEC(const char *) problems;
+    struct arena arena;
+};
+
+struct file_groups {
+    VEC(struct host_files) all;
+};
+
+/* Each file of events is a host. A saved result joins the one that it is named after, or else the only one there is. */
+struct file_groups group_files(const char *const *paths, size_t count);
+void host_files_read(struct host_files *files, const struct load_request *request, struct progress *progress);
+/* Leaves the hosts. */
+void file_groups_free(struct file_groups *groups);
+
+#endif

@@ -1,0 +1,134 @@
+/* json_scan.h - a scanner for the JSON that tracers really write: with raw control bytes and quotes in strings, lone
+ * backslashes, bare words, keys with no value, and stray commas. It allocates nothing. */
+#ifndef JSON_SCAN_H
+#define JSON_SCAN_H
+#include <endian.h>
+
+#include "base/builder.h"
+#include "base/wire.h"
+#include "model/op.h"
+
+enum { JSON_PADDING = 8 };
+
+/* The text must be followed by JSON_PADDING zero bytes. */
+struct json {
+    const char *at, *end;
+    int64_t repairs; /* strings that had a bare quote in them */
+};
+
+struct json_value {
+    struct slice text; /* of a string, without its quotes; empty for a key with no value */
+    bool is_string, has_escapes;
+};
+
+static inline const char *json_after_space(const char *at)
+{
+    while ((uint8_t)(*at - 1) < ' ')
+        at++;
+    return at;
+}
+
+static inline bool json_take(struct json *json, char mark)
+{
+    json->at = json_after_space(json->at);
+    if (*json->at != mark)
+        return false;
+    json->at++;
+    return true;
+}
+
+/* The first quote or backslash, eight bytes at a time; the end or beyond if there is none. */
+static inline const char *json_find_quote(const char *at, const char *end)
+{
+    const uint64_t ones = 0x0101010101010101U;
+
+    for (; at < end; at += 8) {
+        uint64_t word;
+
+        memcpy(&word, at, sizeof word);
+
+        uint64_t quotes = le64toh(word) ^ ones * '"', slashes = le64toh(word) ^ ones * '\\';
+        uint64_t found = (((quotes - ones) & ~quotes) | ((slashes - ones) & ~slashes)) & ones << 7;
+
+        if (found)
+            return at + __builtin_ctzll(found) / 8;
+    }
+    return at;
+}
+
+/* Takes the key and its colon, and any commas before them. False at the end of the object too. */
+static inline bool json_key(struct json *json, struct slice *key)
+{
+    while (json_take(json, ','))
+        continue;
+    if (*json->at != '"')
+        return false;
+
+    const char *start = json->at + 1, *close = json_find_quote(start, json->end);
+
+    while (close < json->end && *close == '\\')
+        close = json_find_quote(close + 2, json->end);
+    json->at = MIN(close + 1, json->end);
+    *key = (struct slice){start, (size_t)(close - start)};
+    return json_take(json, ':');
+}
+
+bool json_untidy_string(struct json *json, struct json_value *value);
+bool json_nested(struct json *json, struct json_value *value);
+
+/* The value of a key. An object or array comes as its text. */
+static inline bool json_next_value(struct json *json, struct json_value *value)
+{
+    const char *start = json->at = json_after_space(json->at), *end = start;
+
+    if (*start == '"') {
+        end = json_find_quote(start + 1, json->end);
+        if (end >= json->end || *end != '"' || end[1] != ',' || *json_after_space(end + 2) != '"')
+            return json_untidy_string(json, value);
+        *value = (struct json_value){{start + 1, (size_t)(end - start - 1)}, true, false};
+        json->at = end + 1;
+        return true;
+    }
+    if (*start == '{' || *start == '[')
+        return json_nested(json, value);
+    while ((uint8_t)*end > ' ' && *end != ',' && *end != '}' && *end != ']')
+        end++;
+    *value = (struct json_value){{start, (size_t)(end - start)}, false, false};
+    json->at = end;
+    return true;
+}
+
+#define slice_is(slice, literal)                                                                                       \
+    ((slice).length == sizeof(literal) - 1 && memcmp((slice).start, literal, sizeof(literal) - 1) == 0)
+
+/* With its escapes undone; in the buffer, if it has any. */
+struct slice json_text(const struct json_value *value, struct builder *buffer);
+
+/* A decimal number, exactly, as its whole units of 10^-shift and what is left in thousandths of those. */
+bool json_decimal(struct slice text, int shift, int64_t *whole, int *thousandths);
+/* UNKNOWN unless the text is a number. */
+int64_t json_whole(struct slice text);
+double json_fraction(struct slice text);
+
+/* A window on a file for the scanner. */
+struct json_window {
+    const struct source *source;
+    struct extent held;
+    char *bytes;
+    size_t capacity;
+};
+
+/* Points the scanner at this offset, with at least this many bytes after it unless the file ends sooner. */
+bool json_window_view(struct json_window *window, uint64_t offset, size_t size, struct json *json);
+
+static inline uint64_t json_window_offset(const struct json_window *window, const char *at)
+{
+    return window->held.offset + (uint64_t)(at - window->bytes);
+}
+
+static inline bool json_window_reaches_end(const struct json_window *window)
+{
+    return window->held.offset + window->held.size == window->source->size;
+}
+
+#endif

@@ -1,0 +1,35 @@
+/* reload.h - another run, or the same one afresh, in the view that the user had. */
+#ifndef RELOAD_H
+#define RELOAD_H
+#include "ui/browse.h"
+#include "ui/slot.h"
+
+enum reload_state { RELOAD_IDLE, RELOAD_LISTING, RELOAD_LOADING, RELOAD_POLLING };
+
+/* Starts zeroed but for the request. */
+struct reload {
+    const struct browse_request *request;
+    const char *chosen, *wanted; /* the picked run that is on show, and that is to be; NULL for the newest */
+    enum reload_state state;
+    struct slot slot;
+    uint64_t turn;
+    int64_t step;
+    const struct run_list *listed;
+    bool is_asked_for;
+
+    uint64_t shown, polled; /* fingerprints of the newest run: when it was loaded, and at the last look */
+    int64_t next_poll;
+    VEC(const char *) arguments;
+    struct arena arena;
+};
+
+void reload_now(struct app *app, void *self, int argument);
+void reload_pick(struct app *app, void *self, int argument);
+
+/* True if the screen has changed. It may have replaced the run and every pane. */
+bool reload_update(struct app *app);
+/* Milliseconds until it wants another update; -1 if never. */
+int reload_patience(const struct reload *reload);
+void reload_free(struct reload *reload);
+
+#endif
