@@ -24,7 +24,11 @@ def raw(*events):
 
 
 def event(name=b'"a"', start=b"1", more=b""):
-    return b'{"ph": "X", "name": %b, "pid": 1, "tid": 1, "ts": %b, "dur": 1%b}' % (name, start, more)
+    return b'{"ph": "X", "name": %b, "pid": 1, "tid": 1, "ts": %b, "dur": 1%b}' % (
+        name,
+        start,
+        more,
+    )
 
 
 def times(xpview, data):
@@ -50,7 +54,9 @@ PLAIN = trace(*EVENTS)
         PLAIN,
         b"\xef\xbb\xbf" + PLAIN,
         gzip.compress(PLAIN),
-        json.dumps({"traceEvents": EVENTS}, indent=2, ensure_ascii=False).replace("\n", "\r\n").encode(),
+        json.dumps({"traceEvents": EVENTS}, indent=2, ensure_ascii=False)
+        .replace("\n", "\r\n")
+        .encode(),
         b"\n" + json.dumps(EVENTS, sort_keys=True).encode(),
         trace(*reversed(EVENTS), otherData={"traceEvents": "]"}),
         trace(*EVENTS, {}),
@@ -90,7 +96,10 @@ def test_every_phase(xpview):
         ("moment", 4 * US, 0),
         ("outer", US, 4 * US),
     ]
-    assert sorted(xpview.columns("counters", data, "name max")) == [("queue bytes", 10), ("queue depth", 5)]
+    assert sorted(xpview.columns("counters", data, "name max")) == [
+        ("queue bytes", 10),
+        ("queue depth", 5),
+    ]
     for argument in ("begun=1", "ended=2"):
         assert xpview.columns("events", data, "name", "--filter", f"arg:{argument}") == [("outer",)]
 
@@ -173,7 +182,10 @@ def test_negative_times_and_deep_nesting(xpview):
 
 def test_a_file_of_several_chunks_gives_the_same_on_any_number_of_threads(xpview):
     decoy = json.dumps(span("decoy", 1, 1))
-    events = [span(f"e{n % 7}", n, 1, args={"inner": [0, json.loads(decoy)], "text": f",{decoy}"}) for n in range(50_000)]
+    events = [
+        span(f"e{n % 7}", n, 1, args={"inner": [0, json.loads(decoy)], "text": f",{decoy}"})
+        for n in range(50_000)
+    ]
     path = xpview.write(trace(*events), "big.json")
     for threads in ("1", "4"):
         counts = dict(xpview.columns("stats", path, "name count", "--threads", threads))
@@ -181,7 +193,11 @@ def test_a_file_of_several_chunks_gives_the_same_on_any_number_of_threads(xpview
 
 
 def test_tpu_ops_carry_their_costs_and_take_the_peaks_as_options(xpview):
-    cost = {"hlo_category": "convolution fusion", "model_flops": "500000000", "bytes_accessed": "100"}
+    cost = {
+        "hlo_category": "convolution fusion",
+        "model_flops": "500000000",
+        "bytes_accessed": "100",
+    }
     data = trace(
         named("process", "/device:TPU:0"),
         named("thread", "XLA Modules", tid=2),
@@ -190,7 +206,9 @@ def test_tpu_ops_carry_their_costs_and_take_the_peaks_as_options(xpview):
         span("fusion.1", 0, 1000, tid=3, args=cost | {"long_name": "%fusion.1 = f32[] fusion()"}),
     )
     keys = "program name category flops flops_util"
-    assert xpview.columns("ops", data, keys) == [("jit_f(12)", "fusion.1", "convolution fusion", 5 * 10**8, None)]
+    assert xpview.columns("ops", data, keys) == [
+        ("jit_f(12)", "fusion.1", "convolution fusion", 5 * 10**8, None)
+    ]
     assert xpview.columns("ops", data, "flops_util", "--peak-flops", "1T") == [(0.5,)]
 
 

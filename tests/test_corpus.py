@@ -17,7 +17,9 @@ pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="XPVIEW_CORPUS is no
 PROFILES = sorted(p for p in CORPUS.glob("*/*.xplane.pb") if "damaged" not in p.parent.name)
 
 EVERYTHING = sorted(p for p in CORPUS.glob("*/**/") if p.is_dir()) + sorted(CORPUS.glob("*/*"))
-EVERYTHING = [p for p in EVERYTHING if "damaged" not in str(p) and (p.is_file() or len(list(p.iterdir())) > 1)]
+EVERYTHING = [
+    p for p in EVERYTHING if "damaged" not in str(p) and (p.is_file() or len(list(p.iterdir())) > 1)
+]
 
 
 def each(paths):
@@ -53,7 +55,11 @@ def test_an_xplane_and_the_trace_beside_it_give_the_same_times(xpview, path):
 @pytest.mark.parametrize("path", EVERYTHING, ids=lambda path: str(path.relative_to(CORPUS))[:70])
 def test_everything_opens_in_every_pane(terminal, path):
     terminal.open(path, ready="? help", pane=None)
-    others = [r for r in REPORTS if r not in ("overview", "steps", "ops", "op-tree", "memory", "allocations")]
+    others = [
+        r
+        for r in REPORTS
+        if r not in ("overview", "steps", "ops", "op-tree", "memory", "allocations")
+    ]
     for keys in ["2 w l j", "3 * j", "4 l t l", "5 l", *(f"6 {name} Enter j" for name in others)]:
         terminal.send(keys)
         assert eventually(lambda: not re.search("Computing| working|More panes", terminal.screen()))

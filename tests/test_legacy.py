@@ -60,10 +60,14 @@ def test_the_other_trace_has_them_in_6_and_7_and_its_names_in_a_table(xpview):
 
 
 def test_a_sorted_table_takes_its_arguments_from_the_table_beside_it(xpview):
-    head = message(f1=device("pod /device:TPU:0", "XLA Ops"), f6=message(f1=1, f2=message(f5="./train")))
+    head = message(
+        f1=device("pod /device:TPU:0", "XLA Ops"), f6=message(f1=1, f2=message(f5="./train"))
+    )
     events = {key(MS): message(f1=1, f2=3, f3="fusion.1", f7=2 * MS), b"trace": head}
     costs = {"hlo_category": "loop fusion", "model_flops": "600", "bytes_accessed": "80"}
-    arguments = message(f2=message(f1=[message(f1=name, f2=value) for name, value in costs.items()]))
+    arguments = message(
+        f2=message(f1=[message(f1=name, f2=value) for name, value in costs.items()])
+    )
     for snappy in (False, True):
         xpview.write(sorted_table({key(MS): message(f8=arguments)}, snappy), "pod.metadata.SSTABLE")
         path = xpview.write(sorted_table(events, snappy), "pod.SSTABLE")

@@ -7,7 +7,10 @@ from profiles import tpu_run
 
 
 def capture(xpview, second, host="worker", **shape):
-    return xpview.write(tpu_run(host=host, **shape), f"logs/plugins/profile/2026_01_01_10_00_{second}/{host}.xplane.pb")
+    return xpview.write(
+        tpu_run(host=host, **shape),
+        f"logs/plugins/profile/2026_01_01_10_00_{second}/{host}.xplane.pb",
+    )
 
 
 def test_the_picker_shows_hosts_and_size_and_keeps_the_view(terminal, xpview):
@@ -18,7 +21,9 @@ def test_the_picker_shows_hosts_and_size_and_keeps_the_view(terminal, xpview):
     terminal.press("p cat Enter", "by_category")
     screen = terminal.press("R", "2 hosts", "1 host ", "KiB")
     assert screen.index("2026_01_01_10_00_20 ") < screen.index("2026_01_01_10_00_10 ")
-    terminal.press("Down Enter", "Opened logs/plugins/profile/2026_01_01_10_00_10", "2x TPU", "by_category")
+    terminal.press(
+        "Down Enter", "Opened logs/plugins/profile/2026_01_01_10_00_10", "2x TPU", "by_category"
+    )
     terminal.press("Y", "2026_01_01_10_00_10")
 
 

@@ -24,7 +24,9 @@ def gpu_trace(categories=NEW, rank=0, inputs=MATMUL, operator="aten::mm"):
         def work(name, launched, start, duration, number, category=kernel, at=at, key=key, **args):
             link = {"correlation": key + number}
             events.append(span("cudaLaunchKernel", at + launched, 1, cat=runtime, args=link))
-            events.append(span(name, at + start, duration, cat=category, pid=0, tid=7, args=link | args))
+            events.append(
+                span(name, at + start, duration, cat=category, pid=0, tid=7, args=link | args)
+            )
 
         events += [
             span(f"ProfilerStep#{step + 5}", at, 100, cat=annotation),
@@ -45,7 +47,11 @@ def gpu_trace(categories=NEW, rank=0, inputs=MATMUL, operator="aten::mm"):
 def test_kernels_are_tied_to_their_operator_module_and_line(xpview, categories):
     matmul = xpview.report("ops", gpu_trace(categories))[0]
     assert matmul["name"] == "aten::mm [1000,2000]x[2000,500] in Linear_0"
-    assert (matmul["occurrences"], matmul["self_ps"], matmul["source"]) == (2, 20 * US, "model.py:12")
+    assert (matmul["occurrences"], matmul["self_ps"], matmul["source"]) == (
+        2,
+        20 * US,
+        "model.py:12",
+    )
     assert (matmul["flops"], matmul["bytes"]) == (2 * 2 * 10**9, 2 * 2 * 3_500_000)
     assert matmul["flops_util"] == pytest.approx(2e9 / 10e-6 / 989e12, rel=0.01)
     kernel = xpview.report("kernels", gpu_trace(categories))[0]
@@ -54,7 +60,9 @@ def test_kernels_are_tied_to_their_operator_module_and_line(xpview, categories):
 
 def test_annotations_and_waits_on_a_stream_are_not_work(xpview):
     keys = "step compute_ps collective_ps transfer_ps to_host_bytes"
-    assert xpview.columns("steps", gpu_trace(), keys) == [(n, 10 * US, 5 * US, US, 64) for n in (5, 6)]
+    assert xpview.columns("steps", gpu_trace(), keys) == [
+        (n, 10 * US, 5 * US, US, 64) for n in (5, 6)
+    ]
 
 
 def test_a_collective_has_its_size_and_group(xpview):
@@ -68,10 +76,15 @@ def test_without_shapes_the_cost_is_unknown(xpview):
 
 @pytest.mark.parametrize(("causal", "flops"), [("False", 4), ("True", 2)])
 def test_attention(xpview, causal, flops):
-    inputs = {"Input Dims": [[2, 8, 128, 64]] * 3 + [[]] * 3, "Input type": ["c10::Half"] * 3 + ["Scalar"] * 3}
+    inputs = {
+        "Input Dims": [[2, 8, 128, 64]] * 3 + [[]] * 3,
+        "Input type": ["c10::Half"] * 3 + ["Scalar"] * 3,
+    }
     inputs["Concrete Inputs"] = ["", "", "", "0.", causal, "False"]
     data = gpu_trace(inputs=inputs, operator="aten::_scaled_dot_product_flash_attention")
-    assert xpview.report("ops", data)[0]["flops"] == pytest.approx(2 * flops * 2 * 8 * 128 * 128 * 64, rel=0.01)
+    assert xpview.report("ops", data)[0]["flops"] == pytest.approx(
+        2 * flops * 2 * 8 * 128 * 128 * 64, rel=0.01
+    )
 
 
 def test_ranks_are_hosts_whatever_their_files_are_called(xpview):
@@ -84,7 +97,9 @@ def test_ranks_are_hosts_whatever_their_files_are_called(xpview):
 
 def test_a_real_model_by_module_and_by_pass(xpview):
     flops = dict(xpview.columns("ops", MODEL, "name flops"))
-    assert flops["aten::convolution [4,3,16,16]x[8,3,3,3] in Conv2d_0"] == 2 * 2 * 4 * 8 * 16 * 16 * 27
+    assert (
+        flops["aten::convolution [4,3,16,16]x[8,3,3,3] in Conv2d_0"] == 2 * 2 * 4 * 8 * 16 * 16 * 27
+    )
     assert flops["aten::addmm [4,2048]x[2048,10] in Linear_0"] == 2 * 2 * 4 * 2048 * 10
     assert flops["aten::mm [10,4]x[4,2048] in Linear_0, backward"] == 2 * 2 * 4 * 2048 * 10
     assert dict(xpview.columns("ops", MODEL, "name occurrences"))["aten::linear in Linear_0"] == 2
@@ -94,14 +109,19 @@ def test_a_real_model_by_module_and_by_pass(xpview):
 
 
 def test_a_real_data_loader_is_input(xpview):
-    assert all(2000 * US < wait < 4000 * US for (wait,) in xpview.columns("steps", MODEL, "input_ps"))
+    assert all(
+        2000 * US < wait < 4000 * US for (wait,) in xpview.columns("steps", MODEL, "input_ps")
+    )
 
 
 def test_real_memory_events_make_a_heap_with_owners(xpview):
     (allocator,) = xpview.report("allocators", MODEL)
     blocks = dict(xpview.columns("allocations", MODEL, "name bytes", "--limit", "2"))
     assert blocks["aten::mm [10,4]x[4,2048] in Linear_0, backward"] == 10 * 2048 * 4
-    assert sum(size for (size,) in xpview.columns("allocations", MODEL, "bytes")) == allocator["peak_bytes"]
+    assert (
+        sum(size for (size,) in xpview.columns("allocations", MODEL, "bytes"))
+        == allocator["peak_bytes"]
+    )
 
 
 def test_real_gloo_calls_are_collectives(xpview):

@@ -12,7 +12,9 @@ def table(rows, **headlines):
 
 
 def saved(xpview, name, content):
-    return xpview.write(content if isinstance(content, bytes) else json.dumps(content).encode(), name)
+    return xpview.write(
+        content if isinstance(content, bytes) else json.dumps(content).encode(), name
+    )
 
 
 def entry(key, value):
@@ -28,17 +30,26 @@ FRAMEWORK_STATS = message(
         ]
     )
 )
-KERNEL_STATS = message(f1=message(f1="gemm", f2=64, f5=[32, 1, 1], f6=[4, 2, 1], f7=9000, f10=1, f13=3))
+KERNEL_STATS = message(
+    f1=message(f1="gemm", f2=64, f5=[32, 1, 1], f6=[4, 2, 1], f7=9000, f10=1, f13=3)
+)
 
 
 def test_an_op_profile_is_the_same_as_json_and_as_protobuf(xpview):
-    op = {"name": "dot.1", "metrics": {"rawTime": 6e9, "rawFlops": 3e9, "occurrences": 2}, "xla": {"category": "dot"}}
+    op = {
+        "name": "dot.1",
+        "metrics": {"rawTime": 6e9, "rawFlops": 3e9, "occurrences": 2},
+        "xla": {"category": "dot"},
+    }
     program = {"name": "jit_f(3)", "metrics": {"rawTime": 8e9, "rawFlops": 3e9}, "children": [op]}
     root = {"metrics": {"rawTime": 8e9, "rawFlops": 3e9, "flops": 0.375}, "children": [program]}
     leaf = message(f1="dot.1", f2=message(f11=6e9, f12=3e9, f16=2), f5=message(f4="dot"))
     node = message(f1="jit_f(3)", f2=message(f11=8e9, f12=3e9), f3=leaf)
     wire = message(f4=message(f2=message(f2=0.375, f11=8e9, f12=3e9), f3=node))
-    for path in (saved(xpview, "any.json", {"byProgram": root}), saved(xpview, "h.op_profile.pb", wire)):
+    for path in (
+        saved(xpview, "any.json", {"byProgram": root}),
+        saved(xpview, "h.op_profile.pb", wire),
+    ):
         assert xpview.columns("ops", path, "program name occurrences self_ps flops_util") == [
             ("jit_f(3)", "dot.1", 2, 6 * MS, 0.5),
             ("jit_f(3)", "(not listed under jit_f(3))", None, 2 * MS, None),
@@ -46,17 +57,27 @@ def test_an_op_profile_is_the_same_as_json_and_as_protobuf(xpview):
 
 
 def test_the_oldest_op_profile_has_shares_and_no_times(xpview):
-    ops = [{"name": name, "metrics": {"time": time, "flops": 0.125}, "xla": {}} for name, time in (("a", 0.75), ("b", 0.25))]
+    ops = [
+        {"name": name, "metrics": {"time": time, "flops": 0.125}, "xla": {}}
+        for name, time in (("a", 0.75), ("b", 0.25))
+    ]
     group = {"name": "convolution", "metrics": {"time": 1, "flops": 0.25}, "children": ops}
     path = saved(xpview, "old.json", {"byCategory": {"metrics": {"time": 1}, "children": [group]}})
-    assert xpview.columns("ops", path, "name self_ps flops time_share")[1] == ("b", None, None, 0.25)
+    assert xpview.columns("ops", path, "name self_ps flops time_share")[1] == (
+        "b",
+        None,
+        None,
+        0.25,
+    )
     assert xpview.columns("op-tree", path, "name time_ps flops_util")[-1] == ("b", None, 0.5)
     assert "no times" in xpview.errors
 
 
 def test_framework_stats_keep_their_sides_and_their_idle_time(xpview):
     path = saved(xpview, "h.tensorflow_stats.pb", FRAMEWORK_STATS)
-    assert xpview.columns("framework-ops", path, "side type self_ps flops eager_share", "--with-idle")[:3] == [
+    assert xpview.columns(
+        "framework-ops", path, "side type self_ps flops eager_share", "--with-idle"
+    )[:3] == [
         ("device", "MatMul", 30 * US, 150_000, 0),
         ("device", "IDLE", 10 * US, None, None),
         ("host", "Cast", 4 * US, None, 1),
@@ -64,13 +85,19 @@ def test_framework_stats_keep_their_sides_and_their_idle_time(xpview):
 
 
 def test_the_files_of_one_host_fill_its_tables_together(xpview):
-    step = message(f1="type.googleapis.com/PerGenericStepDetails", f2=message(f1=7, f2=10.0, f6=6.0, f11=3.0))
+    step = message(
+        f1="type.googleapis.com/PerGenericStepDetails", f2=message(f1=7, f2=10.0, f6=6.0, f11=3.0)
+    )
     saved(xpview, "run/a.b.input_pipeline.pb", message(f4=step))
     saved(xpview, "run/a.b.kernel_stats.pb", KERNEL_STATS)
     saved(xpview, "run/a.b.tensorflow_stats.pb", FRAMEWORK_STATS)
     keys = "host step start_ps compute_ps input_ps other_ps"
-    assert xpview.columns("steps", "run", keys, "--step", "7") == [("a.b", 7, None, 6 * MS, 3 * MS, MS)]
-    assert xpview.columns("kernels", "run", "name grid total_ps tensor_core") == [("gemm", "4,2,1", 9 * US, True)]
+    assert xpview.columns("steps", "run", keys, "--step", "7") == [
+        ("a.b", 7, None, 6 * MS, 3 * MS, MS)
+    ]
+    assert xpview.columns("kernels", "run", "name grid total_ps tensor_core") == [
+        ("gemm", "4,2,1", 9 * US, True)
+    ]
     assert "highly input-bound" in xpview.run("report", "overview", "run")
     assert xpview.report("kernels", "run", "--from", "1ms") == []
 
@@ -91,47 +118,110 @@ def test_tables_go_by_their_columns(xpview):
     row = {"program_id": "3", "category": "dot", "hlo_op_name": "dot.1", "occurrences": 2}
     row |= {"total_time": 8, "total_self_time": 8, "model_flop_rate": 500}
     path = saved(xpview, "renamed.json", table([row], peak_flop_rate="1000"))
-    assert xpview.columns("ops", path, "name self_ps flops flops_util") == [("dot.1", 8 * US, 4 * 10**6, 0.5)]
+    assert xpview.columns("ops", path, "name self_ps flops flops_util") == [
+        ("dot.1", 8 * US, 4 * 10**6, 0.5)
+    ]
     steps = table([{"stepnum": "4", "computeTimeMs": 2, "inputTimeMs": 1, "idleTimeMs": 1}])
     path = saved(xpview, "h.overview_page.json", [steps])
     assert xpview.columns("steps", path, "step duration_ps input_ps") == [(4, 4 * MS, MS)]
 
 
 def test_a_memory_viewer_result_and_a_memory_profile(xpview):
-    block = {"instructionName": "big", "logicalBufferSizeMib": 3, "unpaddedShapeMib": 2, "groupName": "Temporary"}
-    plan = {"moduleName": "jit_f", "heapSizes": [0, 3, 0], "peakHeapMib": 3, "maxHeapBySize": [block]}
+    block = {
+        "instructionName": "big",
+        "logicalBufferSizeMib": 3,
+        "unpaddedShapeMib": 2,
+        "groupName": "Temporary",
+    }
+    plan = {
+        "moduleName": "jit_f",
+        "heapSizes": [0, 3, 0],
+        "peakHeapMib": 3,
+        "maxHeapBySize": [block],
+    }
     path = saved(xpview, "h.memory_viewer.json", plan)
-    assert xpview.columns("memory", path, "program peak_bytes peak_position") == [("jit_f", 3 << 20, 1)]
-    assert xpview.columns("buffers", path, "name bytes unpadded_bytes") == [("big", 3 << 20, 2 << 20)]
+    assert xpview.columns("memory", path, "program peak_bytes peak_position") == [
+        ("jit_f", 3 << 20, 1)
+    ]
+    assert xpview.columns("buffers", path, "name bytes unpadded_bytes") == [
+        ("big", 3 << 20, 2 << 20)
+    ]
     stats = {"heapAllocatedBytes": "300", "freeMemoryBytes": "700"}
     snapshot = {"timeOffsetPs": "5", "aggregationStats": stats}
     snapshot["activityMetadata"] = {"allocationBytes": "100", "tfOpName": "dense"}
-    allocator = {"memoryProfileSnapshots": [snapshot], "activeAllocations": [{"numOccurrences": "2"}]}
+    allocator = {
+        "memoryProfileSnapshots": [snapshot],
+        "activeAllocations": [{"numOccurrences": "2"}],
+    }
     allocator["profileSummary"] = {"peakStats": stats, "peakStatsTimePs": "5"}
-    path = saved(xpview, "h.memory_profile.json", {"memoryProfilePerAllocator": {"GPU_0_bfc": allocator}})
+    path = saved(
+        xpview, "h.memory_profile.json", {"memoryProfilePerAllocator": {"GPU_0_bfc": allocator}}
+    )
     assert xpview.columns("allocators", path, "peak_bytes capacity_bytes") == [(300, 1000)]
-    assert xpview.columns("allocations", path, "name bytes") == [("dense", 200), ("(not listed)", 100)]
+    assert xpview.columns("allocations", path, "name bytes") == [
+        ("dense", 200),
+        ("(not listed)", 100),
+    ]
 
 
 def test_hlo_as_json(xpview):
-    parameter = {"name": "x", "opcode": "parameter", "id": "1", "shape": {"elementType": "BF16", "dimensions": ["4"]}}
-    module = {"name": "f", "computations": [{"name": "main", "id": "1", "rootId": "1", "instructions": [parameter]}]}
-    assert "%x = bf16[4] parameter(0)" in xpview.run("report", "hlo", saved(xpview, "m.json", {"hloModule": module}))
+    parameter = {
+        "name": "x",
+        "opcode": "parameter",
+        "id": "1",
+        "shape": {"elementType": "BF16", "dimensions": ["4"]},
+    }
+    module = {
+        "name": "f",
+        "computations": [{"name": "main", "id": "1", "rootId": "1", "instructions": [parameter]}],
+    }
+    assert "%x = bf16[4] parameter(0)" in xpview.run(
+        "report", "hlo", saved(xpview, "m.json", {"hloModule": module})
+    )
 
 
 def test_the_pod_viewer(xpview):
-    cores = {str(n): {"hostName": "w", "chipId": n, "totalDurationUs": 9, "highFlopsComputeUs": 5 + n} for n in range(2)}
-    step = {"stepNum": 3, "podStatsPerCore": cores, "allReduceOpDb": [{"name": "sum", "occurrences": 2, "durationUs": 2, "dataSize": "64"}]}
-    path = saved(xpview, "h.pod_viewer.json", {"podStatsSequence": {"podStatsMap": [step, step | {"stepNum": 4}]}})
-    assert xpview.columns("pod", path, "step compute_ps")[:3] == [(3, 5 * US), (3, 6 * US), (4, 5 * US)]
-    assert xpview.columns("collectives", path, "name bytes total_ps exposed_ps") == [("sum", 64, 8 * US, None)]
+    cores = {
+        str(n): {"hostName": "w", "chipId": n, "totalDurationUs": 9, "highFlopsComputeUs": 5 + n}
+        for n in range(2)
+    }
+    step = {
+        "stepNum": 3,
+        "podStatsPerCore": cores,
+        "allReduceOpDb": [{"name": "sum", "occurrences": 2, "durationUs": 2, "dataSize": "64"}],
+    }
+    path = saved(
+        xpview,
+        "h.pod_viewer.json",
+        {"podStatsSequence": {"podStatsMap": [step, step | {"stepNum": 4}]}},
+    )
+    assert xpview.columns("pod", path, "step compute_ps")[:3] == [
+        (3, 5 * US),
+        (3, 6 * US),
+        (4, 5 * US),
+    ]
+    assert xpview.columns("collectives", path, "name bytes total_ps exposed_ps") == [
+        ("sum", 64, 8 * US, None)
+    ]
 
 
 def test_tf_data_stats(xpview):
-    iterators = [entry(1, message(f6="Iterator::Batch")), entry(2, message(f6="Iterator::Batch::Map"))]
-    times = [entry(1, message(f3=9 * MS, f4=MS, f5=1, f6=1)), entry(2, message(f3=8 * MS, f4=8 * MS, f5=1, f6=4))]
-    pipeline = message(f1=message(f4="Host:0"), f2=message(f1=times, f2=2), f3=9 * MS, f4=9 * MS, f5=9 * MS, f6=1)
-    path = saved(xpview, "h.tf_data_stats.pb", field(2, entry("h", message(f1=entry(1, pipeline), f2=iterators))))
+    iterators = [
+        entry(1, message(f6="Iterator::Batch")),
+        entry(2, message(f6="Iterator::Batch::Map")),
+    ]
+    times = [
+        entry(1, message(f3=9 * MS, f4=MS, f5=1, f6=1)),
+        entry(2, message(f3=8 * MS, f4=8 * MS, f5=1, f6=4)),
+    ]
+    pipeline = message(
+        f1=message(f4="Host:0"), f2=message(f1=times, f2=2), f3=9 * MS, f4=9 * MS, f5=9 * MS, f6=1
+    )
+    path = saved(
+        xpview,
+        "h.tf_data_stats.pb",
+        field(2, entry("h", message(f1=entry(1, pipeline), f2=iterators))),
+    )
     assert xpview.columns("tf-data", path, "depth name calls bottleneck") == [
         (0, "Host:0", 1, "Map"),
         (1, "Batch", 1, None),
@@ -144,8 +234,16 @@ def test_the_op_stats_cache_has_ops_steps_and_functions(xpview):
     parts = message(f2=message(f2=[entry("dot", MS), entry("all-reduce", 2 * MS)]))
     step = message(f1=6, f2=entry(1, message(f2=4 * MS, f4=parts)))
     function = entry("train", message(f1=entry(2, message(f1=3, f2=MS)), f2=3))
-    stats = message(f2=message(f10=op), f3=message(f1=1.0), f4=message(f1=step), f8=message(f1=function), f12=entry(3, "jit_f"))
+    stats = message(
+        f2=message(f10=op),
+        f3=message(f1=1.0),
+        f4=message(f1=step),
+        f8=message(f1=function),
+        f12=entry(3, "jit_f"),
+    )
     path = saved(xpview, "ALL_HOSTS.op_stats_v2.pb", stats)
     assert xpview.columns("ops", path, "program flops_util") == [("jit_f(3)", pytest.approx(0.5))]
-    assert xpview.columns("pod", path, "step compute_ps collective_ps other_ps") == [(6, MS, 2 * MS, MS)]
+    assert xpview.columns("pod", path, "step compute_ps collective_ps other_ps") == [
+        (6, MS, 2 * MS, MS)
+    ]
     assert xpview.columns("tf-functions", path, "name compiles compile_ps") == [("train", 3, MS)]

@@ -21,7 +21,8 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 
 static inline struct idmap_slot *idmap_probe(const struct idmap *map, uint64_t id)
 {
-    size_t at = hash_mix(0, id) & map->mask;
+    /* Ids often count up, and neighbours then share a cache line. */
+    size_t at = (hash_mix(0, id >> 3) + (id & 7)) & map->mask;
 
     while (map->slots[at].index_plus_one && map->slots[at].id != id)
         at = (at + 1) & map->mask;

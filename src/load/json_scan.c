@@ -124,8 +124,28 @@ struct slice json_text(const struct json_value *value, struct builder *buffer)
     return (struct slice){buffer->text.items, buffer->text.count};
 }
 
+/* Nearly every number is a few digits with no more decimals than the shift. */
+static bool is_short_decimal(struct slice text, int shift, int64_t *whole)
+{
+    const char *at = text.start, *end = at + text.length;
+    uint64_t sum = 0;
+
+    for (; at < end && (uint8_t)(*at - '0') < 10; at++)
+        sum = 10 * sum + (uint8_t)(*at - '0');
+    if (at == text.start || at - text.start + shift > 18)
+        return false;
+    for (at += at<end && * at == '.'; shift> 0; shift--)
+        sum = 10 * sum + (at < end && (uint8_t)(*at - '0') < 10 ? (uint8_t)(*at++ - '0') : 0);
+    *whole = (int64_t)sum;
+    return at == end;
+}
+
 bool json_decimal(struct slice text, int shift, int64_t *whole, int *thousandths)
 {
+    *thousandths = 0;
+    if (is_short_decimal(text, shift, whole))
+        return true;
+
     static const int worth[] = {100, 10, 1};
     const char *at = text.start, *end = at + text.length;
     bool negative = text.length && *at == '-';

@@ -5,6 +5,7 @@
 
 #include "base/builder.h"
 #include "base/text.h"
+#include "load/json_message.h"
 #include "model/tiling.h"
 
 enum { MOST_RANK = 8 };
@@ -72,7 +73,7 @@ static struct tensor tensor_of(const json_t *sizes)
     struct tensor tensor = {.rank = MIN(json_array_size(sizes), MOST_RANK)};
 
     for (size_t i = 0; i < tensor.rank; i++)
-        tensor.sizes[i] = json_is_number(json_array_get(sizes, i)) ? json_number_value(json_array_get(sizes, i)) : NAN;
+        tensor.sizes[i] = json_amount(json_array_get(sizes, i));
     return tensor;
 }
 

@@ -175,7 +175,9 @@ def medians(rounds: int, *measures: Callable[[], Cost]) -> list[Cost]:
     ]
 
 
-def compare(name: str, ours: float, theirs: float, unit: str, parts: float, peer: str = "xprof-rs") -> bool:
+def compare(
+    name: str, ours: float, theirs: float, unit: str, parts: float, peer: str = "xprof-rs"
+) -> bool:
     met = ours * parts <= theirs
     print(f"{name:44} {ours:7.1f} {unit:3} {peer:9} {theirs:7.1f} {unit:3}", end=" ")
     print(f"1/{theirs / ours:<5.2f} target 1/{parts:.3g}  {'met' if met else 'MISSED'}")
@@ -204,7 +206,14 @@ def judge_pytorch(xpview: str, directory: pathlib.Path, rounds: int) -> list[boo
     )
     size = path.stat().st_size
     return [
-        compare(f"report kernels, {size / 1e6:.0f} MB of PyTorch", ours.seconds * 1e3, python.seconds * 1e3, "ms", 8, "json.load"),
+        compare(
+            f"report kernels, {size / 1e6:.0f} MB of PyTorch",
+            ours.seconds * 1e3,
+            python.seconds * 1e3,
+            "ms",
+            8,
+            "json.load",
+        ),
         compare("  peak memory", ours.mib, size / 2**20, "MiB", 2, "the file"),
         compare("  gzipped", packed.seconds * 1e3, gzip.seconds * 1e3, "ms", 1 / 1.5, "gzip -dc"),
     ]

@@ -21,7 +21,10 @@ def train_step(rows: jax.Array, weights: jax.Array) -> jax.Array:
 def record(fault: str, name: str) -> None:
     jax.config.update("jax_hlo_source_file_canonicalization_regex", ".*/")
     mesh = jax.sharding.Mesh(np.array(jax.devices()), ("data",))
-    sharded, whole = NamedSharding(mesh, PartitionSpec("data")), NamedSharding(mesh, PartitionSpec())
+    sharded, whole = (
+        NamedSharding(mesh, PartitionSpec("data")),
+        NamedSharding(mesh, PartitionSpec()),
+    )
     rows, few, weights = (
         jax.make_array_from_process_local_data(how, np.ones((count, 600), "f"))
         for how, count in ((sharded, 600), (sharded, 8), (whole, 600))
