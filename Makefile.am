@@ -5,7 +5,9 @@ AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
 LDADD = libxpview.a $(DEPS_LIBS) -lm
 
 bin_PROGRAMS = xpview
-xpview_SOURCES = src/cli/demo.c src/cli/demo.h src/cli/main.c src/cli/options.c src/cli/options.h
+xpview_SOURCES = src/cli/demo.c src/cli/demo.h src/cli/export.c src/cli/export.h src/cli/export_built_xplane.c \
+	src/cli/export_chrome.c src/cli/export_op_profile.c src/cli/export_xplane.c src/cli/main.c src/cli/opening.c \
+	src/cli/opening.h src/cli/options.c src/cli/options.h src/cli/printing.c src/cli/printing.h
 xpview_CPPFLAGS = $(AM_CPPFLAGS) -DDATA_DIRECTORY='"$(srcdir)/data"'
 src/cli/xpview-demo.$(OBJEXT): data/demo.xplane.pb.gz data/record_demo.py
 
@@ -20,10 +22,10 @@ libxpview_a_SOURCES = \
 	src/base/units.h src/base/wire.c src/base/wire.h src/base/wire_out.c src/base/wire_out.h \
 	src/model/chips.c src/model/chips.h src/model/hlo.c src/model/hlo.h src/model/host.c src/model/host.h \
 	src/model/lane.c src/model/lane.h src/model/op.c src/model/op.h src/model/op_kinds.c src/model/op_kinds.h \
-	src/model/records.c src/model/records.h src/model/results.h src/model/scope.c src/model/scope.h \
-	src/model/shape.c src/model/shape.h src/model/spans.c src/model/spans.h src/model/tiling.c \
-	src/model/tiling.h src/model/track.c src/model/track.h src/model/track_builder.c src/model/track_builder.h \
-	src/model/walk.c src/model/walk.h \
+	src/model/op_message.c src/model/op_message.h src/model/records.c src/model/records.h src/model/results.h \
+	src/model/scope.c src/model/scope.h src/model/shape.c src/model/shape.h src/model/spans.c src/model/spans.h \
+	src/model/tiling.c src/model/tiling.h src/model/track.c src/model/track.h src/model/track_builder.c \
+	src/model/track_builder.h src/model/walk.c src/model/walk.h \
 	src/load/chrome.c src/load/chrome.h src/load/chrome_event.c src/load/chrome_order.c src/load/chrome_scan.c \
 	src/load/chrome_tracks.c src/load/chrome_view.c src/load/find.c src/load/find.h src/load/formats.c \
 	src/load/formats.h src/load/hlo_file.c src/load/hlo_file.h src/load/host_files.c src/load/host_files.h \
@@ -32,53 +34,60 @@ libxpview_a_SOURCES = \
 	src/load/load.c src/load/load.h src/load/saved.c src/load/saved.h src/load/saved_memory.c \
 	src/load/saved_op_profile.c src/load/saved_op_stats.c src/load/saved_ops.c src/load/saved_steps.c \
 	src/load/saved_tables.c src/load/saved_tf_data.c src/load/sniff.c src/load/sniff.h src/load/sorted_table.c \
-	src/load/sorted_table.h src/load/tfprof.c src/load/tfprof.h src/load/torch_cost.c src/load/torch_cost.h \
-	src/load/trace_proto.c src/load/trace_proto.h src/load/trace_view.c src/load/trace_view.h src/load/xplane.c \
-	src/load/xplane.h src/load/xplane_counters.c src/load/xplane_details.c src/load/xplane_labels.c \
-	src/load/xplane_line.c src/load/xplane_metrics.c src/load/xplane_plane.c src/load/xplane_snapshots.c \
-	src/load/xplane_stats.c src/load/xspace.c src/load/xspace.h \
+	src/load/sorted_table.h src/load/summary_file.c src/load/summary_file.h src/load/tfprof.c src/load/tfprof.h \
+	src/load/torch_cost.c src/load/torch_cost.h src/load/trace_proto.c src/load/trace_proto.h \
+	src/load/trace_view.c src/load/trace_view.h src/load/xplane.c src/load/xplane.h src/load/xplane_counters.c \
+	src/load/xplane_details.c src/load/xplane_labels.c src/load/xplane_line.c src/load/xplane_metrics.c \
+	src/load/xplane_plane.c src/load/xplane_snapshots.c src/load/xplane_stats.c src/load/xspace.c \
+	src/load/xspace.h \
 	src/analysis/allocators.c src/analysis/allocators.h src/analysis/code_tree.c src/analysis/code_tree.h \
 	src/analysis/collective_runs.c src/analysis/collective_runs.h src/analysis/collectives.c \
 	src/analysis/collectives.h src/analysis/counters.c src/analysis/counters.h src/analysis/derived.c \
 	src/analysis/derived.h src/analysis/device_time.c src/analysis/device_time.h src/analysis/diagnostics.c \
-	src/analysis/diagnostics.h src/analysis/events.c src/analysis/events.h src/analysis/framework_ops.c \
+	src/analysis/diagnostics.h src/analysis/diff.c src/analysis/diff.h src/analysis/events.c \
+	src/analysis/events.h src/analysis/findings.c src/analysis/findings.h src/analysis/framework_ops.c \
 	src/analysis/framework_ops.h src/analysis/functions.c src/analysis/functions.h src/analysis/fusion_cost.c \
-	src/analysis/groups.c src/analysis/groups.h src/analysis/heap.c src/analysis/heap.h \
-	src/analysis/heap_replay.c src/analysis/heap_replay.h src/analysis/hlo_cost.c src/analysis/hlo_cost.h \
-	src/analysis/hlo_text.c src/analysis/hlo_text.h src/analysis/host_activity.c src/analysis/host_activity.h \
-	src/analysis/inferred_steps.c src/analysis/input.c src/analysis/input.h src/analysis/iterator_calls.c \
-	src/analysis/iterator_calls.h src/analysis/kernels.c src/analysis/kernels.h src/analysis/links.c \
-	src/analysis/links.h src/analysis/listing.c src/analysis/listing.h src/analysis/matcher.c \
-	src/analysis/matcher.h src/analysis/matches.c src/analysis/matches.h src/analysis/matmul_cost.c \
-	src/analysis/op_facts.c src/analysis/op_facts.h src/analysis/op_path.c src/analysis/op_path.h \
-	src/analysis/op_spans.c src/analysis/op_spans.h src/analysis/op_spread.c src/analysis/op_spread.h \
-	src/analysis/op_table.c src/analysis/op_table.h src/analysis/op_times.c src/analysis/op_times.h \
-	src/analysis/op_tree.c src/analysis/op_tree.h src/analysis/overview.c src/analysis/overview.h \
-	src/analysis/overview_capture.c src/analysis/overview_ops.c src/analysis/patterns.c src/analysis/patterns.h \
-	src/analysis/peaks.c src/analysis/peaks.h src/analysis/program_runs.c src/analysis/program_runs.h \
-	src/analysis/programs.c src/analysis/programs.h src/analysis/replica_groups.c src/analysis/replica_groups.h \
-	src/analysis/request.c src/analysis/request.h src/analysis/roofline.c src/analysis/roofline.h \
-	src/analysis/source_lines.c src/analysis/source_lines.h src/analysis/stats.c src/analysis/stats.h \
-	src/analysis/step_table.c src/analysis/step_table.h src/analysis/steps.c src/analysis/steps.h \
-	src/analysis/tf_data.c src/analysis/tf_data.h src/analysis/usage.c src/analysis/usage.h \
-	src/table/allocator_tables.c src/table/code_tables.c src/table/device_tables.c src/table/event_tables.c \
-	src/table/heap_tables.c src/table/host_tables.c src/table/op_tables.c src/table/reports.c \
-	src/table/reports.h src/table/sort.c src/table/step_tables.c src/table/table.c src/table/table.h \
-	src/table/write.c src/table/write.h \
+	src/analysis/gaps.c src/analysis/gaps.h src/analysis/groups.c src/analysis/groups.h src/analysis/heap.c \
+	src/analysis/heap.h src/analysis/heap_replay.c src/analysis/heap_replay.h src/analysis/hlo_cost.c \
+	src/analysis/hlo_cost.h src/analysis/hlo_text.c src/analysis/hlo_text.h src/analysis/host_activity.c \
+	src/analysis/host_activity.h src/analysis/inferred_steps.c src/analysis/input.c src/analysis/input.h \
+	src/analysis/iterator_calls.c src/analysis/iterator_calls.h src/analysis/kernels.c src/analysis/kernels.h \
+	src/analysis/links.c src/analysis/links.h src/analysis/listing.c src/analysis/listing.h \
+	src/analysis/matcher.c src/analysis/matcher.h src/analysis/matches.c src/analysis/matches.h \
+	src/analysis/matmul_cost.c src/analysis/meetings.c src/analysis/meetings.h src/analysis/memory_diff.c \
+	src/analysis/memory_diff.h src/analysis/op_facts.c src/analysis/op_facts.h src/analysis/op_pairs.c \
+	src/analysis/op_pairs.h src/analysis/op_path.c src/analysis/op_path.h src/analysis/op_spans.c \
+	src/analysis/op_spans.h src/analysis/op_spread.c src/analysis/op_spread.h src/analysis/op_table.c \
+	src/analysis/op_table.h src/analysis/op_times.c src/analysis/op_times.h src/analysis/op_tree.c \
+	src/analysis/op_tree.h src/analysis/overview.c src/analysis/overview.h src/analysis/overview_capture.c \
+	src/analysis/overview_ops.c src/analysis/patterns.c src/analysis/patterns.h src/analysis/peaks.c \
+	src/analysis/peaks.h src/analysis/program_runs.c src/analysis/program_runs.h src/analysis/programs.c \
+	src/analysis/programs.h src/analysis/replica_groups.c src/analysis/replica_groups.h src/analysis/request.c \
+	src/analysis/request.h src/analysis/roofline.c src/analysis/roofline.h src/analysis/source_lines.c \
+	src/analysis/source_lines.h src/analysis/stats.c src/analysis/stats.h src/analysis/step_samples.c \
+	src/analysis/step_samples.h src/analysis/step_table.c src/analysis/step_table.h src/analysis/steps.c \
+	src/analysis/steps.h src/analysis/stragglers.c src/analysis/stragglers.h src/analysis/summary.c \
+	src/analysis/summary.h src/analysis/tf_data.c src/analysis/tf_data.h src/analysis/usage.c \
+	src/analysis/usage.h \
+	src/table/allocator_tables.c src/table/answer_tables.c src/table/code_tables.c src/table/device_tables.c \
+	src/table/event_tables.c src/table/heap_tables.c src/table/host_tables.c src/table/op_tables.c \
+	src/table/reports.c src/table/reports.h src/table/sort.c src/table/step_tables.c src/table/table.c \
+	src/table/table.h src/table/write.c src/table/write.h \
 	src/ui/app.c src/ui/app.h src/ui/browse.c src/ui/browse.h src/ui/card.c src/ui/card.h src/ui/draw.c \
 	src/ui/draw.h src/ui/frame.c src/ui/global_keys.c src/ui/heap_plot.c src/ui/heap_plot.h src/ui/keys.c \
 	src/ui/keys.h src/ui/list.c src/ui/list.h src/ui/list_draw.c src/ui/list_keys.c src/ui/op_card.c \
 	src/ui/op_card.h src/ui/overlay.c src/ui/overlay.h src/ui/pane_allocations.c src/ui/pane_hlo.c \
 	src/ui/pane_memory.c src/ui/pane_ops.c src/ui/pane_overview.c src/ui/pane_pod.c src/ui/pane_roofline.c \
-	src/ui/pane_source.c src/ui/pane_steps.c src/ui/pane_table.c src/ui/pane_table.h src/ui/prompt.c \
-	src/ui/prompt.h src/ui/reload.c src/ui/reload.h src/ui/roofline_plot.c src/ui/roofline_plot.h \
-	src/ui/scope_menu.c src/ui/search.c src/ui/series_plot.c src/ui/series_plot.h src/ui/share.c src/ui/slot.c \
-	src/ui/slot.h src/ui/source_file.c src/ui/source_file.h src/ui/step_plot.c src/ui/step_plot.h \
-	src/ui/step_scope.c src/ui/terminal.c src/ui/terminal.h src/ui/timeline.c src/ui/timeline.h \
-	src/ui/timeline_draw.c src/ui/timeline_jumps.c src/ui/timeline_keys.c src/ui/timeline_lane.c \
-	src/ui/timeline_panel.c src/ui/timeline_rows.c src/ui/timeline_view.c src/ui/trail.c
+	src/ui/pane_source.c src/ui/pane_steps.c src/ui/pane_stragglers.c src/ui/pane_table.c src/ui/pane_table.h \
+	src/ui/prompt.c src/ui/prompt.h src/ui/reload.c src/ui/reload.h src/ui/roofline_plot.c \
+	src/ui/roofline_plot.h src/ui/scope_menu.c src/ui/search.c src/ui/series_plot.c src/ui/series_plot.h \
+	src/ui/share.c src/ui/slot.c src/ui/slot.h src/ui/source_file.c src/ui/source_file.h src/ui/step_plot.c \
+	src/ui/step_plot.h src/ui/step_scope.c src/ui/terminal.c src/ui/terminal.h src/ui/timeline.c \
+	src/ui/timeline.h src/ui/timeline_draw.c src/ui/timeline_gaps.c src/ui/timeline_jumps.c \
+	src/ui/timeline_keys.c src/ui/timeline_lane.c src/ui/timeline_panel.c src/ui/timeline_rows.c \
+	src/ui/timeline_view.c src/ui/trail.c
 
-PROTOS = proto/hlo.proto proto/saved.proto proto/trace.proto proto/xplane.proto
+PROTOS = proto/hlo.proto proto/saved.proto proto/summary.proto proto/trace.proto proto/xplane.proto
 BUILT_SOURCES = $(PROTOS:.proto=.pb-c.c) $(PROTOS:.proto=.pb-c.h)
 nodist_libxpview_a_SOURCES = $(BUILT_SOURCES) chip_table.c
 CLEANFILES = $(nodist_libxpview_a_SOURCES)
@@ -111,6 +120,9 @@ bench/venv/bin/xprof-rs:
 bench: all bench/venv/bin/xprof-rs
 	bench/venv/bin/python $(srcdir)/tests/bench/bench.py ./xpview bench/run
 
+release-check: all
+	$(srcdir)/tests/release/fan-out.sh ./xpview
+
 oracle/installed:
 	python3 -m venv oracle && oracle/bin/pip install --quiet jax && touch $@
 
@@ -122,6 +134,6 @@ screenshots: all
 		--keys 'SHOT 2 } } } } } j SHOT X 3 p lay Enter * SHOT 4 SHOT 5 * SHOT 6 roo Enter' \
 		$(srcdir)/doc/screenshot.png ./xpview --demo
 
-.PHONY: bench compare-costs screenshots
+.PHONY: bench release-check compare-costs screenshots
 
 EXTRA_DIST = $(PROTOS) CONTRIBUTING.md LICENSE bootstrap data doc ruff.toml tests

@@ -4,6 +4,7 @@ import pathlib
 import subprocess
 
 import pytest
+from bench.make_run import Plan, write_run
 from terminal import Terminal
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
@@ -23,6 +24,11 @@ class Command:
         path = self.directory / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
+        return name
+
+    def make_run(self, name, **plan):
+        """A synthetic run; self.ops are its ops."""
+        self.ops = write_run(self.directory / name, Plan(**{"layers": 3, "steps": 12} | plan))
         return name
 
     def run(self, *arguments, status=0, env=None, **more):

@@ -63,7 +63,17 @@ PLAIN = trace(*EVENTS)
         trace(*[{k: str(v) if k != "args" else v for k, v in e.items()} for e in EVENTS]),
         PLAIN.replace(b"}]}", b"},]}"),
     ],
-    ids="plain mark gzip crlf bare reversed empty-last all-text last-comma".split(),
+    ids=[
+        "plain",
+        "mark",
+        "gzip",
+        "crlf",
+        "bare",
+        "reversed",
+        "empty-last",
+        "all-text",
+        "last-comma",
+    ],
 )
 def test_the_way_it_is_saved_changes_nothing(xpview, data):
     path = xpview.write(data, "my runs/déjà vu.json")

@@ -116,7 +116,7 @@ def test_the_man_page_names_every_option_and_report(xpview):
 
 def test_each_folder_includes_only_what_it_may():
     layers = {"base": "", "model": "base proto", "load": "base model proto"}
-    layers |= {"analysis": "base model", "table": "base model analysis"}
+    layers |= {"analysis": "base model proto", "table": "base model analysis"}
     layers |= {"ui": "base model analysis table", "cli": "base model load analysis table ui"}
     files = list(ROOT.glob("src/*/*.[ch]"))
     assert len(files) > 50

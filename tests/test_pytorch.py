@@ -15,7 +15,7 @@ OLD = ("Operator", "Operator", "Runtime", "Kernel", "Memcpy")
 
 
 def gpu_trace(categories=NEW, rank=0, inputs=MATMUL, operator="aten::mm"):
-    """Two steps of 100 us. The matmul's two kernels run in the step after the one that launched them."""
+    """Two steps of 100 us, each with a matmul of two kernels, an all-reduce and a copy."""
     annotation, call, runtime, kernel, copy = categories
     events = []
     for step in range(2):
@@ -28,7 +28,7 @@ def gpu_trace(categories=NEW, rank=0, inputs=MATMUL, operator="aten::mm"):
                 span(name, at + start, duration, cat=category, pid=0, tid=7, args=link | args)
             )
 
-        events += [
+        calls = [
             span(f"ProfilerStep#{step + 5}", at, 100, cat=annotation),
             span("model.py(12): forward", at + 1, 30, cat="python_function"),
             span("nn.Module: Linear_0", at + 2, 28, cat="python_function"),
@@ -36,6 +36,7 @@ def gpu_trace(categories=NEW, rank=0, inputs=MATMUL, operator="aten::mm"):
             span("forward", at + 40, 50, cat="gpu_user_annotation", pid=0, tid=7),
             span("Stream Sync", at + 70, 9, cat="cuda_sync", pid=0, tid=7),
         ]
+        events.extend(calls)
         work("gemm", 5, 40, 8, 1, grid=[4, 1, 1], block=[128, 1, 1], **{"registers per thread": 96})
         work("split_k", 8, 48, 2, 2)
         work("ncclDevKernel_AllReduce_Sum_f32", 33, 60, 5, 3, **REDUCE)

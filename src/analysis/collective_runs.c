@@ -6,6 +6,7 @@
 #include "analysis/device_time.h"
 #include "analysis/op_facts.h"
 #include "analysis/steps.h"
+#include "analysis/summary.h"
 #include "base/text.h"
 #include "model/op_kinds.h"
 #include "model/tiling.h"
@@ -77,6 +78,13 @@ static uint32_t collective_of(struct collector *in, uint32_t op_index)
     return idmap_get(&in->by_key, collective.key);
 }
 
+static uint32_t known_collective(struct collector *in, uint32_t op)
+{
+    if (idmap_get(&in->by_op, op) == NONE)
+        idmap_put(&in->by_op, op, collective_of(in, op));
+    return idmap_get(&in->by_op, op);
+}
+
 static void place_in_step(struct collector *in, struct collective_run *run)
 {
     const struct steps *steps = host_steps(in->host);
@@ -98,9 +106,7 @@ static void add_event(struct collector *in, const struct walk_step *event, const
                                  .receives = starts_with(op->category, "recv"),
                                  .span = event->span,
                                  .done_from_ps = event->span.from_ps,
-                                 .exposed_ps = exposed_ps,
-                                 .track = event->track,
-                                 .ref = event->ref};
+                                 .exposed_ps = exposed_ps};
     uint32_t latest = idmap_get(&in->latest, 2 * (uint64_t)collective + run.receives);
     struct collective_run *before = latest != NONE ? &in->runs->all.items[latest] : NULL;
 
@@ -138,10 +144,12 @@ static const void *collect(const void *owner, uint64_t process_index, struct are
 
         uint32_t op = event.track->labels[label].op;
 
-        if (idmap_get(&in.by_op, op) == NONE)
-            idmap_put(&in.by_op, op, collective_of(&in, op));
-        add_event(&in, &event, &ops[op], idmap_get(&in.by_op, op), spans_time_in(exposed, event.span));
+        add_event(&in, &event, &ops[op], known_collective(&in, op), spans_time_in(exposed, event.span));
     }
+    if (host->summary)
+        summary_collective_runs(host, in.process, in.runs);
+    for (size_t i = 0; host->summary && i < in.runs->all.count; i++)
+        in.runs->all.items[i].collective = known_collective(&in, in.runs->all.items[i].collective);
     free(parts);
     idmap_free(&in.by_op);
     idmap_free(&in.by_key);
@@ -154,4 +162,15 @@ static const void *collect(const void *owner, uint64_t process_index, struct are
 const struct collective_runs *collective_runs_on(const struct host *host, const struct process *process)
 {
     return memo_get(host->results, collect, host, (uint64_t)(process - host->processes.items));
+}
+
+uint64_t meeting_key(const struct collective_runs *runs, const struct collective_run *run, int64_t shift)
+{
+    const struct collective *collective = &runs->collectives.items[run->collective];
+
+    if (run->is_adrift || collective->group == UNKNOWN)
+        return 0;
+    return hash_mix(
+        hash_mix(hash_mix(collective->key, (uint64_t)collective->group), (uint64_t)run->step + (uint64_t)shift),
+        run->turn);
 }

@@ -21,8 +21,6 @@ struct collective_run {
     bool is_adrift; /* the capture cut its step, so its turn may be another on other devices */
     struct range span;
     int64_t done_from_ps, exposed_ps;
-    const struct track *track;
-    struct event_ref ref;
 };
 
 struct collective_runs {
@@ -32,5 +30,8 @@ struct collective_runs {
 
 /* Built when first asked for, so call this from a job. */
 const struct collective_runs *collective_runs_on(const struct host *host, const struct process *process);
+
+/* The same for all who take part; 0 if they cannot be told. The shift is the host's step_shift(). */
+uint64_t meeting_key(const struct collective_runs *runs, const struct collective_run *run, int64_t shift);
 
 #endif

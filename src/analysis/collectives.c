@@ -30,12 +30,9 @@ static void attend(struct attendances *out, const struct run *whole, struct devi
 
     for (const struct collective_run *run = runs->all.items; run && run < runs->all.items + runs->all.count; run++) {
         const struct collective *collective = &runs->collectives.items[run->collective];
-        uint64_t meeting = hash_mix(
-            hash_mix(hash_mix(collective->key, (uint64_t)collective->group), (uint64_t)run->step + (uint64_t)shift),
-            run->turn);
 
-        vec_push(&out->all, (struct attendance){run->is_adrift || collective->group == UNKNOWN ? 0 : meeting,
-                                                device.host, device.process, collective, run, out->devices});
+        vec_push(&out->all, (struct attendance){meeting_key(runs, run, shift), device.host, device.process, collective,
+                                                run, out->devices});
     }
     out->devices++;
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static int by_value(const void *left, const void *right)
+static int by_real(const void *left, const void *right)
 {
     return COMPARE(*(const double *)left, *(const double *)right);
 }
@@ -25,7 +25,7 @@ static struct counter_row sum_up(struct scoped_track of, struct range range)
 
     for (uint32_t i = first; i + 1 < end; i++)
         weighted += of.track->values[i] * (double)(lane->events[i + 1].start_ps - lane->events[i].start_ps);
-    sort(sorted, count, sizeof *sorted, by_value);
+    sort(sorted, count, sizeof *sorted, by_real);
     row.range = (struct range){lane->events[first].start_ps, lane->events[end - 1].start_ps};
     row.is.last = of.track->values[end - 1];
     row.is.mean = range_length(row.range) ? weighted / (double)range_length(row.range) : row.is.last;

@@ -7,6 +7,7 @@
 #include "analysis/host_activity.h"
 #include "analysis/links.h"
 #include "analysis/op_facts.h"
+#include "analysis/summary.h"
 #include "base/text.h"
 #include "model/op_kinds.h"
 #include "model/walk.h"
@@ -20,6 +21,8 @@ struct sweeper {
     bool minds_gaps;
     int64_t busy_until_ps;
     uint64_t program_run;
+    struct classifier *classifier; /* blank on a device */
+    struct walk_step compilation;
 };
 
 uint8_t *work_parts_by_label(const struct host *host)
@@ -77,6 +80,18 @@ static bool is_host_work(struct sweeper *sweeper, const struct walk_step *step)
     return group_of(&groups, step->ref, step->span) != NONE;
 }
 
+/* PyTorch records its compiler's passes as operators, and runs operators to trace them. */
+static bool is_compiling(struct sweeper *sweeper, const struct walk_step *step)
+{
+    if (step->track == sweeper->compilation.track && range_encloses(sweeper->compilation.span, step->span))
+        return true;
+    if (track_label(step->track, step->ref)->op == NONE ||
+        classify(sweeper->classifier, track_event(step->track, step->ref)->label) != ACTIVITY_COMPILE)
+        return false;
+    sweeper->compilation = *step;
+    return true;
+}
+
 static void sweep_streams_or_threads(struct sweeper *sweeper, struct walk *walk)
 {
     struct device_time *time = sweeper->time;
@@ -86,7 +101,7 @@ static void sweep_streams_or_threads(struct sweeper *sweeper, struct walk *walk)
         uint32_t label = track_event(step.track, step.ref)->label;
 
         if (step.track->role == TRACK_THREAD) {
-            if (!is_host_work(sweeper, &step))
+            if (is_compiling(sweeper, &step) || !is_host_work(sweeper, &step))
                 continue;
             step.span.until_ps += op_overrun_ps(sweeper->host, step.track, step.ref);
             spans_add(&time->host_busy, step.span);
@@ -176,6 +191,10 @@ static void blame_waits(struct device_time *time, const struct host_activity *ac
     for (size_t part = STEP_INPUT; part < STEP_OTHER; part++)
         spans_subtract(&time->untraced, &time->parts[part]);
     free(measured_input.items);
+    for (size_t i = 0; i < time->waits.count; i++)
+        if (spans_time_in(&activity->syncs,
+                          (struct range){time->waits.items[i].from_ps - 1, time->waits.items[i].from_ps}))
+            spans_add(&time->after_sync, time->waits.items[i]);
 }
 
 static struct device_time sweep_device(const struct host *host, const struct process *process, bool minds_gaps)
@@ -188,7 +207,11 @@ static struct device_time sweep_device(const struct host *host, const struct pro
                               .minds_gaps = minds_gaps,
                               .busy_until_ps = ALL_TIME.from_ps};
 
+    struct classifier classifier = is_device(process) ? (struct classifier){0} : classifier_open(host);
+
+    sweeper.classifier = &classifier;
     sweep(&sweeper);
+    classifier_close(&classifier);
     keep_exposed(&time);
     free(sweeper.label_parts);
     return time;
@@ -196,8 +219,8 @@ static struct device_time sweep_device(const struct host *host, const struct pro
 
 static void adopt_spans(struct device_time *time, struct arena *arena)
 {
-    const struct spans *others[] = {&time->inferred_input, &time->to_device, &time->stalls,
-                                    &time->waits,          &time->untraced,  &time->host_busy};
+    const struct spans *others[] = {&time->inferred_input, &time->to_device, &time->stalls,    &time->waits,
+                                    &time->untraced,       &time->host_busy, &time->after_sync};
 
     for (size_t i = 0; i < STEP_PARTS; i++)
         arena_adopt(arena, time->parts[i].items);
@@ -223,6 +246,14 @@ static const void *account(const void *owner, uint64_t process_index, struct are
     const struct process *process = &host->processes.items[process_index];
     struct device_time *time = arena_new(arena, struct device_time, 1);
 
+    if (host->summary) {
+        const Summary__Process *summed = summary_process(host, process);
+
+        time->span = summed->first_op_ps > summed->last_op_ps
+                         ? NO_TIME
+                         : range_clip((struct range){summed->first_op_ps, summed->last_op_ps}, host->span);
+        return time;
+    }
     *time = sweep_device(host, process, true);
     if (is_device(process))
         time->busy = track_get(host, (struct track_id){process->first_track, DERIVED_PROCESS_BUSY});
@@ -239,6 +270,12 @@ const struct device_time *device_time(const struct host *host, const struct proc
 int64_t device_busy_ps(const struct device_time *time, struct range within)
 {
     return time->busy ? track_busy_ps(time->busy, within) : spans_time_in(&time->host_busy, within);
+}
+
+int64_t device_on_duty_ps(const struct device_time *time, struct range within)
+{
+    return device_busy_ps(time, within) - spans_time_in(&time->stalls, within) +
+           spans_time_in(&time->parts[STEP_COLLECTIVE], within);
 }
 
 void device_time_split(const struct device_time *time, struct range within, int64_t parts_ps[STEP_PARTS])

@@ -11,6 +11,7 @@ struct device_time {
     struct spans stalls;                    /* in which it runs an op that is not compute, and none that is */
     struct spans waits;                     /* in which it is idle and has nothing queued */
     struct spans untraced;                  /* those in which no launching thread is seen to do anything */
+    struct spans after_sync;                /* the waits that began while the host was waiting for it */
     const struct track *busy;               /* NULL on a host, which has these instead: */
     struct spans host_busy;
 };
@@ -22,6 +23,8 @@ const struct device_time *device_time(const struct host *host, const struct proc
 struct spans exposed_collectives(const struct host *host, const struct process *process);
 
 int64_t device_busy_ps(const struct device_time *time, struct range within);
+/* Waiting for a feed or a copy is not being on duty. */
+int64_t device_on_duty_ps(const struct device_time *time, struct range within);
 /* The parts add up to the length of the range. */
 void device_time_split(const struct device_time *time, struct range within, int64_t parts_ps[STEP_PARTS]);
 

@@ -133,7 +133,7 @@ struct diagnostic_rows diagnostics_compute(const struct run *run, struct arena *
 
         for (size_t j = 0; j < host->diagnostics.count; j++)
             add(&collector, host->diagnostics.items[j]);
-        if (!host->saved.hardware) {
+        if (!host->saved.hardware && !host->summary) {
             examine(&collector, host);
             examine_content(&collector, host);
         }

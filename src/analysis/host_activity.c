@@ -101,8 +101,8 @@ static void observe_thread(struct observer *observer, const struct track *track)
         spans_settle(&doing[activity]);
         if (activity > ACTIVITY_WAIT)
             spans_subtract(&doing[activity], &doing[ACTIVITY_WAIT]);
-        if (activity != ACTIVITY_WAIT)
-            spans_unite(&observer->activity->doing[activity], &doing[activity]);
+        spans_unite(activity == ACTIVITY_WAIT ? &observer->activity->syncs : &observer->activity->doing[activity],
+                    &doing[activity]);
     }
     for (size_t i = 0; i < ACTIVITY_COUNT; i++)
         free(doing[i].items);
@@ -151,6 +151,7 @@ static const void *observe(const void *owner, uint64_t key, struct arena *arena)
             spans_subtract(&activity->doing[later], &activity->doing[earlier]);
         arena_adopt(arena, activity->doing[later].items);
     }
+    arena_adopt(arena, activity->syncs.items);
     arena_adopt(arena, activity->inputs.items);
     arena_adopt(arena, activity->threads.items);
     classifier_close(&observer.classifier);

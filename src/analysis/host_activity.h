@@ -12,6 +12,7 @@ struct host_call {
 
 struct host_activity {
     struct spans doing[ACTIVITY_COUNT]; /* no moment is in two; waits and wrappers are in none */
+    struct spans syncs;                 /* in which one of them waits for a device */
     VEC(struct host_call) inputs;       /* the outermost calls that wait for input */
     VEC(const struct track *) threads;  /* that launch, or hold step markers */
 };

@@ -137,7 +137,8 @@ static void tally_stream(struct tabulator *in, struct scoped_track of, const str
     }
 }
 
-static void tally_host(struct tabulator *in, const struct host *host)
+/* Of one device, or if that is NULL of those in scope. */
+static void tally_host(struct tabulator *in, const struct host *host, const struct process *only)
 {
     struct kernel_row *by_label = NULL;
     struct sieve sieve = {0};
@@ -145,7 +146,8 @@ static void tally_host(struct tabulator *in, const struct host *host)
     for (size_t i = 0; i < host->tracks.count && !is_cancelled(in->request->progress); i++) {
         struct scoped_track of = {host, &host->tracks.items[i]};
 
-        if (of.track->role != TRACK_STREAM || !request_has_process(in->request, track_process(host, of.track)))
+        if (of.track->role != TRACK_STREAM || (only && track_process(host, of.track) != only) ||
+            !request_has_process(in->request, track_process(host, of.track)))
             continue;
         by_label = by_label ? by_label : xcalloc(host->labels.count, sizeof *by_label);
         request_sieve(in->request, &sieve, of);
@@ -175,9 +177,14 @@ static void tally_host(struct tabulator *in, const struct host *host)
     free(by_label);
     for (size_t i = 0; i < host->saved.kernels.count && !request_has_range(in->request); i++) {
         const struct kernel_row *row = &host->saved.kernels.items[i];
+        struct process device = process_blank(row->device ? row->device : "", PROCESS_GPU);
 
+        if (row->device && !request_has_process(in->request, &device))
+            continue;
         in->whole_ps = add_capped(in->whole_ps, row->total_ps);
-        if (filter_matches(&in->request->filter.filter, row->name))
+        if (filter_matches(&in->request->programs, row->op ? row->op->program : "") &&
+            ((row->op && matcher_op(&in->request->filter, row->op)) ||
+             (in->request->filter.field == FIELD_NAME && filter_matches(&in->request->filter.filter, row->name))))
             merge(in, row);
     }
 }
@@ -192,6 +199,15 @@ static int by_total(const void *left, const void *right)
                                     : strcmp(a->name, b->name);
 }
 
+struct kernel_table kernels_of_device(struct request *request, const struct host *host, const struct process *process)
+{
+    struct tabulator in = {.request = request};
+
+    tally_host(&in, host, process);
+    intern_free(&in.keys);
+    return (struct kernel_table){arena_adopt(request->arena, in.rows.items), in.rows.count, NULL};
+}
+
 struct kernel_table kernels_compute(struct request *request)
 {
     struct tabulator in = {.request = request};
@@ -203,7 +219,7 @@ struct kernel_table kernels_compute(struct request *request)
             in.has_gpu |= host->tracks.items[i].role == TRACK_STREAM && !host->saved.hardware;
         in.has_gpu |= host->saved.kernels.count > 0;
         if (request_has_host(request, host))
-            tally_host(&in, host);
+            tally_host(&in, host, NULL);
     }
     for (struct kernel_row *row = in.rows.items; row && row < in.rows.items + in.rows.count; row++) {
         row->mean_ps = row->total_ps / row->occurrences;

@@ -10,6 +10,8 @@ struct kernel_table {
 };
 
 struct kernel_table kernels_compute(struct request *request);
+/* Only sums, in no order. */
+struct kernel_table kernels_of_device(struct request *request, const struct host *host, const struct process *process);
 
 /* "gemm<…>(…)" of "void cutlass::gemm<A<B>, C>(Params)"; a functor that tells generic kernels apart stays. */
 const char *kernel_short_name(const char *name, struct arena *arena);

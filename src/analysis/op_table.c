@@ -6,11 +6,15 @@
 #include "analysis/op_facts.h"
 #include "analysis/op_times.h"
 #include "analysis/peaks.h"
+#include "analysis/summary.h"
 #include "base/text.h"
+
+enum { DEVICES_AT_ONCE = 64 };
 
 struct tabulator {
     struct request *request;
     VEC(struct device_times) devices;
+    struct device_times *batch;
     struct intern keys; /* in step with rows */
     VEC(struct op_row) rows;
 };
@@ -22,6 +26,8 @@ static void list_devices(struct tabulator *in, bool on_host)
     for (size_t h = 0; h < request->run->hosts.count; h++) {
         const struct host *host = request->run->hosts.items[h];
 
+        if (host->summary && (request_has_range(request) || request->filter.field == FIELD_ARGUMENT))
+            continue;
         for (size_t p = 0; request_has_host(request, host) && p < host->processes.count; p++) {
             const struct process *process = &host->processes.items[p];
 
@@ -38,21 +44,26 @@ static void measure_device(void *context, size_t i)
 {
     struct tabulator *in = context;
 
-    device_times_measure(&in->devices.items[i], in->request->progress);
+    if (in->batch[i].host->summary)
+        summary_op_times(&in->batch[i]);
+    else
+        device_times_measure(&in->batch[i], in->request->progress);
 }
 
 /* A filter on arguments picks single events. It reads the file, and is not for sharing between threads. */
-static void measure_devices(struct tabulator *in)
+static void measure_devices(struct tabulator *in, size_t first)
 {
     struct request *request = in->request;
+    size_t count = MIN(in->devices.count - first, DEVICES_AT_ONCE);
     struct sieve sieve = {0};
 
+    in->batch = in->devices.items + first;
     if (request->filter.field != FIELD_ARGUMENT) {
-        parallel_for(in->devices.count, measure_device, in);
+        parallel_for(count, measure_device, in);
         return;
     }
-    for (size_t i = 0; i < in->devices.count; i++) {
-        struct device_times *device = &in->devices.items[i];
+    for (size_t i = 0; i < count; i++) {
+        struct device_times *device = &in->batch[i];
 
         request_sieve(request, &sieve,
                       (struct scoped_track){device->host, &device->host->tracks.items[device->process->first_track]});
@@ -148,8 +159,9 @@ struct op_table op_table_of(struct request *request, bool on_host)
     struct op_table table = {.on_host = on_host};
 
     list_devices(&in, on_host);
-    measure_devices(&in);
     for (size_t i = 0; i < in.devices.count; i++) {
+        if (i % DEVICES_AT_ONCE == 0)
+            measure_devices(&in, i);
         merge_device(&in, &in.devices.items[i], &table);
         free(in.devices.items[i].ops.items);
     }
@@ -204,4 +216,15 @@ const char *op_table_note(const struct op_table *table, struct request *request)
     return arena_printf(request->arena, "%s%s 100%% of a peak: %s", worst->op.name,
                         over > 1 ? arena_printf(request->arena, " and %zu more pass", over - 1) : " passes",
                         usage_excess_cause(&worst->usage, &worst->op));
+}
+
+const struct op_table *request_ops(struct request *request)
+{
+    if (!request->ops) {
+        struct op_table *table = arena_new(request->arena, struct op_table, 1);
+
+        *table = op_table_compute(request);
+        request->ops = table;
+    }
+    return request->ops;
 }

@@ -25,6 +25,8 @@ struct op_table {
 
 /* Obeys the scope but for its filter, which op_row_passes() applies: the tree also matches the names above an op. */
 struct op_table op_table_compute(struct request *request);
+/* The same, computed once for the request. */
+const struct op_table *request_ops(struct request *request);
 /* The same, of the devices or of the hosts' threads, whichever others there are. */
 struct op_table op_table_of(struct request *request, bool on_host);
 bool op_row_passes(struct request *request, const struct op_row *row);

@@ -2,6 +2,7 @@
 
 #include "analysis/allocators.h"
 #include "analysis/diagnostics.h"
+#include "analysis/findings.h"
 #include "analysis/heap.h"
 #include "analysis/input.h"
 #include "base/text.h"
@@ -33,6 +34,23 @@ void figures_lead_to(struct figures *out, size_t first, const char *pane)
         out->all.items[i].pane = pane;
 }
 
+static void describe_findings(struct request *request, struct figures *out)
+{
+    struct findings findings = findings_compute(request);
+
+    for (size_t i = 0; i < findings.count; i++) {
+        struct figure *figure =
+            figure_add(out, "Findings", "finding_ps",
+                       arena_printf(out->arena, "%s", format_time(findings.rows[i].recoverable_ps).text),
+                       findings.rows[i].message);
+
+        figure->amount = (double)findings.rows[i].recoverable_ps;
+        figure->finding = &findings.rows[i];
+    }
+    if (!findings.count && request_steps(request)->step_count)
+        figure_add(out, "Findings", "findings", "", findings.note);
+}
+
 static void describe_main_kind(struct figures *out, const struct step_kind *kind)
 {
     bool inferred = out->steps.rows->inferred;
@@ -57,7 +75,7 @@ static void describe_main_kind(struct figures *out, const struct step_kind *kind
 
 static void describe_steps(struct request *request, struct figures *out)
 {
-    out->steps = step_table_compute(request, false);
+    out->steps = *request_steps(request);
 
     const struct step_kind *kind = out->steps.kinds;
 
@@ -125,7 +143,7 @@ static void describe_warnings(struct request *request, struct figures *out)
 struct figures overview_section(struct request *request, enum section section)
 {
     static void (*const describe[SECTION_COUNT])(struct request *, struct figures *) = {
-        describe_capture, describe_steps, describe_ops, describe_memory, describe_warnings};
+        describe_findings, describe_capture, describe_steps, describe_ops, describe_memory, describe_warnings};
     struct figures out = {.arena = request->arena};
 
     describe[section](request, &out);

@@ -3,7 +3,15 @@
 #define OVERVIEW_H
 #include "analysis/step_table.h"
 
-enum section { SECTION_CAPTURE, SECTION_STEPS, SECTION_OPS, SECTION_MEMORY, SECTION_WARNINGS, SECTION_COUNT };
+enum section {
+    SECTION_FINDINGS,
+    SECTION_CAPTURE,
+    SECTION_STEPS,
+    SECTION_OPS,
+    SECTION_MEMORY,
+    SECTION_WARNINGS,
+    SECTION_COUNT
+};
 
 struct figure {
     const char *item;  /* neighbours with one item share a line of the screen */
@@ -14,6 +22,7 @@ struct figure {
     const char *pane; /* that says more; or NULL */
     const struct host *host;
     const struct op *op;
+    const struct finding *finding;
     bool warns;
 };
 

@@ -111,8 +111,7 @@ void describe_capture(struct request *request, struct figures *out)
         const struct host *host = run->hosts.items[h];
 
         hosts += host->processes.count || host->saved.hardware;
-        for (size_t i = 0; i < host->tracks.count; i++)
-            events += (int64_t)host->tracks.items[i].event_count;
+        events += host_event_count(host);
     }
     figure_add(out, "Profile", "profile", "", run->name);
     describe_outcome(request, out);

@@ -5,6 +5,7 @@
 #include "analysis/kernels.h"
 #include "analysis/op_table.h"
 #include "analysis/overview.h"
+#include "analysis/summary.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/op_kinds.h"
@@ -53,7 +54,6 @@ static double whole_step_utilization(struct request *request, const struct step_
     return ratio(ideal_ps, time_ps);
 }
 
-/* Waiting for a feed or a copy is not being on duty. */
 static double duty_cycle(struct request *request)
 {
     double busy_ps = 0, whole_ps = 0;
@@ -63,16 +63,16 @@ static double duty_cycle(struct request *request)
 
         for (size_t i = 0; request_has_host(request, host) && i < host->processes.count; i++) {
             const struct process *process = &host->processes.items[i];
-            int64_t parts_ps[STEP_PARTS];
 
-            if (!process->runs_ops || host->saved.hardware || !request_has_process(request, process))
+            if (!process->runs_ops || host->saved.hardware || (host->summary && request_has_range(request)) ||
+                !request_has_process(request, process))
                 continue;
 
             struct range range =
                 range_clip(device_time(host, process)->span, request_device_range(request, host, process));
 
-            device_time_split(device_time(host, process), range, parts_ps);
-            busy_ps += (double)(parts_ps[STEP_COMPUTE] + parts_ps[STEP_COLLECTIVE]);
+            busy_ps += (double)(host->summary ? summary_process(host, process)->on_duty_ps
+                                              : device_on_duty_ps(device_time(host, process), range));
             whole_ps += (double)range_length(range);
         }
     }
@@ -145,8 +145,8 @@ static void describe_top_ops(struct request *request, struct figures *out, const
 
 void describe_ops(struct request *request, struct figures *out)
 {
-    struct step_table steps = step_table_compute(request, false);
-    struct op_table table = op_table_compute(request);
+    struct step_table steps = *request_steps(request);
+    struct op_table table = *request_ops(request);
     struct usage usage = usage_in(request, &table);
     int64_t time_ps = 0;
 

@@ -13,6 +13,8 @@ struct request {
     struct matcher filter;
     struct arena *arena;
     const struct progress *progress;
+    const struct step_table *steps; /* kept by request_steps() and request_ops() */
+    const struct op_table *ops;
 };
 
 /* Fails on a bad pattern or a step that does not exist. Call request_close() either way. */

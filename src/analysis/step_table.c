@@ -5,6 +5,8 @@
 
 #include "analysis/device_time.h"
 #include "analysis/steps.h"
+#include "analysis/summary.h"
+#include "base/order.h"
 #include "base/text.h"
 #include "model/walk.h"
 
@@ -69,7 +71,8 @@ static void list_device(struct tabulator *in, const struct host *host, size_t de
                                .duration_ps = range_length(place.window),
                                .position = process->position,
                                .host = host,
-                               .process = process};
+                               .process = process,
+                               .index = (uint32_t)i};
 
         if (shift)
             row.name = arena_printf(in->request->arena, "%s %" PRId64, row.title, row.step);
@@ -139,6 +142,11 @@ static void split_device(void *context, size_t device)
     if (first == end || is_cancelled(in->request->progress))
         return;
 
+    if (in->rows.items[first].host->summary) {
+        summary_step_parts(&in->rows.items[first], end - first);
+        return;
+    }
+
     const struct device_time *time = device_time(in->rows.items[first].host, in->rows.items[first].process);
 
     for (struct step_row *row = &in->rows.items[first]; row < &in->rows.items[end]; row++) {
@@ -146,6 +154,14 @@ static void split_device(void *context, size_t device)
         row->inferred_input_ps = spans_time_in(&time->inferred_input, step_row_window(row));
         row->untraced_ps = spans_time_in(&time->untraced, step_row_window(row));
         row->to_device_ps = spans_time_in(&time->to_device, step_row_window(row));
+    }
+    for (size_t i = 0; i < COUNT(in->rows.items->after_sync_ps); i++) {
+        struct spans after_sync = spans_common(
+            &time->after_sync, STEP_LAUNCH + i == STEP_OTHER ? &time->untraced : &time->parts[STEP_LAUNCH + i]);
+
+        for (struct step_row *row = &in->rows.items[first]; row < &in->rows.items[end]; row++)
+            row->after_sync_ps[i] = spans_time_in(&after_sync, step_row_window(row));
+        free(after_sync.items);
     }
     count_copies(&in->rows.items[first], end - first);
 }
@@ -156,6 +172,7 @@ static void name_kinds(struct tabulator *in)
     struct idmap first_with_title = {0}, mixed = {0};
     struct intern names = {0};
     VEC(const char *) kept = {0};
+    const char *programs = NULL;
 
     for (uint32_t i = 0; i < in->rows.count; i++) {
         const struct step_row *row = &in->rows.items[i];
@@ -167,6 +184,12 @@ static void name_kinds(struct tabulator *in)
             idmap_put(&mixed, hash_text(row->title), 0);
     }
     for (struct step_row *row = in->rows.items; row && row < in->rows.items + in->rows.count; row++) {
+        if (row > in->rows.items && row->title == row[-1].title && row->kind == programs) {
+            row->kind = row[-1].kind;
+            continue;
+        }
+        programs = row->kind;
+
         const uint64_t key[] = {hash_text(row->title), hash_text(row->kind)};
 
         if (intern_add(&names, key, sizeof key) == kept.count)
@@ -181,26 +204,48 @@ static void name_kinds(struct tabulator *in)
     free(kept.items);
 }
 
-static int by_step(const void *left, const void *right, void *starts)
+static int by_start(const void *left, const void *right, void *starts)
 {
-    const struct step_row *a = left, *b = right;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     const int64_t *start_ps = starts;
 
-    if (a->series != b->series)
-        return start_ps[a->series] != start_ps[b->series] ? COMPARE(start_ps[a->series], start_ps[b->series])
-                                                          : COMPARE(a->series, b->series);
-    return !equals(a->host_name, b->host_name) ? strverscmp(a->host_name, b->host_name)
-                                               : strverscmp(a->device, b->device);
+    return start_ps[a] != start_ps[b] ? COMPARE(start_ps[a], start_ps[b]) : COMPARE(a, b);
 }
 
+/* By step, and within one as they were listed. A pod has too many rows to compare them. */
 static void sort_rows(struct tabulator *in)
 {
-    int64_t *starts = xcalloc(in->series.all.count, sizeof *starts);
+    size_t count = in->series.all.count;
+    int64_t *starts = xcalloc(count, sizeof *starts);
+    uint32_t *order = xcalloc(count, sizeof *order), *next = xcalloc(count, sizeof *next),
+             *places = xcalloc(in->rows.count, sizeof *places);
 
-    for (size_t i = in->rows.count; i-- > 0;)
+    for (size_t i = in->rows.count; i-- > 0;) {
         starts[in->rows.items[i].series] = in->rows.items[i].start_ps;
-    sort_with(in->rows.items, in->rows.count, sizeof *in->rows.items, by_step, starts);
+        next[in->rows.items[i].series]++;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = i;
+    sort_with(order, count, sizeof *order, by_start, starts);
+    for (uint32_t i = 0, passed = 0; i < count; i++) {
+        passed += next[order[i]];
+        next[order[i]] = passed - next[order[i]];
+    }
+    for (size_t i = 0; i < in->rows.count; i++)
+        places[i] = next[in->rows.items[i].series]++;
+    for (size_t i = 0; i < in->rows.count; i++) {
+        for (uint32_t place; (place = places[i]) != i; places[place] = place) {
+            struct step_row row = in->rows.items[place];
+
+            in->rows.items[place] = in->rows.items[i];
+            in->rows.items[i] = row;
+            places[i] = places[place];
+        }
+    }
     free(starts);
+    free(order);
+    free(next);
+    free(places);
 }
 
 static struct run_step join_devices(const struct step_row *rows, size_t count)
@@ -221,11 +266,6 @@ static struct run_step join_devices(const struct step_row *rows, size_t count)
 bool step_counts(const struct step_kind *kind, const struct run_step *step)
 {
     return equals(step->kind, kind->name) && (!step->partial || !kind->count);
-}
-
-static int by_value(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
 }
 
 static void sum_up_kind(const struct step_table *table, struct step_kind *kind)
@@ -274,12 +314,12 @@ static int by_time_taken(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static void sum_up(struct step_table *table, struct arena *arena)
+static void sum_up(struct step_table *table, size_t most_steps, struct arena *arena)
 {
     struct intern names = {0};
 
-    table->steps = arena_new(arena, struct run_step, table->row_count);
-    table->kinds = arena_new(arena, struct step_kind, table->row_count);
+    table->steps = arena_new(arena, struct run_step, most_steps);
+    table->kinds = arena_new(arena, struct step_kind, most_steps);
     for (size_t first = 0, end = 0; first < table->row_count; first = end) {
         while (end < table->row_count && table->rows[end].series == table->rows[first].series)
             end++;
@@ -345,13 +385,25 @@ struct step_table step_table_compute(struct request *request, bool obeys_filter)
     name_kinds(&in);
     sort_rows(&in);
     table.rows = arena_adopt(request->arena, in.rows.items);
-    for (size_t i = 0; i < in.rows.count; i++)
-        if (!obeys_filter || filter_matches(&request->filter.filter, table.rows[i].name) ||
+    table.row_count = obeys_filter && filter_is_set(&request->filter.filter) ? 0 : in.rows.count;
+    for (size_t i = table.row_count; i < in.rows.count; i++)
+        if (filter_matches(&request->filter.filter, table.rows[i].name) ||
             filter_matches(&request->filter.filter, table.rows[i].kind))
             table.rows[table.row_count++] = table.rows[i];
-    sum_up(&table, request->arena);
+    sum_up(&table, in.series.all.count, request->arena);
     table.note = note_on(&table, request);
     intern_free(&in.series);
     free(in.first_rows.items);
     return table;
+}
+
+const struct step_table *request_steps(struct request *request)
+{
+    if (!request->steps) {
+        struct step_table *table = arena_new(request->arena, struct step_table, 1);
+
+        *table = step_table_compute(request, false);
+        request->steps = table;
+    }
+    return request->steps;
 }

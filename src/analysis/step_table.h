@@ -37,6 +37,9 @@ struct step_table {
 /* The filter matches a step's name or kind. */
 struct step_table step_table_compute(struct request *request, bool obeys_filter);
 
+/* Unfiltered, and computed once for the request. */
+const struct step_table *request_steps(struct request *request);
+
 /* On its host's clock. */
 static inline struct range step_row_window(const struct step_row *row)
 {

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "analysis/groups.h"
+#include "analysis/summary.h"
 #include "base/builder.h"
+#include "base/order.h"
 #include "base/text.h"
 
 /* A program tells kinds of step apart if it takes at least this part of the programs' time in some step. */
@@ -115,11 +117,6 @@ static int64_t free_since_ps(const struct host *host, const struct process *proc
     return since_ps;
 }
 
-static int by_value(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static int64_t median_gap_ps(const struct steps *steps, size_t device)
 {
     VEC(int64_t) gaps = {0};
@@ -127,9 +124,8 @@ static int64_t median_gap_ps(const struct steps *steps, size_t device)
     for (const struct step *step = steps->all.items + 1; step < steps->all.items + steps->all.count; step++)
         if (range_length(step->on[device].work) && range_length(step[-1].on[device].work))
             vec_push(&gaps, MAX(step->on[device].work.from_ps - step[-1].on[device].work.until_ps, 0));
-    vec_sort(&gaps, by_value);
 
-    int64_t median_ps = gaps.count ? gaps.items[(gaps.count - 1) / 2] : 0;
+    int64_t median_ps = median_of(gaps.items, gaps.count);
 
     free(gaps.items);
     return median_ps;
@@ -329,11 +325,8 @@ static void mark_partial(const struct host *host, struct steps *steps, struct st
     }
 }
 
-static const void *find_steps(const void *owner, uint64_t key, struct arena *arena)
+static void steps_from_events(const struct host *host, struct steps *steps, struct arena *arena)
 {
-    const struct host *host = owner;
-    struct steps *steps = arena_new(arena, struct steps, 1);
-
     list_devices(host, steps);
     if (steps->devices.count)
         take_marked(host, steps, arena);
@@ -345,6 +338,17 @@ static const void *find_steps(const void *owner, uint64_t key, struct arena *are
         mark_partial(host, steps, vec_last(&steps->all), -1);
         mark_partial(host, steps, steps->all.items, 1);
     }
+}
+
+static const void *find_steps(const void *owner, uint64_t key, struct arena *arena)
+{
+    const struct host *host = owner;
+    struct steps *steps = arena_new(arena, struct steps, 1);
+
+    if (host->summary)
+        summary_steps(host, steps, arena);
+    else
+        steps_from_events(host, steps, arena);
     arena_adopt(arena, steps->all.items);
     arena_adopt(arena, steps->devices.items);
     return steps;

@@ -1,5 +1,7 @@
 #include "base/builder.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -41,4 +43,21 @@ const char *builder_finish(struct builder *builder, struct arena *arena)
     free(builder->text.items);
     *builder = (struct builder){0};
     return text;
+}
+
+void builder_add_word(struct builder *out, const char *word)
+{
+    static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%";
+    bool plain = *word && !word[strspn(word, safe)], has_control = false;
+
+    for (const char *at = word; *at;)
+        has_control |= text_is_control(text_decode(&at));
+    builder_add(out, plain ? " " : has_control ? " $'" : " '");
+    for (const char *at = word; *at; at++) {
+        if (has_control && !strchr(safe, *at))
+            builder_printf(out, "\\x%02x", (uint8_t)*at);
+        else
+            builder_printf(out, *at == '\'' ? "'\\%c'" : "%c", *at);
+    }
+    builder_add(out, plain ? "" : "'");
 }

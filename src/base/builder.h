@@ -12,6 +12,9 @@ struct builder {
 void builder_add(struct builder *builder, const char *text);
 __attribute__((format(printf, 2, 3))) void builder_printf(struct builder *builder, const char *format, ...);
 
+/* A space, then the word as a shell needs it quoted. */
+void builder_add_word(struct builder *out, const char *word);
+
 /* "1,2,3" */
 void builder_join(struct builder *builder, const int64_t *numbers, size_t count);
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 /* The values are exit statuses. */
-enum error_kind { ERROR_NONE, ERROR_IO, ERROR_USAGE };
+enum error_kind { ERROR_NONE, ERROR_IO, ERROR_USAGE, ERROR_REGRESSION };
 
 struct error {
     enum error_kind kind;

@@ -31,3 +31,14 @@ void sort_indices(uint32_t *indices, size_t count, index_precedes *precedes, con
     free(spare);
     free(ends.items);
 }
+
+int by_value(const void *left, const void *right)
+{
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+int64_t median_of(int64_t *values, size_t count)
+{
+    sort(values, count, sizeof *values, by_value);
+    return count ? values[(count - 1) / 2] : 0;
+}

@@ -2,42 +2,27 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/diagnostics.h"
 #include "analysis/patterns.h"
 #include "base/text.h"
 #include "cli/demo.h"
+#include "cli/export.h"
+#include "cli/opening.h"
 #include "cli/options.h"
+#include "cli/printing.h"
 #include "load/load.h"
 #include "table/reports.h"
 #include "ui/browse.h"
 #include "ui/keys.h"
 
-static void tell(const char *kind, const char *message)
+static struct run *load_run(const void *options, const struct opening *how, struct progress *progress,
+                            struct error *err)
 {
-    fprintf(stderr, "xpview: %s", kind);
-    text_print(stderr, message);
-    fputc('\n', stderr);
+    return open_run(options, how, progress, err);
 }
 
-static struct load_request load_request(const struct options *options)
+static uint64_t survey(const void *options, struct run_list *runs, struct arena *arena, const struct progress *progress)
 {
-    return (struct load_request){options->paths.items, options->paths.count,
-                                 options->run_pattern, options->hints,
-                                 demo_start,           (size_t)((uintptr_t)demo_end - (uintptr_t)demo_start)};
-}
-
-static struct run *load_run(const void *what, const char *path, struct progress *progress, struct error *err)
-{
-    struct load_request request = *(const struct load_request *)what;
-
-    if (path)
-        request = (struct load_request){&path, 1, .hints = request.hints};
-    return run_load(&request, progress, err);
-}
-
-static uint64_t survey(const void *what, struct run_list *runs, struct arena *arena, const struct progress *progress)
-{
-    return survey_runs(what, runs, arena, progress);
+    return survey_options(options, runs, arena, progress);
 }
 
 static const struct report *find_report(const char *name, struct error *err)
@@ -62,50 +47,6 @@ static bool list_reports(const char *name, struct error *err)
     return one || !name;
 }
 
-static void warn_of_problems(const struct run *run, struct arena *arena)
-{
-    struct diagnostic_rows rows = diagnostics_compute(run, arena);
-
-    for (size_t i = 0; i < rows.count; i++)
-        if (rows.items[i].is.severity != SEVERITY_NOTE || equals(rows.items[i].is.code, "other-runs"))
-            tell(rows.items[i].is.severity == SEVERITY_NOTE ? "" : "warning: ", rows.items[i].is.message);
-}
-
-static bool print_report(const struct options *options, const struct report *report, struct error *err)
-{
-    bool reversed = options->sort && *options->sort == '-';
-    struct table table = {.columns = report->columns, .column_count = report->column_count};
-    const struct column *sort_by = options->sort ? table_column(&table, options->sort + reversed) : NULL;
-    struct load_request load = load_request(options);
-    struct output output = options->output;
-    struct progress progress = {0};
-    struct arena arena = {0};
-    struct request request;
-
-    if (options->sort && !sort_by)
-        return error_set(err, ERROR_USAGE,
-                         "--sort: there is no column \"%.100s\"; `xpview report %s --list` names them",
-                         options->sort + reversed, report->name);
-    struct run *run = run_load(&load, &progress, err);
-    if (!run)
-        return false;
-    bool ok = request_open(&request, run, &options->query, &arena, &progress, err);
-    if (ok)
-        table = report_build(report, &request);
-    ok = request_close(&request, err) && ok;
-    if (ok) {
-        if (report != &diagnostics_report && report != &overview_report)
-            warn_of_problems(run, &arena);
-        if (table.note)
-            tell(table.row_count ? "warning: " : "", table.note);
-        output.order = sort_by ? table_sort(&table, sort_by, reversed, &arena) : NULL;
-        table_write(&table, &output, stdout);
-    }
-    arena_free(&arena);
-    run_free(run);
-    return ok;
-}
-
 static bool browse_or_summarise(const struct options *options, struct error *err)
 {
     VEC(const char *) arguments = {0};
@@ -113,6 +54,10 @@ static bool browse_or_summarise(const struct options *options, struct error *err
     if (options->pane && !browse_has_pane(options->pane))
         return error_set(err, ERROR_USAGE, "there is no pane \"%.100s\"; there are timeline and one for each report",
                          options->pane);
+    if (options->is_diff &&
+        (!isatty(STDOUT_FILENO) || options->has_format || !isnan(options->time_limit) || !isnan(options->memory_limit)))
+        return print_report(
+            options, options->pane && report_find(options->pane) ? report_find(options->pane) : &diff_report, err);
     if (!isatty(STDOUT_FILENO) || options->has_format) {
         bool ok = print_report(options, &overview_report, err);
 
@@ -133,18 +78,19 @@ static bool browse_or_summarise(const struct options *options, struct error *err
     for (size_t i = 0; i < options->paths.count; i++)
         vec_push(&arguments, options->paths.items[i]);
     vec_push(&arguments, NULL);
-    struct load_request load = load_request(options);
+
     struct source_places sources = {options->prefixes.items, options->prefixes.count,
                                     equals(*options->paths.items, DEMO_PATH) ? DEMO_SCRIPT_NAME : NULL, demo_script};
-    bool ok = browse(&(struct browse_request){{load_run, survey, &load},
+    bool ok = browse(&(struct browse_request){{load_run, survey, options},
                                               options->query,
-                                              options->pane,
+                                              !options->pane && options->is_diff ? "diff" : options->pane,
                                               options->sort,
                                               options->select,
                                               options->zoom,
                                               sources,
                                               arguments.items,
-                                              options->watches},
+                                              options->watches,
+                                              options->aligns},
                      err);
     free(arguments.items);
     return ok;
@@ -198,6 +144,8 @@ static bool run_command(const struct options *options, struct error *err)
     case COMMAND_REPORT:
         return find_report(options->report, err) && check_usage(options, err) &&
                print_report(options, report_find(options->report), err);
+    case COMMAND_EXPORT:
+        return check_usage(options, err) && export_run(options, err);
     default:
         return check_usage(options, err) && browse_or_summarise(options, err);
     }
@@ -212,7 +160,7 @@ int main(int argc, char **argv)
     text_init(options.ascii);
     parallel_set_threads(options.threads);
     ok = ok && run_command(&options, &err);
-    if (ok && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+    if ((ok || err.kind == ERROR_REGRESSION) && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
         ok = error_set(&err, ERROR_IO, "cannot write the output: %s", strerror(errno));
     if (!ok)
         tell("", err.message);

@@ -18,6 +18,10 @@ enum option_id {
     OPTION_RUN,
     OPTION_DEMO,
     OPTION_WATCH,
+    OPTION_ALIGN,
+    OPTION_OUTPUT,
+    OPTION_FAIL_OVER,
+    OPTION_FAIL_MEMORY_OVER,
     OPTION_GROUP_BY,
     OPTION_WITH_IDLE,
     OPTION_BY_TYPE,
@@ -54,6 +58,7 @@ static const struct described_option {
     {OPTION_DEMO,           "demo",           NULL,     "open the built-in profile, in place of a PATH"},
     {OPTION_RUN,            "run",            "REGEX",  "open the newest run whose path matches"},
     {OPTION_WATCH,          "watch",          NULL,     "follow the newest run as captures arrive"},
+    {OPTION_ALIGN,          "align",          NULL,     "align the hosts' clocks on their collectives"},
     {OPTION_FILTER,         "filter",         "REGEX",  "only what matches; case counts if it has a capital"},
     {OPTION_FROM,           "from",           "TIME",   "only from this time on, such as 1.5s, 20ms or 3us"},
     {OPTION_UNTIL,          "until",          "TIME",   "only until this time"},
@@ -74,6 +79,9 @@ static const struct described_option {
     {OPTION_FORMAT,         "format",         "FORMAT", "text (the default), csv or json"},
     {OPTION_SORT,           "sort",           "COLUMN", "amounts descend, names ascend; -COLUMN reverses"},
     {OPTION_LIMIT,          "limit",          "N",      "print at most N rows"},
+    {OPTION_OUTPUT,         "output",         "FILE",   "export: where to write (-o); DIR/ for a file a host"},
+    {OPTION_FAIL_OVER,      "fail-over",      "PERCENT", "diff: exit 3 if the step, or --filter's ops, grew more"},
+    {OPTION_FAIL_MEMORY_OVER, "fail-memory-over", "PERCENT", "diff: exit 3 if the peak memory grew more"},
     {OPTION_LIST,           "list",           NULL,     "name the reports, or the columns of one"},
     {OPTION_PANE,           "pane",           "NAME",   "start in overview, timeline, ops, memory or a report"},
     {OPTION_ZOOM,           "zoom",           "FROM,UNTIL", "start the timeline on this window of time"},
@@ -92,6 +100,8 @@ void options_print_help(FILE *out)
 {
     fputs("Usage: xpview [OPTION]... [PATH]...\n"
           "       xpview report NAME [OPTION]... [PATH]...\n"
+          "       xpview diff [OPTION]... BEFORE AFTER\n"
+          "       xpview export chrome|xplane|op-profile|summary -o FILE [OPTION]... PATH...\n"
           "Browse a JAX, TensorFlow, XLA or PyTorch profile, or print one table.\n"
           "PATH is a profile in any format, - for standard input, or a directory above\n"
           "one; by default the current directory. In the viewer, ? lists the keys.\n\n",
@@ -127,6 +137,14 @@ static bool parse_window(const char *text, struct range *window)
     snprintf(from, sizeof from, "%.*s", (int)MIN(length, sizeof from - 1), text);
     return text[length] && parse_moment(from, &window->from_ps) && parse_moment(text + length + 1, &window->until_ps) &&
            range_length(*window);
+}
+
+static bool parse_percent(const char *text, double *percent)
+{
+    char *end;
+
+    *percent = strtod(text, &end);
+    return end > text && (!*end || equals(end, "%")) && isfinite(*percent) && *percent >= 0;
 }
 
 static bool apply_to_scope(struct scope *scope, int id, const char *value)
@@ -165,6 +183,15 @@ static bool apply(struct options *options, int id, const char *value)
     case OPTION_WATCH:
         options->watches = true;
         break;
+    case OPTION_ALIGN:
+        options->aligns = true;
+        break;
+    case OPTION_OUTPUT:
+        options->target = value;
+        return *value;
+    case OPTION_FAIL_OVER:
+    case OPTION_FAIL_MEMORY_OVER:
+        return parse_percent(value, id == OPTION_FAIL_OVER ? &options->time_limit : &options->memory_limit);
     case OPTION_RUN:
         options->run_pattern = value;
         break;
@@ -237,35 +264,62 @@ static bool apply(struct options *options, int id, const char *value)
     return ok;
 }
 
-static void add_word(struct options *options, const char *word, size_t position, bool *is_report)
+static void add_word(struct options *options, const char *word, size_t position, const char **verb)
 {
-    if (position == 0 && equals(word, "report"))
-        *is_report = true;
-    else if (position == 1 && *is_report)
+    if (position == 0 && is_one_of(word, "report diff export"))
+        *verb = word;
+    else if (position == 1 && is_one_of(*verb, "report export"))
         options->report = word;
     else
         vec_push(&options->paths, word);
 }
 
+static bool settle_command(struct options *options, const char *verb, struct error *err)
+{
+    bool compares_two = equals(verb, "report") && options->report && starts_with(options->report, "diff") &&
+                        options->paths.count == 2 && options->query.scope.step == UNKNOWN;
+
+    if (options->command != COMMAND_BROWSE)
+        return true;
+    options->is_diff = equals(verb, "diff") || compares_two;
+    options->command = equals(verb, "report")   ? COMMAND_REPORT
+                       : equals(verb, "export") ? COMMAND_EXPORT
+                                                : COMMAND_BROWSE;
+    if (options->is_diff && options->paths.count != 2)
+        return error_set(err, ERROR_USAGE, "diff takes two paths, BEFORE and AFTER");
+    if (!options->is_diff && !(isnan(options->time_limit) && isnan(options->memory_limit)))
+        return error_set(err, ERROR_USAGE, "--fail-over and --fail-memory-over are for xpview diff");
+    if (options->target && options->command != COMMAND_EXPORT)
+        return error_set(err, ERROR_USAGE, "-o is for xpview export; a report goes to standard output");
+    return true;
+}
+
 bool options_parse(struct options *options, int argc, char **argv, struct error *err)
 {
     struct option table[COUNT(described) + 1] = {{0}};
-    bool is_report = false;
+    const char *verb = "";
     size_t words = 0;
     int index = 0;
 
-    *options = (struct options){.hints = {"", ""}, .zoom = NO_TIME, .query = query_default(), .output.limit = SIZE_MAX};
+    *options = (struct options){.hints = {"", ""},
+                                .zoom = NO_TIME,
+                                .query = query_default(),
+                                .output.limit = SIZE_MAX,
+                                .time_limit = NAN,
+                                .memory_limit = NAN};
     for (size_t i = 0; i < COUNT(described); i++)
         table[i] = (struct option){described[i].name, described[i].value ? required_argument : no_argument, NULL,
                                    (int)described[i].id};
-    for (int id; (id = getopt_long(argc, argv, "-:h", table, &index)) != -1;) {
+    for (int id; (id = getopt_long(argc, argv, "-:ho:", table, &index)) != -1;) {
         if (id == '?' && optopt > 0 && optopt < OPTION_FILTER)
             return error_set(err, ERROR_USAGE, "unknown option -%c; see --help", optopt);
         if (id == '?' || id == ':')
             return error_set(err, ERROR_USAGE, id == ':' ? "%s needs a value" : "unknown option %s; see --help",
                              argv[optind - 1]);
         if (id == OPTION_PATH)
-            add_word(options, optarg, words++, &is_report);
+            add_word(options, optarg, words++, &verb);
+        else if (id == 'o')
+            options->target = optarg;
         else if (!apply(options, id == 'h' ? OPTION_HELP : id, optarg))
             return error_set(err, ERROR_USAGE, "--%s cannot be \"%.100s\" (%s: %s)", described[index].name, optarg,
                              described[index].value, described[index].help);
@@ -274,11 +328,10 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
         vec_push(&options->paths, argv[optind]);
     if (!options->paths.count)
         vec_push(&options->paths, ".");
-    if (is_report && options->command == COMMAND_BROWSE)
-        options->command = COMMAND_REPORT;
+
     if (options->query.scope.range.from_ps >= options->query.scope.range.until_ps)
         return error_set(err, ERROR_USAGE, "--from must be earlier than --until");
-    return true;
+    return settle_command(options, verb, err);
 }
 
 void options_free(struct options *options)

@@ -6,6 +6,7 @@
 enum command {
     COMMAND_BROWSE,
     COMMAND_REPORT,
+    COMMAND_EXPORT,
     COMMAND_LIST,
     COMMAND_KEYS,
     COMMAND_PATTERNS,
@@ -15,14 +16,16 @@ enum command {
 
 struct options {
     enum command command;
-    const char *report, *pane, *sort, *select, *run_pattern;
+    const char *report, *pane, *sort, *select, *run_pattern, *target; /* report is also the kind of export */
     VEC(const char *) paths;
     VEC(const char *) prefixes;
     struct hints hints;
     struct range zoom;
     struct query query;
     struct output output;
-    bool ascii, has_format, watches;
+    bool ascii, has_format, watches, aligns;
+    bool is_diff;                    /* the first path is the baseline */
+    double time_limit, memory_limit; /* per cent; NAN for no gate */
     size_t threads;
 };
 

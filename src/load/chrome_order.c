@@ -6,11 +6,6 @@
 #define HOUR_NS (INT64_C(3600) * 1000000000)
 enum { TIME_SAMPLES = 1001 };
 
-static int by_value(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 /* Of the events that are not at zero. */
 static int64_t median_start_ns(const struct records *records)
 {
@@ -20,8 +15,7 @@ static int64_t median_start_ns(const struct records *records)
     for (size_t i = 0; i < records->all.count; i += records->all.count / TIME_SAMPLES + 1)
         if (records->all.items[i].start)
             samples[count++] = records->all.items[i].start;
-    sort(samples, count, sizeof *samples, by_value);
-    return samples[count / 2];
+    return median_of(samples, count);
 }
 
 /* A tracer writes 0 for a time that it did not get. That shows where the others are all far from 0. */

@@ -14,6 +14,7 @@ static const struct suffix {
 } suffixes[] = {
     {"xplane.pb", FORMAT_XPLANE},
     {"xplane.riegeli", FORMAT_RIEGELI},
+    {"summary.pb", FORMAT_SUMMARY},
     {"pt.trace.json", FORMAT_CHROME},
     {"trace.json", FORMAT_CHROME},
     {"trace", FORMAT_TRACE},

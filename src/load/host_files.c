@@ -9,6 +9,7 @@
 #include "load/hlo_file.h"
 #include "load/saved.h"
 #include "load/sniff.h"
+#include "load/summary_file.h"
 #include "load/tfprof.h"
 #include "load/trace_proto.h"
 #include "load/xplane.h"
@@ -106,6 +107,17 @@ struct file_groups group_files(const char *const *paths, size_t count)
     return in.groups;
 }
 
+static bool read_summary(struct host *host, struct error *err)
+{
+    struct arena scratch = {0};
+    struct wire whole = source_whole(&host->source, &scratch);
+    bool ok = summary_read(host, whole.at, whole.bad ? 0 : (size_t)(whole.end - whole.at), err);
+
+    source_close(&host->source);
+    arena_free(&scratch);
+    return ok;
+}
+
 static bool read_events(struct host *host, enum format format, struct progress *progress, struct error *err)
 {
     switch (format) {
@@ -113,6 +125,8 @@ static bool read_events(struct host *host, enum format format, struct progress *
         return xplane_read(host, false, progress, err);
     case FORMAT_CHROME:
         return chrome_read(host, progress, err);
+    case FORMAT_SUMMARY:
+        return read_summary(host, err);
     case FORMAT_TRACE:
         return trace_file_read(host, progress, err);
     case FORMAT_TRACE_TABLE:

@@ -8,23 +8,79 @@
 #include "load/find.h"
 #include "load/formats.h"
 #include "load/host_files.h"
+#include "load/summary_file.h"
 
 /* Hosts that started further apart than this were not captured together. */
 #define WIDEST_START_NS (INT64_C(3600) * 1000000000)
 
-enum { FRESH_SECONDS = 3, WRITER_PAUSE_US = 300000 };
+enum { MOST_HOSTS_HELD = 8, FRESH_SECONDS = 3, WRITER_PAUSE_US = 300000 };
 
 struct loading {
     const struct load_request *request;
     struct progress *progress;
     struct file_groups groups;
+    atomic_bool has_reduced;
 };
+
+static bool is_held(const struct loading *loading, const struct host *host, size_t i)
+{
+    const char *held = loading->request->held;
+    struct arena scratch = {0};
+    struct filter filter;
+    struct error checked_before;
+
+    if (!held)
+        return i == 0;
+    filter_compile(&filter, held, &checked_before);
+
+    bool matches = filter_matches(&filter, host->name) || filter_matches(&filter, file_stem(host->path, &scratch));
+
+    filter_free(&filter);
+    arena_free(&scratch);
+    return matches;
+}
+
+static struct host *reduced(const struct host *whole, const struct loading *loading)
+{
+    struct wire_out bytes = loading->request->summarise(whole, loading->progress);
+    struct host *host = host_new(whole->path);
+    struct error never;
+
+    summary_read(host, bytes.items, bytes.count, &never);
+    host_finish(host);
+    free(bytes.items);
+    return host;
+}
+
+static const struct host *reduced_earlier(const struct run *earlier, const char *path)
+{
+    for (size_t i = 0; earlier && i < earlier->hosts.count; i++)
+        if (earlier->hosts.items[i]->summary && equals(earlier->hosts.items[i]->path, path))
+            return earlier->hosts.items[i];
+    return NULL;
+}
 
 static void load_host(void *context, size_t i)
 {
-    const struct loading *loading = context;
+    struct loading *loading = context;
+    struct host_files *files = &loading->groups.all.items[i];
+    const struct host *known = reduced_earlier(loading->request->earlier, files->paths.items[0]);
 
-    host_files_read(&loading->groups.all.items[i], loading->request, loading->progress);
+    if (known && !is_held(loading, known, i)) {
+        files->host = reduced(known, loading);
+        loading->has_reduced = true;
+        return;
+    }
+    host_files_read(files, loading->request, loading->progress);
+
+    struct host *whole = files->host;
+
+    if (whole && !whole->summary && host_event_count(whole) && loading->request->summarise &&
+        loading->groups.all.count > MOST_HOSTS_HELD && !is_held(loading, whole, i)) {
+        files->host = reduced(whole, loading);
+        loading->has_reduced = true;
+        host_free(whole);
+    }
 }
 
 static bool list_files(struct loading *loading, struct run *run, struct error *err)
@@ -41,6 +97,8 @@ static bool list_files(struct loading *loading, struct run *run, struct error *e
         run->name = request->path_count == 1 ? arena_printf(&run->arena, "%s", found.name)
                                              : arena_printf(&run->arena, "%zu files", found.files.count);
     }
+    for (size_t i = 0; i < found.files.count; i++)
+        vec_push(&run->files, arena_printf(&run->arena, "%s", found.files.items[i]));
     if (ok && found.other_runs)
         vec_push(&run->diagnostics,
                  (struct diagnostic){SEVERITY_NOTE, "other-runs",
@@ -92,6 +150,13 @@ static void align_hosts(struct run *run)
     }
 }
 
+static int by_name(const void *left, const void *right)
+{
+    const struct host *a = *(struct host *const *)left, *b = *(struct host *const *)right;
+
+    return equals(a->name, b->name) ? strcmp(a->path, b->path) : strverscmp(a->name, b->name);
+}
+
 static struct run *load_once(const struct load_request *request, struct progress *progress, struct error *err)
 {
     struct run *run = xcalloc(1, sizeof *run);
@@ -112,11 +177,14 @@ static struct run *load_once(const struct load_request *request, struct progress
     if (!run->hosts.count && loading.groups.all.count)
         error_set(err, ERROR_IO, "%s", loading.groups.all.items->problems.items[0]);
     file_groups_free(&loading.groups);
+    run->is_reduced = loading.has_reduced;
     if (!run->hosts.count) {
         run_free(run);
         return NULL;
     }
     rename_namesakes(run);
+    if (!run->is_reduced)
+        vec_sort(&run->hosts, by_name);
     align_hosts(run);
     return run;
 }

@@ -1,6 +1,7 @@
 /* load.h - opens what the user named, as one run. */
 #ifndef LOAD_H
 #define LOAD_H
+#include "base/wire_out.h"
 #include "model/host.h"
 
 /* Stands among the paths for the profile that is built in. */
@@ -13,6 +14,11 @@ struct load_request {
     struct hints hints;
     const void *demo;
     size_t demo_size;
+
+    /* With many hosts, all but the held ones are reduced by this as they are read. It may be NULL. */
+    struct wire_out (*summarise)(const struct host *host, const struct progress *progress);
+    const char *held;
+    const struct run *earlier;
 };
 
 /* Returns a run for run_free(), or NULL with err set. If only some files fail, the run's diagnostics name them. */

@@ -10,8 +10,8 @@ typedef Saved__OpProfile__Node node;
 
 struct tree_reader {
     struct saved_reader *reader;
-    bool has_only_shares;
-    int category_depth; /* 0 where the levels are name scopes */
+    bool has_only_shares, has_arrays; /* with arrays of bytes, an op that lacks one has no known cost */
+    int category_depth;               /* 0 where the levels are name scopes */
 };
 
 static struct saved_op measured(const struct tree_reader *in, const node *of, struct op op)
@@ -28,7 +28,9 @@ static struct saved_op measured(const struct tree_reader *in, const node *of, st
                   : saved_cost(metrics->raw_flops, metrics->bf16_flops, bytes,
                                metrics->n_raw_bytes_accessed_array ? metrics->raw_bytes_accessed_array[0] : NAN);
     /* Here a zero is a figure: without it, sums would leave out the time of ops that do no arithmetic. */
-    op.cost.basis = COST_PROFILE;
+    op.cost.basis = op.cost.basis || in->has_only_shares || metrics->n_raw_bytes_accessed_array || !in->has_arrays
+                        ? COST_PROFILE
+                        : COST_UNKNOWN;
     return (struct saved_op){op, metrics->occurrences, time_ps, time_ps, false};
 }
 
@@ -117,7 +119,10 @@ void saved_take_op_profile(struct saved_reader *reader, const void *message)
     if (found == COUNT(roots))
         return;
 
-    struct tree_reader in = {reader, !(roots[found]->metrics->raw_time > 0), 2 - (int)found / 2};
+    struct tree_reader in = {reader, !(roots[found]->metrics->raw_time > 0),
+                             roots[found]->metrics->n_raw_bytes_accessed_array ||
+                                 !(roots[found]->metrics->raw_flops > 0),
+                             2 - (int)found / 2};
 
     infer_peaks(reader, roots[found]->metrics);
     if (!saved_prefers_ops(&reader->device_ops, in.has_only_shares ? DETAIL_INPUT : DETAIL_TREE))

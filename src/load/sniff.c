@@ -5,6 +5,7 @@
 #include "base/wire.h"
 #include "load/chrome.h"
 #include "load/sorted_table.h"
+#include "model/op_message.h"
 
 enum { HEAD_SIZE = 4096 };
 
@@ -135,9 +136,10 @@ bool sniff_format(const struct source *source, const char *path, enum format *fo
         return error_set(err, ERROR_IO, "cannot be read");
     if (!head.size && source->cut_off)
         return error_set(err, ERROR_IO, "the gzip data is cut off before its first byte");
-    *format = is_json(&head)            ? (chrome_is_trace(source) ? FORMAT_CHROME : FORMAT_SAVED_JSON)
-              : is_sorted_table(source) ? FORMAT_TRACE_TABLE
-                                        : FORMAT_NONE;
+    *format = is_json(&head) ? (chrome_is_trace(source) ? FORMAT_CHROME : FORMAT_SAVED_JSON)
+              : starts_with(head.bytes, "\n\x0e" SUMMARY_MAGIC) ? FORMAT_SUMMARY
+              : is_sorted_table(source)                         ? FORMAT_TRACE_TABLE
+                                                                : FORMAT_NONE;
     if (*format)
         return true;
     *format = format_by_name(path);

@@ -181,7 +181,7 @@ static uint64_t declare(struct trace_view *view, const struct view_process *proc
     if (is_op)
         vec_push(&view->shared, (struct argument){"symbol_id", "1"});
     return xspace_declare(&view->space, process->plane, key, name, equals(name, event->name) ? "" : event->name,
-                          (struct stat_list){view->shared.items, view->shared.count});
+                          (struct stat_list){view->shared.items, view->shared.count, .packed = NULL});
 }
 
 void view_add(struct trace_view *view, const struct view_event *event)
@@ -207,7 +207,7 @@ void view_add(struct trace_view *view, const struct view_event *event)
 
     uint64_t metadata = declare(view, process, event, name, is_op);
 
-    struct stat_list stats = {view->own.items, view->own.count};
+    struct stat_list stats = {view->own.items, view->own.count, .packed = NULL};
 
     xspace_event(&view->space, process->plane, line_for(view, process, event), metadata, event->span, stats);
     /* XLA's view makes events of a counter's samples. Here they are both. */

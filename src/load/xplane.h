@@ -1,4 +1,4 @@
-/* xplane.h - the reader of .xplane.pb files. Only xplane_read() is for use outside the xplane_*.c files. */
+/* xplane.h - the reader of .xplane.pb files. The rest of this is for xplane_*.c, and for copying an xplane. */
 #ifndef XPLANE_H
 #define XPLANE_H
 #include "base/text.h"
@@ -6,6 +6,10 @@
 #include "model/track_builder.h"
 #include "proto/xplane.pb-c.h"
 
+/* A plane that xpview exported with the first of these has its ops whole in the second, in place of a breakdown. Its
+ * scope ranges say which kernel starts a run. */
+#define OWN_OPS_STAT "xpview_ops"
+#define OWN_OP_STAT "xpview_op"
 #define FIRST_DERIVED_LINE UINT32_C(0xdeadbeef)
 
 /* Fills the host from its open source. A step's marker takes the name of its step, unless it keeps its own. */
@@ -132,7 +136,7 @@ struct plane {
     enum process_kind kind;
     uint64_t ordinal;    /* the n of /device:TPU:n */
     uint64_t process_id; /* 0 if not given */
-    bool is_subprocess, names_groups;
+    bool is_subprocess, names_groups, has_own_ops;
 
     struct idmap stat_by_id;
     VEC(struct stat_name) stat_names;

@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "load/xplane.h"
+#include "model/op_message.h"
 
 bool program_id_in_name(const char *name, uint64_t *id)
 {
@@ -127,6 +128,23 @@ static uint32_t add_host_op(struct xplane_reader *reader, const char *event_name
     return add_op(reader, &op);
 }
 
+static uint32_t add_own_op(struct xplane_reader *reader, const struct known_stats *stats)
+{
+    const struct xstat *stat = &stats->of[STAT_BREAKDOWN];
+    const Summary__Op *message =
+        has_stat(stats, STAT_BREAKDOWN) && stat->type == VALUE_BYTES
+            ? message_decode(&summary__op__descriptor, stat->bytes, stat->value, &reader->host->arena)
+            : NULL;
+
+    if (!message)
+        return NONE;
+
+    struct op op = op_from_message(message);
+
+    op.name = host_text(reader->host, op.name);
+    return add_op(reader, &op);
+}
+
 struct label xplane_base_label(struct xplane_reader *reader, const struct plane *plane,
                                const struct event_metadata *metadata)
 {
@@ -147,7 +165,9 @@ struct label xplane_base_label(struct xplane_reader *reader, const struct plane 
                                             : DIRECTION_NONE;
     if (kind == EVENT_IMPLICIT_ROOT || kind == EVENT_EXECUTOR)
         label.step_title = "";
-    if (plane->kind == PROCESS_HOST) {
+    if (plane->has_own_ops) {
+        label.op = add_own_op(reader, &metadata->stats);
+    } else if (plane->kind == PROCESS_HOST) {
         label.op = add_host_op(reader, metadata->name);
         label.flags |= starts_with(metadata->name, "end: ") ? LABEL_OP_END : 0;
     } else if (has_stat(&metadata->stats, STAT_PROGRAM) && stat_bits(plane, &metadata->stats, STAT_SYMBOL)) {
@@ -243,7 +263,7 @@ static uint32_t variant_label(struct xplane_reader *reader, const struct line *l
         label.op = add_stage_op(reader, label.name, variant.stage);
     else if (variant.hlo_op)
         label.op = add_hlo_op(reader, &variant, &label);
-    else if (role == TRACK_STREAM)
+    else if (role == TRACK_STREAM && !line->plane->has_own_ops)
         label.op = add_kernel_op(reader, label.name, variant.tf_op);
     label.step_name = variant.step_name;
     if (variant.step_name && !reader->keeps_names) {

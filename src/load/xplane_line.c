@@ -122,7 +122,8 @@ static void tag_steps_and_costs(struct event_reader *in)
         tag(in, TAG_STEP_NUMBER, 0, bits(in, has(in, STAT_ITERATION) ? STAT_ITERATION : STAT_STEP_NUMBER));
     for (size_t i = 0; i < COUNT(amounts); i++)
         if ((int64_t)bits(in, amounts[i].stat) > 0)
-            tag(in, amounts[i].kind, 0, bits(in, amounts[i].stat));
+            tag(in, amounts[i].kind, in->plane->has_own_ops ? (uint32_t)bits(in, amounts[i].stat) : 0,
+                bits(in, amounts[i].stat));
 }
 
 static const char *text(struct event_reader *in, enum stat_id id)

@@ -130,6 +130,8 @@ static void apply_plane_stat(struct plane_reader *in, struct process *process, c
         process->chip = xstat_text(in->plane, stat, &host->strings);
     else if (equals(name, "profile_start_time") && is_integer && (int64_t)stat->value > 0)
         host->epoch_ns = (int64_t)stat->value;
+    else if (equals(name, OWN_OPS_STAT))
+        in->plane->has_own_ops = true;
     else if (equals(name, "process_id") && is_integer)
         in->plane->process_id = stat->value;
     else if (equals(name, "core_details") && stat->type == VALUE_BYTES)

@@ -47,6 +47,7 @@ enum stat_id xplane_stat_id(const char *name)
         {"model_flops", STAT_MODEL_FLOPS},
         {"bytes_accessed", STAT_BYTES},
         {"memory_access_breakdown", STAT_BREAKDOWN},
+        {OWN_OP_STAT, STAT_BREAKDOWN},
         {"symbol_id", STAT_SYMBOL},
         {"hlo_category", STAT_CATEGORY},
         {"deduplicated_name", STAT_DUPLICATE_OF},

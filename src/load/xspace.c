@@ -61,6 +61,18 @@ static void put_stats(struct xspace *space, struct xspace_plane *plane, unsigned
         put_value(&space->stat, stats.items[i].value);
         wire_put_message(&space->event, field, &space->stat);
     }
+    if (stats.packed_name) {
+        wire_put_integer(&space->stat, 1, xspace_stat_id(plane, stats.packed_name));
+        wire_put_bytes(&space->stat, 6, stats.packed->items, stats.packed->count);
+        wire_put_message(&space->event, field, &space->stat);
+    }
+}
+
+void xspace_describe(struct xspace *space, struct xspace_plane *plane, struct stat_list stats)
+{
+    put_stats(space, plane, 6, stats);
+    wire_put_raw(&plane->stats, space->event.items, space->event.count);
+    space->event.count = 0;
 }
 
 uint64_t xspace_find(struct xspace_plane *plane, uint64_t key)
@@ -104,6 +116,8 @@ static void put_plane(struct xspace *space, struct xspace_plane *plane, struct w
         free(line->events.items);
     }
     wire_put_raw(out, plane->metadata.items, plane->metadata.count);
+    wire_put_raw(out, plane->stats.items, plane->stats.count);
+    free(plane->stats.items);
     for (size_t i = 0; i < plane->stat_names.all.count; i++) {
         wire_put_integer(&space->stat, 1, i + 1);
         wire_put_text(&space->stat, 2, plane->stat_names.all.items[i].bytes);

@@ -29,10 +29,13 @@ struct xspace {
 struct stat_list {
     const struct argument *items;
     size_t count;
+    const char *packed_name; /* of one more, whose value is bytes; or NULL */
+    const struct wire_out *packed;
 };
 
 struct xspace_plane *xspace_plane(struct xspace *space, const char *name);
 uint64_t xspace_stat_id(struct xspace_plane *plane, const char *name);
+void xspace_describe(struct xspace *space, struct xspace_plane *plane, struct stat_list stats);
 /* Valid until the plane gets another line. */
 struct xspace_line *xspace_line(struct xspace *space, struct xspace_plane *plane, int64_t id, const char *name);
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "model/op_kinds.h"
+#include "proto/summary.pb-c.h"
 
 struct process process_blank(const char *name, enum process_kind kind)
 {
@@ -228,6 +229,15 @@ void host_free(struct host *host)
     free(host);
 }
 
+int64_t host_event_count(const struct host *host)
+{
+    int64_t count = host->summary ? CLAMP(host->summary->events, 0, TIME_LIMIT >> 20) : 0;
+
+    for (size_t i = 0; i < host->tracks.count; i++)
+        count += (int64_t)host->tracks.items[i].event_count;
+    return count;
+}
+
 const struct program *host_find_program(const struct host *host, uint64_t id)
 {
     for (size_t i = 0; i < host->programs.count; i++)
@@ -255,6 +265,8 @@ void run_free(struct run *run)
         return;
     for (size_t i = 0; i < run->hosts.count; i++)
         host_free(run->hosts.items[i]);
+    run_free(run->baseline);
+    free(run->files.items);
     free(run->hosts.items);
     free(run->diagnostics.items);
     arena_free(&run->arena);

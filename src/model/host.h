@@ -74,8 +74,9 @@ struct saved {
 
 struct host {
     const char *name, *path;
-    int64_t epoch_ns;  /* the wall clock at time 0, or UNKNOWN */
-    int64_t offset_ps; /* add to its times to get the run's */
+    int64_t epoch_ns;      /* the wall clock at time 0, or UNKNOWN */
+    int64_t offset_ps;     /* add to its times to get the run's */
+    int64_t correction_ps; /* the part of that which aligns its clock with the others' */
     struct range span;
     bool has_groups; /* the file says which step each event belongs to */
     bool has_collectives, has_eager_ops;
@@ -90,6 +91,7 @@ struct host {
     VEC(struct metric) metrics;
     VEC(struct fact) facts;
     struct saved saved;
+    const struct Summary__Host *summary; /* NULL unless that stands for its events */
     struct hints hints;
 
     /* Most of an event's arguments stay in the file; only its reader can get them. */
@@ -106,8 +108,19 @@ struct run {
     const char *name;
     VEC(struct host *) hosts;
     VEC(struct diagnostic) diagnostics; /* about files that did not open */
+    VEC(const char *) files;
     struct range span;
+    bool is_aligned, is_reduced; /* is_reduced: some hosts' files were reduced to summaries as they were read */
+    struct run *baseline;        /* what a diff compares it with; or NULL */
     struct arena arena;
+};
+
+/* How to open a run again. Of many hosts, only some keep their events. */
+struct opening {
+    const char *path;          /* of another run; NULL for the one that the user named */
+    const char *held;          /* a pattern for those hosts; NULL for the first */
+    const struct run *earlier; /* of the same files, whose summaries still hold; or NULL */
+    bool aligns;
 };
 
 /* A run that could be opened. */
@@ -145,6 +158,7 @@ static inline const struct process *track_process(const struct host *host, const
     return &host->processes.items[track->process];
 }
 
+int64_t host_event_count(const struct host *host);
 const struct program *host_find_program(const struct host *host, uint64_t id);
 
 /* False if the file can no longer be read. Either way, end with arguments_free(). */

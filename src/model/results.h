@@ -35,10 +35,12 @@ struct step_row {
     int64_t inferred_input_ps; /* of the input */
     int64_t to_device_ps;      /* of the transfer */
     int64_t untraced_ps;       /* of the other time, what the device spends with nothing queued */
+    int64_t after_sync_ps[3];  /* of the launch, host and other time, that in gaps which began as the host waited */
     struct copies copies[DIRECTION_COUNT];
     struct position position;
     const struct host *host;
     const struct process *process; /* NULL in a saved result */
+    uint32_t index;                /* among its host's steps */
     uint32_t series;               /* the same for this step on every device and host */
 };
 
@@ -54,6 +56,7 @@ struct kernel_row {
     const struct host *host;
     const struct op *op; /* that ran it longest; NULL in a saved result */
     int64_t op_ps;
+    const char *device; /* only in a summary */
 };
 
 struct framework_row {

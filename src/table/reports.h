@@ -18,6 +18,11 @@ extern const struct report ops_report, op_tree_report, roofline_report, hlo_repo
 extern const struct report memory_report, heap_report, buffers_report, allocators_report, allocations_report;
 extern const struct report steps_report, pod_report, input_report, tf_data_report, functions_report, counters_report;
 extern const struct report kernels_report, framework_ops_report, collectives_report;
+extern const struct report findings_report, gaps_report, stragglers_report, lateness_report, diff_report,
+    memory_diff_report;
+
+struct finding;
+struct evidence finding_evidence(const struct finding *finding);
 
 struct pod_row {
     struct step_row is;
@@ -28,6 +33,9 @@ struct pod_row {
 extern const struct report *const all_reports[];
 
 const struct report *report_find(const char *name);
+
+/* False if hosts' summaries serve it as well. */
+bool report_needs_events(const struct report *report, const struct query *query);
 
 /* An empty table always has a note that says why. */
 struct table report_build(const struct report *report, struct request *request);

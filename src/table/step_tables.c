@@ -76,6 +76,8 @@ static struct evidence step_evidence(const struct table *table, size_t index)
     const struct step_row *row = table_row(table, index, NULL);
 
     return (struct evidence){.host = row->host,
+                             .has_step = true,
+                             .step = row->step,
                              .has_range = row->start_ps != UNKNOWN,
                              .range = {row->start_ps, add_capped(row->start_ps, row->duration_ps)}};
 }

@@ -45,7 +45,10 @@ struct evidence {
     const char *pane;             /* that says more about the row */
     bool has_range, events_first; /* events_first: they tell more than its op does */
     struct range range;           /* on the run's clock */
-    bool stands_for_many;         /* the row is a group, and the op only its longest */
+    const struct host *met_host;  /* set if the range is on the aligned clock, where this host waits for the other */
+    bool has_step;
+    int64_t step;
+    bool stands_for_many; /* the row is a group, and the op only its longest */
 };
 
 struct table {

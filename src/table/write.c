@@ -17,7 +17,7 @@ static void write_number(FILE *out, const struct column *column, struct cell cel
         fprintf(out, "%" PRId64, cell.integer);
 }
 
-static void write_json_text(FILE *out, const char *text)
+void write_json_text(FILE *out, const char *text)
 {
     putc_unlocked('"', out);
     while (*text) {

@@ -13,5 +13,7 @@ struct output {
     size_t limit;
 };
 
+/* With its quotes; always valid. */
+void write_json_text(FILE *out, const char *text);
 void table_write(const struct table *table, const struct output *output, FILE *out);
 #endif

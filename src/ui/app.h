@@ -148,6 +148,7 @@ void visit_return(struct app *app, const struct visit *visit);
 void trail_remember(struct app *app);
 void trail_back(struct app *app, void *self, int argument);
 void trail_follow(struct app *app, void *self, int lead);
+void trail_compare(struct app *app, void *self, int argument);
 void trail_enter(struct app *app, void *self, int argument);
 
 /* What Enter would open, or NULL. */
@@ -169,6 +170,10 @@ void step_wish_update(struct app *app);
 void share_copy(struct app *app, void *self, int argument);
 void share_command(struct app *app, void *self, int argument);
 void share_save(struct app *app, void *self, int argument);
+
+/* pane_ops.c */
+void draw_op_name(const struct list *list, size_t row, struct pen *pen, int style);
+void pick_grouping(struct app *app, void *self, int argument);
 
 struct pane *timeline_pane_new(void);
 struct pane *ops_pane_new(void);

@@ -42,7 +42,11 @@ static void load(struct job *job)
         free(runs.all.items);
         arena_free(&scratch);
     }
-    loader->run = source->load(source->what, NULL, &job->progress, &loader->err);
+    loader->run = source->load(
+        source->what,
+        &(struct opening){.held = *loader->request->query.scope.host ? loader->request->query.scope.host : NULL,
+                          .aligns = loader->request->aligns},
+        &job->progress, &loader->err);
     if (!loader->run)
         return;
     bool in_scope =
@@ -188,7 +192,8 @@ bool browse(const struct browse_request *request, struct error *err)
     bool loaded = load_first(&loader, app.job_pipe, &typed);
     if (loaded && loader.run) {
         app.run = loader.run;
-        app.reload = (struct reload){.request = request, .shown = loader.fingerprint};
+        app.reload = (struct reload){.request = request, .shown = loader.fingerprint, .aligns = request->aligns};
+        pattern_set(app.reload.held, request->query.scope.host);
         app_start(&app, request->pane, request->sort, request->select);
         run_loop(&app, &typed);
     }

@@ -6,8 +6,7 @@
 #include "ui/source_file.h"
 
 struct run_source {
-    /* The path is one that a survey gave, or NULL for what the user named. */
-    struct run *(*load)(const void *what, const char *path, struct progress *progress, struct error *err);
+    struct run *(*load)(const void *what, const struct opening *how, struct progress *progress, struct error *err);
     /* Lists the runs, and returns a number that changes when the one that would open does. */
     uint64_t (*survey)(const void *what, struct run_list *runs, struct arena *arena, const struct progress *progress);
     const void *what;
@@ -21,7 +20,7 @@ struct browse_request {
     struct range zoom;         /* NO_TIME for the timeline's own choice */
     struct source_places sources;
     const char *const *arguments; /* the words that name the profile, ending in NULL */
-    bool watches;
+    bool watches, aligns;
 };
 
 bool browse_has_pane(const char *name);

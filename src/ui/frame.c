@@ -10,6 +10,18 @@ static struct pane *tab_pane(const struct app *app, size_t tab)
     return tab < MAIN_PANES ? app->panes.items[tab] : app->last_extra;
 }
 
+/* "a|b" of "^a$|^b$". */
+static const char *without_anchors(const char *pattern, struct arena *arena)
+{
+    char *plain = arena_text(arena, pattern, strlen(pattern)), *end = plain;
+
+    for (const char *at = pattern; strstr(pattern, "$|") && *at; at++)
+        if (!strchr("^$\\", *at))
+            *end++ = *at;
+    *(end > plain ? end : plain + strlen(plain)) = '\0';
+    return plain;
+}
+
 static const char *scope_text(const struct app *app, struct arena *arena)
 {
     const struct scope *scope = &app->query.scope;
@@ -17,6 +29,7 @@ static const char *scope_text(const struct app *app, struct arena *arena)
         {"host ", scope->host}, {"device ", scope->device}, {"program ", scope->program}, {"&", scope->filter}};
     struct builder out = {0};
 
+    builder_add(&out, app->run->is_aligned ? "| aligned " : "");
     if (scope->step != UNKNOWN)
         builder_printf(&out, "| step %" PRId64 " ", scope->step);
     if (scope_has_range(scope)) {
@@ -30,7 +43,7 @@ static const char *scope_text(const struct app *app, struct arena *arena)
 
         if (*patterns[i][1])
             builder_printf(&out, "| %s%s ", patterns[i][0],
-                           i < 3 ? pattern_plain(patterns[i][1], name) : patterns[i][1]);
+                           i < 3 ? without_anchors(pattern_plain(patterns[i][1], name), arena) : patterns[i][1]);
     }
     return builder_finish(&out, arena);
 }

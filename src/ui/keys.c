@@ -4,9 +4,11 @@
 #include "ui/terminal.h"
 
 const struct keymap *const all_keymaps[] = {
-    &global_keymap,   &timeline_keymap,    &list_keymap,   &tree_keymap, &ops_keymap,
-    &memory_keymap,   &allocations_keymap, &steps_keymap,  &pod_keymap,  &framework_keymap,
-    &roofline_keymap, &hlo_keymap,         &source_keymap, NULL,
+    &global_keymap, &timeline_keymap,  &list_keymap,        &tree_keymap,
+    &ops_keymap,    &memory_keymap,    &allocations_keymap, &steps_keymap,
+    &pod_keymap,    &framework_keymap, &roofline_keymap,    &hlo_keymap,
+    &source_keymap, &diff_keymap,      &stragglers_keymap,  &lateness_keymap,
+    NULL,
 };
 
 bool keymap_run(const struct keymap *keymap, int key, struct app *app, void *self)

@@ -30,7 +30,8 @@ struct keymap {
 /* Ends in NULL. */
 extern const struct keymap *const all_keymaps[];
 extern const struct keymap global_keymap, list_keymap, tree_keymap, timeline_keymap, ops_keymap, memory_keymap,
-    roofline_keymap, hlo_keymap, source_keymap, steps_keymap, pod_keymap, framework_keymap, allocations_keymap;
+    roofline_keymap, hlo_keymap, source_keymap, steps_keymap, pod_keymap, framework_keymap, allocations_keymap,
+    stragglers_keymap, lateness_keymap, diff_keymap;
 
 /* False if the keymap, which may be NULL, lacks the key. */
 bool keymap_run(const struct keymap *keymap, int key, struct app *app, void *self);

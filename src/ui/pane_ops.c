@@ -111,7 +111,7 @@ static void describe(struct app *app, struct pane *pane, struct card *card)
         describe_node((struct ops_pane *)pane, card, list_selected_row(pane->list), true);
 }
 
-static void draw_name(const struct list *list, size_t row, struct pen *pen, int style)
+void draw_op_name(const struct list *list, size_t row, struct pen *pen, int style)
 {
 
     struct arena scratch = {0};
@@ -161,7 +161,7 @@ static void choose_grouping(struct app *app, int64_t grouping, const char *name)
     app->query.grouping = (enum grouping)grouping;
 }
 
-static void pick_grouping(struct app *app, void *self, int argument)
+void pick_grouping(struct app *app, void *self, int argument)
 {
     static const char *const remarks[GROUPING_COUNT] = {"then by category",
                                                         "such as loop fusion",
@@ -216,7 +216,7 @@ struct pane *ops_pane_new(void)
                                           .carry = carry};
     struct ops_pane *self = xcalloc(1, sizeof *self);
 
-    self->list.draw_name = draw_name;
+    self->list.draw_name = draw_op_name;
     self->pane = list_pane(&type, "ops", "Ops", &self->list);
     return &self->pane;
 }

@@ -1,4 +1,5 @@
 /* The overview: a line for each item, filled in as its section arrives. */
+#include <limits.h>
 #include <stdlib.h>
 
 #include "analysis/kernels.h"
@@ -7,7 +8,7 @@
 #include "ui/list.h"
 #include "ui/step_plot.h"
 
-enum { ITEM_WIDTH = 13, FEWEST_TOP_OPS = 3, LONGEST_LINE = 2, BLANK_LINES = 3 };
+enum { ITEM_WIDTH = 13, TIME_WIDTH = 8, LONGEST_LINE = 2, BLANK_LINES = 3 };
 
 struct overview_line {
     const char *item, *text;
@@ -45,6 +46,8 @@ static struct evidence line_evidence(const struct table *table, size_t index)
 {
     const struct figure *figure = ((const struct overview_line *)table->rows)[index].figures;
 
+    if (figure && figure->finding)
+        return finding_evidence(figure->finding);
     return figure ? (struct evidence){.host = figure->host, .op = figure->op, .pane = figure->pane}
                   : (struct evidence){0};
 }
@@ -60,7 +63,7 @@ static void add_lines(struct overview_pane *self, const struct figures *section)
             builder_printf(&text, "%s%s%s%s", end > first ? "  " : "", figures[end].label,
                            *figures[end].label ? " " : "", figures[end].value);
         } while (++end < section->all.count && equals(figures[end].item, figures[first].item) &&
-                 !is_one_of(figures[end].key, "top_op_share warning"));
+                 !is_one_of(figures[end].key, "top_op_share warning finding_ps"));
         vec_push(&self->lines, (struct overview_line){figures[first].item, builder_finish(&text, &self->arena),
                                                       &figures[first], end - first});
     }
@@ -79,29 +82,41 @@ static int height_of(const struct overview_line *line, int width)
     return is_item(line, "Goes to") || wraps ? LONGEST_LINE : 1;
 }
 
-/* The top ops give way, so that all else is on one screen. */
-static void drop_top_ops(struct overview_pane *self)
+/* Lists give way in this order, so that all else is on one screen. Each has a pane of its own. */
+static void fit_on_screen(struct overview_pane *self)
 {
-    int excess = BLANK_LINES - self->height;
-    size_t top_ops = 0;
+    static const struct {
+        const char *item;
+        size_t kept;
+        int spare_lines;
+    } cuts[] = {{"Findings", 5, INT_MAX / 2},
+                {"Top ops", 3, BLANK_LINES},
+                {"Findings", 3, 0},
+                {"Top ops", 1, 0},
+                {"Findings", 1, 0}};
 
-    for (size_t i = 0; i < self->lines.count; i++) {
-        excess += height_of(&self->lines.items[i], COLS);
-        top_ops += is_item(&self->lines.items[i], "Top ops");
-    }
-    for (size_t i = self->lines.count; i-- > 0 && excess > 0 && top_ops > FEWEST_TOP_OPS;) {
-        if (is_item(&self->lines.items[i], "Top ops")) {
-            memmove(&self->lines.items[i], &self->lines.items[i + 1],
-                    (--self->lines.count - i) * sizeof *self->lines.items);
-            excess--;
-            top_ops--;
+    for (size_t cut = 0; cut < COUNT(cuts); cut++) {
+        int excess = cuts[cut].spare_lines - self->height;
+        size_t listed = 0;
+
+        for (size_t i = 0; i < self->lines.count; i++) {
+            excess += height_of(&self->lines.items[i], COLS);
+            listed += is_item(&self->lines.items[i], cuts[cut].item);
+        }
+        for (size_t i = self->lines.count; i-- > 0 && excess > 0 && listed > cuts[cut].kept;) {
+            if (is_item(&self->lines.items[i], cuts[cut].item)) {
+                excess -= height_of(&self->lines.items[i], COLS);
+                memmove(&self->lines.items[i], &self->lines.items[i + 1],
+                        (--self->lines.count - i) * sizeof *self->lines.items);
+                listed--;
+            }
         }
     }
 }
 
 static void list_lines(struct overview_pane *self)
 {
-    static const char *const awaited[SECTION_COUNT] = {"Capture", "Step", "Top ops", "Peak memory", ""};
+    static const char *const awaited[SECTION_COUNT] = {"Findings", "Capture", "Step", "Top ops", "Peak memory", ""};
 
     self->lines.count = 0;
     arena_free(&self->arena);
@@ -111,7 +126,7 @@ static void list_lines(struct overview_pane *self)
         else if (*awaited[section])
             vec_push(&self->lines, (struct overview_line){awaited[section], glyph("…", "..."), NULL, 0});
     }
-    drop_top_ops(self);
+    fit_on_screen(self);
     self->table = (struct table){.columns = columns, .column_count = COUNT(columns), .evidence = line_evidence};
     table_set_rows(&self->table, self->lines.items, self->lines.count);
     list_set_table(&self->list, &self->table, NULL);
@@ -154,14 +169,14 @@ static void draw_figures(const struct overview_line *line, struct pen pen)
 
 static void draw_top_op(const struct figure *figure, struct pen pen)
 {
-    const char *from = figure->value + strlen(figure->op->name);
     struct arena scratch = {0};
+    const char *name = op_short_name(figure->op->name, &scratch), *from = figure->value + strlen(name);
 
     pen_field(&pen, STYLE_PLAIN, -5, figure->label);
     pen.x++;
     pen_bar(&pen, STYLE_BLUE, 6, figure->amount);
     pen.x++;
-    pen_text_ends(&pen, STYLE_PLAIN, op_short_name(figure->op->name, &scratch));
+    pen_text_ends(&pen, STYLE_PLAIN, name);
     pen.x += 2;
     if (*from && pen.end - pen.x > 8)
         pen_text_end(&pen, STYLE_DIM, from + strspn(from, " "));
@@ -178,6 +193,10 @@ static void draw_line(const struct overview_pane *self, const struct overview_li
     } else if (steps && is_item(line, "Goes to")) {
         parts_draw_bar(pen, steps->kinds->parts_ps);
         parts_draw_legend(pen_in(area, 1), steps->kinds->parts_ps);
+    } else if (line->figures->finding) {
+        pen_field(&pen, STYLE_STRONG, -(TIME_WIDTH - 1), line->figures->label);
+        draw_wrapped((struct rect){area.y, area.x + TIME_WIDTH, area.height, MAX(area.width - TIME_WIDTH, 0)},
+                     STYLE_PLAIN, line->figures->value);
     } else if (line->figures->op) {
         draw_top_op(line->figures, pen);
     } else if (is_item(line, "Profile")) {
@@ -208,8 +227,9 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
         bool repeats = i > first && is_item(&lines[i - 1], lines[i].item);
 
         /* Where there is room, a blank line opens each part. */
-        if (!repeats && spare > 0 &&
-            (is_item(&lines[i], "Step") || is_item(&lines[i], "FLOPS") || is_item(&lines[i], "Peak memory"))) {
+        if (!repeats && spare > 0 && i > first &&
+            (is_item(&lines[i], "Profile") || is_item(&lines[i], "Step") || is_item(&lines[i], "FLOPS") ||
+             is_item(&lines[i], "Peak memory"))) {
             take_top(&area, 1);
             spare--;
         }

@@ -16,6 +16,11 @@ static void draw_kernel_name(const struct list *list, size_t row, struct pen *pe
     arena_free(&scratch);
 }
 
+static void draw_sentence(const struct list *list, size_t row, struct pen *pen, int style)
+{
+    pen_text(pen, style, table_name(list->table, row));
+}
+
 static double counter_height(const void *series, struct range range)
 {
     const struct scoped_track *of = series;
@@ -53,19 +58,38 @@ static const struct binding framework_bindings[] = {
 
 const struct keymap framework_keymap = KEYMAP("Framework ops", framework_bindings);
 
+static const struct binding diff_bindings[] = {
+    {{'p'}, pick_grouping, 0, "Pick what to roll the ops up by", "p group by"},
+};
+
+const struct keymap diff_keymap = KEYMAP("Diff", diff_bindings);
+
 static const struct table_look *look_of(const struct report *report)
 {
     static const struct table_look plain, kernels = {.draw_name = draw_kernel_name}, counters = {.plot = plot_counter},
                                           framework = {.title = "Framework ops", .keymap = &framework_keymap},
                                           pipelines = {.title = "tf.data", .blanks_unknown = true, .has_prose = true},
-                                          diagnostics = {.has_prose = true},
+                                          diagnostics = {.draw_name = draw_sentence, .has_prose = true},
+                                          diff = {.keymap = &diff_keymap, .draw_name = draw_op_name},
+                                          memory_diff = {.title = "Memory diff"},
                                           functions = {.title = "Functions", .has_prose = true};
     static const struct {
         const struct report *report;
         const struct table_look *look;
-    } looks[] = {{&steps_report, &steps_look},  {&input_report, &input_look},    {&pod_report, &pod_look},
-                 {&kernels_report, &kernels},   {&counters_report, &counters},   {&framework_ops_report, &framework},
-                 {&tf_data_report, &pipelines}, {&functions_report, &functions}, {&diagnostics_report, &diagnostics}};
+    } looks[] = {{&steps_report, &steps_look},
+                 {&input_report, &input_look},
+                 {&pod_report, &pod_look},
+                 {&kernels_report, &kernels},
+                 {&counters_report, &counters},
+                 {&framework_ops_report, &framework},
+                 {&tf_data_report, &pipelines},
+                 {&functions_report, &functions},
+                 {&diagnostics_report, &diagnostics},
+                 {&findings_report, &diagnostics},
+                 {&diff_report, &diff},
+                 {&memory_diff_report, &memory_diff},
+                 {&stragglers_report, &stragglers_look},
+                 {&lateness_report, &lateness_look}};
 
     for (size_t i = 0; i < COUNT(looks); i++)
         if (looks[i].report == report)

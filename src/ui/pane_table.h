@@ -29,7 +29,7 @@ struct table_pane {
 
 struct pane *table_pane_new(const struct report *report);
 
-extern const struct table_look steps_look, input_look, pod_look;
+extern const struct table_look steps_look, input_look, pod_look, stragglers_look, lateness_look;
 /* In the steps and pod panes, goes to the same device in the next or previous step. */
 void steps_move(struct app *app, void *pane, int direction);
 /* The step that the selected row is of. */

@@ -15,7 +15,11 @@ struct reload {
     uint64_t turn;
     int64_t step;
     const struct run_list *listed;
-    bool is_asked_for;
+    bool is_asked_for, aligns;
+    bool keeps_files;        /* only the clocks or the held hosts are to change */
+    char held[PATTERN_SIZE]; /* the scope's hosts when the run was loaded */
+    struct range meeting;    /* to show once the run is there; empty if none */
+    size_t late_host;
 
     uint64_t shown, polled; /* fingerprints of the newest run: when it was loaded, and at the last look */
     int64_t next_poll;
@@ -25,6 +29,8 @@ struct reload {
 
 void reload_now(struct app *app, void *self, int argument);
 void reload_pick(struct app *app, void *self, int argument);
+/* Opens the timelines of the two hosts there, on aligned clocks. */
+void reload_to_meeting(struct app *app, const struct host *late, const struct host *first, struct range meeting);
 
 /* True if the screen has changed. It may have replaced the run and every pane. */
 bool reload_update(struct app *app);

@@ -29,28 +29,11 @@ void share_copy(struct app *app, void *self, int argument)
     card_free(&card);
 }
 
-static void add_word(struct builder *out, const char *word)
-{
-    static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%";
-    bool plain = *word && !word[strspn(word, safe)], has_control = false;
-
-    for (const char *at = word; *at;)
-        has_control |= text_is_control(text_decode(&at));
-    builder_add(out, plain ? " " : has_control ? " $'" : " '");
-    for (const char *at = word; *at; at++) {
-        if (has_control && !strchr(safe, *at))
-            builder_printf(out, "\\x%02x", (uint8_t)*at);
-        else
-            builder_printf(out, *at == '\'' ? "'\\%c'" : "%c", *at);
-    }
-    builder_add(out, plain ? "" : "'");
-}
-
 static void add_option(struct builder *out, const char *name, const char *value)
 {
     if (*value) {
-        add_word(out, name);
-        add_word(out, value);
+        builder_add_word(out, name);
+        builder_add_word(out, value);
     }
 }
 
@@ -65,7 +48,8 @@ static const char *command_line(const struct app *app, struct arena *arena)
     pattern_set(program, scope->program);
     if (app->pane->type->shown_program && app->pane->type->shown_program(app->pane))
         pattern_set_exact(program, app->pane->type->shown_program(app->pane));
-    builder_add(&out, "xpview");
+    builder_add(&out, app->run->baseline ? "xpview diff" : "xpview");
+    builder_add(&out, app->run->is_aligned ? " --align" : "");
     add_option(&out, "--pane", app->pane->name);
     if (scope->step != UNKNOWN)
         builder_printf(&out, " --step %" PRId64, scope->step);
@@ -99,7 +83,7 @@ static const char *command_line(const struct app *app, struct arena *arena)
     if (scope->peak_bandwidth > 0)
         builder_printf(&out, " --peak-bandwidth %.15g", scope->peak_bandwidth);
     for (const char *const *word = app->arguments; *word; word++)
-        add_word(&out, *word);
+        builder_add_word(&out, *word);
     return builder_finish(&out, arena);
 }
 

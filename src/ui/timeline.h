@@ -47,7 +47,7 @@ struct timeline {
     uint64_t leading_device;
     uint32_t leading_host;
 
-    struct slot builder, filter_slot, search_slot, range_slot, flow_slot;
+    struct slot builder, filter_slot, search_slot, range_slot, flow_slot, gap_slot;
     const struct matches *filtered, *found;
     const struct range_summary *range;
     bool is_filtered, fits_match;
@@ -61,6 +61,10 @@ struct timeline {
         struct row_key from;
         uint32_t event, forward;
     } flow;
+    struct gap_request {
+        uint32_t host, process;
+        int64_t direction, at_ps, length_ps; /* the direction is 0 unless a jump is awaited */
+    } gap;
     bool following;
     const struct link_ends *flow_ends;
 };
@@ -149,6 +153,10 @@ void timeline_go_to(struct app *app, struct timeline *self, struct run_track at,
 void timeline_update_search(struct app *app, struct timeline *self);
 void timeline_update_flow(struct app *app, struct timeline *self);
 void timeline_reveal(struct app *app, struct pane *pane);
+
+/* timeline_gaps.c */
+void timeline_seek_gap(struct app *app, void *pane, int direction);
+void timeline_update_gap(struct app *app, struct timeline *self);
 
 /* timeline_draw.c, timeline_lane.c */
 void timeline_draw(struct app *app, struct pane *pane, struct rect area);

@@ -105,8 +105,10 @@ static void draw_process_name(const struct app *app, const struct timeline *self
         pen.end--;
     }
     pen_printf(&pen, style, "%s %s", fold_mark(row), process_title(row));
-    if (app->run->hosts.count > 1)
-        pen_printf(&pen, style == STYLE_SELECTED ? style : STYLE_DIM, " %s", row->host->name);
+    if (app->run->hosts.count > 1) {
+        pen_text(&pen, style, " ");
+        pen_text_end(&pen, style == STYLE_SELECTED ? style : STYLE_DIM, row->host->name);
+    }
 }
 
 /* Where a title must be cut, it keeps what tells it from its neighbours: a stream's kind, the end of a thread's id. */

@@ -224,6 +224,31 @@ static void reveal_event(struct app *app, struct timeline *self, const struct ev
     }
 }
 
+/* One device of each host, without its derived tracks, and the threads of the late one. */
+static void unfold_for_meeting(struct app *app, struct timeline *self, const struct host *late)
+{
+    for (uint32_t h = 0; h < app->run->hosts.count; h++) {
+        const struct host *host = app->run->hosts.items[h];
+        bool has_device = false;
+
+        for (uint32_t i = 0; i < host->tracks.count; i++) {
+            const struct track *track = &host->tracks.items[i];
+            const struct process *process = track_process(host, track);
+            bool opens = process->runs_ops ? !has_device : host == late && process->kind == PROCESS_HOST;
+
+            if (i == process->first_track)
+                idmap_put(&self->folds, track_key((struct run_track){h, {i, DERIVED_PROCESS_BUSY}}),
+                          opens ? FOLD_OPEN : FOLD_CLOSED);
+            if (track->leads_ops)
+                idmap_put(&self->folds, track_key((struct run_track){h, {i, TRACK_STORED}}), FOLD_PARTLY);
+            if (host == late && process->kind == PROCESS_HOST && i == process->first_track)
+                self->place.row = (struct row_key){{h, {i, TRACK_STORED}}, 0};
+            has_device |= process->runs_ops && i + 1 == process->first_track + process->track_count;
+        }
+    }
+    app_update(app);
+}
+
 /* An op's events are shown as a search, so that n and N step through its runs. */
 void timeline_reveal(struct app *app, struct pane *pane)
 {
@@ -233,6 +258,8 @@ void timeline_reveal(struct app *app, struct pane *pane)
     struct search search = {.ops_only = op != NULL};
 
     app_update(app);
+    if (focus->met_host)
+        unfold_for_meeting(app, self, focus->host);
     if (focus->track) {
         reveal_event(app, self, focus);
         return;

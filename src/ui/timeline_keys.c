@@ -273,6 +273,8 @@ static const struct binding bindings[] = {
     {{'i'},                      go_to_relative,   1,  "Into the first child event", NULL},
     {{'['},                      follow_flow,      0,  "Follow a flow back: to the launch or producer", NULL},
     {{']'},                      follow_flow,      1,  "Follow a flow on: to the kernel or consumer", NULL},
+    {{'('},                      timeline_seek_gap, -1, "Previous gap in which the device has no work", NULL},
+    {{')'},                      timeline_seek_gap, 1, "Next such gap", "(/) gap"},
     {{'m'},                      mark,             0,  "Start to mark a range; again, make it every pane's scope", "m mark"},
     {{KEY_ESCAPE},               cancel,           0,  "Stop marking, or end the search", NULL},
     {{'t'},                      show_statistics,  0,  "Statistics of the events in scope", NULL},

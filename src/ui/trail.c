@@ -129,6 +129,11 @@ void trail_follow(struct app *app, void *self, int lead)
     struct evidence evidence = selected_evidence(app);
     bool from_op = app->on_trail || app->pane == app->panes.items[PANE_OPS];
 
+    if (evidence.met_host && lead == LEAD_EVENTS) {
+        trail_remember(app);
+        reload_to_meeting(app, evidence.host, evidence.met_host, evidence.range);
+        return;
+    }
     if (!leads_to(app, &evidence, (enum lead)lead)) {
         app_say(app, "The selection has no %s to go to", leads[lead].name);
         return;
@@ -142,6 +147,16 @@ void trail_follow(struct app *app, void *self, int lead)
     app->pane->type->reveal(app, app->pane);
 }
 
+void trail_compare(struct app *app, void *self, int argument)
+{
+    struct evidence evidence = selected_evidence(app);
+
+    trail_remember(app);
+    if (evidence.has_step && !app->run->baseline)
+        app->query.scope.step = evidence.step;
+    app_show(app, app_pane(app, "diff"));
+}
+
 void trail_enter(struct app *app, void *self, int argument)
 {
     struct evidence evidence = selected_evidence(app);
@@ -151,6 +166,7 @@ void trail_enter(struct app *app, void *self, int argument)
     if (evidence.pane) {
         trail_remember(app);
         set_focus(app, evidence);
+        app->query.scope.step = evidence.has_step ? evidence.step : app->query.scope.step;
         app_show(app, app_pane(app, evidence.pane));
         if (app->pane == app_pane(app, "allocations"))
             app->pane->type->reveal(app, app->pane);

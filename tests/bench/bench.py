@@ -27,7 +27,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import pyte
-from make_run import write_run
+from make_run import Plan, write_run
 from make_trace import write_trace
 
 ROWS, COLUMNS = 50, 200
@@ -219,6 +219,30 @@ def judge_pytorch(xpview: str, directory: pathlib.Path, rounds: int) -> list[boo
     ]
 
 
+def judge_pod(xpview: str, directory: pathlib.Path, rounds: int) -> list[bool]:
+    raw, summaries = str(directory / "pod"), f"{directory}/summaries/"
+    if not pathlib.Path(raw, "worker-255.xplane.pb").exists():
+        write_run(pathlib.Path(raw), Plan(hosts=256, layers=4, steps=100))
+    subprocess.run([xpview, "export", "summary", "-o", summaries, raw], check=True)
+    reduced, whole, ops = medians(
+        rounds,
+        lambda: whole_command([xpview, "report", "overview", summaries], b"256 hosts"),
+        lambda: whole_command([xpview, "report", "overview", raw], b"256 hosts"),
+        lambda: whole_command([xpview, "report", "ops", raw], b"102,400"),
+    )
+    return [
+        compare(
+            "report overview, 256 summaries",
+            reduced.seconds * 1e3,
+            whole.seconds * 1e3,
+            "ms",
+            5,
+            "raw files",
+        ),
+        compare("report ops, 256 raw files: peak memory", ops.mib, 100, "MiB", 1, "the limit"),
+    ]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("xpview")
@@ -226,9 +250,9 @@ def main() -> int:
     parser.add_argument("--corpus", type=pathlib.Path, default=os.environ.get("XPVIEW_CORPUS"))
     parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
-    path = args.directory / "worker-0.xplane.pb"
+    path = args.directory / "one" / "worker-0.xplane.pb"
     if not path.exists():
-        write_run(path)
+        write_run(path.parent, Plan())
     print(f"{path.stat().st_size / 1e6:.0f} MB; {len(os.sched_getaffinity(0))} cores;", end=" ")
     print(f"xprof-rs {importlib.metadata.version('xprof-rs')}; medians of {args.rounds} runs")
     report = [args.xpview, "report", "op-tree", str(path)]
@@ -262,6 +286,7 @@ def main() -> int:
         results.append(judge_keys("HLO pane keys, a real dump", hlo_times))
         results.append(judge_keys("Memory pane keys, the same", heap_times))
     results += judge_pytorch(args.xpview, args.directory, args.rounds)
+    results += judge_pod(args.xpview, args.directory, args.rounds)
     print("Start, then unfold every device and build its derived tracks (no target):", end=" ")
     print(f"{unfolded.seconds * 1e3:.0f} ms, {unfolded.mib:.0f} MiB")
     return 0 if all(results) else 1

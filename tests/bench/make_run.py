@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write a synthetic TPU training run of one host. The defaults give 77 MB and 1.97 million events.
+"""Write a synthetic TPU training run, with faults of known size. The defaults give 77 MB.
 
 Its planes, lines and stats follow a real capture of four TPU v6e chips. It has no HLO.
 """
@@ -8,6 +8,7 @@ import argparse
 import collections
 import pathlib
 import random
+import re
 import struct
 from dataclasses import dataclass
 
@@ -95,6 +96,7 @@ class Op:
     flops: int
     efficiency: float
     name: str = ""
+    slowdown: float = 1
 
     @property
     def traffic(self) -> int:
@@ -111,7 +113,24 @@ class Op:
 
     @property
     def mean_ps(self) -> float:
-        return max(self.flops / PEAK_FLOPS, self.traffic / PEAK_BANDWIDTH) / self.efficiency * 1e12
+        ideal = max(self.flops / PEAK_FLOPS, self.traffic / PEAK_BANDWIDTH)
+        return ideal / self.efficiency * self.slowdown * 1e12
+
+
+@dataclass
+class Plan:
+    hosts: int = 1
+    devices: int = 4
+    layers: int = 48
+    steps: int = 320
+    seed: int = 0  # of the noise, which is 2% an op
+    numbering: int = 0  # of the ops and the program, as after a rebuild
+    slow: tuple[str, float] = ("", 1)  # the ops whose provenance matches, by this factor
+    input_stall_ms: float = 0
+    straggler: tuple[int, float] = (0, 0)  # this host launches every step this many ms late
+    recompile_step: int = -1  # compiles for 900 ms
+    clock_error_ms: float = 0  # host k's wall clock is k times this fast
+    markers: bool = True
 
 
 def layer_ops(scope: str) -> list[Op]:
@@ -138,21 +157,22 @@ def layer_ops(scope: str) -> list[Op]:
     ]
 
 
-def build_program(layers: int) -> tuple[int, list[Op]]:
-    scopes = [f"jvp(layer{i})" for i in range(layers)]
+def build_program(plan: Plan) -> tuple[int, list[Op]]:
+    scopes = [f"jvp(layer{i})" for i in range(plan.layers)]
     scopes += [f"transpose({scope})" for scope in reversed(scopes)]
     ops = [op for scope in scopes for op in layer_ops(f"jit(train_step)/{scope}")]
-    numbering = random.Random(0)
+    numbering = random.Random(plan.numbering)
     for op, number in zip(ops, numbering.sample(range(1, len(ops) + 1), len(ops)), strict=True):
         op.name = f"{op.opcode}.{number}"
+        op.slowdown = plan.slow[1] if re.search(plan.slow[0], op.scope) else 1
     return numbering.getrandbits(64), ops
 
 
-def device_plane(ordinal: int, program_id: int, ops: list[Op]) -> Plane:
+def device_plane(ordinal: int, chip: int, program_id: int, ops: list[Op]) -> Plane:
     plane = Plane(
         2 + 8 * ordinal,
         f"/device:TPU:{ordinal}",
-        core_details=field(1, "worker-0") + b"".join(field(n, ordinal) for n in (2, 4, 5, 6)),
+        core_details=field(2, ordinal) + field(5, chip) + field(6, chip),
         device_type_string="TPU v6 Lite",
         peak_teraflops_per_second=PEAK_FLOPS / 1e12,
         peak_hbm_bw_gigabytes_per_second=PEAK_BANDWIDTH / 1e9,
@@ -178,53 +198,97 @@ def device_plane(ordinal: int, program_id: int, ops: list[Op]) -> Plane:
     return plane
 
 
-def run_program(ops: list[Op], devices: list[Plane], start: int, noise: random.Random) -> list[int]:
+class Host:
+    """Its capture starts at a moment of its own, zero_ps."""
+
+    def __init__(
+        self, number: int, plan: Plan, program: tuple[int, list[Op]], zero_ps: int
+    ) -> None:
+        self.number, self.plan, self.zero_ps, self.program_id = number, plan, zero_ps, program[0]
+        self.threads = Plane(0, "/host:CPU")
+        self.devices = [
+            device_plane(i, number * plan.devices + i, *program) for i in range(plan.devices)
+        ]
+
+    def call(self, name: str, start: int, end: int, **stats: Value) -> None:
+        self.threads.add(
+            (7001, "main/7001"), name, start - self.zero_ps, end - self.zero_ps, **stats
+        )
+
+    def preparation(self, step: int) -> list[tuple[str, int]]:
+        late, late_ms = self.plan.straggler
+        calls = [
+            ("$train.py:88 next_batch", int((0.2 + self.plan.input_stall_ms) * MS)),
+            ("$train.py:97 write_logs", int(late_ms * MS) * (self.number == late)),
+            ("backend_compile", 900 * MS * (step == self.plan.recompile_step)),
+            ("PjitFunction(train_step)", MS // 5),
+        ]
+        return [call for call in calls if call[1]]
+
+    def record_step(self, step: int, at: int, ends: list[int], finish: int) -> None:
+        run = {"run_id": step + 1, "queue_id": 0}
+        if self.plan.markers:
+            self.call("train", at, finish, _r=1, step_num=step)
+        for name, length in self.preparation(step):
+            self.call(name, at + 1, at + length - 1)
+            at += length
+        for ordinal, (plane, end) in enumerate(zip(self.devices, ends, strict=True)):
+            enqueued = at - (len(ends) - ordinal + 1) * 10**6
+            self.call("DoEnqueueProgram", enqueued, enqueued + 10**5, **run, device_ordinal=ordinal)
+            span = at - self.zero_ps, end - self.zero_ps
+            plane.add((2, "XLA Modules"), f"jit_train_step({self.program_id})", *span, **run)
+            if self.plan.markers:
+                plane.add_on_device((1, "Steps"), str(step), *span)
+        self.call("$train.py:92 block_until_ready", at + 1, finish - 1)
+
+    def save(self, directory: pathlib.Path, end_ps: int) -> None:
+        start_ns = (
+            EPOCH_NS + self.zero_ps // 1000 + int(self.number * self.plan.clock_error_ms * 1e6)
+        )
+        task = Plane(
+            0,
+            "Task Environment",
+            profile_start_time=start_ns,
+            profile_stop_time=start_ns + end_ps // 1000,
+        )
+        planes = b"".join(plane.encode() for plane in (*self.devices, self.threads, task))
+        name = f"worker-{self.number}"
+        (directory / f"{name}.xplane.pb").write_bytes(planes + field(4, name))
+
+
+def run_program(ops: list[Op], hosts: list[Host], now: list[int], noise: random.Random) -> None:
     """A collective ends everywhere at once, after the last device reaches it."""
-    now = [start] * len(devices)
+    devices = [(plane, host.zero_ps) for host in hosts for plane in host.devices]
     for op in ops:
         text, mean = op.text, op.mean_ps
         together = max(now) + int(mean) if op.category == "all-reduce" else None
-        for i, plane in enumerate(devices):
+        for i, (plane, zero_ps) in enumerate(devices):
             end = together or now[i] + int(mean * noise.uniform(0.98, 1.02))
-            plane.add_on_device((3, "XLA Ops"), text, now[i], end)
+            plane.add_on_device((3, "XLA Ops"), text, now[i] - zero_ps, end - zero_ps)
             now[i] = end + 1250
-    return now
 
 
-def write_run(
-    path: pathlib.Path, device_count: int = 4, layers: int = 48, steps: int = 320
-) -> None:
-    program_id, ops = build_program(layers)
-    noise, main = random.Random(0), (7001, "main/7001")
-    zero = noise.randrange(40) * MS
-    host = Plane(0, "/host:CPU")
-    devices = [device_plane(ordinal, program_id, ops) for ordinal in range(device_count)]
-    begin = 50 * MS - zero
-    for step in range(steps):
-        launch = begin + 2 * (MS // 5)
-        ends = run_program(ops, devices, launch, noise)
-        finish = max(ends) + MS // 20
-        host.add(main, "train", begin, finish, _r=1, step_num=step)
-        host.add(main, "$train.py:88 next_batch", begin + 1, begin + MS // 5 - 1)
-        host.add(main, "PjitFunction(train_step)", begin + MS // 5 + 1, launch - 1)
-        for ordinal, (plane, end) in enumerate(zip(devices, ends, strict=True)):
-            run = {"run_id": step + 1, "queue_id": 0}
-            at = launch - (device_count - ordinal + 1) * 10**6
-            host.add(main, "DoEnqueueProgram", at, at + 10**5, **run, device_ordinal=ordinal)
-            plane.add((2, "XLA Modules"), f"jit_train_step({program_id})", launch, end, **run)
-            plane.add_on_device((1, "Steps"), str(step), launch, end)
-        host.add(main, "$train.py:92 block_until_ready", launch + 1, finish - 1)
+def write_run(directory: pathlib.Path, plan: Plan) -> list[Op]:
+    program, noise, begin = build_program(plan), random.Random(plan.seed), 50 * MS
+    hosts = [Host(i, plan, program, noise.randrange(40) * MS) for i in range(plan.hosts)]
+    for step in range(plan.steps):
+        launches = [begin + sum(length for _, length in host.preparation(step)) for host in hosts]
+        now = [launch for launch in launches for _ in range(plan.devices)]
+        run_program(program[1], hosts, now, noise)
+        finish = max(now) + MS // 20
+        for i, host in enumerate(hosts):
+            host.record_step(step, begin, now[i * plan.devices : (i + 1) * plan.devices], finish)
         begin = finish + 1000
-    start_ns = EPOCH_NS + zero // 1000
-    stop_ns = start_ns + (begin + zero) // 1000
-    task = Plane(0, "Task Environment", profile_start_time=start_ns, profile_stop_time=stop_ns)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(b"".join(p.encode() for p in (*devices, host, task)) + field(4, "worker-0"))
+    directory.mkdir(parents=True, exist_ok=True)
+    for host in hosts:
+        host.save(directory, begin)
+    return program[1]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("output", type=pathlib.Path, help="a file whose name ends in .xplane.pb")
-    parser.add_argument("--steps", type=int, default=320)
+    parser.add_argument("directory", type=pathlib.Path)
+    for size in ("hosts", "layers", "steps"):
+        parser.add_argument(f"--{size}", type=int, default=getattr(Plan, size))
     args = parser.parse_args()
-    write_run(args.output, steps=args.steps)
+    write_run(args.directory, Plan(hosts=args.hosts, layers=args.layers, steps=args.steps))

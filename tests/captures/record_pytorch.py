@@ -64,7 +64,8 @@ def record_fault(fault: str, name: str, rank: int = 0) -> None:
     loader = torch.utils.data.DataLoader(
         Images(DELAY_SECONDS if fault == "input" else 0), batch_size=None
     )
-    batches, rows, watch = iter(loader), torch.ones(600, 600), Stopwatch()
+    size = 300 if fault == "straggler" else 600  # two ranks share the cores, and should not compete
+    batches, rows, watch = iter(loader), torch.ones(size, size), Stopwatch()
     compiled = torch.compile(work, backend="eager", dynamic=False)
     compiled(rows)
 
@@ -74,7 +75,8 @@ def record_fault(fault: str, name: str, rank: int = 0) -> None:
         with watch.timing(fault == "straggler" and rank == 1 and number > 0):
             if fault == "straggler" and rank == 1:
                 with profiler.record_function("write_log"):
-                    time.sleep(DELAY_SECONDS)
+                    # The rank also computes about 1 ms more slowly after it has slept.
+                    time.sleep(2 * DELAY_SECONDS)
         if fault == "recompile" and number == RECOMPILE_STEP:
             with watch.timing(True):
                 compiled(rows[:8])

@@ -1,0 +1,195 @@
+#include "cli/export.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/summary.h"
+#include "cli/opening.h"
+#include "cli/printing.h"
+
+static bool export_summary(struct request *request, const struct host *host, FILE *out, struct error *err)
+{
+    struct wire_out bytes = summary_write(host, request->progress);
+
+    fwrite(bytes.items, 1, bytes.count, out);
+    free(bytes.items);
+    return true;
+}
+
+static const struct kind {
+    const char *name;
+    const char *suffix; /* of a kind that holds one host; else NULL */
+    bool needs_events;
+    bool (*write)(struct request *request, const struct host *host, FILE *out, struct error *err);
+} kinds[] = {
+    {"chrome", NULL, true, export_chrome},
+    {"xplane", "xplane.pb", true, export_xplane},
+    {"op-profile", NULL, false, export_op_profile},
+    {"summary", "summary.pb", false, export_summary},
+};
+
+struct exported_events exported_events_of(struct request *request, struct scoped_track of, struct sieve *sieve)
+{
+    struct exported_events events = {.range = request_device_range(request, of.host, track_process(of.host, of.track)),
+                                     .keeps_all = of.track->role == TRACK_STEPS || of.track->role == TRACK_MODULES};
+
+    request_sieve(request, sieve, of);
+    events.sieve = *sieve;
+    walk_add(&events.walk, of.track, events.range);
+    return events;
+}
+
+bool exported_next(struct exported_events *events, struct walk_step *step)
+{
+    while (walk_next(&events->walk, step)) {
+        if (events->keeps_all || sieve_passes(&events->sieve, step->track, step->ref)) {
+            step->span = range_clip(step->span, events->range);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_input(const struct run *run, const char *path)
+{
+    struct stat target, input;
+
+    for (size_t i = 0; i < run->files.count && stat(path, &target) == 0 && S_ISREG(target.st_mode); i++)
+        if ((equals(run->files.items[i], "-") ? fstat(STDIN_FILENO, &input) : stat(run->files.items[i], &input)) == 0 &&
+            input.st_dev == target.st_dev && input.st_ino == target.st_ino)
+            return true;
+    return false;
+}
+
+static bool fail_to_write(const char *path, struct error *err)
+{
+    return error_set(err, ERROR_IO, "cannot write %s: %s", path, strerror(errno));
+}
+
+/* Under another name until it is whole. A pipe or a device has no such name. */
+static bool write_file(const struct kind *kind, struct request *request, const struct host *host, const char *path,
+                       struct error *err)
+{
+    struct stat status;
+    mode_t mask = umask(0);
+
+    umask(mask);
+    if (equals(path, "-"))
+        return kind->write(request, host, stdout, err);
+    if (is_input(request->run, path))
+        return error_set(err, ERROR_USAGE, "%s is an input; name another file", path);
+
+    bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    char *draft = arena_printf(request->arena, "%.*s.xpview-XXXXXX", (int)(base_name(path) - path), path);
+    int fd = is_special ? -1 : mkstemp(draft);
+    FILE *out = is_special ? fopen(path, "wb") : fd >= 0 ? fdopen(fd, "wb") : NULL;
+
+    if (!out)
+        return fail_to_write(path, err);
+
+    bool ok = kind->write(request, host, out, err) &&
+              ((fflush(out) == 0 && !ferror(out) &&
+                (is_special || (fchmod(fd, 0666 & ~mask) == 0 && fsync(fd) == 0 && rename(draft, path) == 0))) ||
+               fail_to_write(path, err));
+
+    fclose(out);
+    if (!ok && !is_special)
+        unlink(draft);
+    return ok;
+}
+
+/* A host's name comes from its file, and must not lead out of the directory. */
+static const char *path_in(const char *directory, const struct host *host, const char *suffix, struct arena *arena)
+{
+    char *name = arena_printf(arena, "%.200s", host->name);
+
+    for (char *at = name; *at; at++)
+        *at = (char)(*at == '/' || (uint8_t)*at <= ' ' || (at == name && *at == '.') ? '_' : *at);
+    return arena_printf(arena, "%s%s%s.%s", directory, ends_with(directory, "/") ? "" : "/", name, suffix);
+}
+
+static bool write_scope(const struct kind *kind, struct request *request, const char *path, struct error *err)
+{
+    const struct run *run = request->run;
+    struct stat status;
+    bool is_directory = kind->suffix && (ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode))),
+         ok = true;
+    size_t hosts = 0;
+
+    for (size_t i = 0; i < run->hosts.count; i++) {
+        const struct host *host = run->hosts.items[i];
+
+        hosts += request_has_host(request, host);
+        if (request_has_host(request, host) && (kind->suffix || kind->needs_events) &&
+            !(host->summary ? !kind->needs_events : host_event_count(host)))
+            return error_set(err, ERROR_IO, "%s has no events to export", host->path);
+    }
+    if (!hosts)
+        return error_set(err, ERROR_USAGE, "--host matches no host");
+    if (!kind->suffix)
+        return write_file(kind, request, NULL, path, err);
+    if (hosts > 1 && !is_directory)
+        return error_set(
+            err, ERROR_USAGE,
+            "such a file holds one host, and there are %zu: pick one with --host, or write to a directory with -o DIR/",
+            hosts);
+    if (is_directory && mkdir(path, 0777) != 0 && errno != EEXIST)
+        return fail_to_write(path, err);
+    for (size_t i = 0; ok && i < run->hosts.count; i++)
+        if (request_has_host(request, run->hosts.items[i]))
+            ok =
+                write_file(kind, request, run->hosts.items[i],
+                           is_directory ? path_in(path, run->hosts.items[i], kind->suffix, request->arena) : path, err);
+    return ok;
+}
+
+static bool check_usage(const struct kind *kind, const struct options *options, struct error *err)
+{
+    const struct scope *scope = &options->query.scope;
+
+    if (kind == kinds + COUNT(kinds))
+        return error_set(err, ERROR_USAGE, "export what? There are chrome, xplane, op-profile and summary");
+    if (!options->target)
+        return error_set(err, ERROR_USAGE, "export needs -o FILE, or -o - for standard output");
+    if (ends_with(options->target, ".gz"))
+        return error_set(err, ERROR_USAGE, "export does not compress; use: -o - | gzip > FILE");
+    if (equals(options->target, "-") && isatty(STDOUT_FILENO))
+        return error_set(err, ERROR_USAGE, "-o - writes to a pipe, but standard output is the terminal");
+    if (kind->write == export_summary &&
+        (scope_has_range(scope) || scope->step != UNKNOWN || *scope->filter || *scope->device || *scope->program))
+        return error_set(err, ERROR_USAGE, "a summary is of a whole host; narrow the scope when you open it");
+    return true;
+}
+
+bool export_run(const struct options *options, struct error *err)
+{
+    const struct kind *kind = kinds;
+    struct progress progress = {0};
+    struct arena arena = {0};
+    struct request request;
+
+    while (kind < kinds + COUNT(kinds) && !(options->report && equals(kind->name, options->report)))
+        kind++;
+    if (!check_usage(kind, options, err))
+        return false;
+
+    struct run *run =
+        open_run(options,
+                 &(struct opening){.held = kind->write == export_summary ? NULL : options->query.scope.host,
+                                   .aligns = options->aligns},
+                 &progress, err);
+
+    if (!run)
+        return false;
+    warn_of_problems(run, &arena);
+
+    bool ok = request_open(&request, run, &options->query, &arena, &progress, err) &&
+              write_scope(kind, &request, options->target, err);
+
+    ok = request_close(&request, err) && ok;
+    arena_free(&arena);
+    run_free(run);
+    return ok;
+}

@@ -1,0 +1,100 @@
+#include "cli/printing.h"
+
+#include "analysis/diagnostics.h"
+#include "analysis/diff.h"
+#include "analysis/memory_diff.h"
+#include "cli/opening.h"
+
+void tell(const char *kind, const char *message)
+{
+    fprintf(stderr, "xpview: %s", kind);
+    text_print(stderr, message);
+    fputc('\n', stderr);
+}
+
+void warn_of_problems(const struct run *run, struct arena *arena)
+{
+    struct diagnostic_rows rows = diagnostics_compute(run, arena);
+
+    if (run->baseline)
+        warn_of_problems(run->baseline, arena);
+    for (size_t i = 0; i < rows.count; i++)
+        if (rows.items[i].is.severity != SEVERITY_NOTE || equals(rows.items[i].is.code, "other-runs"))
+            tell(rows.items[i].is.severity == SEVERITY_NOTE ? "" : "warning: ", rows.items[i].is.message);
+}
+
+/* A gate that has nothing to measure must not pass. */
+static bool passes_gate(const char *option, const char *subject, double limit, int64_t before, int64_t after,
+                        struct error *err)
+{
+    double growth = before > 0 ? 100 * ((double)after / (double)before - 1) : after > 0 ? INFINITY : 0;
+
+    if (before == UNKNOWN || after == UNKNOWN)
+        return error_set(err, ERROR_IO, "%s has nothing to judge: %s is not known for both runs in this scope", option,
+                         subject);
+    return growth <= limit ||
+           error_set(err, ERROR_REGRESSION, "%s grew by %.2f%%, which is over %g%%", subject, growth, limit);
+}
+
+static bool passes_gates(const struct options *options, struct request *request, const struct report *report,
+                         const struct table *table, struct error *err)
+{
+    if (!isnan(options->time_limit)) {
+        struct diff diff = report == &diff_report ? *(const struct diff *)table->result : diff_compute(request);
+        bool is_whole = !*options->query.scope.filter && !*options->query.scope.program;
+
+        if (!passes_gate("--fail-over", is_whole ? "the step time" : "the time of the ops selected",
+                         options->time_limit, diff.whole.before_ps, diff.whole.after_ps, err))
+            return false;
+    }
+    if (isnan(options->memory_limit))
+        return true;
+
+    struct memory_diff memory = memory_diff_compute(request);
+
+    return passes_gate("--fail-memory-over", "the peak memory", options->memory_limit, memory.before_bytes,
+                       memory.after_bytes, err);
+}
+
+bool print_report(const struct options *options, const struct report *report, struct error *err)
+{
+    bool reversed = options->sort && *options->sort == '-';
+    struct table table = {.columns = report->columns, .column_count = report->column_count};
+    const struct column *sort_by = options->sort ? table_column(&table, options->sort + reversed) : NULL;
+    struct opening how = {.held = report_needs_events(report, &options->query) ? options->query.scope.host : NULL,
+                          .aligns = options->aligns};
+    struct output output = options->output;
+    struct progress progress = {0};
+    struct arena arena = {0};
+    struct request request;
+
+    if (options->sort && !sort_by)
+        return error_set(err, ERROR_USAGE,
+                         "--sort: there is no column \"%.100s\"; `xpview report %s --list` names them",
+                         options->sort + reversed, report->name);
+
+    struct run *run = open_run(options, &how, &progress, err);
+
+    if (!run)
+        return false;
+
+    bool ok = request_open(&request, run, &options->query, &arena, &progress, err);
+
+    if (ok)
+        table = report_build(report, &request);
+
+    bool passes = !ok || passes_gates(options, &request, report, &table, err);
+
+    ok = request_close(&request, err) && ok;
+    if (ok) {
+        if (report != &diagnostics_report && report != &overview_report)
+            warn_of_problems(run, &arena);
+        if (table.note)
+            tell(table.row_count ? "warning: " : "", table.note);
+        output.order = sort_by ? table_sort(&table, sort_by, reversed, &arena) : NULL;
+        table_write(&table, &output, stdout);
+    }
+    arena_free(&arena);
+    run_free(run);
+    return ok && passes;
+}
