@@ -105,7 +105,7 @@ tests_unit_test_text_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
 check-local: xpview $(check_PROGRAMS)
 	@status=0; for test in $(check_PROGRAMS); do ./$$test || status=1; done; \
-	XPVIEW=$(abs_builddir)/xpview $(PYTEST) -q -p no:cacheprovider $(srcdir)/tests && exit $$status
+	XPVIEW=$(abs_builddir)/xpview $(PYTEST) -q -n 3 -p no:cacheprovider $(srcdir)/tests && exit $$status
 
 # The KEYS section comes from the program's own key tables.
 man1_MANS = doc/xpview.1

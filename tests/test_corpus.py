@@ -52,7 +52,9 @@ def test_an_xplane_and_the_trace_beside_it_give_the_same_times(xpview, path):
     assert not set(in_trace) - derived
 
 
-@pytest.mark.parametrize("path", EVERYTHING, ids=lambda path: str(path.relative_to(CORPUS))[:70])
+@pytest.mark.parametrize(
+    "path", EVERYTHING, ids=[str(p.relative_to(CORPUS))[:70] for p in EVERYTHING]
+)
 def test_everything_opens_in_every_pane(terminal, path):
     terminal.open(path, ready="? help", pane=None)
     others = [

@@ -155,3 +155,14 @@ def test_two_runs_open_as_a_pane(terminal, xpview):
     terminal.press("p cat Enter", "convolution fusion")
     terminal.press("l j Enter", "3 Ops", "mlp/up")
     terminal.press("Y", "xpview diff")
+
+
+def test_one_long_step_is_not_the_main_kind_and_a_compile_is_no_op(xpview):
+    paths = [str(CAPTURES / f"jax-{name}.xplane.pb.gz") for name in ("healthy", "recompile")]
+    diff(xpview, *paths, "--fail-over", "50")
+    assert "steps of other kinds are left out" in xpview.errors
+    compiling, *rest = xpview.report(
+        "diff", CAPTURES / "torch-recompile.pt.trace.json.gz", "--step", "4"
+    )
+    assert compiling["name"] == "(idle: compile)"
+    assert sum(abs(row["delta_ps"]) for row in rest) < compiling["delta_ps"] / 5

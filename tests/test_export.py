@@ -185,3 +185,18 @@ def test_the_viewer_loads_the_events_of_the_host_in_scope(terminal, xpview):
     assert "write_logs" not in terminal.screen()
     terminal.press("S Host Enter worker-7 Enter", "write_logs")
     terminal.press("2", "XLA Ops")
+
+
+def test_what_leaves_summaries_out_says_so(terminal, xpview):
+    run = xpview.make_run("run", hosts=10, devices=1, layers=1)
+    xpview.run("export", "summary", "-o", "summaries/", run)
+    assert xpview.report("diff", "summaries", "--step", "3") == []
+    terminal.open(run, pane="gaps", ready="only 1 of 10 hosts")
+    terminal.press("5", "train 0", without=["only 1"])
+    terminal.press("2", "only 1 of 10 hosts", without=["worker-1"])
+
+
+def test_a_diff_of_many_hosts_takes_its_noise_from_the_first(xpview):
+    size = {"hosts": 9, "devices": 1, "layers": 1}
+    runs = xpview.make_run("a", **size), xpview.make_run("b", **size, slow=("mlp/up", 1.5))
+    assert xpview.report("diff", runs[0], runs[1])[0]["verdict"] == "slower"

@@ -174,3 +174,13 @@ def test_enter_opens_both_hosts_aligned_at_the_collective(terminal, xpview, host
     (sleeps,) = [line for line in screen.splitlines() if "write_logs" in line]
     assert 0 < waits.index("all-reduce.") - sleeps.index("$train.py:97") < 12
     terminal.press("BSpace", "worker-2 is the latest")
+
+
+@pytest.mark.parametrize("host", ["worker-0", "worker-1"])
+def test_the_straggler_is_found_from_either_side(xpview, host):
+    run = xpview.make_run("run", hosts=2, straggler=(1, 5))
+    first = xpview.report("findings", run, "--host", host)[0]
+    assert (first["kind"], first["recoverable_ps"]) == (
+        "straggler",
+        pytest.approx(5 * MS, rel=0.01),
+    )

@@ -40,7 +40,7 @@ def test_a_reload_that_fails_keeps_the_run(terminal, xpview):
     path = capture(xpview, 10)
     terminal.open("logs", pane="ops", ready="by_program")
     xpview.write(b"", path)
-    terminal.press("r", "Still showing the earlier run", "by_program")
+    terminal.press("r", "Not loaded: worker.xplane.pb: empty", "by_program")
 
 
 def test_watch_waits_for_a_first_run_and_follows_later_ones(terminal, xpview):

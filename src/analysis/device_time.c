@@ -21,8 +21,6 @@ struct sweeper {
     bool minds_gaps;
     int64_t busy_until_ps;
     uint64_t program_run;
-    struct classifier *classifier; /* blank on a device */
-    struct walk_step compilation;
 };
 
 uint8_t *work_parts_by_label(const struct host *host)
@@ -80,18 +78,6 @@ static bool is_host_work(struct sweeper *sweeper, const struct walk_step *step)
     return group_of(&groups, step->ref, step->span) != NONE;
 }
 
-/* PyTorch records its compiler's passes as operators, and runs operators to trace them. */
-static bool is_compiling(struct sweeper *sweeper, const struct walk_step *step)
-{
-    if (step->track == sweeper->compilation.track && range_encloses(sweeper->compilation.span, step->span))
-        return true;
-    if (track_label(step->track, step->ref)->op == NONE ||
-        classify(sweeper->classifier, track_event(step->track, step->ref)->label) != ACTIVITY_COMPILE)
-        return false;
-    sweeper->compilation = *step;
-    return true;
-}
-
 static void sweep_streams_or_threads(struct sweeper *sweeper, struct walk *walk)
 {
     struct device_time *time = sweeper->time;
@@ -101,7 +87,7 @@ static void sweep_streams_or_threads(struct sweeper *sweeper, struct walk *walk)
         uint32_t label = track_event(step.track, step.ref)->label;
 
         if (step.track->role == TRACK_THREAD) {
-            if (is_compiling(sweeper, &step) || !is_host_work(sweeper, &step))
+            if (!is_host_work(sweeper, &step))
                 continue;
             step.span.until_ps += op_overrun_ps(sweeper->host, step.track, step.ref);
             spans_add(&time->host_busy, step.span);
@@ -207,11 +193,7 @@ static struct device_time sweep_device(const struct host *host, const struct pro
                               .minds_gaps = minds_gaps,
                               .busy_until_ps = ALL_TIME.from_ps};
 
-    struct classifier classifier = is_device(process) ? (struct classifier){0} : classifier_open(host);
-
-    sweeper.classifier = &classifier;
     sweep(&sweeper);
-    classifier_close(&classifier);
     keep_exposed(&time);
     free(sweeper.label_parts);
     return time;

@@ -32,6 +32,7 @@ struct comparer {
     VEC(struct branch) branches; /* the first is the whole */
     VEC(struct diff_row) rows;
     struct builder warnings;
+    bool doubts;
 };
 
 /* Student's t for as many rows as there are, by the usual approximation from the normal tail. */
@@ -195,6 +196,13 @@ static void warn(struct comparer *in, bool applies, const char *warning)
         builder_printf(&in->warnings, "%s%s", in->warnings.text.count ? "; " : "", warning);
 }
 
+static void doubt(struct comparer *in, bool applies, const char *reason)
+{
+    warn(in, applies,
+         in->doubts ? reason : arena_printf(in->request->arena, "the runs may not be comparable: %s", reason));
+    in->doubts |= applies;
+}
+
 static struct diff compare(struct comparer *in, const char *subject)
 {
     const struct scope *scope = &in->request->query.scope;
@@ -208,8 +216,7 @@ static struct diff compare(struct comparer *in, const char *subject)
     for (size_t i = 0; i < in->before.ops->count + in->after.ops->count; i++)
         model_terms_learn(&in->terms, i < in->before.ops->count ? &in->before.ops->rows[i].op
                                                                 : &in->after.ops->rows[i - in->before.ops->count].op);
-    warn(in, add_ops(in) > in->step_ps,
-         "the runs may not be comparable: most of their time is in ops that only one has");
+    doubt(in, add_ops(in) > in->step_ps, "most of their time is in ops that only one has");
     if (is_whole)
         add_idle_time(in);
     for (size_t i = 1; i < in->branches.count; i++)
@@ -233,7 +240,7 @@ static struct diff compare(struct comparer *in, const char *subject)
                      isnan(whole.change_share) ? "from nothing"
                                                : arena_printf(in->request->arena, "%+.1f%%", 100 * whole.change_share),
                      equals(whole.verdict, "same")     ? "within the noise"
-                     : equals(whole.verdict, "unsure") ? "too few steps to be sure"
+                     : equals(whole.verdict, "unsure") ? "the steps are too few or too uneven to be sure"
                                                        : whole.verdict),
         in->warnings.text.count ? builder_finish(&in->warnings, in->request->arena) : NULL};
 }
@@ -264,13 +271,13 @@ static struct diff compare_runs(struct request *before, struct request *after)
         return nothing("one of the profiles gives shares and no times");
     if (!later && (!request_ops(before)->count || !request_ops(after)->count))
         return nothing("one of the profiles has neither steps nor ops in this scope");
-    warn(&in, !equals(old_hardware, hardware) || before->run->hosts.count != after->run->hosts.count,
-         arena_printf(after->arena, "the runs may not be comparable: %s on %zu host%s, then %s on %zu", old_hardware,
-                      before->run->hosts.count, before->run->hosts.count > 1 ? "s" : "", hardware,
-                      after->run->hosts.count));
-    warn(&in, !later, "the runs may not be comparable: one has no steps, so these times are of the whole captures");
-    warn(&in, later && !equals(earlier->name, later->name),
-         "the runs may not be comparable: their steps have other names or programs");
+    doubt(&in, !equals(old_hardware, hardware) || before->run->hosts.count != after->run->hosts.count,
+          arena_printf(after->arena, "%s on %zu host%s, then %s on %zu", old_hardware, before->run->hosts.count,
+                       before->run->hosts.count > 1 ? "s" : "", hardware, after->run->hosts.count));
+    doubt(&in, !later, "one has no steps, so these times are of the whole captures");
+    doubt(&in, later && !equals(earlier->name, later->name), "their steps have other names or programs");
+    warn(&in, later && request_steps(before)->kind_count + request_steps(after)->kind_count > 2,
+         "steps of other kinds are left out");
     in.before = step_samples_compute(before, earlier, NULL, NULL);
     in.after = step_samples_compute(after, later, NULL, NULL);
     return compare(&in, later ? "A step" : "The capture");
@@ -306,6 +313,15 @@ static struct diff compare_with_median(struct request *whole, int64_t number)
     return compare(&in, arena_printf(whole->arena, "From the median, %s, to %s", median->name, step->name));
 }
 
+static bool lacks_events(struct request *request, const struct run *run)
+{
+    for (size_t i = 0; run && i < run->hosts.count; i++)
+        if ((run->hosts.items[i]->summary || run->hosts.items[i]->saved.hardware) &&
+            request_has_host(request, run->hosts.items[i]))
+            return true;
+    return false;
+}
+
 bool request_open_baseline(struct request *before, const struct request *after, struct error *err)
 {
     return request_open(before, after->run->baseline, &after->query, after->arena, after->progress, err);
@@ -321,6 +337,10 @@ struct diff diff_compute(struct request *request)
     unstepped.scope.step = UNKNOWN;
     if (!request->run->baseline && request->query.scope.step == UNKNOWN)
         return nothing("choose a step to compare with the median one (= or --step), or run xpview diff BEFORE AFTER");
+    if (request_has_range(request) &&
+        (lacks_events(request, request->run) || lacks_events(request, request->run->baseline)))
+        return nothing(
+            "a summary or a saved result has no op times for one step; narrow the scope to a host that has events");
     if (request->run->baseline
             ? request_open_baseline(&other, request, &err)
             : request_open(&other, request->run, &unstepped, request->arena, request->progress, &err))

@@ -18,7 +18,7 @@
 #define SMALLEST_SHARE 0.05
 /* A shorter wait for the host may be the tracer's own cost. */
 #define SHORTEST_WAIT_PS 2.5e8
-#define OUTLIER_FACTOR 1.25
+#define OUTLIER_FACTOR 1.5
 #define FAR_FROM_ROOF 0.3
 #define WITHIN_REACH 0.5
 
@@ -26,7 +26,7 @@ enum { LONGEST_NAME = 60 };
 
 struct budget {
     double parts_ps[STEP_PARTS], after_sync_ps[STEP_PARTS];
-    double to_device_ps, copies_ps, whole_ps, rows;
+    double to_device_ps, untraced_ps, copies_ps, whole_ps, rows;
 };
 
 struct finder {
@@ -59,6 +59,7 @@ static struct budget mean_step(const struct finder *in, const struct host *host)
             for (size_t direction = DIRECTION_TO_DEVICE; direction < DIRECTION_COUNT; direction++)
                 sum.copies_ps += (double)MAX(row->copies[direction].time_ps, 0);
             sum.to_device_ps += (double)row->to_device_ps;
+            sum.untraced_ps += (double)row->untraced_ps;
             sum.rows++;
         }
     }
@@ -71,6 +72,7 @@ static struct budget mean_step(const struct finder *in, const struct host *host)
     }
     sum.to_device_ps /= rows;
     sum.copies_ps /= rows;
+    sum.untraced_ps /= rows;
     return sum;
 }
 
@@ -105,12 +107,13 @@ static struct finding *add(struct finder *in, const char *kind, double time_ps, 
 }
 
 /* " in next_batch": the call that most of this part's idle time passes in; "" if none is known. */
-static const char *usual_cause(struct finder *in, enum step_part part)
+static const char *usual_cause(struct finder *in, enum step_part part, double part_ps)
 {
     struct intern names = {0};
     VEC(int64_t) times = {0};
     const char *longest = NULL;
     int64_t longest_ps = 0;
+    double host_steps = 0;
 
     for (size_t h = 0; h < in->request->run->hosts.count; h++) {
         const struct host *host = in->request->run->hosts.items[h];
@@ -133,7 +136,9 @@ static const char *usual_cause(struct finder *in, enum step_part part)
     }
     free(times.items);
     intern_free(&names);
-    if (!longest)
+    for (const struct step_row *row = in->steps->rows; row < in->steps->rows + in->steps->row_count; row++)
+        host_steps += row == in->steps->rows || row->host != row[-1].host || row->series != row[-1].series;
+    if (!longest || (double)longest_ps < part_ps * host_steps / 2)
         return "";
     longest = call_short_name(longest);
     return arena_printf(in->request->arena, " in %.*s",
@@ -148,12 +153,13 @@ static void find_straggler(struct finder *in)
     struct error checked_before;
 
     pattern_set(query.scope.filter, "");
+    pattern_set(query.scope.host, "");
     request_open(&unfiltered, in->request->run, &query, in->request->arena, in->request->progress, &checked_before);
 
     struct stragglers late = stragglers_compute(&unfiltered);
 
     request_close(&unfiltered, &checked_before);
-    if (late.host_count < in->request->run->hosts.count || !wait_matters(in, (double)late.steady_ps))
+    if (!late.host_count || !wait_matters(in, (double)late.steady_ps))
         return;
 
     struct budget own = mean_step(in, late.hosts->host);
@@ -163,6 +169,9 @@ static void find_straggler(struct finder *in)
     for (size_t part = 0; part < STEP_PARTS; part++)
         excess_ps += own.parts_ps[part] =
             part == STEP_COLLECTIVE ? 0 : fmax(own.parts_ps[part] - in->left.parts_ps[part], 0);
+    /* With only the late host in scope, there is nothing for it to exceed. */
+    if (own_share >= 1)
+        excess_ps = own.parts_ps[STEP_HOST] = 1;
     for (enum step_part part = 0; excess_ps > 0 && part < STEP_PARTS; part++) {
         double taken_ps = take(in, part, (double)late.steady_ps * own_share * own.parts_ps[part] / excess_ps);
 
@@ -197,12 +206,13 @@ static void find_waits(struct finder *in)
             copying_ps > input_ps
                 ? "Steps wait while their input is copied to the device: copy the next batch during the step."
                 : arena_printf(arena, "Steps wait for input%s: prefetch it, or load it in parallel.",
-                               usual_cause(in, STEP_INPUT)));
+                               usual_cause(in, STEP_INPUT, input_ps)));
     if (wait_matters(in, compile_ps))
         add(in, "compile", compile_ps, "tf-functions",
             arena_printf(arena,
-                         "Steps wait for the compiler, most of all %s: keep shapes, types and static arguments fixed.",
-                         step_with_most(in, STEP_COMPILE)->name));
+                         "Steps wait for the compiler, longest in step %" PRId64
+                         ": keep shapes, types and static arguments fixed.",
+                         step_with_most(in, STEP_COMPILE)->number));
 }
 
 static void find_syncs(struct finder *in)
@@ -213,13 +223,12 @@ static void find_syncs(struct finder *in)
     for (enum step_part part = STEP_LAUNCH; part < STEP_PARTS; part++)
         sync_ps += fmin(in->left.after_sync_ps[part], in->left.parts_ps[part]);
     if (wait_matters(in, sync_ps)) {
-        bool is_busy = in->left.after_sync_ps[STEP_HOST] > sync_ps / 2;
 
         for (enum step_part part = STEP_LAUNCH; part < STEP_PARTS; part++)
             take(in, part, in->left.after_sync_ps[part]);
         add(in, "sync", sync_ps, "gaps",
             arena_printf(arena, "The host waits for the device, then leaves it idle%s: read results less often.",
-                         is_busy ? usual_cause(in, STEP_HOST) : ""));
+                         usual_cause(in, STEP_HOST, sync_ps)));
     }
 }
 
@@ -236,7 +245,7 @@ static void find_stalls(struct finder *in)
         {STEP_LAUNCH, "launch", "gaps", "Work is launched more slowly than it runs",
          "fuse small ops, use CUDA graphs, or enlarge the batch"},
         {STEP_HOST, "host", "gaps", "The device idles while the host is busy",
-         "compile that part, or move it to another thread"},
+         "do less there, or do it on another thread"},
     };
 
     for (size_t i = 0; i < COUNT(rules); i++) {
@@ -245,7 +254,7 @@ static void find_stalls(struct finder *in)
         if (rules[i].part < STEP_INPUT ? matters(in, time_ps) : wait_matters(in, time_ps))
             add(in, rules[i].kind, take(in, rules[i].part, INFINITY), rules[i].pane,
                 arena_printf(in->request->arena, "%s%s: %s.", rules[i].opening,
-                             rules[i].part == STEP_HOST ? usual_cause(in, STEP_HOST) : "", rules[i].advice));
+                             rules[i].part == STEP_HOST ? usual_cause(in, STEP_HOST, time_ps) : "", rules[i].advice));
     }
 }
 
@@ -281,11 +290,11 @@ static void find_outliers(struct finder *in)
         !matters(in, fmin(excess_ps[0], in->left.parts_ps[parts[0]]) + fmin(excess_ps[1], in->left.parts_ps[parts[1]])))
         return;
 
-    struct finding *finding =
-        add(in, "outlier", take(in, parts[0], excess_ps[0]) + take(in, parts[1], excess_ps[1]), "diff",
-            arena_printf(in->request->arena,
-                         "%" PRId64 " step%s far longer than the median, most of all %s: compare the two.", count,
-                         count > 1 ? "s take" : " takes", worst->name));
+    struct finding *finding = add(
+        in, "outlier", take(in, parts[0], excess_ps[0]) + take(in, parts[1], excess_ps[1]), "diff",
+        arena_printf(in->request->arena,
+                     "%" PRId64 " step%s far longer than the median, most of all step %" PRId64 ": compare the two.",
+                     count, count > 1 ? "s take" : " takes", worst->number));
 
     finding->step = worst->number;
     finding->evidence = arena_printf(in->request->arena, "--pane diff --step %" PRId64, worst->number);
@@ -372,6 +381,26 @@ static int by_size(const void *left, const void *right)
                                                   : strcmp(a->message, b->message);
 }
 
+static void add_unexplained(struct finder *in)
+{
+    bool is_queued = in->left.untraced_ps < in->left.parts_ps[STEP_OTHER] / 2;
+
+    add(in, "unexplained", in->left.parts_ps[STEP_OTHER], is_queued ? "timeline" : "gaps",
+        is_queued ? "The device idles between ops that were already launched, and nothing traced says why."
+                  : "The device idles while its host waits or is in no traced call; nothing says why.");
+}
+
+static const char *note_on(const struct finder *in, bool has_steps, bool sees_devices)
+{
+    if (!has_steps && !request_ops(in->request)->count)
+        return "there are no steps or ops to judge in this scope";
+    if (!has_steps)
+        return "there are no steps, so only the ops are judged, over the whole capture";
+    if (!sees_devices)
+        return "the devices were not traced, so only waits for input and compiles are judged";
+    return in->found.count ? NULL : "no problem takes 5% of a step; waits under 0.25 ms are not judged";
+}
+
 static bool has_devices(const struct run *run)
 {
     for (size_t h = 0; h < run->hosts.count; h++)
@@ -385,7 +414,7 @@ struct findings findings_compute(struct request *request)
     struct finder in = {.request = request, .steps = request_steps(request), .counts_partial = true};
     const struct op_table *ops = request_ops(request);
     bool sees_devices = !ops->on_host || !has_devices(request->run);
-    bool has_steps = in.steps->step_count && (ops->count || !in.steps->rows->process);
+    bool has_steps = in.steps->step_count && (ops->count || !in.steps->rows->process || in.steps->rows->host->summary);
 
     for (size_t i = 0; i < in.steps->step_count; i++)
         in.counts_partial &= in.steps->steps[i].partial;
@@ -405,16 +434,9 @@ struct findings findings_compute(struct request *request)
     find_wasteful_ops(&in, ops);
     vec_sort(&in.found, by_size);
     if (has_steps && sees_devices && in.steps->rows->process && wait_matters(&in, in.left.parts_ps[STEP_OTHER]))
-        add(&in, "unexplained", in.left.parts_ps[STEP_OTHER], "gaps",
-            "The device idles, and nothing traced says why: capture again with Python calls traced.");
+        add_unexplained(&in);
     for (size_t i = 0; i < in.found.count; i++)
         in.found.items[i].rank = (int64_t)i + 1;
-    return (struct findings){
-        arena_adopt(request->arena, in.found.items), in.found.count,
-        !has_steps && in.found.count
-            ? "there are no steps, so these times are of the whole capture, and idle time is not judged"
-        : !has_steps      ? "there are no steps, so only the ops are judged, and none stands out"
-        : !sees_devices   ? "the devices were not traced, so only waits for input and compiles are judged"
-        : !in.found.count ? "nothing that xpview can judge takes 5% of a step"
-                          : NULL};
+    return (struct findings){arena_adopt(request->arena, in.found.items), in.found.count,
+                             note_on(&in, has_steps, sees_devices)};
 }

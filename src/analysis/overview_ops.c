@@ -154,13 +154,15 @@ void describe_ops(struct request *request, struct figures *out)
         time_ps = add_capped(time_ps, op_row_passes(request, &table.rows[i]) ? table.rows[i].self_ps : 0);
     if (!time_ps) {
         if (request_is_narrowed(request))
-            figure_add(out, "Compute", "op_ps", "", "no op ran in this scope");
+            figure_add(out, "Compute", "op_ps", "",
+                       table.devices ? "no op ran in this scope" : "no device with events is in this scope");
         return;
     }
     if (steps.kind_count && steps.rows->process)
         figure_add_share(out, "FLOPS", "step_flops_util", "of whole steps",
                          whole_step_utilization(request, &steps, &table));
-    figure_add_share(out, "FLOPS", "op_flops_util", "while ops run", usage_flops(&usage));
+    figure_add_share(out, "FLOPS", "op_flops_util", table.on_host ? "of a thread in an op" : "while ops run",
+                     usage_flops(&usage));
     if (usage.cost.basis != COST_UNKNOWN && usage.costed_ps < 0.995 * (double)time_ps)
         figure_add_share(out, "FLOPS", "costed_share", "costs known for", ratio(usage.costed_ps, (double)time_ps));
     figure_add_share(out, "Compute", "duty_share", "duty cycle", duty_cycle(request));

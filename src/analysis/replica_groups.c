@@ -31,7 +31,7 @@ struct replica_groups replica_groups_of(const char *expression, struct arena *ar
     start = start ? start + strlen("replica_groups=") : "";
 
     size_t length = strcspn(start, " ");
-    struct axes shape = read_axes(start);
+    struct axes shape = read_axes(*start ? start : NULL);
 
     length -= length && start[length - 1] == ',';
     if (*start == '[' && shape.count == 2)

@@ -11,7 +11,7 @@ struct sampler {
     struct idmap row_by_op, rows_by_host;
     VEC(uint32_t *) op_rows; /* of each host that was met: by op, its row or NONE */
     double *values;          /* of the step at hand */
-    bool has_events;
+    bool lacks_events;       /* on some device */
 };
 
 static uint64_t hash_op(const struct op *op)
@@ -33,6 +33,11 @@ static const uint32_t *op_rows_of(struct sampler *in, const struct host *host)
     return rows;
 }
 
+static bool has_events(const struct step_row *row)
+{
+    return row->process && !row->host->summary;
+}
+
 static void add_device(struct sampler *in, const struct step_row *row, double weight)
 {
     struct device_times device = {row->host, row->process, step_row_window(row), .sieve = NULL};
@@ -49,12 +54,14 @@ static void add_device(struct sampler *in, const struct step_row *row, double we
 static void add_step(struct sampler *in, const struct run_step *step)
 {
     size_t ops = in->out.ops->count;
-    double *extras = in->values + ops, weight = 1 / (double)step->row_count;
+    double *extras = in->values + ops, weight = 1 / (double)step->row_count, with_events = 0;
 
     memset(in->values, 0, (ops + SAMPLE_EXTRAS) * sizeof *in->values);
+    for (const struct step_row *row = step->rows; row < step->rows + step->row_count; row++)
+        with_events += has_events(row);
     for (const struct step_row *row = step->rows; row < step->rows + step->row_count; row++) {
-        if (in->has_events)
-            add_device(in, row, weight);
+        if (has_events(row))
+            add_device(in, row, 1 / with_events);
         for (size_t i = SAMPLE_INPUT; i < SAMPLE_REST; i++)
             extras[i] += weight * (double)row->parts_ps[STEP_INPUT + i];
         extras[SAMPLE_STEP] += weight * (double)row->duration_ps;
@@ -72,7 +79,7 @@ static void add_step(struct sampler *in, const struct run_step *step)
     }
 }
 
-/* Sums over a whole capture are shared out as its time is. */
+/* Sums over a whole capture are shared out as its time is. The spread is that of the hosts that have events. */
 static void share_out_sums(struct sampler *in, const struct step_table *steps)
 {
     const struct op_table *ops = in->out.ops;
@@ -84,8 +91,9 @@ static void share_out_sums(struct sampler *in, const struct step_table *steps)
     if (!in->out.steps)
         extras[SAMPLE_STEP].mean_ps = ratio((double)ops->op_ps + (double)ops->idle_ps, device_steps);
     for (size_t i = 0; i < ops->count; i++)
-        in->out.columns[i] = (struct sample){device_steps > 0 ? (double)ops->rows[i].self_ps / device_steps : 0, NAN};
-    extras[SAMPLE_REST].variance = NAN;
+        in->out.columns[i] = (struct sample){device_steps > 0 ? (double)ops->rows[i].self_ps / device_steps : 0,
+                                             in->out.columns[i].mean_ps > 0 ? in->out.columns[i].variance : NAN};
+    extras[SAMPLE_REST].variance = in->op_rows.count ? extras[SAMPLE_REST].variance : NAN;
 }
 
 struct step_samples step_samples_compute(struct request *request, const struct step_kind *kind,
@@ -96,19 +104,19 @@ struct step_samples step_samples_compute(struct request *request, const struct s
     struct sampler in = {request,
                          {ops, arena_new(request->arena, struct sample, ops->count + SAMPLE_EXTRAS), 0, 0},
                          .values = xcalloc(ops->count + SAMPLE_EXTRAS, sizeof *in.values),
-                         .has_events = kind};
+                         .lacks_events = !kind};
 
     for (uint32_t i = 0; i < ops->count; i++)
         idmap_put(&in.row_by_op, hash_op(&ops->rows[i].op), i);
     for (size_t i = 0; i < steps->row_count; i++)
-        in.has_events &= steps->rows[i].process && !steps->rows[i].host->summary;
+        in.lacks_events |= !has_events(&steps->rows[i]);
     for (const struct run_step *step = steps->steps;
          kind && step < steps->steps + steps->step_count && !is_cancelled(request->progress); step++)
         if (only ? step == only : step != without && step_counts(kind, step))
             add_step(&in, step);
     for (size_t i = 0; i < ops->count + SAMPLE_EXTRAS; i++)
         in.out.columns[i].variance = ratio(in.out.columns[i].variance, in.out.steps - 1);
-    if (!in.has_events)
+    if (in.lacks_events)
         share_out_sums(&in, steps);
     in.out.freedom = fmax(in.out.steps - 1, 0);
     free(in.values);

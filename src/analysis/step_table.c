@@ -305,12 +305,14 @@ static void sum_up_kind(const struct step_table *table, struct step_kind *kind)
     free(durations.items);
 }
 
-/* By the median, so that one long compilation does not put a rare kind first. */
+/* By the median, and a single step last, so that one long compilation does not put a rare kind first. */
 static int by_time_taken(const void *left, const void *right)
 {
     const struct step_kind *a = left, *b = right;
     int order = COMPARE((double)b->median_ps * (double)b->count, (double)a->median_ps * (double)a->count);
 
+    if ((a->count > 1) != (b->count > 1))
+        return a->count > 1 ? -1 : 1;
     return order ? order : strcmp(a->name, b->name);
 }
 

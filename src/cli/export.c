@@ -63,6 +63,15 @@ static bool is_input(const struct run *run, const char *path)
     return false;
 }
 
+static bool is_beside(const char *path, const char *other, struct arena *arena)
+{
+    struct stat a, b;
+
+    return stat(arena_printf(arena, "%.*s.", (int)(base_name(path) - path), path), &a) == 0 &&
+           stat(arena_printf(arena, "%.*s.", (int)(base_name(other) - other), other), &b) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static bool fail_to_write(const char *path, struct error *err)
 {
     return error_set(err, ERROR_IO, "cannot write %s: %s", path, strerror(errno));
@@ -80,6 +89,12 @@ static bool write_file(const struct kind *kind, struct request *request, const s
         return kind->write(request, host, stdout, err);
     if (is_input(request->run, path))
         return error_set(err, ERROR_USAGE, "%s is an input; name another file", path);
+
+    if (host && ends_with(path, "xplane.pb") && ends_with(host->path, "xplane.pb") &&
+        is_beside(path, host->path, request->arena))
+        tell("warning: ",
+             arena_printf(request->arena, "%s lies in its run's directory, where it may open as one more host; move it",
+                          path));
 
     bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
     char *draft = arena_printf(request->arena, "%.*s.xpview-XXXXXX", (int)(base_name(path) - path), path);
@@ -153,6 +168,10 @@ static bool check_usage(const struct kind *kind, const struct options *options, 
         return error_set(err, ERROR_USAGE, "export what? There are chrome, xplane, op-profile and summary");
     if (!options->target)
         return error_set(err, ERROR_USAGE, "export needs -o FILE, or -o - for standard output");
+    if (!kind->suffix && ends_with(options->target, "/"))
+        return error_set(err, ERROR_USAGE, "a %s export is one file, not a directory", kind->name);
+    if (options->has_format || options->sort || options->output.limit != SIZE_MAX)
+        return error_set(err, ERROR_USAGE, "--format, --sort and --limit are for reports");
     if (ends_with(options->target, ".gz"))
         return error_set(err, ERROR_USAGE, "export does not compress; use: -o - | gzip > FILE");
     if (equals(options->target, "-") && isatty(STDOUT_FILENO))

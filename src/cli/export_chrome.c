@@ -15,7 +15,7 @@ struct writer {
     struct sieve sieve;
     struct idmap pids; /* by process */
     size_t tids, flows;
-    bool has_events, is_unreadable;
+    bool has_events, has_matches, is_unreadable;
 };
 
 static void begin_event(struct writer *in, const char *phase, const char *name, uint32_t pid, size_t tid)
@@ -107,6 +107,8 @@ static void write_track(struct writer *in, struct scoped_track of)
         uint32_t pid = pid_of(in, of);
         size_t at = 0;
 
+        in->has_matches |= !events.keeps_all;
+
         if (of.track->role == TRACK_COUNTER) {
             write_sample(in, of, &step, pid);
             continue;
@@ -143,5 +145,5 @@ bool export_chrome(struct request *request, const struct host *host, FILE *out, 
     idmap_free(&in.pids);
     if (in.is_unreadable)
         return error_set(err, ERROR_IO, "the profile changed while it was exported");
-    return in.has_events || error_set(err, ERROR_IO, "no event is in this scope");
+    return in.has_matches || error_set(err, ERROR_IO, "no event is in this scope");
 }

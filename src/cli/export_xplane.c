@@ -36,7 +36,7 @@ static void plan_track(struct copier *in, const struct track *track, struct siev
     struct exported_events events = exported_events_of(in->request, (struct scoped_track){in->host, track}, sieve);
     uint32_t *next = xcalloc(track->lane_count, sizeof *next);
 
-    for (struct walk_step step; exported_next(&events, &step); in->kept++) {
+    for (struct walk_step step; exported_next(&events, &step); in->kept += !events.keeps_all) {
         for (; next[step.ref.lane] < step.ref.index; next[step.ref.lane]++)
             idmap_put(&in->changes, track->file_offset + step.lane->events[next[step.ref.lane]].locator, 0);
         next[step.ref.lane]++;

@@ -79,7 +79,7 @@ static const struct described_option {
     {OPTION_FORMAT,         "format",         "FORMAT", "text (the default), csv or json"},
     {OPTION_SORT,           "sort",           "COLUMN", "amounts descend, names ascend; -COLUMN reverses"},
     {OPTION_LIMIT,          "limit",          "N",      "print at most N rows"},
-    {OPTION_OUTPUT,         "output",         "FILE",   "export: where to write (-o); DIR/ for a file a host"},
+    {OPTION_OUTPUT,         "output",         "FILE",   "export (-o): FILE; or DIR/, for each host's own"},
     {OPTION_FAIL_OVER,      "fail-over",      "PERCENT", "diff: exit 3 if the step, or --filter's ops, grew more"},
     {OPTION_FAIL_MEMORY_OVER, "fail-memory-over", "PERCENT", "diff: exit 3 if the peak memory grew more"},
     {OPTION_LIST,           "list",           NULL,     "name the reports, or the columns of one"},

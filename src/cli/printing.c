@@ -61,7 +61,10 @@ bool print_report(const struct options *options, const struct report *report, st
     bool reversed = options->sort && *options->sort == '-';
     struct table table = {.columns = report->columns, .column_count = report->column_count};
     const struct column *sort_by = options->sort ? table_column(&table, options->sort + reversed) : NULL;
-    struct opening how = {.held = report_needs_events(report, &options->query) ? options->query.scope.host : NULL,
+    struct opening how = {.held = report_needs_events(report, &options->query) ||
+                                          (report == &diff_report && *options->query.scope.host)
+                                      ? options->query.scope.host
+                                      : NULL,
                           .aligns = options->aligns};
     struct output output = options->output;
     struct progress progress = {0};

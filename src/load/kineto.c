@@ -121,6 +121,21 @@ static const struct launch *launch_shape(struct kineto *kineto, const struct rec
     return kineto->launch_shapes.items[idmap_get(&kineto->launch_by_details, key)];
 }
 
+/* PyTorch records its compiler's passes as operators, and runs operators to trace them. Events come in order. */
+static bool is_compiling(struct kineto *kineto, uint32_t index)
+{
+    const struct record *record = kineto_record(kineto, index), *compilation = kineto->compilation;
+    const char *name = kineto_name(kineto, index);
+
+    if (compilation && compilation->thread == record->thread &&
+        range_encloses(record_span(compilation), record_span(record)))
+        return true;
+    if (!equals(name, "dynamo") && !ends_with(name, "(dynamo_timed)"))
+        return false;
+    kineto->compilation = record;
+    return true;
+}
+
 /* Beside a device, an operator on the host is only the launching of its work. */
 void kineto_label(struct kineto *kineto, uint32_t index, struct label *label)
 {
@@ -128,7 +143,7 @@ void kineto_label(struct kineto *kineto, uint32_t index, struct label *label)
 
     if (is_step_marker(kineto, index)) {
         label->flags |= LABEL_STEP_MARKER;
-    } else if (record->category == CATEGORY_OPERATOR &&
+    } else if (record->category == CATEGORY_OPERATOR && !is_compiling(kineto, index) &&
                !starts_with(kineto_name(kineto, index), "enumerate(DataLoader)")) {
         label->op = kineto->has_device_work                      ? kineto_plain_op(kineto, index)
                     : kineto_operator_of(kineto, index) == index ? kineto_operator_op(kineto, index)

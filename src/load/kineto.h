@@ -17,6 +17,7 @@ struct kineto {
     bool *has_run;         /* by record of an operator */
     struct idmap op_by_key, op_by_name, launch_by_details;
     VEC(const struct launch *) launch_shapes;
+    const struct record *compilation; /* the latest; or NULL */
     bool has_device_work;
 };
 

@@ -220,15 +220,17 @@ static void take_pod_step(struct saved_reader *reader, const Saved__Pod__Topolog
     for (size_t i = 0; i < step->n_all_reduce_op_db; i++) {
         const Saved__Pod__AllReduce *op = step->all_reduce_op_db[i];
 
-        add_collective(reader,
-                       (struct collective_row){
-                           .name = op->name,
-                           .kind = "all-reduce",
-                           .channel = UNKNOWN,
-                           .bytes = op->data_size > 0 ? op->data_size : UNKNOWN,
-                           .group_size = op->n_replica_groups ? (int64_t)op->replica_groups[0]->n_replica_ids : UNKNOWN,
-                           .wait_ps = UNKNOWN},
-                       op->occurrences, op->duration_us);
+        add_collective(
+            reader,
+            (struct collective_row){.name = op->name,
+                                    .kind = "all-reduce",
+                                    .channel = UNKNOWN,
+                                    .bytes = op->data_size > 0 ? op->data_size : UNKNOWN,
+                                    .group_size = op->n_replica_groups && op->replica_groups[0]->n_replica_ids > 1
+                                                      ? (int64_t)op->replica_groups[0]->n_replica_ids
+                                                      : UNKNOWN,
+                                    .wait_ps = UNKNOWN},
+            op->occurrences, op->duration_us);
     }
     for (size_t i = 0; i < step->n_channel_db; i++) {
         const Saved__Pod__Channel *channel = step->channel_db[i];

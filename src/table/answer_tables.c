@@ -26,7 +26,7 @@ static const struct column gap_columns[] = {
     {"idle_share", "Share",     UNIT_SHARE, AT(idle_share), SHOW_ALWAYS,  "Of all idle time"},
     {"total_ps",   "Total",     UNIT_PS,    AT(total_ps),   SHOW_USUALLY, "Summed over steps and devices"},
     {"count",      "Count",     UNIT_COUNT, AT(count),      SHOW_IF_WIDE, "Stretches of idle time, or calls, for each device"},
-    {"longest_ps", "Longest",   UNIT_PS,    AT(longest_ps), SHOW_USUALLY, "The most in one of them; Enter goes there"},
+    {"longest_ps", "Longest",   UNIT_PS,    AT(longest_ps), SHOW_USUALLY, "The longest stretch, or the most idle time in one call; Enter goes there"},
     {"inferred",   "Inferred",  UNIT_BOOL,  AT(inferred),   SHOW_NEVER,   "Always: the two only happened at once"},
 };
 #undef AT

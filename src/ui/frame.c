@@ -22,6 +22,28 @@ static const char *without_anchors(const char *pattern, struct arena *arena)
     return plain;
 }
 
+/* Where the pane shows only some of the hosts in scope, since the rest are summaries. */
+static void add_hosts_with_events(const struct app *app, struct builder *out)
+{
+    const struct report *report = report_find(app->pane->name);
+    struct filter filter;
+    struct error checked_before;
+    size_t hosts = 0, held = 0;
+
+    if (report && !report_needs_events(report, &app->query))
+        return;
+    filter_compile(&filter, app->query.scope.host, &checked_before);
+    for (size_t i = 0; i < app->run->hosts.count; i++) {
+        bool is_in_scope = filter_matches(&filter, app->run->hosts.items[i]->name);
+
+        hosts += is_in_scope;
+        held += is_in_scope && !app->run->hosts.items[i]->summary;
+    }
+    if (held < hosts)
+        builder_printf(out, "| only %zu of %zu hosts%s ", held, hosts, app->run->is_reduced ? "; S picks" : "");
+    filter_free(&filter);
+}
+
 static const char *scope_text(const struct app *app, struct arena *arena)
 {
     const struct scope *scope = &app->query.scope;
@@ -29,6 +51,7 @@ static const char *scope_text(const struct app *app, struct arena *arena)
         {"host ", scope->host}, {"device ", scope->device}, {"program ", scope->program}, {"&", scope->filter}};
     struct builder out = {0};
 
+    add_hosts_with_events(app, &out);
     builder_add(&out, app->run->is_aligned ? "| aligned " : "");
     if (scope->step != UNKNOWN)
         builder_printf(&out, "| step %" PRId64 " ", scope->step);

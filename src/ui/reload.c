@@ -278,6 +278,14 @@ static bool is_at_rest(const struct app *app)
     return !app->jobs_running && !app->prompt.label && !app->overlay.is_open;
 }
 
+/* A message starts with a path, and has one line. */
+static const char *without_directory(const char *message)
+{
+    const char *end = strstr(message, ": "), *slash = end ? memrchr(message, '/', (size_t)(end - message)) : NULL;
+
+    return slash && slash + 1 < end ? slash + 1 : message;
+}
+
 bool reload_update(struct app *app)
 {
     struct reload *reload = &app->reload;
@@ -323,7 +331,7 @@ bool reload_update(struct app *app)
     else if (outcome->run)
         replace_run(app, outcome);
     else
-        (reload->is_asked_for ? app_warn : app_say)(app, "Still showing the earlier run: %s", outcome->err.message);
+        (reload->is_asked_for ? app_warn : app_say)(app, "Not loaded: %s", without_directory(outcome->err.message));
     reload->wanted = reload->chosen;
     reload->meeting = (struct range){0};
     return true;

@@ -159,7 +159,9 @@ void timeline_draw(struct app *app, struct pane *pane, struct rect area)
 
     if (!self->rows.count) {
         draw_notice(area, app->run->span.from_ps > app->run->span.until_ps ? "This profile has no timed events."
-                                                                           : "No event is in this scope. X clears it.");
+                          : !app->run->is_reduced && app->run->hosts.items[0]->summary
+                              ? "A summary has no events. For a host's timeline, open its own file."
+                              : "No event is in this scope. X clears it.");
         return;
     }
     draw_strip(app, self, layout);
