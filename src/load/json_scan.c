@@ -204,7 +204,7 @@ bool json_window_view(struct json_window *window, uint64_t offset, size_t size, 
         return false;
     size = MIN(size, window->source->size - offset);
     if (!window->bytes || offset < window->held.offset || offset + size > window->held.offset + window->held.size) {
-        if (size + JSON_PADDING > window->capacity)
+        if (!window->bytes || size + JSON_PADDING > window->capacity)
             window->bytes = xrealloc(window->bytes, window->capacity = size + JSON_PADDING, 1);
         window->held = (struct extent){offset, source_read(window->source, offset, window->bytes, size) ? size : 0};
         memset(window->bytes + window->held.size, 0, JSON_PADDING);

@@ -23,8 +23,8 @@ struct kineto {
 
 struct kineto *kineto_open(struct trace *trace);
 void kineto_describe_device(const struct trace *trace, struct process *process, int64_t id);
-void kineto_label(struct kineto *kineto, uint32_t record, struct label *label);
-void kineto_tag(struct kineto *kineto, uint32_t record, struct track_builder *events, struct raw_event *raw);
+void kineto_label(struct kineto *kineto, uint32_t index, struct label *label);
+void kineto_tag(struct kineto *kineto, uint32_t index, struct track_builder *events, struct raw_event *raw);
 /* Accepts NULL. */
 void kineto_close(struct kineto *kineto);
 
@@ -39,15 +39,15 @@ static inline const char *kineto_name(const struct kineto *kineto, uint32_t inde
 }
 
 /* kineto_ops.c. An event's operator is the innermost around it that has a cost, or else the innermost; or NONE. */
-uint32_t kineto_operator_of(const struct kineto *kineto, uint32_t record);
+uint32_t kineto_operator_of(const struct kineto *kineto, uint32_t index);
 uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call);
 /* The launch is NONE if the capture missed it. */
-uint32_t kineto_device_op(struct kineto *kineto, uint32_t record, uint32_t launch);
+uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch);
 /* Without its module or shapes. */
-uint32_t kineto_plain_op(struct kineto *kineto, uint32_t record);
+uint32_t kineto_plain_op(struct kineto *kineto, uint32_t index);
 
 /* kineto_collectives.c: false if the kernel is no collective. Sets the op's name, category, shape and expression. */
-bool kineto_describe_collective(const struct kineto *kineto, uint32_t record, uint32_t launch, struct op *op,
+bool kineto_describe_collective(const struct kineto *kineto, uint32_t index, uint32_t launch, struct op *op,
                                 struct arena *arena);
 
 /* kineto_memory.c */

@@ -94,12 +94,12 @@ bool sorted_table_read(const struct source *source, struct table_entries *entrie
     uint8_t footer[FOOTER];
     struct wire handles = {footer, footer + FOOTER, false}, block;
     struct table_entries index = {0};
-    uint64_t unwanted;
+    uint64_t unwanted[2];
 
     if (!is_sorted_table(source) || !source_read(source, source->size - FOOTER, footer, FOOTER))
         return error_set(err, ERROR_IO, "cut off: a sorted table has its index at the end");
 
-    bool ok = wire_varint(&handles, &unwanted) && wire_varint(&handles, &unwanted) &&
+    bool ok = wire_varint(&handles, &unwanted[0]) && wire_varint(&handles, &unwanted[1]) &&
               read_block(source, &handles, &block, arena) && read_entries(block, &index);
 
     for (size_t i = 0; ok && i < index.all.count; i++)

@@ -111,35 +111,36 @@ static void add_event(struct trace_view *view, struct view_event event, const ch
     arguments_free(&arguments);
 }
 
+struct step_span {
+    int64_t number;
+    struct range span;
+};
+
 static void feed_steps(struct reader *in, struct trace_view *view)
 {
     struct idmap by_step = {0};
-    VEC(struct range) spans = {0};
+    VEC(struct step_span) steps = {0};
 
     for (const struct node_run *run = in->runs.items; run < in->runs.items + in->runs.count; run++) {
-        if (idmap_get(&by_step, (uint64_t)run->step) == NONE) {
-            idmap_put(&by_step, (uint64_t)run->step, (uint32_t)spans.count);
-            vec_push(&spans, NO_TIME);
+        uint32_t known = idmap_get(&by_step, (uint64_t)run->step);
+
+        if (known < steps.count) {
+            steps.items[known].span = range_union(steps.items[known].span, span_of(in, run));
+        } else {
+            idmap_put(&by_step, (uint64_t)run->step, (uint32_t)steps.count);
+            vec_push(&steps, (struct step_span){run->step, span_of(in, run)});
         }
-
-        struct range *span = &spans.items[idmap_get(&by_step, (uint64_t)run->step)];
-
-        *span = range_union(*span, span_of(in, run));
     }
-    for (size_t i = 0; i <= by_step.mask; i++) {
-        const struct idmap_slot *slot = &by_step.slots[i];
-        const char *name = arena_printf(&in->arena, "step %" PRIu64, slot->id);
+    for (size_t i = 0; i < steps.count; i++) {
+        const char *name = arena_printf(&in->arena, "step %" PRId64, steps.items[i].number);
 
-        if (slot->index_plus_one)
-            add_event(view,
-                      (struct view_event){.process = "/host:CPU",
-                                          .thread = "Session.run",
-                                          .name = name,
-                                          .span = spans.items[slot->index_plus_one - 1]},
-                      (const char *const[][2]){{"group_id", name + strlen("step ")}, {"step_name", name}}, 2);
+        add_event(view,
+                  (struct view_event){
+                      .process = "/host:CPU", .thread = "Session.run", .name = name, .span = steps.items[i].span},
+                  (const char *const[][2]){{"group_id", name + strlen("step ")}, {"step_name", name}}, 2);
     }
     idmap_free(&by_step);
-    free(spans.items);
+    free(steps.items);
 }
 
 /* The profile does not say which thread ran an op, so each takes the first that is free. */

@@ -201,7 +201,7 @@ static void feed(void *context, struct trace_view *view, bool with_arguments)
         uint32_t end = idmap_get(&ends.by_flow, event.flow);
 
         if (viewed.kind == VIEW_ASYNC && event.flow_entry == FLOW_START)
-            viewed.span.until_ps = end != NONE ? ends.times.items[end] : viewed.span.from_ps - 1;
+            viewed.span.until_ps = end < ends.times.count ? ends.times.items[end] : viewed.span.from_ps - 1;
         if (viewed.kind != VIEW_ASYNC || event.flow_entry != FLOW_END)
             view_add(view, &viewed);
         arguments_free(&event.arguments);

@@ -31,7 +31,7 @@ void list_measure(struct list *list)
             const struct column *column = &table->columns[i];
             struct cell cell = column_cell(column, values);
 
-            first_texts[i] = row ? first_texts[i] : cell.text;
+            first_texts[i] = first_texts[i] ? first_texts[i] : cell.text;
             list->varies[i] |= column->unit != UNIT_TEXT || !equals(cell.text, first_texts[i]);
             if (!cell.known || column->showing == SHOW_NEVER)
                 continue;

@@ -252,7 +252,7 @@ static void describe(struct app *app, struct pane *pane, struct card *card)
     if (!line)
         return;
     card_set_title(card, line->figures && line->figures->op ? line->figures->op->name : line->item);
-    for (size_t i = 0; i < line->count; i++)
+    for (size_t i = 0; line->figures && i < line->count; i++)
         card_add(card, *line->figures[i].label ? line->figures[i].label : line->item, line->figures[i].value);
 }
 
