@@ -63,12 +63,13 @@ const struct link_ends *host_links_peek(const struct host *host)
     return memo_peek(host->results, collect_links, 0);
 }
 
-static size_t first_end(const struct link_ends *links, struct tag tag, unsigned kind)
+/* Looks from `low` on in growing strides, since a link has few ends and they lie together. */
+static size_t first_end(const struct link_ends *links, size_t low, size_t stride, struct tag tag, unsigned kind)
 {
-    size_t low = 0;
-
     tag.kind = (uint8_t)kind;
-    for (size_t high = links->count; low < high;) {
+    for (; low + stride < links->count && compare_tags(&links->items[low + stride].tag, &tag) < 0; stride *= 2)
+        low += stride;
+    for (size_t high = MIN(low + stride, links->count); low < high;) {
         size_t middle = low + (high - low) / 2;
 
         if (compare_tags(&links->items[middle].tag, &tag) < 0)
@@ -83,9 +84,10 @@ struct link_ends links_across(const struct link_ends *links, const struct tag *t
 {
     if (!links->count || (tag->kind != TAG_PRODUCER && tag->kind != TAG_CONSUMER))
         return (struct link_ends){0};
-    size_t first = first_end(links, *tag, TAG_PRODUCER), middle = first_end(links, *tag, TAG_CONSUMER);
+    size_t first = first_end(links, 0, links->count, *tag, TAG_PRODUCER);
+    size_t middle = first_end(links, first, 1, *tag, TAG_CONSUMER);
     struct link_ends producers = {links->items + first, middle - first};
-    struct link_ends consumers = {links->items + middle, first_end(links, *tag, TAG_CONSUMER + 1) - middle};
+    struct link_ends consumers = {links->items + middle, first_end(links, middle, 1, *tag, TAG_CONSUMER + 1) - middle};
     if (producers.count >= TOO_MANY_ENDS && consumers.count >= TOO_MANY_ENDS)
         return (struct link_ends){0};
     return tag->kind == TAG_PRODUCER ? consumers : producers;

@@ -22,9 +22,17 @@ void spans_settle(struct spans *spans)
 
 void spans_unite(struct spans *spans, const struct spans *other)
 {
-    for (size_t i = 0; i < other->count; i++)
-        spans_add(spans, other->items[i]);
-    spans_settle(spans);
+    struct spans both = {0};
+
+    /* Merged in order of start, two settled sets need no sort. */
+    for (size_t i = 0, j = 0; i < spans->count || j < other->count;) {
+        bool is_ours = j == other->count || (i < spans->count && spans->items[i].from_ps <= other->items[j].from_ps);
+
+        spans_add(&both, is_ours ? spans->items[i++] : other->items[j++]);
+    }
+    spans_settle(&both);
+    free(spans->items);
+    *spans = both;
 }
 
 size_t spans_first_after(const struct spans *spans, int64_t at_ps)
