@@ -37,9 +37,9 @@ libxpview_a_SOURCES = \
 	src/load/sorted_table.h src/load/summary_file.c src/load/summary_file.h src/load/tfprof.c src/load/tfprof.h \
 	src/load/torch_cost.c src/load/torch_cost.h src/load/trace_proto.c src/load/trace_proto.h \
 	src/load/trace_view.c src/load/trace_view.h src/load/xplane.c src/load/xplane.h src/load/xplane_counters.c \
-	src/load/xplane_details.c src/load/xplane_labels.c src/load/xplane_line.c src/load/xplane_metrics.c \
-	src/load/xplane_plane.c src/load/xplane_snapshots.c src/load/xplane_stats.c src/load/xspace.c \
-	src/load/xspace.h \
+	src/load/xplane_details.c src/load/xplane_event.h src/load/xplane_labels.c src/load/xplane_line.c \
+	src/load/xplane_metrics.c src/load/xplane_plane.c src/load/xplane_snapshots.c src/load/xplane_stats.c \
+	src/load/xplane_tags.c src/load/xspace.c src/load/xspace.h \
 	src/analysis/allocators.c src/analysis/allocators.h src/analysis/code_tree.c src/analysis/code_tree.h \
 	src/analysis/collective_runs.c src/analysis/collective_runs.h src/analysis/collectives.c \
 	src/analysis/collectives.h src/analysis/counters.c src/analysis/counters.h src/analysis/derived.c \
@@ -55,20 +55,20 @@ libxpview_a_SOURCES = \
 	src/analysis/links.c src/analysis/links.h src/analysis/listing.c src/analysis/listing.h \
 	src/analysis/matcher.c src/analysis/matcher.h src/analysis/matches.c src/analysis/matches.h \
 	src/analysis/matmul_cost.c src/analysis/meetings.c src/analysis/meetings.h src/analysis/memory_diff.c \
-	src/analysis/memory_diff.h src/analysis/op_facts.c src/analysis/op_facts.h src/analysis/op_pairs.c \
-	src/analysis/op_pairs.h src/analysis/op_path.c src/analysis/op_path.h src/analysis/op_spans.c \
-	src/analysis/op_spans.h src/analysis/op_spread.c src/analysis/op_spread.h src/analysis/op_table.c \
-	src/analysis/op_table.h src/analysis/op_times.c src/analysis/op_times.h src/analysis/op_tree.c \
-	src/analysis/op_tree.h src/analysis/overview.c src/analysis/overview.h src/analysis/overview_capture.c \
-	src/analysis/overview_ops.c src/analysis/patterns.c src/analysis/patterns.h src/analysis/peaks.c \
-	src/analysis/peaks.h src/analysis/program_runs.c src/analysis/program_runs.h src/analysis/programs.c \
-	src/analysis/programs.h src/analysis/replica_groups.c src/analysis/replica_groups.h src/analysis/request.c \
-	src/analysis/request.h src/analysis/roofline.c src/analysis/roofline.h src/analysis/source_lines.c \
-	src/analysis/source_lines.h src/analysis/stats.c src/analysis/stats.h src/analysis/step_samples.c \
-	src/analysis/step_samples.h src/analysis/step_table.c src/analysis/step_table.h src/analysis/steps.c \
-	src/analysis/steps.h src/analysis/stragglers.c src/analysis/stragglers.h src/analysis/summary.c \
-	src/analysis/summary.h src/analysis/tf_data.c src/analysis/tf_data.h src/analysis/usage.c \
-	src/analysis/usage.h \
+	src/analysis/memory_diff.h src/analysis/op_facts.c src/analysis/op_facts.h src/analysis/op_meter.c \
+	src/analysis/op_meter.h src/analysis/op_pairs.c src/analysis/op_pairs.h src/analysis/op_path.c \
+	src/analysis/op_path.h src/analysis/op_spans.c src/analysis/op_spans.h src/analysis/op_spread.c \
+	src/analysis/op_spread.h src/analysis/op_table.c src/analysis/op_table.h src/analysis/op_times.c \
+	src/analysis/op_times.h src/analysis/op_tree.c src/analysis/op_tree.h src/analysis/overview.c \
+	src/analysis/overview.h src/analysis/overview_capture.c src/analysis/overview_ops.c src/analysis/patterns.c \
+	src/analysis/patterns.h src/analysis/peaks.c src/analysis/peaks.h src/analysis/program_runs.c \
+	src/analysis/program_runs.h src/analysis/programs.c src/analysis/programs.h src/analysis/replica_groups.c \
+	src/analysis/replica_groups.h src/analysis/request.c src/analysis/request.h src/analysis/roofline.c \
+	src/analysis/roofline.h src/analysis/source_lines.c src/analysis/source_lines.h src/analysis/stats.c \
+	src/analysis/stats.h src/analysis/step_samples.c src/analysis/step_samples.h src/analysis/step_table.c \
+	src/analysis/step_table.h src/analysis/steps.c src/analysis/steps.h src/analysis/stragglers.c \
+	src/analysis/stragglers.h src/analysis/summary.c src/analysis/summary.h src/analysis/tf_data.c \
+	src/analysis/tf_data.h src/analysis/usage.c src/analysis/usage.h \
 	src/table/allocator_tables.c src/table/answer_tables.c src/table/code_tables.c src/table/device_tables.c \
 	src/table/event_tables.c src/table/heap_tables.c src/table/host_tables.c src/table/op_tables.c \
 	src/table/reports.c src/table/reports.h src/table/sort.c src/table/step_tables.c src/table/table.c \

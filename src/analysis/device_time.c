@@ -177,9 +177,9 @@ static void blame_waits(struct device_time *time, const struct host_activity *ac
     for (size_t part = STEP_INPUT; part < STEP_OTHER; part++)
         spans_subtract(&time->untraced, &time->parts[part]);
     free(measured_input.items);
-    for (size_t i = 0; i < time->waits.count; i++)
-        if (spans_time_in(&activity->syncs,
-                          (struct range){time->waits.items[i].from_ps - 1, time->waits.items[i].from_ps}))
+    for (size_t i = 0, near = 0; i < time->waits.count; i++)
+        if (spans_time_near(&activity->syncs,
+                            (struct range){time->waits.items[i].from_ps - 1, time->waits.items[i].from_ps}, &near))
             spans_add(&time->after_sync, time->waits.items[i]);
 }
 

@@ -15,11 +15,12 @@ enum { IDLE_PARTS = STEP_PARTS - STEP_INPUT, DEEPEST_CALL = 48, CAUSES_A_STEP = 
 
 struct call_node {
     struct gap_row row;
-    uint32_t parent;
+    uint32_t parent, own_caller; /* own_caller: the nearest above it that is not built in */
+    bool is_built_in;
 };
 
 struct call_tree {
-    struct idmap by_key;
+    struct idmap by_key, by_address; /* by_address spares hashing the same name again */
     VEC(struct call_node) nodes;
 };
 
@@ -42,32 +43,59 @@ const char *call_short_name(const char *name)
     return place && strchr(place, ' ') ? strchr(place, ' ') + 1 : name;
 }
 
-static uint32_t add_call(struct call_tree *tree, uint32_t parent, struct gap_row call)
-{
-    call.tree.key = hash_mix(parent == NONE ? 1 : tree->nodes.items[parent].row.tree.key, hash_text(call.name));
-    if (idmap_get(&tree->by_key, call.tree.key) == NONE) {
-        idmap_put(&tree->by_key, call.tree.key, (uint32_t)tree->nodes.count);
-        call.tree.depth = parent == NONE ? 0 : tree->nodes.items[parent].row.tree.depth + 1;
-        vec_push(&tree->nodes, (struct call_node){{call.tree, call.name, call.part, .inferred = true}, parent});
-    }
+struct call {
+    const char *name;
+    enum step_part part;
+    int64_t idle_ps;
+    const struct host *host;
+    const struct track *track;
+    struct event_ref event;
+    struct range span;
+};
 
-    uint32_t index = idmap_get(&tree->by_key, call.tree.key);
-    struct gap_row *row = &tree->nodes.items[index].row;
+static uint32_t find_node(struct call_tree *tree, uint32_t parent, const struct call *call)
+{
+    const struct call_node *above = parent == NONE ? NULL : &tree->nodes.items[parent];
+    uint64_t key = hash_mix(above ? above->row.tree.key : 1, hash_text(call->name));
+
+    if (idmap_get(&tree->by_key, key) == NONE) {
+        struct call_node node = {{.name = call->name, .part = call->part, .inferred = true},
+                                 parent,
+                                 above && above->is_built_in ? above->own_caller : parent,
+                                 above && is_built_in(call->name)};
+
+        node.row.tree.key = key;
+        node.row.tree.depth = above ? above->row.tree.depth + 1 : 0;
+        idmap_put(&tree->by_key, key, (uint32_t)tree->nodes.count);
+        vec_push(&tree->nodes, node);
+    }
+    return idmap_get(&tree->by_key, key);
+}
+
+static uint32_t add_call(struct call_tree *tree, uint32_t parent, const struct call *call)
+{
+    uint64_t address = hash_mix((uintptr_t)call->name, parent);
+    uint32_t index = idmap_get(&tree->by_address, address);
+
+    if (index == NONE)
+        idmap_put(&tree->by_address, address, index = find_node(tree, parent, call));
+
+    struct call_node *node = &tree->nodes.items[index];
+    struct gap_row *row = &node->row;
 
     row->count++;
-    row->total_ps = add_capped(row->total_ps, call.total_ps);
-    if (parent == NONE || !is_built_in(call.name))
-        row->self_ps = add_capped(row->self_ps, call.total_ps);
-    while (parent != NONE && is_built_in(tree->nodes.items[parent].row.name))
-        parent = tree->nodes.items[parent].parent;
-    if (parent != NONE && !is_built_in(call.name))
-        tree->nodes.items[parent].row.self_ps -= call.total_ps;
-    if (call.total_ps > row->longest_ps) {
-        row->longest_ps = call.total_ps;
-        row->host = call.host;
-        row->track = call.track;
-        row->event = call.event;
-        row->longest = call.longest;
+    row->total_ps = add_capped(row->total_ps, call->idle_ps);
+    if (!node->is_built_in)
+        row->self_ps = add_capped(row->self_ps, call->idle_ps);
+    if (!node->is_built_in && node->own_caller != NONE)
+        tree->nodes.items[node->own_caller].row.self_ps =
+            add_capped(tree->nodes.items[node->own_caller].row.self_ps, -call->idle_ps);
+    if (call->idle_ps > row->longest_ps) {
+        row->longest_ps = call->idle_ps;
+        row->host = call->host;
+        row->track = call->track;
+        row->event = call->event;
+        row->longest = call->span;
     }
     return index;
 }
@@ -87,6 +115,7 @@ static bool says_nothing(const struct walk_step *step)
 static void explain_with(struct call_tree *tree, const struct host *host, const struct track *track, struct range range,
                          struct spans idle[IDLE_PARTS], const uint32_t roots[IDLE_PARTS])
 {
+    size_t next_idle[IDLE_PARTS] = {0};
     struct open_call stack[DEEPEST_CALL] = {{ALL_TIME, ALL_TIME.from_ps, NULL, {0}}}, *top = stack;
     struct spans covered = {0};
     struct walk walk = {0};
@@ -109,17 +138,12 @@ static void explain_with(struct call_tree *tree, const struct host *host, const 
         top->free_from_ps = span.until_ps;
         top[1] = (struct open_call){span, span.from_ps, name, {0}};
         for (size_t i = 0; i < IDLE_PARTS; i++) {
-            int64_t time_ps = top->nodes[i] != NONE ? spans_time_in(&idle[i], span) : 0;
+            int64_t time_ps = top->nodes[i] != NONE ? spans_time_near(&idle[i], span, &next_idle[i]) : 0;
 
             top[1].nodes[i] = !time_ps ? NONE
                                        : add_call(tree, top->nodes[i],
-                                                  (struct gap_row){.name = name,
-                                                                   .part = (enum step_part)(STEP_INPUT + i),
-                                                                   .total_ps = time_ps,
-                                                                   .host = host,
-                                                                   .track = track,
-                                                                   .event = step.ref,
-                                                                   .longest = span});
+                                                  &(struct call){name, (enum step_part)(STEP_INPUT + i), time_ps, host,
+                                                                 track, step.ref, span});
         }
         if (top++ == stack)
             spans_add(&covered, span);
@@ -155,12 +179,9 @@ static void explain(struct call_tree *tree, const struct host *host, const struc
         idle[i] = spans_common(&part, &waits);
         roots[i] = NONE;
         for (const struct range *gap = idle[i].items; gap && gap < idle[i].items + idle[i].count; gap++)
-            roots[i] = add_call(tree, NONE,
-                                (struct gap_row){.name = headings[i],
-                                                 .part = (enum step_part)(STEP_INPUT + i),
-                                                 .total_ps = range_length(*gap),
-                                                 .host = host,
-                                                 .longest = *gap});
+            roots[i] = add_call(
+                tree, NONE,
+                &(struct call){headings[i], (enum step_part)(STEP_INPUT + i), range_length(*gap), host, .span = *gap});
         free(part.items);
     }
     /* The main thread is first, and only waits while another, such as autograd's, has a call open. */
@@ -174,6 +195,7 @@ static void explain(struct call_tree *tree, const struct host *host, const struc
 static void call_tree_free(struct call_tree *tree)
 {
     idmap_free(&tree->by_key);
+    idmap_free(&tree->by_address);
     free(tree->nodes.items);
 }
 

@@ -1,42 +1,109 @@
 #include "analysis/matches.h"
 
+#include <stdlib.h>
+
+enum { WORD = 64, PIECE_WORDS = 2048 };
+
+/* Part of a lane. */
+struct piece {
+    const struct track *track;
+    struct sieve searched, filtered;
+    uint32_t lane, first_word;
+    struct lane_matches *matches;
+};
+
 struct finder {
     struct request *request;
     const struct search *search;
     struct matcher matcher;
     struct filter program;
     struct sieve filtered, searched;
+    VEC(struct piece) pieces;
     VEC(struct track_matches) found;
 };
+
+/* Leaves those bits set whose events pass. */
+static uint64_t sift_word(const struct piece *piece, const struct sieve *sieve, uint32_t first, uint64_t bits)
+{
+    const struct lane *lane = &piece->track->lanes[piece->lane];
+    const struct event *events = lane->events + first;
+    uint32_t count = MIN(lane->count - first, WORD);
+
+    if (sieve->label_passes) {
+        uint64_t passing = 0;
+
+        for (uint32_t i = count; i-- > 0;)
+            passing = 2 * passing + sieve->label_passes[events[i].label];
+        bits &= passing;
+    }
+    for (uint32_t i = 0; sieve->arguments && i < count; i++)
+        if (bits >> i & 1 && !sieve_passes_arguments(sieve, piece->track, (struct event_ref){piece->lane, first + i}))
+            bits ^= UINT64_C(1) << i;
+    return bits;
+}
+
+static void scan_piece(void *context, size_t index)
+{
+    const struct finder *finder = context;
+    const struct piece *piece = &finder->pieces.items[index];
+    uint32_t end = MIN(piece->first_word + PIECE_WORDS, piece->matches->words);
+
+    for (uint32_t word = piece->first_word; word < end && !is_cancelled(finder->request->progress); word++) {
+        uint64_t all = UINT64_MAX >> (WORD - MIN(piece->track->lanes[piece->lane].count - word * WORD, WORD));
+
+        piece->matches->bits[word] =
+            sift_word(piece, &piece->filtered, word * WORD, sift_word(piece, &piece->searched, word * WORD, all));
+    }
+}
 
 static void copy_events(const struct lane *lane, struct lane_matches *matches, struct arena *arena)
 {
     struct lane *only = &matches->only;
 
-    only->count = matches->count;
-    only->events = arena_new(arena, struct event, only->count);
-    for (uint32_t i = 0; i < only->count; i++) {
-        only->events[i] = lane->events[matches->indices[i]];
-        only->events[i].busy_ps = lane_busy_before(only, i) + lane_duration(lane, matches->indices[i]);
+    only->events = arena_new(arena, struct event, matches->count);
+    for (uint32_t word = 0; word < matches->words; word++) {
+        for (uint64_t bits = matches->bits[word]; bits; bits &= bits - 1, only->count++) {
+            uint32_t index = word * WORD + (uint32_t)__builtin_ctzll(bits);
+
+            only->events[only->count] = lane->events[index];
+            only->events[only->count].busy_ps = lane_busy_before(only, only->count) + lane_duration(lane, index);
+        }
     }
     lane_build_index(only, arena);
 }
 
-static struct lane_matches scan_lane(struct finder *finder, const struct track *track, uint32_t lane, bool unfiltered)
+static void count_track(struct finder *finder, struct track_matches *track)
 {
-    const struct progress *progress = finder->request->progress;
-    VEC(uint32_t) indices = {0};
+    for (uint32_t lane = 0; track->lanes && lane < track->track->shown_lanes; lane++) {
+        struct lane_matches *matches = &track->lanes[lane];
 
-    for (struct event_ref ref = {lane, 0}; ref.index < track->lanes[lane].count && !is_cancelled(progress); ref.index++)
-        if (sieve_passes(&finder->searched, track, ref) && (unfiltered || sieve_passes(&finder->filtered, track, ref)))
-            vec_push(&indices, ref.index);
-    struct lane_matches matches = {arena_adopt(finder->request->arena, indices.items), (uint32_t)indices.count, {0}};
-    if (!finder->search)
-        copy_events(&track->lanes[lane], &matches, finder->request->arena);
-    return matches;
+        for (uint32_t word = 0; word < matches->words; word++) {
+            matches->before[word] = matches->count;
+            matches->count += matches->bits[word] ? (uint32_t)__builtin_popcountll(matches->bits[word]) : 0;
+        }
+        if (!finder->search)
+            copy_events(&track->track->lanes[lane], matches, finder->request->arena);
+        track->count += matches->count;
+    }
 }
 
-static void scan_track(struct finder *finder, struct run_track at)
+static bool passes_none(const struct sieve *sieve, const struct track *track)
+{
+    return sieve->label_passes && !memchr(sieve->label_passes, true, track->label_count);
+}
+
+static void list_lane(struct finder *finder, struct piece piece)
+{
+    struct lane_matches *matches = piece.matches;
+
+    matches->words = (piece.track->lanes[piece.lane].count + WORD - 1) / WORD;
+    matches->bits = arena_new(finder->request->arena, uint64_t, matches->words);
+    matches->before = arena_new(finder->request->arena, uint32_t, matches->words);
+    for (; piece.first_word < matches->words; piece.first_word += PIECE_WORDS)
+        vec_push(&finder->pieces, piece);
+}
+
+static void list_track(struct finder *finder, struct run_track at)
 {
     struct request *request = finder->request;
     const struct host *host = request->run->hosts.items[at.host];
@@ -53,13 +120,13 @@ static void scan_track(struct finder *finder, struct run_track at)
         return;
     request_sieve(request, &finder->filtered, (struct scoped_track){host, track});
     sieve_set(&finder->searched, host, track, &finder->matcher, &finder->program, request->arena);
+    if (passes_none(&finder->searched, track) || (!named && passes_none(&finder->filtered, track)))
+        return;
     matches.lanes = arena_new(request->arena, struct lane_matches, track->shown_lanes);
-    for (uint32_t lane = 0; lane < track->shown_lanes; lane++) {
-        matches.lanes[lane] = scan_lane(finder, track, lane, named);
-        matches.count += matches.lanes[lane].count;
-    }
-    if (matches.count)
-        vec_push(&finder->found, matches);
+    for (uint32_t lane = 0; lane < track->shown_lanes; lane++)
+        list_lane(finder, (struct piece){track, finder->searched, named ? (struct sieve){0} : finder->filtered, lane, 0,
+                                         &matches.lanes[lane]});
+    vec_push(&finder->found, matches);
 }
 
 const struct matches *matches_compute(struct request *request, const struct search *search,
@@ -71,13 +138,25 @@ const struct matches *matches_compute(struct request *request, const struct sear
                           filter_compile(&finder.program, search->program, err));
 
     for (size_t i = 0; ok && i < count && !is_cancelled(request->progress); i++)
-        scan_track(&finder, tracks[i]);
+        list_track(&finder, tracks[i]);
+    /* A filter on arguments is not for sharing between threads. */
+    if (finder.matcher.field != FIELD_ARGUMENT && request->filter.field != FIELD_ARGUMENT)
+        parallel_for(finder.pieces.count, scan_piece, &finder);
+    else
+        for (size_t i = 0; i < finder.pieces.count; i++)
+            scan_piece(&finder, i);
     matches->tracks = arena_adopt(request->arena, finder.found.items);
-    matches->track_count = finder.found.count;
-    for (uint32_t i = 0; i < finder.found.count; i++) {
-        idmap_put(&matches->by_track, (uintptr_t)matches->tracks[i].track, i);
-        matches->count += matches->tracks[i].count;
+    for (size_t i = 0; i < finder.found.count; i++) {
+        struct track_matches track = finder.found.items[i];
+
+        count_track(&finder, &track);
+        if (track.count || !track.lanes) {
+            idmap_put(&matches->by_track, (uintptr_t)track.track, (uint32_t)matches->track_count);
+            matches->tracks[matches->track_count++] = track;
+            matches->count += track.count;
+        }
     }
+    free(finder.pieces.items);
     arena_adopt(request->arena, matches->by_track.slots);
     ok = ok && filter_check(&finder.matcher.filter, err);
     filter_free(&finder.matcher.filter);
@@ -94,15 +173,28 @@ const struct track_matches *matches_in(const struct matches *matches, const stru
 
 uint32_t matches_before(const struct lane_matches *matches, uint32_t index)
 {
-    uint32_t low = 0;
+    if (index / WORD >= matches->words)
+        return matches->count;
+    return matches->before[index / WORD] +
+           (uint32_t)__builtin_popcountll(matches->bits[index / WORD] & ((UINT64_C(1) << index % WORD) - 1));
+}
 
-    for (uint32_t high = matches->count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
+uint32_t matches_event(const struct lane_matches *matches, uint32_t match)
+{
+    uint32_t word = 0;
 
-        if (matches->indices[middle] < index)
-            low = middle + 1;
+    for (uint32_t high = matches->words; word + 1 < high;) {
+        uint32_t middle = word + (high - word) / 2;
+
+        if (matches->before[middle] <= match)
+            word = middle;
         else
             high = middle;
     }
-    return low;
+
+    uint64_t bits = matches->bits[word];
+
+    for (uint32_t passed = matches->before[word]; passed < match; passed++)
+        bits &= bits - 1;
+    return word * WORD + (uint32_t)__builtin_ctzll(bits);
 }

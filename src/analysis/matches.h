@@ -9,9 +9,11 @@ struct run_track {
     struct track_id id;
 };
 
+/* A bit for each event of a lane, in words of 64, with the number of matches before each word. */
 struct lane_matches {
-    const uint32_t *indices; /* ascending */
-    uint32_t count;
+    uint64_t *bits;
+    uint32_t *before;
+    uint32_t words, count;
     struct lane only; /* those events as a lane of their own, if asked for */
 };
 
@@ -41,4 +43,7 @@ const struct track_matches *matches_in(const struct matches *matches, const stru
 
 /* How many of them come before this event of the lane. */
 uint32_t matches_before(const struct lane_matches *matches, uint32_t index);
+
+/* The index in the lane of the match with this many before it. */
+uint32_t matches_event(const struct lane_matches *matches, uint32_t match);
 #endif

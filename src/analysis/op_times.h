@@ -9,6 +9,7 @@ struct op_time {
     double overrun_ps; /* how long its work went on after its events had ended */
     double extra_ps;   /* what the total would gain at the device's nominal clock */
     double declared_flops, declared_model_flops, declared_bytes;
+    bool starts_midway; /* the range begins inside a run of several kernels */
 };
 
 struct timed_op {

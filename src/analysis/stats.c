@@ -2,95 +2,184 @@
 
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "base/text.h"
 
-struct tally {
-    struct name_stats stats;
-    VEC(int64_t) durations;
+/* Part of a lane. */
+struct piece {
+    const struct track *track;
+    struct sieve sieve;
+    const uint32_t *name_of; /* by label; NONE for events that do not count */
+    struct range range;
+    uint32_t lane, first, end;
 };
 
+struct tally {
+    int64_t total_ps, self_ps;
+    size_t count; /* once all are counted: where its next duration goes */
+};
+
+/* Each thread takes a share of the pieces, with tallies of its own. */
 struct counter {
     struct request *request;
-    struct intern names; /* in step with tallies */
-    VEC(struct tally) tallies;
-    uint32_t *tally_of; /* 1 + the tally of each label of the current host */
+    struct intern names; /* in step with stats */
+    VEC(struct name_stats) stats;
+    VEC(struct piece) pieces;
+    size_t shares;
+    struct tally *tallies; /* by share, then by name */
+    int64_t *durations;    /* those of a name stand together */
+    size_t *name_starts;
 };
 
-static struct tally *tally_for(struct counter *counter, const struct track *track, uint32_t label)
-{
-    if (!counter->tally_of[label]) {
-        const char *name = track->labels[label].name;
+enum { PIECE_EVENTS = 1 << 15, NAME_BATCHES = 64 };
 
-        counter->tally_of[label] = intern_add(&counter->names, name, strlen(name)) + 1;
-        if (counter->tally_of[label] > counter->tallies.count)
-            vec_push(&counter->tallies, (struct tally){.stats.name = name});
+static const uint32_t *name_labels(struct counter *counter, const struct track *track, const struct sieve *sieve)
+{
+    uint32_t *name_of = arena_new(counter->request->arena, uint32_t, track->label_count);
+
+    for (size_t i = 0; i < track->label_count; i++) {
+        const struct label *label = &track->labels[i];
+        bool counts = !(label->flags & LABEL_OPEN_ENDED) && (!sieve->label_passes || sieve->label_passes[i]);
+
+        name_of[i] = counts ? intern_add(&counter->names, label->name, strlen(label->name)) : NONE;
+        if (name_of[i] == counter->stats.count)
+            vec_push(&counter->stats, (struct name_stats){.name = label->name});
     }
-    return &counter->tallies.items[counter->tally_of[label] - 1];
+    return name_of;
 }
 
-static void count_lane(struct counter *counter, const struct sieve *sieve, struct scoped_track of, uint32_t lane)
+static void list_pieces(struct counter *counter)
 {
-    const struct track *track = of.track;
-    struct range range = request_range(counter->request, of.host);
-    struct event_ref ref = {lane, lane_first_touching(&track->lanes[lane], range.from_ps)};
+    struct scoped_tracks tracks = request_tracks(counter->request, false);
+    struct piece piece = {0};
 
-    for (uint32_t end = lane_first_starting(&track->lanes[lane], range.until_ps); ref.index < end; ref.index++) {
-        if (!sieve_passes(sieve, track, ref) || (track_label(track, ref)->flags & LABEL_OPEN_ENDED))
+    for (const struct scoped_track *of = tracks.items; of < tracks.items + tracks.count; of++) {
+        if (of->track->repeats || of->track->role == TRACK_COUNTER)
             continue;
-        struct tally *tally = tally_for(counter, track, track_event(track, ref)->label);
-        struct range span = track_span(track, ref);
-        vec_push(&tally->durations, range_length(span));
-        tally->stats.total_ps = add_capped(tally->stats.total_ps, range_length(range_clip(span, range)));
-        tally->stats.self_ps = add_capped(tally->stats.self_ps, track_self_ps(track, ref, range));
-    }
-}
+        if (piece.sieve.labels != of->track->labels) {
+            request_sieve(counter->request, &piece.sieve, *of);
+            piece.name_of = name_labels(counter, of->track, &piece.sieve);
+        }
+        piece.track = of->track;
+        piece.range = request_range(counter->request, of->host);
+        for (piece.lane = 0; piece.lane < of->track->lane_count; piece.lane++) {
+            const struct lane *lane = &of->track->lanes[piece.lane];
+            uint32_t end = lane_first_starting(lane, piece.range.until_ps);
 
-/* Puts the value of this rank in its sorted place, with none greater before it and none smaller after. */
-static int64_t select_rank(int64_t *values, ptrdiff_t low, ptrdiff_t high, ptrdiff_t rank)
-{
-    for (uint64_t random = 1; low < high;) {
-        random = hash_mix(random, (uint64_t)high);
-        int64_t pivot = values[low + (ptrdiff_t)(random % (uint64_t)(high - low + 1))];
-        ptrdiff_t left = low, right = high;
-
-        while (left <= right) {
-            while (values[left] < pivot)
-                left++;
-            while (values[right] > pivot)
-                right--;
-            if (left <= right) {
-                int64_t moved = values[left];
-
-                values[left++] = values[right];
-                values[right--] = moved;
+            for (piece.first = lane_first_touching(lane, piece.range.from_ps); piece.first < end;
+                 piece.first = piece.end) {
+                piece.end = piece.first + MIN(end - piece.first, PIECE_EVENTS);
+                vec_push(&counter->pieces, piece);
             }
         }
-        low = rank >= left ? left : low;
-        high = rank <= right ? right : rank < left ? low : high;
     }
-    return values[rank];
 }
 
-static void finish_tally(void *tallies, size_t index)
+static inline uint32_t name_at(const struct piece *piece, const struct lane *lane, uint32_t index)
 {
-    struct tally *tally = (struct tally *)tallies + index;
-    struct name_stats *stats = &tally->stats;
-    int64_t *values = tally->durations.items;
-    int64_t *const ranked[] = {&stats->p50_ps, &stats->p95_ps, &stats->p99_ps, &stats->max_ps};
-    static const ptrdiff_t percents[] = {50, 95, 99, 100};
-    ptrdiff_t count = (ptrdiff_t)tally->durations.count, low = 0;
+    uint32_t name = piece->name_of[lane->events[index].label];
 
-    stats->count = count;
+    return name == NONE || !piece->sieve.arguments ||
+                   sieve_passes_arguments(&piece->sieve, piece->track, (struct event_ref){piece->lane, index})
+               ? name
+               : NONE;
+}
+
+static void count_piece(struct piece piece, struct tally *tallies)
+{
+    const struct lane *lane = &piece.track->lanes[piece.lane];
+    bool is_lowest = piece.lane + 1 >= piece.track->shown_lanes;
+    struct self_cursor cursor = {0};
+
+    for (uint32_t i = piece.first; i < piece.end; i++) {
+        uint32_t name = name_at(&piece, lane, i);
+
+        if (name == NONE)
+            continue;
+        int64_t time_ps = range_length(range_clip(lane_span(lane, i), piece.range));
+        tallies[name].count++;
+        tallies[name].total_ps = add_capped(tallies[name].total_ps, time_ps);
+        if (!is_lowest)
+            time_ps = track_next_self_ps(piece.track, (struct event_ref){piece.lane, i}, piece.range, &cursor);
+        tallies[name].self_ps = add_capped(tallies[name].self_ps, time_ps);
+    }
+}
+
+static void gather_piece(struct piece piece, struct tally *tallies, int64_t *durations, const size_t *name_starts)
+{
+    const struct lane *lane = &piece.track->lanes[piece.lane];
+
+    for (uint32_t i = piece.first; i < piece.end; i++) {
+        uint32_t name = name_at(&piece, lane, i);
+
+        /* A filter on arguments reads the file again, and that may have changed. */
+        if (name != NONE && tallies[name].count < name_starts[name + 1])
+            durations[tallies[name].count++] = lane_duration(lane, i);
+    }
+}
+
+/* Counts, or once there is room for the durations, gathers them. */
+static void pass_over_share(void *context, size_t share)
+{
+    const struct counter *counter = context;
+    struct tally *tallies = counter->tallies + share * counter->stats.count;
+
+    for (size_t i = share; i < counter->pieces.count && !is_cancelled(counter->request->progress);
+         i += counter->shares) {
+        if (counter->durations)
+            gather_piece(counter->pieces.items[i], tallies, counter->durations, counter->name_starts);
+        else
+            count_piece(counter->pieces.items[i], tallies);
+    }
+}
+
+static void make_room(struct counter *counter)
+{
+    size_t at = 0;
+
+    counter->name_starts = xcalloc(counter->stats.count + 1, sizeof *counter->name_starts);
+    for (size_t name = 0; name < counter->stats.count; name++) {
+        struct name_stats *stats = &counter->stats.items[name];
+
+        for (size_t share = 0; share < counter->shares; share++) {
+            struct tally *tally = &counter->tallies[share * counter->stats.count + name];
+            size_t count = tally->count;
+
+            stats->count += (int64_t)count;
+            stats->total_ps = add_capped(stats->total_ps, tally->total_ps);
+            stats->self_ps = add_capped(stats->self_ps, tally->self_ps);
+            tally->count = at;
+            at += count;
+        }
+        counter->name_starts[name + 1] = at;
+    }
+    counter->durations = xcalloc(at, sizeof *counter->durations);
+}
+
+static void rank_durations(struct name_stats *stats, int64_t *values)
+{
+    int64_t *const ranked[] = {&stats->p50_ps, &stats->p95_ps, &stats->p99_ps, &stats->max_ps};
+    static const size_t percents[] = {50, 95, 99, 100};
+    size_t count = (size_t)stats->count, low = 0;
+
     stats->min_ps = values[0];
-    for (ptrdiff_t i = 1; i < count; i++)
+    for (size_t i = 1; i < count; i++)
         stats->min_ps = MIN(stats->min_ps, values[i]);
     for (size_t i = 0; i < COUNT(percents); i++) {
-        ptrdiff_t rank = (count * percents[i] + 99) / 100 - 1;
+        size_t rank = (count * percents[i] + 99) / 100 - 1;
 
-        *ranked[i] = select_rank(values, low, count - 1, rank);
+        *ranked[i] = select_rank(values + low, count - low, rank - low);
         low = rank;
     }
-    free(values);
+}
+
+static void rank_names(void *context, size_t batch)
+{
+    const struct counter *counter = context;
+
+    for (size_t name = batch; name < counter->stats.count; name += NAME_BATCHES)
+        if (counter->stats.items[name].count)
+            rank_durations(&counter->stats.items[name], counter->durations + counter->name_starts[name]);
 }
 
 static int by_total(const void *left, const void *right)
@@ -102,29 +191,27 @@ static int by_total(const void *left, const void *right)
 
 struct stats stats_compute(struct request *request)
 {
-    struct scoped_tracks tracks = request_tracks(request, false);
     struct counter counter = {.request = request};
-    struct sieve sieve = {0};
 
-    for (size_t i = 0; i < tracks.count && !is_cancelled(request->progress); i++) {
-        struct scoped_track of = tracks.items[i];
+    list_pieces(&counter);
+    /* A filter on arguments is not for sharing between threads. */
+    counter.shares = request->filter.field == FIELD_ARGUMENT ? 1 : MIN(parallel_threads(), counter.pieces.count);
+    counter.tallies = xcalloc(counter.shares * counter.stats.count, sizeof *counter.tallies);
+    parallel_for(counter.shares, pass_over_share, &counter);
+    make_room(&counter);
+    parallel_for(counter.shares, pass_over_share, &counter);
+    parallel_for(NAME_BATCHES, rank_names, &counter);
 
-        if (!i || of.host != tracks.items[i - 1].host) {
-            free(counter.tally_of);
-            counter.tally_of = xcalloc(of.track->label_count, sizeof *counter.tally_of);
-        }
-        request_sieve(request, &sieve, of);
-        for (uint32_t lane = 0; !of.track->repeats && of.track->role != TRACK_COUNTER && lane < of.track->lane_count;
-             lane++)
-            count_lane(&counter, &sieve, of, lane);
-    }
-    parallel_for(counter.tallies.count, finish_tally, counter.tallies.items);
-    struct stats stats = {arena_new(request->arena, struct name_stats, counter.tallies.count), counter.tallies.count};
-    for (size_t i = 0; i < stats.count; i++)
-        stats.items[i] = counter.tallies.items[i].stats;
+    struct stats stats = {arena_adopt(request->arena, counter.stats.items), 0};
+
+    for (size_t i = 0; i < counter.stats.count; i++)
+        if (stats.items[i].count)
+            stats.items[stats.count++] = stats.items[i];
     sort(stats.items, stats.count, sizeof *stats.items, by_total);
-    free(counter.tally_of);
-    free(counter.tallies.items);
+    free(counter.pieces.items);
+    free(counter.tallies);
+    free(counter.durations);
+    free(counter.name_starts);
     intern_free(&counter.names);
     return stats;
 }

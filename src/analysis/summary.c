@@ -141,7 +141,7 @@ void summary_op_times(struct device_times *device)
                      (struct timed_op){(uint32_t)table.raw[0],
                                        {table.raw[1], amount(&table, 2), amount(&table, 3), amount(&table, 4),
                                         real(&table, 5), real(&table, 6), real(&table, 7), real(&table, 8),
-                                        real(&table, 9), real(&table, 10)}});
+                                        real(&table, 9), real(&table, 10), false}});
 }
 
 static void put_steps(struct writer *in, struct wire_out *out)

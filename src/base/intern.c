@@ -22,10 +22,31 @@ uint64_t hash_text(const char *text)
     return hash_bytes(text, strlen(text));
 }
 
+static uint64_t fold(uint64_t a, uint64_t b)
+{
+    __extension__ unsigned __int128 product = (unsigned __int128)a * b;
+
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Several times as fast as hash_bytes(), whose values show in ids and colours and so stay as they are. */
+static uint64_t hash_for_lookup(const char *bytes, size_t length)
+{
+    uint64_t hash = length, words[2];
+
+    if (length < sizeof words)
+        return hash_bytes(bytes, length);
+    for (size_t at = 0; at < length; at += sizeof words) {
+        memcpy(words, bytes + MIN(at, length - sizeof words), sizeof words);
+        hash = fold(words[0] ^ 0xff51afd7ed558ccdU, words[1] ^ hash ^ 0x9e3779b97f4a7c15U);
+    }
+    return hash;
+}
+
 /* Strings that collide take the following hashes. Leaves the first free one in *hash. */
 static uint32_t probe(const struct intern *set, const void *bytes, size_t length, uint64_t *hash)
 {
-    for (*hash = hash_bytes(bytes, length);; ++*hash) {
+    for (*hash = hash_for_lookup(bytes, length);; ++*hash) {
         uint32_t id = idmap_get(&set->by_hash, *hash);
 
         if (id >= set->all.count)

@@ -19,7 +19,7 @@ void parallel_set_threads(size_t count)
     chosen_threads = count;
 }
 
-static size_t thread_limit(void)
+size_t parallel_threads(void)
 {
     cpu_set_t allowed;
 
@@ -53,7 +53,7 @@ static void *help_loop(void *loop)
 void parallel_for(size_t count, void (*work)(void *context, size_t i), void *context)
 {
     struct loop loop = {work, context, count, 0};
-    size_t limit = thread_limit(), started = 0;
+    size_t limit = parallel_threads(), started = 0;
     pthread_t *helpers = xcalloc(limit, sizeof *helpers);
 
     for (; started + 1 < MIN(count, limit); started++) {

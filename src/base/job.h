@@ -20,6 +20,7 @@ static inline bool is_cancelled(const struct progress *progress)
 
 /* The default is the cores that this process may use, up to 8: the rest of the host is busy training. */
 void parallel_set_threads(size_t count);
+size_t parallel_threads(void);
 
 /* Calls work(context, i) for each i below count, in any order, and returns when all have finished. */
 void parallel_for(size_t count, void (*work)(void *context, size_t i), void *context);

@@ -22,7 +22,13 @@ void packed_store(struct packed *column, uint32_t index, int64_t value);
 /* index is the number of values so far. Values stay within 2^62 of zero. */
 static inline void packed_append(struct packed *column, uint32_t index, int64_t value)
 {
-    if (column->width || value != column->base)
+    int64_t difference = value - column->base;
+
+    if (!column->width && !difference)
+        return;
+    if (column->width == 4 && index < column->capacity && difference == (int32_t)difference)
+        ((int32_t *)column->data)[index] = (int32_t)difference;
+    else
         packed_store(column, index, value);
 }
 #endif

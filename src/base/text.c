@@ -125,14 +125,13 @@ int text_fit(char *out, size_t size, const char *text, int cells)
 
 int text_width(const char *text)
 {
-    int cells = 0;
+    int cells;
+    const char *start = text;
 
-    while (*text && cells < 1 << 30) {
-        bool plain = *text >= ' ' && *text <= '~';
-
-        text += plain;
-        cells += plain ? 1 : show_next(&text).cells;
-    }
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    for (cells = (int)MIN(text - start, 1 << 30); *text && cells < 1 << 30;)
+        cells += show_next(&text).cells;
     return cells;
 }
 

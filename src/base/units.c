@@ -23,6 +23,27 @@ __attribute__((format(printf, 1, 2))) static struct formatted formatted(const ch
     return out;
 }
 
+/* What "%.*f" and the texts would give. A table has thousands of these, and printf is slow at reals. */
+static struct formatted fixed(double value, int decimals, const char *space, const char *prefix, const char *unit)
+{
+    double scaled = fabs(value) * (decimals == 2 ? 100 : decimals ? 10 : 1), rounded = nearbyint(scaled);
+    struct formatted out;
+    char digits[16], *first = digits + sizeof digits;
+
+    if (!(scaled < 1e9) || fabs(scaled - rounded) > 0.4999 || strlen(unit) > 8)
+        return formatted("%.*f%s%s%s", decimals, value, space, prefix, unit);
+    *--first = '\0';
+    for (int left = (int)rounded, place = 0; left || place <= decimals; left /= 10, place++) {
+        if (place && place == decimals)
+            *--first = '.';
+        *--first = (char)('0' + left % 10);
+    }
+    if (signbit(value))
+        *--first = '-';
+    stpcpy(stpcpy(stpcpy(stpcpy(out.text, first), space), prefix), unit);
+    return out;
+}
+
 static const char *time_unit(size_t unit)
 {
     return unit == 2 ? glyph("µs", "us") : time_units[unit];
@@ -42,7 +63,7 @@ struct formatted format_time(int64_t ps)
         return formatted(ps ? "-" : "0");
     for (; unit + 1 < COUNT(time_units) && fabs(value) >= 999.5; unit++)
         value /= 1000;
-    return formatted("%.*f %s", unit ? decimals_for_three_digits(value) : 0, value, time_unit(unit));
+    return fixed(value, unit ? decimals_for_three_digits(value) : 0, " ", "", time_unit(unit));
 }
 
 struct formatted format_moment(int64_t ps, int64_t resolution_ps)
@@ -72,7 +93,7 @@ struct formatted format_bytes(int64_t bytes)
         return formatted("-");
     for (; unit + 1 < COUNT(units) && fabs(value) >= 1023.5; unit++)
         value /= 1024;
-    return formatted("%.*f %s", unit ? decimals_for_three_digits(value) : 0, value, units[unit]);
+    return fixed(value, unit ? decimals_for_three_digits(value) : 0, " ", "", units[unit]);
 }
 
 struct formatted format_decimal(double amount, const char *unit)
@@ -85,7 +106,7 @@ struct formatted format_decimal(double amount, const char *unit)
     for (; prefix + 1 < COUNT(prefixes) && fabs(amount) >= 999.5; prefix++)
         amount /= 1000;
     int decimals = !prefix && amount == floor(amount) ? 0 : decimals_for_three_digits(amount);
-    return formatted("%.*f%s%s%s", decimals, amount, prefix || *unit ? " " : "", prefixes[prefix], unit);
+    return fixed(amount, decimals, prefix || *unit ? " " : "", prefixes[prefix], unit);
 }
 
 struct formatted format_share(double share)
@@ -96,7 +117,7 @@ struct formatted format_share(double share)
         return formatted(">999%%");
     if (share > 0 && share < 0.0005)
         return formatted("<0.1%%");
-    return formatted("%.*f%%", share == 0 || fabs(share) >= 0.9995 ? 0 : 1, 100 * share);
+    return fixed(100 * share, share == 0 || fabs(share) >= 0.9995 ? 0 : 1, "", "", "%");
 }
 
 struct formatted format_count(int64_t count)

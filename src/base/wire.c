@@ -20,9 +20,10 @@ bool stream_fill(struct stream *stream, struct extent wanted)
     size_t size = MAX(wanted.size, MIN(stream->end - wanted.offset, stream->read_ahead));
 
     if (size > stream->capacity || !stream->window) {
-        stream->window = xrealloc(stream->window, size, 1);
+        stream->window = xrealloc(stream->window, size + WIRE_SLACK, 1);
         stream->capacity = size;
     }
+    memset(stream->window + size, 0, WIRE_SLACK);
     stream->bad |= !source_read(stream->source, wanted.offset, stream->window, size);
     stream->held = (struct extent){wanted.offset, stream->bad ? 0 : size};
     return !stream->bad;

@@ -30,7 +30,6 @@ static inline bool wire_fail(struct wire *wire)
     return false;
 }
 
-/* Neighbouring events have varints of the same lengths, so these branches predict well, and beat branch-free code. */
 __attribute__((always_inline)) static inline bool wire_varint(struct wire *wire, uint64_t *value)
 {
     uint64_t sum = 0;
@@ -51,6 +50,37 @@ __attribute__((always_inline)) static inline bool wire_varint(struct wire *wire,
         }
     }
     return wire_fail(wire);
+}
+
+static inline uint64_t wire_word(const uint8_t *at)
+{
+    uint64_t word;
+
+    memcpy(&word, at, sizeof word);
+    return le64toh(word);
+}
+
+/* A stream's window has this many readable bytes past its end. */
+enum { WIRE_SLACK = 64 };
+
+/* Reads up to 10 bytes, so the caller checks afterwards that it stayed inside its message. Returns where it ended. */
+__attribute__((always_inline)) static inline const uint8_t *wire_varint_unchecked(const uint8_t *at, uint64_t *value)
+{
+    uint64_t sum = *at++;
+
+    /* Each byte less 1 also takes away the high bit of the byte before it. */
+    if (sum >= 0x80) {
+#pragma GCC unroll 9
+        for (int shift = 7; shift < 70; shift += 7) {
+            uint64_t byte = *at++;
+
+            sum += (byte - 1) << shift;
+            if (byte < 0x80)
+                break;
+        }
+    }
+    *value = sum;
+    return at;
 }
 
 /* Reads a field's tag and value, and stops at the start of its bytes if it has any. */
@@ -82,20 +112,6 @@ __attribute__((always_inline)) static inline bool wire_next(struct wire *wire, s
     if (field->value > (uint64_t)(wire->end - wire->at))
         return wire_fail(wire);
     wire->at += field->value;
-    return true;
-}
-
-/* A short cut for the field that writers usually put next. False, with the cursor unmoved, for any other field. */
-__attribute__((always_inline)) static inline bool wire_take(struct wire *wire, uint8_t tag, uint64_t *value)
-{
-    struct wire after = {wire->at + 1, wire->end, false};
-    uint64_t taken;
-
-    if (wire->at == wire->end || *wire->at != tag || !wire_varint(&after, &taken) ||
-        ((tag & 7) == WIRE_BYTES && taken > (uint64_t)(after.end - after.at)))
-        return false;
-    wire->at = after.at + ((tag & 7) == WIRE_BYTES ? taken : 0);
-    *value = taken;
     return true;
 }
 
@@ -137,22 +153,6 @@ static inline const uint8_t *stream_view(struct stream *stream, struct extent wa
         !stream_fill(stream, wanted))
         return NULL;
     return stream->window + (wanted.offset - stream->held.offset);
-}
-
-/* The same short cut, for a message that is whole in the window. */
-static inline bool stream_take(struct stream *stream, uint8_t tag, struct wire *message)
-{
-    uint64_t passed = stream->at - stream->held.offset, size;
-
-    if (passed >= stream->held.size || stream->bad)
-        return false;
-    struct wire wire = {stream->window + passed, stream->window + stream->held.size, false};
-    if (!wire_take(&wire, tag, &size))
-        return false;
-    *message = (struct wire){wire.at - size, wire.at, false};
-    stream->field_start = stream->at;
-    stream->at = stream->held.offset + (uint64_t)(wire.at - stream->window);
-    return true;
 }
 
 /* Leaves field->bytes unset: stream_extent() locates the bytes and stream_load() reads them. */

@@ -65,7 +65,8 @@ bool print_report(const struct options *options, const struct report *report, st
                                           (report == &diff_report && *options->query.scope.host)
                                       ? options->query.scope.host
                                       : NULL,
-                          .aligns = options->aligns};
+                          .aligns = options->aligns,
+                          .needs = report_needs(report, &options->query)};
     struct output output = options->output;
     struct progress progress = {0};
     struct arena arena = {0};

@@ -163,6 +163,7 @@ static struct host *start_host(const char *path, const struct load_request *requ
     struct host *host = host_new(path);
 
     host->hints = request->hints;
+    host->needs = request->needs;
     host->name = file_stem(host->path, &host->arena);
     return host;
 }

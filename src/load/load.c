@@ -71,7 +71,12 @@ static void load_host(void *context, size_t i)
         loading->has_reduced = true;
         return;
     }
-    host_files_read(files, loading->request, loading->progress);
+    struct load_request request = *loading->request;
+
+    /* A summary is made of everything. */
+    if (loading->groups.all.count > MOST_HOSTS_HELD)
+        request.needs = NEEDS_ALL;
+    host_files_read(files, &request, loading->progress);
 
     struct host *whole = files->host;
 

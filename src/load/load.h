@@ -19,6 +19,7 @@ struct load_request {
     struct wire_out (*summarise)(const struct host *host, const struct progress *progress);
     const char *held;
     const struct run *earlier;
+    enum needs needs;
 };
 
 /* Returns a run for run_free(), or NULL with err set. If only some files fail, the run's diagnostics name them. */

@@ -119,17 +119,83 @@ static int by_row_then_offset(const void *left, const void *right)
     return by_row(a, b) ? by_row(a, b) : COMPARE(a->bytes.offset, b->bytes.offset);
 }
 
+static bool is_derived(const struct line *line)
+{
+    return (uint32_t)line->id - FIRST_DERIVED_LINE < DERIVED_LINES && line->plane->kind <= PROCESS_OTHER_DEVICE;
+}
+
+static enum track_role role_of(const struct line *line)
+{
+    enum process_kind kind = line->plane->kind;
+
+    if (kind > PROCESS_OTHER_DEVICE)
+        return TRACK_THREAD;
+    if (equals(line->name, "Steps") || equals(line->name, "Sparse Core Steps"))
+        return TRACK_STEPS;
+    if (equals(line->name, "XLA Modules") || equals(line->name, "Sparse Core Modules"))
+        return TRACK_MODULES;
+    if (kind != PROCESS_GPU && (equals(line->name, "XLA Ops") || equals(line->name, "Sparse Core Ops")))
+        return TRACK_OPS;
+    return kind == PROCESS_GPU && !is_derived(line) && !strstr(line->name, "overhead") ? TRACK_STREAM : TRACK_OTHER;
+}
+
+struct line_batch {
+    const struct xplane_reader *reader;
+    struct line *lines;
+};
+
 static void read_line(void *context, size_t i)
 {
-    struct xplane_reader *reader = context;
+    const struct line_batch *batch = context;
 
-    xplane_read_line(reader, &reader->lines.items[i]);
+    xplane_read_line(batch->reader, &batch->lines[i]);
+}
+
+static void read_lines_between(struct xplane_reader *reader, size_t first, size_t end)
+{
+    if (first == end)
+        return;
+    sort(reader->lines.items + first, end - first, sizeof *reader->lines.items, by_size_descending);
+    parallel_for(end - first, read_line, &(struct line_batch){reader, reader->lines.items + first});
+}
+
+static bool surely_runs_ops(const struct host *host, const struct line *line)
+{
+    if (!line->events.lanes.count || line->plane->has_own_ops || is_counters(line))
+        return false;
+
+    uint32_t label = line->events.lanes.items->lane.events->label;
+
+    return role_of(line) == TRACK_STREAM || (role_of(line) == TRACK_OPS && label < line->plane->event_kinds.count &&
+                                             host->labels.items[line->plane->first_label + label].op != NONE);
+}
+
+/* Most of a GPU capture is the host's. Returns how many lines it read, and drops the rest if they are not needed. */
+static size_t read_device_lines(struct xplane_reader *reader)
+{
+    struct line *lines = reader->lines.items;
+    size_t count = 0;
+
+    for (size_t i = 0; i < reader->lines.count; i++) {
+        struct line line = lines[i];
+
+        if (line.plane->kind <= PROCESS_GPU) {
+            lines[i] = lines[count];
+            lines[count++] = line;
+        }
+    }
+    read_lines_between(reader, 0, count);
+    for (size_t i = 0; i < count; i++)
+        if (surely_runs_ops(reader->host, &lines[i]))
+            reader->lines.count = count;
+    return count;
 }
 
 static bool read_lines(struct xplane_reader *reader, struct error *err)
 {
-    vec_sort(&reader->lines, by_size_descending);
-    parallel_for(reader->lines.count, read_line, reader);
+    size_t done = reader->host->needs == NEEDS_OPS ? read_device_lines(reader) : 0;
+
+    read_lines_between(reader, done, reader->lines.count);
     vec_sort(&reader->lines, by_row_then_offset);
     for (size_t i = 0; i < reader->lines.count; i++) {
         const struct line *line = &reader->lines.items[i];
@@ -164,26 +230,6 @@ static void place_lines_in_time(struct xplane_reader *reader)
         host_diagnose(host, SEVERITY_WARNING, "far-clock", line->shift_ps / 1000 != ns,
                       "tracks whose clocks are over 6 days from the start are drawn at that distance");
     }
-}
-
-static bool is_derived(const struct line *line)
-{
-    return (uint32_t)line->id - FIRST_DERIVED_LINE < DERIVED_LINES && line->plane->kind <= PROCESS_OTHER_DEVICE;
-}
-
-static enum track_role role_of(const struct line *line)
-{
-    enum process_kind kind = line->plane->kind;
-
-    if (kind > PROCESS_OTHER_DEVICE)
-        return TRACK_THREAD;
-    if (equals(line->name, "Steps") || equals(line->name, "Sparse Core Steps"))
-        return TRACK_STEPS;
-    if (equals(line->name, "XLA Modules") || equals(line->name, "Sparse Core Modules"))
-        return TRACK_MODULES;
-    if (kind != PROCESS_GPU && (equals(line->name, "XLA Ops") || equals(line->name, "Sparse Core Ops")))
-        return TRACK_OPS;
-    return kind == PROCESS_GPU && !is_derived(line) && !strstr(line->name, "overhead") ? TRACK_STREAM : TRACK_OTHER;
 }
 
 struct row {

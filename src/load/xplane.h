@@ -145,7 +145,8 @@ struct plane {
     uint32_t first_label;
 
     /* Most writers count ids from 1, and these spare each event three hash look-ups. */
-    uint8_t small_stat_ids[128];
+    VEC(struct stat_name) small_stat_names;
+    VEC(uint8_t) event_stat_ids; /* STAT_OTHER for those that are not needed */
     VEC(uint32_t) small_event_ids;
 };
 
@@ -204,16 +205,12 @@ uint64_t xstat_converted_bits(const struct plane *plane, const struct xstat *sta
 bool xplane_read_arguments(const struct host *host, const struct track *track, struct event_ref ref,
                            struct arguments *out);
 
-__attribute__((always_inline)) static inline bool xstat_decode(struct wire wire, struct xstat *stat)
+static inline bool xstat_decode(struct wire wire, struct xstat *stat)
 {
     struct wire_field field;
 
     *stat = (struct xstat){0};
-    wire_take(&wire, TAG(1, VARINT), &stat->id);
-    if (wire_take(&wire, TAG(VALUE_NATURAL, VARINT), &stat->value))
-        stat->type = VALUE_NATURAL;
-    else if (wire_take(&wire, TAG(VALUE_INTEGER, VARINT), &stat->value))
-        stat->type = VALUE_INTEGER;
+
     while (wire_next(&wire, &field)) {
         switch (field.tag) {
         case TAG(1, VARINT):
@@ -237,20 +234,21 @@ __attribute__((always_inline)) static inline bool xstat_decode(struct wire wire,
 /* "" for an id that the plane does not declare. */
 static inline struct stat_name plane_stat_name(const struct plane *plane, uint64_t id)
 {
+    if (id < plane->small_stat_names.count)
+        return plane->small_stat_names.items[id];
+
     uint32_t index = idmap_get(&plane->stat_by_id, id);
 
     return index == NONE ? (struct stat_name){"", STAT_OTHER, NULL} : plane->stat_names.items[index];
 }
 
-__attribute__((always_inline)) static inline bool known_stats_add(struct known_stats *stats, const struct plane *plane,
-                                                                  struct wire wire)
+static inline bool known_stats_add(struct known_stats *stats, const struct plane *plane, struct wire wire)
 {
     struct xstat stat;
 
     if (!xstat_decode(wire, &stat))
         return false;
-    unsigned id =
-        stat.id < COUNT(plane->small_stat_ids) ? plane->small_stat_ids[stat.id] : plane_stat_name(plane, stat.id).id;
+    unsigned id = plane_stat_name(plane, stat.id).id;
     if (id != STAT_OTHER && stat.type != VALUE_NONE) {
         stats->present |= STAT_BIT(id);
         stats->of[id] = stat;

@@ -1,6 +1,6 @@
 /* One pass over a line's events: the hot loop of a load. Times stay relative to the line, and labels private to it,
  * until xplane.c has seen every line. */
-#include "load/xplane.h"
+#include "load/xplane_event.h"
 
 #define VARIANT_STATS                                                                                                  \
     (STAT_BIT(STAT_STEP_NAME) | STAT_BIT(STAT_TF_OP) | STAT_BIT(STAT_HLO_OP) | STAT_BIT(STAT_ASYNC) |                  \
@@ -8,188 +8,6 @@
      STAT_BIT(STAT_STAGE))
 #define COLUMN_STATS                                                                                                   \
     (STAT_BIT(STAT_DEVICE_OFFSET) | STAT_BIT(STAT_DEVICE_DURATION) | STAT_BIT(STAT_CLOCK_SCALE) | STAT_BIT(STAT_GROUP))
-
-/* The file's own context types come first. */
-enum link_type {
-    LINK_GPU_LAUNCH = 9,
-    LINK_TPU_LAUNCH = 12,
-    LINK_CORRELATION = 64,
-    LINK_FLOW,
-    LINK_EXECUTOR,
-    LINK_REQUEST,
-    LINK_PROGRAM
-};
-enum { FLOW_IN = 1, FLOW_OUT = 2, RUN_ID_BITS = 27, REPORT_EVERY = 1 << 20 };
-
-struct event_reader {
-    const struct xplane_reader *reader;
-    const struct plane *plane;
-    struct line *line;
-    struct raw_event raw;
-    enum event_kind kind;
-    struct known_stats stats;
-};
-
-static uint64_t bits(const struct event_reader *in, enum stat_id id)
-{
-    return stat_bits(in->plane, &in->stats, id);
-}
-
-static bool has(const struct event_reader *in, enum stat_id id)
-{
-    return has_stat(&in->stats, id);
-}
-
-static void tag(struct event_reader *in, enum tag_kind kind, uint32_t type, uint64_t value)
-{
-    track_builder_tag(&in->line->events, &in->raw, (struct tag){value, type, (uint8_t)kind, true});
-}
-
-/* Each process numbers its contexts by itself, except for launches. */
-static void tag_context(struct event_reader *in, enum tag_kind kind, uint64_t type, uint64_t id)
-{
-    uint64_t process = in->plane->is_subprocess ? in->plane->process_id : 0;
-
-    if (kind == TAG_CONSUMER && has(in, STAT_CONSUMER_PROCESS))
-        process = bits(in, STAT_CONSUMER_PROCESS);
-    if (process == in->reader->main_process_id || type == LINK_GPU_LAUNCH || type == LINK_TPU_LAUNCH)
-        process = 0;
-    tag(in, kind, (uint32_t)(process << 8 | (type & 63)), id);
-}
-
-static void tag_program_run(struct event_reader *in, enum tag_kind kind, uint64_t device)
-{
-    uint64_t run = bits(in, STAT_RUN) & ((1U << RUN_ID_BITS) - 1);
-
-    tag(in, kind, LINK_PROGRAM,
-        hash_mix(hash_mix(hash_mix(hash_mix(1, device), bits(in, STAT_QUEUE)), run), bits(in, STAT_CORE_TYPE)));
-}
-
-static void tag_pair(struct event_reader *in, bool produces, uint32_t type, enum stat_id first, enum stat_id second)
-{
-    if (has(in, first) && has(in, second))
-        tag(in, produces ? TAG_PRODUCER : TAG_CONSUMER, type, hash_mix(hash_mix(1, bits(in, first)), bits(in, second)));
-}
-
-static void tag_links(struct event_reader *in)
-{
-    uint64_t flow = bits(in, STAT_FLOW), flow_id = flow << 6 >> 8;
-
-    if (has(in, STAT_PRODUCER))
-        tag_context(in, TAG_PRODUCER, bits(in, STAT_PRODUCER_TYPE), bits(in, STAT_PRODUCER));
-    if (has(in, STAT_CONSUMER))
-        tag_context(in, TAG_CONSUMER, bits(in, STAT_CONSUMER_TYPE), bits(in, STAT_CONSUMER));
-    if (has(in, STAT_CORRELATION))
-        tag(in, in->plane->kind == PROCESS_GPU ? TAG_CONSUMER : TAG_PRODUCER, LINK_CORRELATION,
-            bits(in, STAT_CORRELATION));
-    if (flow & FLOW_OUT)
-        tag(in, TAG_PRODUCER, LINK_FLOW, flow_id);
-    if (flow & FLOW_IN)
-        tag(in, TAG_CONSUMER, LINK_FLOW, flow_id);
-    if (in->kind == EVENT_EXECUTOR || in->kind == EVENT_EXECUTOR_WORK)
-        tag_pair(in, in->kind == EVENT_EXECUTOR, LINK_EXECUTOR, STAT_ID, STAT_ITERATION);
-    if (in->kind == EVENT_REQUEST || in->kind == EVENT_REQUEST_WORK)
-        tag_pair(in, in->kind == EVENT_REQUEST, LINK_REQUEST, STAT_REQUEST, STAT_QUEUE_ADDRESS);
-    if (has(in, STAT_RUN) && in->plane->kind == PROCESS_TPU)
-        tag_program_run(in, TAG_CONSUMER, in->plane->ordinal);
-    else if (has(in, STAT_RUN) && (in->kind == EVENT_PROGRAM_ENQUEUE || in->kind == EVENT_PROGRAM_DONE))
-        tag_program_run(in, in->kind == EVENT_PROGRAM_DONE ? TAG_CONSUMER : TAG_PRODUCER,
-                        bits(in, STAT_DEVICE_ORDINAL));
-}
-
-static uint32_t root_level(const struct event_reader *in)
-{
-    int64_t level = (int64_t)bits(in, STAT_ROOT);
-
-    return level > 0 ? (uint32_t)MIN(level, 255) : in->kind == EVENT_OUTER_ROOT ? 2 : in->kind == EVENT_ROOT;
-}
-
-static void tag_steps_and_costs(struct event_reader *in)
-{
-    static const struct {
-        enum stat_id stat;
-        enum tag_kind kind;
-    } amounts[] = {{STAT_SCOPE_RANGE, TAG_SCOPE_RANGE},
-                   {STAT_FLOPS, TAG_FLOPS},
-                   {STAT_MODEL_FLOPS, TAG_MODEL_FLOPS},
-                   {STAT_BYTES, TAG_BYTES}};
-
-    if (root_level(in))
-        tag(in, TAG_ROOT, root_level(in), bits(in, STAT_ID));
-    if (in->kind == EVENT_PIPELINE_CALL && bits(in, STAT_ID))
-        tag(in, TAG_NOT_A_STEP, 0, bits(in, STAT_ID));
-    if (has(in, STAT_STEP_NUMBER) || (root_level(in) && has(in, STAT_ITERATION)))
-        tag(in, TAG_STEP_NUMBER, 0, bits(in, has(in, STAT_ITERATION) ? STAT_ITERATION : STAT_STEP_NUMBER));
-    for (size_t i = 0; i < COUNT(amounts); i++)
-        if ((int64_t)bits(in, amounts[i].stat) > 0)
-            tag(in, amounts[i].kind, in->plane->has_own_ops ? (uint32_t)bits(in, amounts[i].stat) : 0,
-                bits(in, amounts[i].stat));
-}
-
-static const char *text(struct event_reader *in, enum stat_id id)
-{
-    const char *value = has(in, id) ? xstat_text(in->plane, &in->stats.of[id], &in->line->strings) : "";
-
-    return *value ? value : NULL;
-}
-
-static void tag_function_call(struct event_reader *in, const char *call)
-{
-    enum call_mode mode = starts_with(call, "traced")      ? CALL_TRACED
-                          : starts_with(call, "notTraced") ? CALL_CACHED
-                          : equals(call, "eager")          ? CALL_EAGER
-                                                           : CALL_CONCRETE;
-    unsigned compiler = ends_with(call, "-xla") ? COMPILER_XLA : ends_with(call, "-nonXla") ? COMPILER_OTHER : 0;
-
-    tag(in, TAG_FUNCTION_CALL, mode + CALL_MODES * compiler, bits(in, STAT_TRACINGS));
-}
-
-static void tag_work(struct event_reader *in)
-{
-    if (in->kind == EVENT_ITERATOR && has(in, STAT_ID))
-        tag(in, TAG_ITERATOR, 0, bits(in, STAT_ID));
-    if (in->kind == EVENT_ITERATOR && has(in, STAT_PARENT))
-        tag(in, TAG_ITERATOR_PARENT, 0, bits(in, STAT_PARENT));
-    if (has(in, STAT_ELEMENT))
-        tag(in, TAG_ELEMENT, 0, bits(in, STAT_ELEMENT));
-    if (text(in, STAT_FUNCTION_CALL))
-        tag_function_call(in, text(in, STAT_FUNCTION_CALL));
-    if (in->plane->kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_RUN))
-        tag(in, TAG_PROGRAM_RUN, 0, hash_mix(hash_mix(1, bits(in, STAT_PROGRAM)), bits(in, STAT_RUN)));
-    if ((in->kind == EVENT_TO_DEVICE || in->kind == EVENT_TO_HOST) && has(in, STAT_COPIED))
-        tag(in, TAG_COPIED, 1 + (uint32_t)bits(in, STAT_DEVICE_ORDINAL), bits(in, STAT_COPIED));
-    else if (in->plane->kind == PROCESS_GPU && text(in, STAT_COPIED) &&
-             xplane_detail_number(text(in, STAT_COPIED), "size") != UNKNOWN)
-        tag(in, TAG_COPIED, 0, (uint64_t)xplane_detail_number(text(in, STAT_COPIED), "size"));
-    if (in->kind == EVENT_ALLOCATION || in->kind == EVENT_RELEASE)
-        xplane_add_snapshot(in->line, &in->stats, in->raw.start_ps, in->kind == EVENT_RELEASE);
-}
-
-static uint32_t variant_label(struct event_reader *in, uint32_t flags)
-{
-    struct variant variant = {.base = in->raw.label, .flags = flags, .step_name = text(in, STAT_STEP_NAME)};
-
-    in->raw.async = bits(in, STAT_ASYNC);
-    variant.flags |= in->raw.async ? LABEL_ASYNC : 0;
-    variant.flags |=
-        bits(in, STAT_EAGER) || (has(in, STAT_IS_FUNCTION) && !bits(in, STAT_IS_FUNCTION)) ? LABEL_EAGER : 0;
-    variant.kernel = in->plane->kind == PROCESS_GPU ? text(in, STAT_KERNEL) : NULL;
-    variant.stage = text(in, STAT_STAGE);
-    if (root_level(in))
-        variant.step_title = text(in, STAT_GRAPH_TYPE);
-    variant.is_launch = in->plane->kind != PROCESS_GPU && has(in, STAT_CORRELATION);
-    if (in->plane->kind == PROCESS_GPU || (in->plane->kind == PROCESS_HOST && !variant.is_launch)) {
-        variant.hlo_op = text(in, STAT_HLO_OP);
-        variant.tf_op = in->plane->kind == PROCESS_GPU ? text(in, STAT_TF_OP) : NULL;
-    }
-    if (variant.hlo_op) {
-        variant.hlo_module = text(in, STAT_HLO_MODULE);
-        variant.op_name = text(in, STAT_OP_NAME);
-        variant.has_program = has(in, STAT_PROGRAM);
-        variant.program_id = bits(in, STAT_PROGRAM);
-    }
-    return (uint32_t)in->plane->event_kinds.count + intern_add(&in->line->variants, &variant, sizeof variant);
-}
 
 static bool is_time(int64_t ps)
 {
@@ -241,64 +59,125 @@ static inline void add_event(struct event_reader *in, uint64_t metadata_id, int6
         raw->duration_ps = 0;
         flags = LABEL_OPEN_ENDED;
     }
-    raw->label = metadata_id < in->plane->small_event_ids.count ? in->plane->small_event_ids.items[metadata_id]
-                                                                : idmap_get(&in->plane->event_by_id, metadata_id);
+    raw->label = metadata_id < in->plane.small_event_ids.count ? in->plane.small_event_ids.items[metadata_id]
+                                                               : idmap_get(&in->plane.event_by_id, metadata_id);
     if (raw->label == NONE) {
         line->unnamed++;
-        raw->label = (uint32_t)in->plane->event_kinds.count - 1;
+        raw->label = (uint32_t)in->plane.event_kinds.count - 1;
     }
-    in->kind = in->plane->event_kinds.items[raw->label];
+    in->kind = in->plane.event_kinds.items[raw->label];
     raw->hidden = (in->kind == EVENT_ALLOCATION || in->kind == EVENT_RELEASE) && !raw->duration_ps;
-    if (flags || in->kind == EVENT_ROOT || in->plane->kind == PROCESS_GPU || (in->stats.present & VARIANT_STATS))
-        raw->label = variant_label(in, flags);
+    if (flags || in->kind == EVENT_ROOT || in->plane.kind == PROCESS_GPU || (in->stats.present & VARIANT_STATS))
+        raw->label = xplane_variant_label(in, flags);
     if (runs != UNKNOWN) {
         add_aggregate(in, runs);
         return;
     }
     if (!flags)
         set_columns(in);
-    if (in->kind != EVENT_PLAIN || (in->stats.present & ~COLUMN_STATS)) {
-        tag_links(in);
-        tag_steps_and_costs(in);
-        tag_work(in);
-    }
+    if ((in->kind != EVENT_PLAIN || (in->stats.present & ~COLUMN_STATS)) && in->reader->host->needs != NEEDS_NAMES)
+        xplane_tag_event(in);
     track_builder_add(&line->events, raw);
 }
 
-static inline bool read_event(struct event_reader *in, struct wire wire, uint64_t locator)
-{
-    struct wire_field field;
-    uint64_t metadata_id = 0, offset_ps = 0, duration_ps = 0;
-    int64_t runs = UNKNOWN;
+struct event_fields {
+    uint64_t metadata_id, offset_ps, duration_ps;
+    int64_t runs; /* UNKNOWN unless it is a sum */
+};
 
-    in->stats.present = 0;
-    wire_take(&wire, TAG(1, VARINT), &metadata_id);
-    wire_take(&wire, TAG(2, VARINT), &offset_ps);
-    wire_take(&wire, TAG(3, VARINT), &duration_ps);
-    for (uint64_t size; wire_take(&wire, TAG(4, BYTES), &size);)
-        if (!known_stats_add(&in->stats, in->plane, (struct wire){wire.at - size, wire.at, false}))
-            return false;
-    /* Whatever is left: fields in an unusual order, or unusual ones. */
-    while (wire_next(&wire, &field)) {
-        if (field.tag == TAG(4, BYTES)) {
-            if (!known_stats_add(&in->stats, in->plane, wire_inside(&field)))
+/* A stat that is not wanted costs a look at its id. */
+static inline bool read_usual_stat(struct event_reader *in, const uint8_t *at, const uint8_t *end)
+{
+    uint64_t id, value;
+
+    if (*at != TAG(1, VARINT))
+        return false;
+    at = wire_varint_unchecked(at + 1, &id);
+    if (id >= in->plane.event_stat_ids.count)
+        return false;
+    unsigned known = in->plane.event_stat_ids.items[id], tag = *at;
+    if (known == STAT_OTHER)
+        return true;
+    if (tag == TAG(VALUE_REAL, FIXED64)) {
+        value = wire_word(at + 1);
+        at += 1 + sizeof value;
+    } else {
+        at = wire_varint_unchecked(at + 1, &value);
+        if (tag != TAG(VALUE_NATURAL, VARINT) && tag != TAG(VALUE_INTEGER, VARINT) && tag != TAG(VALUE_REF, VARINT)) {
+            if (tag != TAG(VALUE_TEXT, BYTES) || at > end || value != (uint64_t)(end - at))
                 return false;
-        } else if (field.tag == TAG(1, VARINT)) {
-            metadata_id = field.value;
-        } else if (field.tag == TAG(2, VARINT)) {
-            offset_ps = field.value;
-            runs = UNKNOWN;
-        } else if (field.tag == TAG(3, VARINT)) {
-            duration_ps = field.value;
-        } else if (field.tag == TAG(5, VARINT)) {
-            runs = MAX((int64_t)field.value, 0);
+            in->stats.of[known].bytes = at;
+            at = end;
         }
     }
-    in->raw = (struct raw_event){
-        .start_ps = (int64_t)offset_ps, .duration_ps = (int64_t)duration_ps, .locator = (uint32_t)MIN(locator, NONE)};
-    if (!wire.bad)
-        add_event(in, metadata_id, runs);
-    return !wire.bad;
+    in->stats.of[known].type = (enum stat_type)(tag >> 3);
+    in->stats.of[known].value = value;
+    in->stats.present |= STAT_BIT(known);
+    return at == end;
+}
+
+/* Every writer puts the fields once and in order. This counts on that and on the window's slack, checks afterwards,
+ * and is false for any other event. */
+static inline bool read_usual_event(struct event_reader *in, const uint8_t *at, const uint8_t *end,
+                                    struct event_fields *out)
+{
+    *out = (struct event_fields){.runs = UNKNOWN};
+    in->stats.present = 0;
+    if (*at == TAG(1, VARINT))
+        at = wire_varint_unchecked(at + 1, &out->metadata_id);
+    if (*at == TAG(2, VARINT))
+        at = wire_varint_unchecked(at + 1, &out->offset_ps);
+    if (*at == TAG(3, VARINT))
+        at = wire_varint_unchecked(at + 1, &out->duration_ps);
+    for (uint64_t size; at < end; at += size) {
+        if (*at != TAG(4, BYTES))
+            return false;
+        at = wire_varint_unchecked(at + 1, &size);
+        if (at > end || size > (uint64_t)(end - at) || !read_usual_stat(in, at, at + size))
+            return false;
+    }
+    return at == end;
+}
+
+static struct event_fields read_any_event(struct event_reader *in, struct wire *wire)
+{
+    struct event_fields out = {.runs = UNKNOWN};
+    struct wire_field field;
+
+    in->stats.present = 0;
+    while (!wire->bad && wire_next(wire, &field)) {
+        if (field.tag == TAG(4, BYTES)) {
+            wire->bad = !known_stats_add(&in->stats, &in->plane, wire_inside(&field));
+        } else if (field.tag == TAG(1, VARINT)) {
+            out.metadata_id = field.value;
+        } else if (field.tag == TAG(2, VARINT)) {
+            out.offset_ps = field.value;
+            out.runs = UNKNOWN;
+        } else if (field.tag == TAG(3, VARINT)) {
+            out.duration_ps = field.value;
+        } else if (field.tag == TAG(5, VARINT)) {
+            out.runs = MAX((int64_t)field.value, 0);
+        }
+    }
+    return out;
+}
+
+static inline bool read_event(struct event_reader *in, struct wire bytes, uint64_t locator)
+{
+    struct event_fields fields;
+
+    if (__builtin_expect(!read_usual_event(in, bytes.at, bytes.end, &fields), 0)) {
+        struct wire wire = bytes;
+
+        fields = read_any_event(in, &wire);
+        if (wire.bad)
+            return false;
+    }
+    in->raw = (struct raw_event){.start_ps = (int64_t)fields.offset_ps,
+                                 .duration_ps = (int64_t)fields.duration_ps,
+                                 .locator = (uint32_t)MIN(locator, NONE)};
+    add_event(in, fields.metadata_id, fields.runs);
+    return true;
 }
 
 static void read_line_field(struct line *line, struct stream *stream, struct wire_field *field)
@@ -329,21 +208,41 @@ static bool read_to_event(struct line *line, struct stream *stream, struct wire 
     return false;
 }
 
+/* Reads this event, and those that follow it whole in the window. */
+static void read_window(struct event_reader *in, struct stream *stream, struct wire event)
+{
+    const uint8_t *window = stream->window, *limit = window + stream->held.size;
+    uint64_t locator = stream->field_start - in->line->bytes.offset,
+             window_locator = stream->held.offset - in->line->bytes.offset;
+
+    for (uint64_t size;;) {
+        if (!read_event(in, event, locator)) {
+            stream->bad = true;
+            stream->field_start = in->line->bytes.offset + locator;
+            return;
+        }
+
+        const uint8_t *next = wire_varint_unchecked(event.end + 1, &size);
+
+        if (*event.end != TAG(4, BYTES) || next > limit || size > (uint64_t)(limit - next))
+            break;
+        locator = window_locator + (uint64_t)(event.end - window);
+        event = (struct wire){next, next + size, false};
+    }
+    stream->at = stream->held.offset + (uint64_t)(event.end - window);
+}
+
 void xplane_read_line(const struct xplane_reader *reader, struct line *line)
 {
-    struct event_reader in = {.reader = reader, .plane = line->plane, .line = line};
+    struct event_reader in = {.reader = reader, .plane = *line->plane, .line = line};
     struct stream stream = stream_open(&reader->host->source, line->bytes);
     uint64_t reported = stream.at;
 
     line->name = line->display_name = "";
-    for (struct wire event; stream_take(&stream, TAG(4, BYTES), &event) || read_to_event(line, &stream, &event);) {
-        stream.bad = !read_event(&in, event, stream.field_start - line->bytes.offset);
-        if (stream.at - reported > REPORT_EVERY) {
-            reader->progress->done += stream.at - reported;
-            reported = stream.at;
-            if (is_cancelled(reader->progress))
-                break;
-        }
+    for (struct wire event; !is_cancelled(reader->progress) && read_to_event(line, &stream, &event);
+         reported = stream.at) {
+        read_window(&in, &stream, event);
+        reader->progress->done += stream.at - reported;
     }
     reader->progress->done += stream.at - reported;
     line->damage_at = stream.bad ? stream.field_start : 0;

@@ -62,8 +62,7 @@ static bool read_stat_name(struct plane_reader *in, struct wire entry)
             description = field_text(in, &field);
     idmap_put(&in->plane->stat_by_id, key, (uint32_t)in->plane->stat_names.count);
     vec_push(&in->plane->stat_names, (struct stat_name){name, xplane_stat_id(name), description});
-    if (key < COUNT(in->plane->small_stat_ids))
-        in->plane->small_stat_ids[key] = (uint8_t)vec_last(&in->plane->stat_names)->id;
+
     in->plane->names_groups |= vec_last(&in->plane->stat_names)->id == STAT_GROUP;
     return !value.bad;
 }
@@ -87,6 +86,17 @@ static bool scan_fields(struct plane_reader *in)
             return false;
     }
     return !in->stream.bad;
+}
+
+static void index_small_stat_ids(struct plane *plane, enum needs needs)
+{
+    for (uint64_t id = 0; id <= 2 * plane->stat_names.count; id++) {
+        struct stat_name name = plane_stat_name(plane, id);
+        bool is_needed = needs != NEEDS_NAMES || name.id == STAT_STEP_NAME || name.id == STAT_ASYNC;
+
+        vec_push(&plane->small_stat_names, name);
+        vec_push(&plane->event_stat_ids, (uint8_t)(is_needed ? name.id : STAT_OTHER));
+    }
 }
 
 static void classify(struct plane *plane)
@@ -316,11 +326,14 @@ bool xplane_read_plane(struct xplane_reader *reader, struct plane *plane)
     plane->name = "";
     bool ok = scan_fields(&in);
     classify(plane);
+    index_small_stat_ids(plane, reader->host->needs);
     ok = ok && add_process(&in) && read_labels(&in);
     if (!ok)
         reader->damage_at = in.stream.field_start;
     arena_adopt(&reader->host->arena, plane->stat_by_id.slots);
     arena_adopt(&reader->host->arena, plane->stat_names.items);
+    arena_adopt(&reader->host->arena, plane->small_stat_names.items);
+    arena_adopt(&reader->host->arena, plane->event_stat_ids.items);
     arena_adopt(&reader->host->arena, plane->event_by_id.slots);
     arena_adopt(&reader->host->arena, plane->event_kinds.items);
     arena_adopt(&reader->host->arena, plane->small_event_ids.items);

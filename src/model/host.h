@@ -72,6 +72,13 @@ struct saved {
     VEC(struct graph_node) nodes;
 };
 
+/* What a command will look at. A reader may leave out the rest. */
+enum needs {
+    NEEDS_ALL,
+    NEEDS_OPS,   /* the ops of the devices, or of the host's threads if the devices ran none */
+    NEEDS_NAMES, /* each event's name, span and nesting */
+};
+
 struct host {
     const char *name, *path;
     int64_t epoch_ns;      /* the wall clock at time 0, or UNKNOWN */
@@ -93,6 +100,7 @@ struct host {
     struct saved saved;
     const struct Summary__Host *summary; /* NULL unless that stands for its events */
     struct hints hints;
+    enum needs needs;
 
     /* Most of an event's arguments stay in the file; only its reader can get them. */
     struct source source;
@@ -121,6 +129,7 @@ struct opening {
     const char *held;          /* a pattern for those hosts; NULL for the first */
     const struct run *earlier; /* of the same files, whose summaries still hold; or NULL */
     bool aligns;
+    enum needs needs;
 };
 
 /* A run that could be opened. */

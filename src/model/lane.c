@@ -51,9 +51,9 @@ static uint32_t longest_between(const struct lane *lane, uint32_t first, uint32_
     return best.index;
 }
 
-static uint32_t search_from(const struct lane *lane, uint32_t low, int64_t at_ps)
+static uint32_t search_between(const struct lane *lane, uint32_t low, uint32_t high, int64_t at_ps)
 {
-    for (uint32_t high = lane->count; low < high;) {
+    while (low < high) {
         uint32_t middle = low + (high - low) / 2;
 
         if (lane->events[middle].start_ps < at_ps)
@@ -66,7 +66,16 @@ static uint32_t search_from(const struct lane *lane, uint32_t low, int64_t at_ps
 
 uint32_t lane_first_starting(const struct lane *lane, int64_t at_ps)
 {
-    return search_from(lane, 0, at_ps);
+    return search_between(lane, 0, lane->count, at_ps);
+}
+
+uint32_t lane_gallop(const struct lane *lane, uint32_t low, int64_t at_ps)
+{
+    uint32_t stride = 1;
+
+    for (; stride < lane->count - low && lane->events[low + stride].start_ps < at_ps; stride *= 2)
+        low += stride;
+    return search_between(lane, low, low + MIN(stride, lane->count - low), at_ps);
 }
 
 /* How far the event before `next` runs past the time. */
@@ -89,7 +98,7 @@ void lane_sample(const struct lane *lane, int64_t from_ps, int64_t width_ps, str
 
     for (size_t i = 0; i < n; i++) {
         from_ps += width_ps;
-        uint32_t end = search_from(lane, begin, from_ps), first = begin - (carried_in > 0);
+        uint32_t end = search_between(lane, begin, lane->count, from_ps), first = begin - (carried_in > 0);
         int64_t carried_out = overhang(lane, end, from_ps);
         int64_t started = lane_busy_before(lane, end) - lane_busy_before(lane, begin);
 

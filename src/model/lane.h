@@ -98,8 +98,18 @@ void lane_build_index(struct lane *lane, struct arena *arena);
 
 /* The first event that starts at or after the time; count if there is none. */
 uint32_t lane_first_starting(const struct lane *lane, int64_t at_ps);
+uint32_t lane_gallop(const struct lane *lane, uint32_t low, int64_t at_ps);
 
-/* The same, or the one before it if that is still running. */
+/* The same, for a caller that knows it to be `low` or soon after. */
+static inline uint32_t lane_next_starting(const struct lane *lane, uint32_t low, int64_t at_ps)
+{
+    for (uint32_t end = MIN(low + 4, lane->count); low < end; low++)
+        if (lane->events[low].start_ps >= at_ps)
+            return low;
+    return lane_gallop(lane, low, at_ps);
+}
+
+/* The first that starts at or after the time, or the one before it if that is still running. */
 uint32_t lane_first_touching(const struct lane *lane, int64_t at_ps);
 
 struct bucket {

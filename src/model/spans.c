@@ -86,12 +86,22 @@ struct spans spans_common(const struct spans *a, const struct spans *b)
     return common;
 }
 
-int64_t spans_time_in(const struct spans *spans, struct range within)
+int64_t spans_time_near(const struct spans *spans, struct range within, size_t *near)
 {
     int64_t time_ps = 0;
+    size_t first = *near;
 
-    for (size_t i = spans_first_after(spans, within.from_ps);
-         i < spans->count && spans->items[i].from_ps < within.until_ps; i++)
-        time_ps += range_length(range_clip(spans->items[i], within));
+    if (first < spans->count && spans->items[first].until_ps <= within.from_ps)
+        first++;
+    if ((first < spans->count && spans->items[first].until_ps <= within.from_ps) ||
+        (first && spans->items[first - 1].until_ps > within.from_ps))
+        first = spans_first_after(spans, within.from_ps);
+    for (*near = first; first < spans->count && spans->items[first].from_ps < within.until_ps; first++)
+        time_ps += range_length(range_clip(spans->items[first], within));
     return time_ps;
+}
+
+int64_t spans_time_in(const struct spans *spans, struct range within)
+{
+    return spans_time_near(spans, within, &(size_t){0});
 }

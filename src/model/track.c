@@ -67,25 +67,23 @@ static bool has_stray_until(const struct track *track, int64_t until_ps)
     return track->stray_count && track->strays[0] < until_ps;
 }
 
-static bool has_stray_starting_in(const struct track *track, struct range range)
+static size_t first_stray_from(const struct track *track, size_t low, int64_t at_ps)
 {
-    size_t low = 0;
-
-    for (size_t high = track->stray_count; low < high;) {
+    for (size_t high = track->stray_count; low < high && track->strays[low] < at_ps;) {
         size_t middle = low + (high - low) / 2;
 
-        if (track->strays[middle] < range.from_ps)
+        if (track->strays[middle] < at_ps)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < track->stray_count && track->strays[low] < range.until_ps;
+    return low;
 }
 
 /* The busy time of the lane's events from `first` on, up to the time. */
 static int64_t busy_until(const struct lane *lane, uint32_t first, int64_t at_ps)
 {
-    uint32_t next = lane_first_starting(lane, at_ps);
+    uint32_t next = lane_next_starting(lane, first, at_ps);
 
     if (next <= first)
         return 0;
@@ -111,20 +109,27 @@ static int64_t union_ps(const struct track *track, uint32_t first_lane, const st
     return busy_ps;
 }
 
-int64_t track_self_ps(const struct track *track, struct event_ref ref, struct range within)
+int64_t track_next_self_ps(const struct track *track, struct event_ref ref, struct range within,
+                           struct self_cursor *cursor)
 {
     struct range span = track_span(track, ref), part = range_clip(span, within);
 
     if (ref.lane + 1 >= track->shown_lanes || !range_length(part) || is_async(track, ref))
         return range_length(part);
-    if (has_stray_starting_in(track, span))
+    cursor->stray = first_stray_from(track, cursor->stray, span.from_ps);
+    if (cursor->stray < track->stray_count && track->strays[cursor->stray] < span.until_ps)
         return range_length(part) - union_ps(track, ref.lane + 1, &span, part);
     const struct lane *below = &track->lanes[ref.lane + 1];
-    uint32_t first = lane_first_starting(below, span.from_ps);
+    uint32_t first = cursor->below = lane_next_starting(below, cursor->below, span.from_ps);
     if (first == below->count || below->events[first].start_ps >= span.until_ps)
         return range_length(part);
     int64_t before_ps = part.from_ps > span.from_ps ? busy_until(below, first, part.from_ps) : 0;
     return range_length(part) - (busy_until(below, first, part.until_ps) - before_ps);
+}
+
+int64_t track_self_ps(const struct track *track, struct event_ref ref, struct range within)
+{
+    return track_next_self_ps(track, ref, within, &(struct self_cursor){0});
 }
 
 int64_t track_busy_ps(const struct track *track, struct range within)

@@ -5,31 +5,45 @@
 /* Kept in the label of a placed event until the end, in case it has to be placed again. */
 #define ASYNC_BIT (UINT32_C(1) << 31)
 
+__attribute__((cold)) static void grow_lane(struct growing_lane *growing)
+{
+    struct lane *lane = &growing->lane;
+
+    if (lane->count >= UINT32_MAX / 2)
+        fatal("a track has over 2 billion events in one row");
+    growing->capacity = 2 * lane->count + 4;
+    lane->events = xrealloc(lane->events, growing->capacity, sizeof *lane->events);
+}
+
 /* Leaves the columns to the caller. */
 static inline void push_event(struct growing_lane *growing, struct range span, uint32_t label, uint32_t locator)
 {
     struct lane *lane = &growing->lane;
 
-    if (lane->count == growing->capacity) {
-        if (lane->count >= UINT32_MAX / 2)
-            fatal("a track has over 2 billion events in one row");
-        growing->capacity = 2 * lane->count + 4;
-        lane->events = xrealloc(lane->events, growing->capacity, sizeof *lane->events);
-    }
-    lane->events[lane->count] = (struct event){
-        span.from_ps, lane_busy_before(lane, lane->count) + span.until_ps - span.from_ps, label, locator};
-    lane->count++;
+    if (lane->count == growing->capacity)
+        grow_lane(growing);
+    growing->busy_ps += span.until_ps - span.from_ps;
     growing->end_ps = span.until_ps;
+    lane->events[lane->count++] = (struct event){span.from_ps, growing->busy_ps, label, locator};
 }
 
 static inline void append(struct growing_lane *growing, const struct raw_event *raw)
 {
+    int64_t any_column = growing->has_columns;
+
 #pragma GCC unroll 8
     for (size_t i = 0; i < COLUMN_COUNT; i++)
-        packed_append(&growing->lane.columns[i], growing->lane.count, raw->columns[i]);
+        any_column |= raw->columns[i];
+    if (any_column) {
+        growing->has_columns = true;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < COLUMN_COUNT; i++)
+            packed_append(&growing->lane.columns[i], growing->lane.count, raw->columns[i]);
+    }
     push_event(growing, (struct range){raw->start_ps, raw->start_ps + raw->duration_ps},
                raw->label | (raw->async ? ASYNC_BIT : 0), raw->locator);
-    growing->can_enclose = !raw->async && raw->duration_ps > 0;
+    growing->encloses_until_ps = !raw->async && raw->duration_ps > 0 ? growing->end_ps : INT64_MIN;
+    growing->has_async |= raw->async;
 }
 
 static inline size_t choose_lane(struct track_builder *builder, const struct raw_event *raw)
@@ -37,17 +51,19 @@ static inline size_t choose_lane(struct track_builder *builder, const struct raw
     const struct growing_lane *lanes = builder->lanes.items;
     int64_t end_ps = raw->start_ps + raw->duration_ps;
 
-    while (builder->open && lanes[builder->open - 1].end_ps < raw->start_ps)
-        builder->open--;
-    size_t under_parent = raw->async ? 0 : builder->open;
-    while (under_parent && !(lanes[under_parent - 1].can_enclose && lanes[under_parent - 1].end_ps >= end_ps))
+    size_t open = builder->open;
+
+    while (open && lanes[open - 1].end_ps < raw->start_ps)
+        open--;
+    size_t under_parent = raw->async ? 0 : open;
+    while (under_parent && lanes[under_parent - 1].encloses_until_ps < end_ps)
         under_parent--;
     size_t lane = under_parent;
-    while (lane < builder->open && lanes[lane].end_ps > raw->start_ps)
+    while (lane < open && lanes[lane].end_ps > raw->start_ps)
         lane++;
     if (lane != under_parent)
         vec_push(&builder->strays, raw->start_ps);
-    builder->open = MAX(builder->open, lane + 1);
+    builder->open = MAX(open, lane + 1);
     return lane;
 }
 
@@ -160,13 +176,14 @@ static uint32_t mapped(struct label_map map, uint32_t label)
 
 static void translate_lane(struct growing_lane *growing, struct label_map map, int64_t shift_ps)
 {
-    for (uint32_t i = 0; i < growing->lane.count; i++) {
-        struct event *event = &growing->lane.events[i];
+    for (struct event *event = growing->lane.events, *end = event ? event + growing->lane.count : NULL; event != end;
+         event++) {
 
         event->start_ps += shift_ps;
         event->label = mapped(map, event->label & ~ASYNC_BIT) | (event->label & ASYNC_BIT);
     }
     growing->end_ps += shift_ps;
+    growing->encloses_until_ps += growing->encloses_until_ps > INT64_MIN ? shift_ps : 0;
 }
 
 void track_builder_translate(struct track_builder *builder, struct label_map map, int64_t shift_ps)
@@ -210,7 +227,7 @@ static void finish_lane(struct growing_lane *growing, struct track *track, struc
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         if (lane->columns[i].data)
             arena_adopt(arena, lane->columns[i].data);
-    for (uint32_t i = 0; i < lane->count; i++)
+    for (uint32_t i = 0; growing->has_async && i < lane->count; i++)
         lane->events[i].label &= ~ASYNC_BIT;
     lane_build_index(lane, arena);
     track->event_count += lane->count;

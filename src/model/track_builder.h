@@ -14,8 +14,9 @@ struct raw_event {
 struct growing_lane {
     struct lane lane;
     uint32_t capacity;
-    int64_t end_ps;
-    bool can_enclose; /* its last event can */
+    int64_t busy_ps, end_ps;
+    int64_t encloses_until_ps; /* INT64_MIN if its last event encloses nothing */
+    bool has_columns, has_async;
 };
 
 struct track_builder {

@@ -32,6 +32,18 @@ bool report_needs_events(const struct report *report, const struct query *query)
            scope_has_range(scope) || scope->step != UNKNOWN || starts_with(scope->filter, "arg:");
 }
 
+enum needs report_needs(const struct report *report, const struct query *query)
+{
+    const struct scope *scope = &query->scope;
+
+    /* Ranges and steps are placed by all tracks together, and --device may name the host. */
+    if (scope_has_range(scope) || scope->step != UNKNOWN || *scope->device)
+        return NEEDS_ALL;
+    if (report == &stats_report)
+        return *scope->filter || *scope->program ? NEEDS_ALL : NEEDS_NAMES;
+    return is_one_of(report->name, "ops op-tree roofline code") ? NEEDS_OPS : NEEDS_ALL;
+}
+
 static const char *note_on_summaries(const struct report *report, struct request *request, const char *note)
 {
     size_t hosts = 0, summaries = 0;

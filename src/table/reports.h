@@ -37,6 +37,8 @@ const struct report *report_find(const char *name);
 /* False if hosts' summaries serve it as well. */
 bool report_needs_events(const struct report *report, const struct query *query);
 
+enum needs report_needs(const struct report *report, const struct query *query);
+
 /* An empty table always has a note that says why. */
 struct table report_build(const struct report *report, struct request *request);
 

@@ -143,9 +143,9 @@ static void write_text_row(FILE *out, const struct table *table, const int *widt
         int indent = row ? indent_of(table, column, index) : 0, slack = MAX(widths[i] - indent - text_width(text), 0);
         owed += indent + (column->unit == UNIT_TEXT ? 0 : slack);
         if (*text) {
-            fprintf(out, "%*s", owed, "");
+            for (; owed; owed--)
+                putc_unlocked(' ', out);
             text_print(out, text);
-            owed = 0;
         }
         owed += 2 + (column->unit == UNIT_TEXT ? slack : 0);
     }

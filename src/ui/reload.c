@@ -44,10 +44,10 @@ static const void *load_again(struct request *request, const void *input, size_t
     struct request probe;
     struct error missing;
 
-    outcome->run = errand->request->source.load(
-        errand->request->source.what,
-        &(struct opening){errand->path, *errand->held ? errand->held : NULL, errand->earlier, errand->aligns},
-        &progress, &outcome->err);
+    outcome->run = errand->request->source.load(errand->request->source.what,
+                                                &(struct opening){errand->path, *errand->held ? errand->held : NULL,
+                                                                  errand->earlier, errand->aligns, NEEDS_ALL},
+                                                &progress, &outcome->err);
     query.scope.step = errand->step;
     outcome->has_step = request_open(&probe, outcome->run, &query, request->arena, &progress, &missing);
     request_close(&probe, &missing);

@@ -109,7 +109,7 @@ static inline const struct lane *row_lane(const struct row *row)
 
 static inline uint32_t row_event(const struct row *row, uint32_t shown)
 {
-    return row->filtered ? row->filtered->indices[shown] : shown;
+    return row->filtered ? matches_event(row->filtered, shown) : shown;
 }
 
 static inline uint32_t row_shown_index(const struct row *row, uint32_t event)

@@ -43,7 +43,7 @@ struct candidate {
 static struct candidate candidate_of(const struct app *app, const struct track_matches *in, uint32_t lane,
                                      uint32_t match)
 {
-    struct event_ref ref = {lane, in->lanes[lane].indices[match]};
+    struct event_ref ref = {lane, matches_event(&in->lanes[lane], match)};
     int64_t offset_ps = app->run->hosts.items[in->at.host]->offset_ps;
 
     return (struct candidate){{track_event(in->track, ref)->start_ps + offset_ps, track_key(in->at), ref}, in};

@@ -1,0 +1,191 @@
+/* What an event's stats mean: its links, its place in a step, its costs, and the op that it runs. */
+#include "load/xplane_event.h"
+
+#define LINK_STATS                                                                                                     \
+    (STAT_BIT(STAT_PRODUCER) | STAT_BIT(STAT_CONSUMER) | STAT_BIT(STAT_CORRELATION) | STAT_BIT(STAT_FLOW) |            \
+     STAT_BIT(STAT_RUN))
+#define STEP_AND_COST_STATS                                                                                            \
+    (STAT_BIT(STAT_ROOT) | STAT_BIT(STAT_STEP_NUMBER) | STAT_BIT(STAT_SCOPE_RANGE) | STAT_BIT(STAT_FLOPS) |            \
+     STAT_BIT(STAT_MODEL_FLOPS) | STAT_BIT(STAT_BYTES))
+
+/* The file's own context types come first. */
+enum link_type {
+    LINK_GPU_LAUNCH = 9,
+    LINK_TPU_LAUNCH = 12,
+    LINK_CORRELATION = 64,
+    LINK_FLOW,
+    LINK_EXECUTOR,
+    LINK_REQUEST,
+    LINK_PROGRAM
+};
+enum { FLOW_IN = 1, FLOW_OUT = 2, RUN_ID_BITS = 27 };
+
+static void tag(struct event_reader *in, enum tag_kind kind, uint32_t type, uint64_t value)
+{
+    track_builder_tag(&in->line->events, &in->raw, (struct tag){value, type, (uint8_t)kind, true});
+}
+
+/* Each process numbers its contexts by itself, except for launches. */
+static void tag_context(struct event_reader *in, enum tag_kind kind, uint64_t type, uint64_t id)
+{
+    uint64_t process = in->plane.is_subprocess ? in->plane.process_id : 0;
+
+    if (kind == TAG_CONSUMER && has(in, STAT_CONSUMER_PROCESS))
+        process = bits(in, STAT_CONSUMER_PROCESS);
+    if (process == in->reader->main_process_id || type == LINK_GPU_LAUNCH || type == LINK_TPU_LAUNCH)
+        process = 0;
+    tag(in, kind, (uint32_t)(process << 8 | (type & 63)), id);
+}
+
+static void tag_program_run(struct event_reader *in, enum tag_kind kind, uint64_t device)
+{
+    uint64_t run = bits(in, STAT_RUN) & ((1U << RUN_ID_BITS) - 1);
+
+    tag(in, kind, LINK_PROGRAM,
+        hash_mix(hash_mix(hash_mix(hash_mix(1, device), bits(in, STAT_QUEUE)), run), bits(in, STAT_CORE_TYPE)));
+}
+
+static void tag_pair(struct event_reader *in, bool produces, uint32_t type, enum stat_id first, enum stat_id second)
+{
+    if (has(in, first) && has(in, second))
+        tag(in, produces ? TAG_PRODUCER : TAG_CONSUMER, type, hash_mix(hash_mix(1, bits(in, first)), bits(in, second)));
+}
+
+static void tag_links(struct event_reader *in)
+{
+    uint64_t flow = bits(in, STAT_FLOW), flow_id = flow << 6 >> 8;
+
+    if (has(in, STAT_PRODUCER))
+        tag_context(in, TAG_PRODUCER, bits(in, STAT_PRODUCER_TYPE), bits(in, STAT_PRODUCER));
+    if (has(in, STAT_CONSUMER))
+        tag_context(in, TAG_CONSUMER, bits(in, STAT_CONSUMER_TYPE), bits(in, STAT_CONSUMER));
+    if (has(in, STAT_CORRELATION))
+        tag(in, in->plane.kind == PROCESS_GPU ? TAG_CONSUMER : TAG_PRODUCER, LINK_CORRELATION,
+            bits(in, STAT_CORRELATION));
+    if (flow & FLOW_OUT)
+        tag(in, TAG_PRODUCER, LINK_FLOW, flow_id);
+    if (flow & FLOW_IN)
+        tag(in, TAG_CONSUMER, LINK_FLOW, flow_id);
+    if (in->kind == EVENT_EXECUTOR || in->kind == EVENT_EXECUTOR_WORK)
+        tag_pair(in, in->kind == EVENT_EXECUTOR, LINK_EXECUTOR, STAT_ID, STAT_ITERATION);
+    if (in->kind == EVENT_REQUEST || in->kind == EVENT_REQUEST_WORK)
+        tag_pair(in, in->kind == EVENT_REQUEST, LINK_REQUEST, STAT_REQUEST, STAT_QUEUE_ADDRESS);
+    if (has(in, STAT_RUN) && in->plane.kind == PROCESS_TPU)
+        tag_program_run(in, TAG_CONSUMER, in->plane.ordinal);
+    else if (has(in, STAT_RUN) && (in->kind == EVENT_PROGRAM_ENQUEUE || in->kind == EVENT_PROGRAM_DONE))
+        tag_program_run(in, in->kind == EVENT_PROGRAM_DONE ? TAG_CONSUMER : TAG_PRODUCER,
+                        bits(in, STAT_DEVICE_ORDINAL));
+}
+
+static uint32_t root_level(const struct event_reader *in)
+{
+    int64_t level = (int64_t)bits(in, STAT_ROOT);
+
+    return level > 0 ? (uint32_t)MIN(level, 255) : in->kind == EVENT_OUTER_ROOT ? 2 : in->kind == EVENT_ROOT;
+}
+
+static void tag_steps_and_costs(struct event_reader *in)
+{
+    static const struct {
+        enum stat_id stat;
+        enum tag_kind kind;
+    } amounts[] = {{STAT_SCOPE_RANGE, TAG_SCOPE_RANGE},
+                   {STAT_FLOPS, TAG_FLOPS},
+                   {STAT_MODEL_FLOPS, TAG_MODEL_FLOPS},
+                   {STAT_BYTES, TAG_BYTES}};
+
+    if (root_level(in))
+        tag(in, TAG_ROOT, root_level(in), bits(in, STAT_ID));
+    if (in->kind == EVENT_PIPELINE_CALL && bits(in, STAT_ID))
+        tag(in, TAG_NOT_A_STEP, 0, bits(in, STAT_ID));
+    if (has(in, STAT_STEP_NUMBER) || (root_level(in) && has(in, STAT_ITERATION)))
+        tag(in, TAG_STEP_NUMBER, 0, bits(in, has(in, STAT_ITERATION) ? STAT_ITERATION : STAT_STEP_NUMBER));
+    for (size_t i = 0; i < COUNT(amounts); i++)
+        if ((int64_t)bits(in, amounts[i].stat) > 0)
+            tag(in, amounts[i].kind, in->plane.has_own_ops ? (uint32_t)bits(in, amounts[i].stat) : 0,
+                bits(in, amounts[i].stat));
+}
+
+static inline const char *text(struct event_reader *in, enum stat_id id)
+{
+    const char *value = has(in, id) ? xstat_text(&in->plane, &in->stats.of[id], &in->line->strings) : "";
+
+    return *value ? value : NULL;
+}
+
+static void tag_function_call(struct event_reader *in, const char *call)
+{
+    enum call_mode mode = starts_with(call, "traced")      ? CALL_TRACED
+                          : starts_with(call, "notTraced") ? CALL_CACHED
+                          : equals(call, "eager")          ? CALL_EAGER
+                                                           : CALL_CONCRETE;
+    unsigned compiler = ends_with(call, "-xla") ? COMPILER_XLA : ends_with(call, "-nonXla") ? COMPILER_OTHER : 0;
+
+    tag(in, TAG_FUNCTION_CALL, mode + CALL_MODES * compiler, bits(in, STAT_TRACINGS));
+}
+
+static void tag_work(struct event_reader *in)
+{
+    if (in->kind == EVENT_ITERATOR && has(in, STAT_ID))
+        tag(in, TAG_ITERATOR, 0, bits(in, STAT_ID));
+    if (in->kind == EVENT_ITERATOR && has(in, STAT_PARENT))
+        tag(in, TAG_ITERATOR_PARENT, 0, bits(in, STAT_PARENT));
+    if (has(in, STAT_ELEMENT))
+        tag(in, TAG_ELEMENT, 0, bits(in, STAT_ELEMENT));
+    if (text(in, STAT_FUNCTION_CALL))
+        tag_function_call(in, text(in, STAT_FUNCTION_CALL));
+    if (in->plane.kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_RUN))
+        tag(in, TAG_PROGRAM_RUN, 0, hash_mix(hash_mix(1, bits(in, STAT_PROGRAM)), bits(in, STAT_RUN)));
+    if ((in->kind == EVENT_TO_DEVICE || in->kind == EVENT_TO_HOST) && has(in, STAT_COPIED))
+        tag(in, TAG_COPIED, 1 + (uint32_t)bits(in, STAT_DEVICE_ORDINAL), bits(in, STAT_COPIED));
+    else if (in->plane.kind == PROCESS_GPU && text(in, STAT_COPIED) &&
+             xplane_detail_number(text(in, STAT_COPIED), "size") != UNKNOWN)
+        tag(in, TAG_COPIED, 0, (uint64_t)xplane_detail_number(text(in, STAT_COPIED), "size"));
+    if (in->kind == EVENT_ALLOCATION || in->kind == EVENT_RELEASE)
+        xplane_add_snapshot(in->line, &in->stats, in->raw.start_ps, in->kind == EVENT_RELEASE);
+}
+
+void xplane_tag_event(struct event_reader *in)
+{
+    if (in->kind != EVENT_PLAIN || (in->stats.present & LINK_STATS))
+        tag_links(in);
+    if (in->kind != EVENT_PLAIN || (in->stats.present & STEP_AND_COST_STATS))
+        tag_steps_and_costs(in);
+    tag_work(in);
+}
+
+static uint32_t variant_index(struct event_reader *in, const struct variant *variant)
+{
+    struct intern *variants = &in->line->variants;
+    uint32_t *recent = &in->recent_variants[variant->base % RECENT_VARIANTS];
+
+    if (*recent >= variants->all.count || memcmp(variants->all.items[*recent].bytes, variant, sizeof *variant) != 0)
+        *recent = intern_add(variants, variant, sizeof *variant);
+    return *recent;
+}
+
+uint32_t xplane_variant_label(struct event_reader *in, uint32_t flags)
+{
+    struct variant variant = {.base = in->raw.label, .flags = flags, .step_name = text(in, STAT_STEP_NAME)};
+
+    in->raw.async = bits(in, STAT_ASYNC);
+    variant.flags |= in->raw.async ? LABEL_ASYNC : 0;
+    variant.flags |=
+        bits(in, STAT_EAGER) || (has(in, STAT_IS_FUNCTION) && !bits(in, STAT_IS_FUNCTION)) ? LABEL_EAGER : 0;
+    variant.kernel = in->plane.kind == PROCESS_GPU ? text(in, STAT_KERNEL) : NULL;
+    variant.stage = text(in, STAT_STAGE);
+    if (root_level(in))
+        variant.step_title = text(in, STAT_GRAPH_TYPE);
+    variant.is_launch = in->plane.kind != PROCESS_GPU && has(in, STAT_CORRELATION);
+    if (in->plane.kind == PROCESS_GPU || (in->plane.kind == PROCESS_HOST && !variant.is_launch)) {
+        variant.hlo_op = text(in, STAT_HLO_OP);
+        variant.tf_op = in->plane.kind == PROCESS_GPU ? text(in, STAT_TF_OP) : NULL;
+    }
+    if (variant.hlo_op) {
+        variant.hlo_module = text(in, STAT_HLO_MODULE);
+        variant.op_name = text(in, STAT_OP_NAME);
+        variant.has_program = has(in, STAT_PROGRAM);
+        variant.program_id = bits(in, STAT_PROGRAM);
+    }
+    return (uint32_t)in->plane.event_kinds.count + variant_index(in, &variant);
+}
