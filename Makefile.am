@@ -76,10 +76,10 @@ libxpview_a_SOURCES = \
 	src/ui/app.c src/ui/app.h src/ui/browse.c src/ui/browse.h src/ui/card.c src/ui/card.h src/ui/draw.c \
 	src/ui/draw.h src/ui/frame.c src/ui/global_keys.c src/ui/heap_plot.c src/ui/heap_plot.h src/ui/keys.c \
 	src/ui/keys.h src/ui/list.c src/ui/list.h src/ui/list_draw.c src/ui/list_keys.c src/ui/op_card.c \
-	src/ui/op_card.h src/ui/overlay.c src/ui/overlay.h src/ui/pane_allocations.c src/ui/pane_hlo.c \
-	src/ui/pane_memory.c src/ui/pane_ops.c src/ui/pane_overview.c src/ui/pane_pod.c src/ui/pane_roofline.c \
-	src/ui/pane_source.c src/ui/pane_steps.c src/ui/pane_stragglers.c src/ui/pane_table.c src/ui/pane_table.h \
-	src/ui/prompt.c src/ui/prompt.h src/ui/reload.c src/ui/reload.h src/ui/roofline_plot.c \
+	src/ui/op_card.h src/ui/overlay.c src/ui/overlay.h src/ui/pace.c src/ui/pace.h src/ui/pane_allocations.c \
+	src/ui/pane_hlo.c src/ui/pane_memory.c src/ui/pane_ops.c src/ui/pane_overview.c src/ui/pane_pod.c \
+	src/ui/pane_roofline.c src/ui/pane_source.c src/ui/pane_steps.c src/ui/pane_stragglers.c src/ui/pane_table.c \
+	src/ui/pane_table.h src/ui/prompt.c src/ui/prompt.h src/ui/reload.c src/ui/reload.h src/ui/roofline_plot.c \
 	src/ui/roofline_plot.h src/ui/scope_menu.c src/ui/search.c src/ui/series_plot.c src/ui/series_plot.h \
 	src/ui/share.c src/ui/slot.c src/ui/slot.h src/ui/source_file.c src/ui/source_file.h src/ui/step_plot.c \
 	src/ui/step_plot.h src/ui/step_scope.c src/ui/terminal.c src/ui/terminal.h src/ui/timeline.c \
@@ -98,9 +98,10 @@ chip_table.c: data/chips.awk data/chips.tsv
 proto/%.pb-c.c proto/%.pb-c.h: proto/%.proto
 	$(AM_V_GEN)$(MKDIR_P) proto && $(PROTOC_C) --proto_path=$(srcdir)/proto --c_out=proto $<
 
-check_PROGRAMS = tests/unit/test_cursor tests/unit/test_index tests/unit/test_text
+check_PROGRAMS = tests/unit/test_cursor tests/unit/test_index tests/unit/test_pace tests/unit/test_text
 tests_unit_test_cursor_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_index_LDADD = $(LDADD) $(CMOCKA_LIBS)
+tests_unit_test_pace_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_text_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
 check-local: xpview $(check_PROGRAMS)
@@ -118,7 +119,7 @@ bench/venv/bin/xprof-rs:
 	python3 -m venv bench/venv && bench/venv/bin/pip install --quiet xprof-rs==0.1.3 pyte
 
 bench: all bench/venv/bin/xprof-rs
-	bench/venv/bin/python $(srcdir)/tests/bench/bench.py ./xpview bench/run
+	bench/venv/bin/python $(srcdir)/tests/bench/bench.py ./xpview bench/run $(BENCH_FLAGS)
 
 release-check: all
 	$(srcdir)/tests/release/fan-out.sh ./xpview

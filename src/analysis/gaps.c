@@ -347,6 +347,36 @@ static void add_causes(struct causes *causes, const struct host *host, const str
     call_tree_free(&tree);
 }
 
+struct step_causes {
+    const struct host *host;
+    const struct steps *steps;
+    struct causes *of; /* by step */
+};
+
+static void explain_step(void *context, size_t i)
+{
+    const struct step_causes *in = context;
+    const struct process *first = in->steps->devices.items[0];
+    const struct step *step = &in->steps->all.items[i];
+    struct causes *causes = &in->of[i];
+
+    add_causes(causes, in->host, first, step_window(in->steps, step, first), step->number);
+    causes->all.items = xrealloc(causes->all.items, causes->all.count, sizeof *causes->all.items);
+}
+
+static void add_step_causes(struct causes *causes, const struct host *host, const struct steps *steps)
+{
+    struct step_causes in = {host, steps, xcalloc(steps->all.count, sizeof *in.of)};
+
+    parallel_for(steps->all.count, explain_step, &in);
+    for (size_t i = 0; i < steps->all.count; i++) {
+        for (size_t j = 0; j < in.of[i].all.count; j++)
+            vec_push(&causes->all, in.of[i].all.items[j]);
+        free(in.of[i].all.items);
+    }
+    free(in.of);
+}
+
 static const void *find_causes(const void *owner, uint64_t key, struct arena *arena)
 {
     const struct host *host = owner;
@@ -356,8 +386,8 @@ static const void *find_causes(const void *owner, uint64_t key, struct arena *ar
 
     if (host->summary)
         summary_causes(host, causes);
-    for (size_t i = 0; first && i < steps->all.count; i++)
-        add_causes(causes, host, first, step_window(steps, &steps->all.items[i], first), steps->all.items[i].number);
+    if (first)
+        add_step_causes(causes, host, steps);
     if (first && !steps->all.count)
         add_causes(causes, host, first, on_duty(host, first), UNKNOWN);
     arena_adopt(arena, causes->all.items);

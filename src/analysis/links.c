@@ -1,8 +1,17 @@
 #include "analysis/links.h"
 
+#include <stdlib.h>
+
 #include "model/walk.h"
 
-enum { TOO_MANY_ENDS = 64, MOST_FOLLOWED = 1000 };
+enum { FEW_ENDS = 16, TOO_MANY_ENDS = 64, MOST_FOLLOWED = 1000 };
+
+/* The ends stand in buckets by their link, and sorted within each. */
+struct links {
+    struct link_end *ends;
+    size_t *bucket_starts;
+    size_t mask;
+};
 
 struct end_list {
     VEC(struct link_end) ends;
@@ -33,10 +42,14 @@ static int by_tag_then_time(const void *left, const void *right)
     return order ? order : by_time(left, right);
 }
 
-static const void *collect_links(const void *owner, uint64_t key, struct arena *arena)
+/* Ids often count up, and neighbours then share a bucket or a cache line. */
+static size_t bucket_of(const struct links *links, const struct tag *tag)
 {
-    const struct host *host = owner;
-    struct link_ends *links = arena_new(arena, struct link_ends, 1);
+    return (hash_mix(tag->type, tag->value >> 8) + (tag->value & 255) / 2) & links->mask;
+}
+
+static struct end_list list_ends(const struct host *host)
+{
     struct end_list list = {0};
 
     for (uint32_t i = 0; i < host->tracks.count; i++) {
@@ -48,31 +61,61 @@ static const void *collect_links(const void *owner, uint64_t key, struct arena *
                     if (tag->kind == TAG_PRODUCER || tag->kind == TAG_CONSUMER)
                         vec_push(&list.ends, (struct link_end){*tag, i, ref, track_event(track, ref)->start_ps});
     }
-    vec_sort(&list.ends, by_tag_then_time);
-    *links = (struct link_ends){arena_adopt(arena, list.ends.items), list.ends.count};
+    return list;
+}
+
+static void sort_bucket(struct link_end *ends, size_t count)
+{
+    if (count > FEW_ENDS)
+        sort(ends, count, sizeof *ends, by_tag_then_time);
+    for (size_t i = 1; count <= FEW_ENDS && i < count; i++) {
+        struct link_end end = ends[i];
+        size_t at = i;
+
+        for (; at && by_tag_then_time(&end, &ends[at - 1]) < 0; at--)
+            ends[at] = ends[at - 1];
+        ends[at] = end;
+    }
+}
+
+static const void *collect_links(const void *owner, uint64_t key, struct arena *arena)
+{
+    struct links *links = arena_new(arena, struct links, 1);
+    struct end_list list = list_ends(owner);
+
+    while (4 * links->mask < list.ends.count)
+        links->mask = 2 * links->mask + 1;
+    links->ends = arena_new(arena, struct link_end, list.ends.count);
+    links->bucket_starts = arena_new(arena, size_t, links->mask + 2);
+    for (size_t i = 0; i < list.ends.count; i++)
+        links->bucket_starts[bucket_of(links, &list.ends.items[i].tag)]++;
+    for (size_t bucket = 0; bucket <= links->mask; bucket++)
+        links->bucket_starts[bucket + 1] += links->bucket_starts[bucket];
+    for (size_t i = list.ends.count; i-- > 0;)
+        links->ends[--links->bucket_starts[bucket_of(links, &list.ends.items[i].tag)]] = list.ends.items[i];
+    for (size_t bucket = 0; bucket <= links->mask; bucket++)
+        sort_bucket(links->ends + links->bucket_starts[bucket],
+                    links->bucket_starts[bucket + 1] - links->bucket_starts[bucket]);
+    free(list.ends.items);
     return links;
 }
 
-const struct link_ends *host_links(const struct host *host)
+const struct links *host_links(const struct host *host)
 {
     return memo_get(host->results, collect_links, host, 0);
 }
 
-const struct link_ends *host_links_peek(const struct host *host)
+const struct links *host_links_peek(const struct host *host)
 {
     return memo_peek(host->results, collect_links, 0);
 }
 
-/* Looks from `low` on in growing strides, since a link has few ends and they lie together. */
-static size_t first_end(const struct link_ends *links, size_t low, size_t stride, struct tag tag, unsigned kind)
+static size_t first_end(const struct links *links, size_t low, size_t high, struct tag tag, unsigned kind)
 {
-    tag.kind = (uint8_t)kind;
-    for (; low + stride < links->count && compare_tags(&links->items[low + stride].tag, &tag) < 0; stride *= 2)
-        low += stride;
-    for (size_t high = MIN(low + stride, links->count); low < high;) {
+    for (tag.kind = (uint8_t)kind; low < high;) {
         size_t middle = low + (high - low) / 2;
 
-        if (compare_tags(&links->items[middle].tag, &tag) < 0)
+        if (compare_tags(&links->ends[middle].tag, &tag) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -80,14 +123,18 @@ static size_t first_end(const struct link_ends *links, size_t low, size_t stride
     return low;
 }
 
-struct link_ends links_across(const struct link_ends *links, const struct tag *tag)
+struct link_ends links_across(const struct links *links, const struct tag *tag)
 {
-    if (!links->count || (tag->kind != TAG_PRODUCER && tag->kind != TAG_CONSUMER))
+    if (tag->kind != TAG_PRODUCER && tag->kind != TAG_CONSUMER)
         return (struct link_ends){0};
-    size_t first = first_end(links, 0, links->count, *tag, TAG_PRODUCER);
-    size_t middle = first_end(links, first, 1, *tag, TAG_CONSUMER);
-    struct link_ends producers = {links->items + first, middle - first};
-    struct link_ends consumers = {links->items + middle, first_end(links, middle, 1, *tag, TAG_CONSUMER + 1) - middle};
+
+    const size_t *bucket = &links->bucket_starts[bucket_of(links, tag)];
+    size_t middle = first_end(links, bucket[0], bucket[1], *tag, TAG_CONSUMER);
+    size_t first = first_end(links, bucket[0], middle, *tag, TAG_PRODUCER);
+    struct link_ends producers = {links->ends + first, middle - first};
+    struct link_ends consumers = {links->ends + middle,
+                                  first_end(links, middle, bucket[1], *tag, TAG_CONSUMER + 1) - middle};
+
     if (producers.count >= TOO_MANY_ENDS && consumers.count >= TOO_MANY_ENDS)
         return (struct link_ends){0};
     return tag->kind == TAG_PRODUCER ? consumers : producers;

@@ -15,11 +15,13 @@ struct link_ends {
     size_t count;
 };
 
-/* Every end on the host, sorted. Built when first asked for, so call this from a job. */
-const struct link_ends *host_links(const struct host *host);
+struct links;
+
+/* Every end on the host. Built when first asked for, so call this from a job. */
+const struct links *host_links(const struct host *host);
 
 /* The same without waiting: NULL until a job has asked for them. */
-const struct link_ends *host_links_peek(const struct host *host);
+const struct links *host_links_peek(const struct host *host);
 
 /* XLA on the CPU hands a matmul to a thread pool, so the op's event ends long before its work does. This is how
  * much later the work ends. */
@@ -27,7 +29,7 @@ int64_t op_overrun_ps(const struct host *host, const struct track *track, struct
 
 /* The ends that answer a producer or consumer tag, in order of time. None for any other tag, and none for an id
  * that is reused so often on both sides that it cannot mean a link. */
-struct link_ends links_across(const struct link_ends *links, const struct tag *tag);
+struct link_ends links_across(const struct links *links, const struct tag *tag);
 
 /* Where a flow leads from an event: forward, from it or else from the events inside it; backward, from it or
  * else from the nearest event around it. */

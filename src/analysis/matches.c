@@ -32,8 +32,10 @@ static uint64_t sift_word(const struct piece *piece, const struct sieve *sieve, 
     if (sieve->label_passes) {
         uint64_t passing = 0;
 
-        for (uint32_t i = count; i-- > 0;)
-            passing = 2 * passing + sieve->label_passes[events[i].label];
+        for (uint32_t i = 0; i < count; i++) {
+            __builtin_prefetch(events + i + 2 * WORD);
+            passing |= (uint64_t)sieve->label_passes[events[i].label] << i;
+        }
         bits &= passing;
     }
     for (uint32_t i = 0; sieve->arguments && i < count; i++)
@@ -69,7 +71,6 @@ static void copy_events(const struct lane *lane, struct lane_matches *matches, s
             only->events[only->count].busy_ps = lane_busy_before(only, only->count) + lane_duration(lane, index);
         }
     }
-    lane_build_index(only, arena);
 }
 
 static void count_track(struct finder *finder, struct track_matches *track)

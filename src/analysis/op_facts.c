@@ -107,6 +107,13 @@ static void complete_op(const struct host *host, struct op *op, struct arena *ar
 static const void *complete_ops(const void *owner, uint64_t key, struct arena *arena)
 {
     const struct host *host = owner;
+    bool any_lacks = !host->ops.count;
+
+    for (size_t i = 0; i < host->ops.count; i++)
+        any_lacks |= host->ops.items[i].named_only;
+    if (!any_lacks)
+        return host->ops.items;
+
     struct op *ops = arena_new(arena, struct op, host->ops.count);
 
     for (size_t i = 0; i < host->ops.count; i++) {

@@ -207,7 +207,7 @@ static struct range measure(struct op_sums *sums, const struct device_times *dev
 {
     struct meter meter = {.device = device, .times = sums->times, .device_span = sums->device_span};
     int64_t busy_until_ps = within.from_ps;
-    struct walk walk = {0};
+    struct walk walk = {.only_ops = track->role != TRACK_OPS};
     struct walk_step step;
 
     for (walk_add(&walk, track, within); !is_cancelled(progress) && walk_next(&walk, &step);) {

@@ -205,7 +205,7 @@ void derive_op_spans(const struct host *host, struct track_id id, struct track *
         .groups = group_cursor(host, base),
         .last = {.first_label = NONE, .op = NONE, .until_ps = ALL_TIME.from_ps},
     };
-    struct walk walk = {0};
+    struct walk walk = {.only_ops = true};
     struct walk_step step, held = {0};
 
     /* An op is held back until the next shows that it is not a loop or call around others. */

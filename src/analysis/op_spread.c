@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/op_facts.h"
+#include "base/order.h"
 
 struct sampler {
     bool *is_wanted; /* by label */
@@ -27,14 +28,15 @@ static void mark_labels(struct sampler *sampler, const struct host *host, struct
 }
 
 /* On a stream, a run goes on through the op's next kernels until its first one comes round again. */
-static void sample_lane(struct sampler *sampler, const struct track *track, uint32_t index, struct range range)
+static void sample_lane(struct sampler *sampler, const struct track *track, uint32_t index, struct range range,
+                        const struct progress *progress)
 {
     const struct lane *lane = &track->lanes[index];
     uint32_t first_label = NONE;
     uint64_t scope_range = 0;
 
     for (uint32_t i = lane_first_touching(lane, range.from_ps), end = lane_first_starting(lane, range.until_ps);
-         i < end; i++) {
+         i < end && !is_cancelled(progress); i++) {
         uint32_t label = lane->events[i].label;
 
         if (!sampler->is_wanted[label]) {
@@ -53,11 +55,6 @@ static void sample_lane(struct sampler *sampler, const struct track *track, uint
     }
 }
 
-static int ascending(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 struct op_spread op_spread_compute(struct request *request, struct op_key key)
 {
     struct scoped_tracks tracks = request_tracks(request, false);
@@ -70,9 +67,9 @@ struct op_spread op_spread_compute(struct request *request, struct op_key key)
         if (!i || of.host != tracks.items[i - 1].host)
             mark_labels(&sampler, of.host, key);
         for (uint32_t lane = 0; of.track->runs_ops && lane < of.track->shown_lanes; lane++)
-            sample_lane(&sampler, of.track, lane, request_range(request, of.host));
+            sample_lane(&sampler, of.track, lane, request_range(request, of.host), request->progress);
     }
-    vec_sort(&sampler.durations, ascending);
+    vec_sort(&sampler.durations, by_value);
     const int64_t *sorted = sampler.durations.items;
     size_t count = sampler.durations.count;
     if (count)

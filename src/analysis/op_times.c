@@ -37,21 +37,20 @@ struct idle_marks {
 
 /* Streams and threads overlap, so their device is idle only when none of them runs an op. Counts from the mark up to
  * the time, and lists further marks if asked. */
-static int64_t idle_until(const struct host *host, const struct process *process, struct idle_mark from,
-                          int64_t until_ps, struct idle_marks *marks)
+static int64_t idle_until(const struct host *host, const struct process *process, const struct idle_mark *from,
+                          int64_t next_mark_ps, int64_t until_ps, struct idle_marks *marks)
 {
     const struct track *tracks = &host->tracks.items[process->first_track];
-    int64_t idle_ps = from.idle_before_ps, busy_until_ps = UNKNOWN;
+    int64_t idle_ps = from->idle_before_ps, busy_until_ps = UNKNOWN;
     size_t passed = 0;
-    struct walk walk = {0};
+    struct walk walk = {.only_ops = true};
     struct walk_step step;
 
     for (uint32_t i = 0; i < process->track_count; i++)
         if (is_measured(&tracks[i]))
-            walk_add(&walk, &tracks[i], (struct range){from.at_ps, ALL_TIME.until_ps});
+            walk_add(&walk, &tracks[i], (struct range){from->at_ps, next_mark_ps + 1});
     for (; busy_until_ps < until_ps && walk_next(&walk, &step); passed++) {
-        if (track_label(step.track, step.ref)->op == NONE)
-            continue;
+
         if (busy_until_ps != UNKNOWN && step.span.from_ps > busy_until_ps) {
             idle_ps += MIN(step.span.from_ps, until_ps) - busy_until_ps;
             if (marks && passed >= EVENTS_BETWEEN_MARKS) {
@@ -71,7 +70,8 @@ static const void *mark_idle(const void *owner, uint64_t process_index, struct a
     struct idle_marks *marks = arena_new(arena, struct idle_marks, 1);
 
     vec_push(&marks->all, (struct idle_mark){ALL_TIME.from_ps, 0});
-    idle_until(host, &host->processes.items[process_index], marks->all.items[0], ALL_TIME.until_ps, marks);
+    idle_until(host, &host->processes.items[process_index], &(struct idle_mark){ALL_TIME.from_ps, 0}, ALL_TIME.until_ps,
+               ALL_TIME.until_ps, marks);
     arena_adopt(arena, marks->all.items);
     return marks;
 }
@@ -85,7 +85,8 @@ static int64_t idle_before(const struct device_times *device, int64_t at_ps)
 
     while (last + 1 < marks->all.count && marks->all.items[last + 1].at_ps <= at_ps)
         last++;
-    return idle_until(host, device->process, marks->all.items[last], at_ps, NULL);
+    return idle_until(host, device->process, &marks->all.items[last],
+                      last + 1 < marks->all.count ? marks->all.items[last + 1].at_ps : ALL_TIME.until_ps, at_ps, NULL);
 }
 
 /* A TPU core is on duty from its first op or step to its last. */

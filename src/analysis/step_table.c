@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/device_time.h"
+#include "analysis/host_activity.h"
 #include "analysis/steps.h"
 #include "analysis/summary.h"
 #include "base/order.h"
@@ -20,12 +21,17 @@ struct tabulator {
     VEC(size_t) first_rows; /* of each device */
 };
 
+/* Splitting a step needs what its host was doing, and a lone host leaves a core free for that. */
 static void find_steps(void *context, size_t i)
 {
     const struct request *request = context;
 
-    if (!is_cancelled(request->progress))
+    if (is_cancelled(request->progress))
+        return;
+    if (i < request->run->hosts.count)
         host_steps(request->run->hosts.items[i]);
+    else
+        host_activity(request->run->hosts.items[0]);
 }
 
 static uint32_t series_of(struct tabulator *in, struct intern *seen, const struct step_row *row)
@@ -379,7 +385,7 @@ struct step_table step_table_compute(struct request *request, bool obeys_filter)
     struct tabulator in = {.request = request};
     struct step_table table = {0};
 
-    parallel_for(request->run->hosts.count, find_steps, request);
+    parallel_for(MAX(request->run->hosts.count, 2), find_steps, request);
     list_rows(&in);
     parallel_for(in.first_rows.count, split_device, &in);
     for (size_t i = 0; i < request->run->hosts.count; i++)

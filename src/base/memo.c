@@ -3,7 +3,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+enum { RECENT_ENTRIES = 256 };
+
 struct entry {
+    memo_compute *compute;
+    uint64_t key;
     pthread_mutex_t computing;
     const void *_Atomic value;
     struct arena arena;
@@ -13,6 +17,7 @@ struct memo {
     pthread_mutex_t lock;
     struct intern keys;
     VEC(struct entry *) entries;
+    struct entry *_Atomic recent[RECENT_ENTRIES]; /* some results are asked for at every event, on every core */
 };
 
 struct memo *memo_new(void)
@@ -26,14 +31,21 @@ struct memo *memo_new(void)
 static struct entry *entry_for(struct memo *memo, memo_compute *compute, uint64_t key)
 {
     const uint64_t whole_key[] = {(uintptr_t)compute, key};
+    struct entry *_Atomic *recent = &memo->recent[hash_mix((uintptr_t)compute, key) % RECENT_ENTRIES];
+    struct entry *entry = *recent;
 
+    if (entry && entry->compute == compute && entry->key == key)
+        return entry;
     pthread_mutex_lock(&memo->lock);
     uint32_t index = intern_add(&memo->keys, whole_key, sizeof whole_key);
     if (index == memo->entries.count) {
-        vec_push(&memo->entries, xcalloc(1, sizeof(struct entry)));
-        pthread_mutex_init(&memo->entries.items[index]->computing, NULL);
+        entry = xcalloc(1, sizeof *entry);
+        entry->compute = compute;
+        entry->key = key;
+        pthread_mutex_init(&entry->computing, NULL);
+        vec_push(&memo->entries, entry);
     }
-    struct entry *entry = memo->entries.items[index];
+    *recent = entry = memo->entries.items[index];
     pthread_mutex_unlock(&memo->lock);
     return entry;
 }
@@ -42,6 +54,8 @@ const void *memo_get(struct memo *memo, memo_compute *compute, const void *owner
 {
     struct entry *entry = entry_for(memo, compute, key);
 
+    if (entry->value)
+        return entry->value;
     pthread_mutex_lock(&entry->computing);
     if (!entry->value)
         entry->value = compute(owner, key, &entry->arena);

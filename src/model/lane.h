@@ -65,7 +65,7 @@ enum column_id {
 struct lane {
     struct event *events;
     uint32_t count;
-    struct longest *tree; /* the longest event of each block of events, then of each pair of nodes */
+
     struct packed columns[COLUMN_COUNT];
 };
 
@@ -93,9 +93,6 @@ static inline struct range lane_device_span(const struct lane *lane, uint32_t in
     return span;
 }
 
-/* Call once the events are final. */
-void lane_build_index(struct lane *lane, struct arena *arena);
-
 /* The first event that starts at or after the time; count if there is none. */
 uint32_t lane_first_starting(const struct lane *lane, int64_t at_ps);
 uint32_t lane_gallop(const struct lane *lane, uint32_t low, int64_t at_ps);
@@ -113,12 +110,14 @@ static inline uint32_t lane_next_starting(const struct lane *lane, uint32_t low,
 uint32_t lane_first_touching(const struct lane *lane, int64_t at_ps);
 
 struct bucket {
-    int64_t busy_ps;  /* event time inside the bucket */
-    uint32_t first;   /* the first event that touches it */
-    uint32_t count;   /* events that touch it, including one that began earlier */
-    uint32_t longest; /* index of the longest of them, when count > 0 */
+    int64_t busy_ps; /* event time inside the bucket */
+    uint32_t first;  /* the first event that touches it */
+    uint32_t count;  /* events that touch it, including one that began earlier */
 };
 
 /* Fills out[0..n) with buckets of width_ps each. O(n log events); allocates nothing. */
 void lane_sample(const struct lane *lane, int64_t from_ps, int64_t width_ps, struct bucket *out, size_t n);
+
+/* Of a bucket with events. It scans them: only a key asks, and for one column. */
+uint32_t lane_longest(const struct lane *lane, struct bucket bucket);
 #endif

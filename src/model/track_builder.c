@@ -12,7 +12,7 @@ __attribute__((cold)) static void grow_lane(struct growing_lane *growing)
     if (lane->count >= UINT32_MAX / 2)
         fatal("a track has over 2 billion events in one row");
     growing->capacity = 2 * lane->count + 4;
-    lane->events = xrealloc(lane->events, growing->capacity, sizeof *lane->events);
+    lane->events = xrealloc_large(lane->events, growing->capacity, sizeof *lane->events);
 }
 
 /* Leaves the columns to the caller. */
@@ -229,7 +229,6 @@ static void finish_lane(struct growing_lane *growing, struct track *track, struc
             arena_adopt(arena, lane->columns[i].data);
     for (uint32_t i = 0; growing->has_async && i < lane->count; i++)
         lane->events[i].label &= ~ASYNC_BIT;
-    lane_build_index(lane, arena);
     track->event_count += lane->count;
     if (lane->count)
         track->span = range_union(track->span, (struct range){lane->events[0].start_ps, growing->end_ps});

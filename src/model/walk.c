@@ -15,10 +15,13 @@ void walk_add_lane(struct walk *walk, const struct track *track, uint32_t lane, 
 {
     struct event_ref ref = {lane, lane_first_touching(&track->lanes[lane], within.from_ps)};
     uint32_t end = lane_first_starting(&track->lanes[lane], within.until_ps);
+    struct walk_step step = {track, &track->lanes[lane], ref, NO_TIME, end};
 
-    if (ref.index >= end)
+    if (walk->only_ops)
+        walk_skip_to_op(&step);
+    if (step.ref.index >= end)
         return;
-    struct walk_step step = {track, &track->lanes[lane], ref, track_span(track, ref), end};
+    step.span = track_span(track, step.ref);
     size_t at = walk->heap.count;
     vec_push(&walk->heap, step);
     for (; at && precedes(&step, &walk->heap.items[(at - 1) / 2]); at = (at - 1) / 2)

@@ -14,7 +14,14 @@ struct walk_step {
 
 struct walk {
     VEC(struct walk_step) heap;
+    bool only_ops; /* set before any lane is added */
 };
+
+static inline void walk_skip_to_op(struct walk_step *step)
+{
+    while (step->ref.index < step->end && step->track->labels[step->lane->events[step->ref.index].label].op == NONE)
+        step->ref.index++;
+}
 
 void walk_add_lane(struct walk *walk, const struct track *track, uint32_t lane, struct range within);
 void walk_add(struct walk *walk, const struct track *track, struct range within);
@@ -29,7 +36,10 @@ static inline bool walk_next(struct walk *walk, struct walk_step *step)
     }
     struct walk_step *top = walk->heap.items;
     *step = *top;
-    if (++top->ref.index < top->end) {
+    top->ref.index++;
+    if (walk->only_ops)
+        walk_skip_to_op(top);
+    if (top->ref.index < top->end) {
         top->span = lane_span(top->lane, top->ref.index);
         /* Memory is the limit of most walks. */
         __builtin_prefetch(top->lane->events + top->ref.index + 32);

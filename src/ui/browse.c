@@ -8,7 +8,13 @@
 #include "ui/list.h"
 
 /* A job that ends within its grace never shows as "working", and keys that follow it act on its result. */
-enum { PROGRESS_EVERY_MS = 100, JOB_GRACE_MS = 8, FIRST_TABLE_GRACE_MS = 300, RETRY_EVERY_MS = 1000 };
+enum {
+    PROGRESS_EVERY_MS = 100,
+    JOB_GRACE_MS = 8,
+    QUIET_GRACE_MS = 1,
+    FIRST_TABLE_GRACE_MS = 300,
+    RETRY_EVERY_MS = 1000
+};
 
 struct loader {
     struct job job;
@@ -138,7 +144,8 @@ static void settle(struct app *app, int grace_ms)
     slots_collect(app);
     app_update(app);
     while (app->jobs_running) {
-        int64_t left = MIN(app->job_started_at, started) + grace_ms - milliseconds_now();
+        int64_t left = MIN(app->job_started_at, started) - milliseconds_now() +
+                       (app->jobs_running > app->quiet_jobs ? grace_ms : QUIET_GRACE_MS);
 
         if (left <= 0 || !job_wait(app->job_pipe[0], (int)left))
             return;

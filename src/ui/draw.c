@@ -105,8 +105,14 @@ struct rect take_bottom(struct rect *area, int height)
 
 void draw_glyph(int y, int x, int style, const char *shape)
 {
+    wchar_t wide[LINE_BYTES];
+    int length = 0;
+
+    /* ncurses would decode it through the locale, which costs more than all the rest of a cell. */
+    while (*shape && length < LINE_BYTES)
+        wide[length++] = text_decode(&shape);
     attrset((int)(attributes[style % STYLE_REVERSED] | (style >= STYLE_REVERSED ? A_REVERSE : 0)));
-    mvaddstr(y, x, shape);
+    mvaddnwstr(y, x, wide, length);
 }
 
 void draw_restyle(int y, int x, int width, int style)

@@ -145,6 +145,7 @@ const struct op_spread *op_spread_of(struct app *app, struct slot *slot, const s
         return NULL;
     }
     struct op_key key = op_key_of(op);
+    slot->is_quiet = true;
     const struct op_spread *spread = slot_get(app, slot, (struct recipe){compute_spread, &query, &key, sizeof key});
     return slot_is_current(slot) ? spread : NULL;
 }

@@ -11,25 +11,21 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "ui/pace.h"
 
 /* Each frame ends with a status query. Its answer shows that the frame got past sshd's buffers to the screen. */
 #define STATUS_QUERY "\033[5n"
 #define STATUS_ANSWER "\033[0n"
-enum {
-    KEY_ANSWER = KEY_MAX + 16,
-    MOST_FRAMES_UNDER_WAY = 2,
-    ANSWER_PATIENCE_MS = 2000,
-    FIRST_ANSWER_PATIENCE_MS = 300
-};
+enum { KEY_ANSWER = KEY_MAX + 16, FIRST_ANSWER_PATIENCE_MS = 300 };
 enum { ESCAPE_DELAY_MS = 50, MOST_EMPTY_READS = 100 };
 
 static struct {
     SCREEN *screen;
     FILE *keyboard;
     sigset_t waiting_mask;
-    int unanswered, empty_reads;
-    int64_t asked_at;
-    bool answers, mouse, gone;
+    struct pace pace;
+    int empty_reads;
+    bool owes_frame, mouse, gone;
 } terminal;
 
 static volatile sig_atomic_t ending_signal, must_suspend;
@@ -113,16 +109,16 @@ bool terminal_open(struct error *err)
 /* An answer that came after we left would be typed into the shell. */
 static void leave_screen(void)
 {
-    int64_t deadline = terminal.asked_at + (terminal.answers ? ANSWER_PATIENCE_MS : FIRST_ANSWER_PATIENCE_MS);
+    int64_t deadline = terminal.pace.asked_at + (terminal.pace.answers ? ANSWER_PATIENCE_MS : FIRST_ANSWER_PATIENCE_MS);
     struct pollfd keyboard = {fileno(terminal.keyboard), POLLIN, 0};
     struct input ignored;
 
-    for (int64_t left; terminal.unanswered && !terminal.gone && (left = deadline - milliseconds_now()) > 0;) {
-        if (!terminal_read(&ignored) && terminal.unanswered)
+    for (int64_t left; terminal.pace.unanswered && !terminal.gone && (left = deadline - milliseconds_now()) > 0;) {
+        if (!terminal_read(&ignored) && terminal.pace.unanswered)
             poll(&keyboard, 1, (int)left);
         terminal.gone |= (keyboard.revents & ~POLLIN) != 0;
     }
-    terminal.unanswered = 0;
+    terminal.pace.unanswered = 0;
     endwin();
 }
 
@@ -192,8 +188,7 @@ bool terminal_read(struct input *input)
         terminal.empty_reads = 0;
         *input = (struct input){is_character && code > 127 ? KEY_CHARACTER : (int)code, is_character ? code : 0, 0, 0};
         if (input->key == KEY_ANSWER) {
-            terminal.answers = true;
-            terminal.unanswered = MAX(terminal.unanswered - 1, 0);
+            pace_answered(&terminal.pace, milliseconds_now());
             continue;
         }
         if (input->key == KEY_ESCAPE)
@@ -214,8 +209,11 @@ bool terminal_wait(int fd, int milliseconds)
 {
     struct pollfd watched[] = {{fileno(terminal.keyboard), POLLIN, 0}, {fd, POLLIN, 0}};
 
-    if (!terminal_is_ready() && milliseconds < 0)
-        milliseconds = ANSWER_PATIENCE_MS;
+    if (terminal.owes_frame) {
+        int delay = (int)pace_delay(&terminal.pace, milliseconds_now());
+
+        milliseconds = milliseconds < 0 ? delay : MIN(milliseconds, delay);
+    }
     struct timespec limit = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
     ppoll(watched, COUNT(watched), milliseconds < 0 ? NULL : &limit, &terminal.waiting_mask);
     /* A terminal that has hung up is for ever readable, and has nothing to read. */
@@ -233,18 +231,46 @@ bool terminal_wait(int fd, int milliseconds)
 
 bool terminal_is_ready(void)
 {
-    if (milliseconds_now() - terminal.asked_at >= ANSWER_PATIENCE_MS)
-        terminal.unanswered = 0;
-    return !terminal.answers || terminal.unanswered < MOST_FRAMES_UNDER_WAY;
+    terminal.owes_frame = pace_delay(&terminal.pace, milliseconds_now()) > 0;
+    return !terminal.owes_frame;
+}
+
+static int count_changed_cells(void)
+{
+    chtype *wanted = xcalloc(2 * (size_t)COLS + 2, sizeof *wanted), *shown = wanted + COLS + 1;
+    int changed = 0, wanted_at[2], shown_at[2];
+
+    /* Reading a window moves its cursor. A cell's low byte and its style are enough to tell most changes. */
+    getyx(stdscr, wanted_at[0], wanted_at[1]);
+    getyx(curscr, shown_at[0], shown_at[1]);
+    for (int y = 0; y < LINES; y++) {
+        mvwinchnstr(stdscr, y, 0, wanted, COLS);
+        mvwinchnstr(curscr, y, 0, shown, COLS);
+        for (int x = 0; x < COLS; x++)
+            changed += wanted[x] != shown[x];
+    }
+    wmove(stdscr, wanted_at[0], wanted_at[1]);
+    wmove(curscr, shown_at[0], shown_at[1]);
+    free(wanted);
+    return changed;
+}
+
+static void send_query(int cells)
+{
+    fputs(STATUS_QUERY, stdout);
+    fflush(stdout);
+    pace_sent(&terminal.pace, milliseconds_now(), cells);
 }
 
 void terminal_flush(void)
 {
+    int cells = count_changed_cells();
+
+    /* A query with no frame gives the round trip alone. */
+    if (!terminal.pace.asked_at)
+        send_query(0);
     refresh();
-    fputs(STATUS_QUERY, stdout);
-    fflush(stdout);
-    terminal.unanswered++;
-    terminal.asked_at = milliseconds_now();
+    send_query(cells);
 }
 
 bool terminal_toggle_mouse(void)

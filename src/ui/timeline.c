@@ -56,7 +56,7 @@ static void open_view(struct app *app, struct timeline *self)
     struct bucket all;
     lane_sample(row_lane(row), window.from_ps, range_length(window), &all, 1);
     if (all.count) {
-        self->place.event = row_event(row, all.longest);
+        self->place.event = row_event(row, lane_longest(row_lane(row), all));
         struct range part = range_clip(timeline_selection(self), timeline_window(self));
         self->place.cursor_ps = range_middle(part);
     }

@@ -78,8 +78,10 @@ static uint32_t neighbour_in_sight(const struct timeline *self, const struct row
     int64_t offset_ps = lane->events[beyond].start_ps - origin_ps;
     struct bucket column;
     lane_sample(lane, origin_ps + (offset_ps / width_ps - (offset_ps % width_ps < 0)) * width_ps, width_ps, &column, 1);
-    return column.count && (direction > 0 ? column.longest >= beyond : column.longest <= beyond) ? column.longest
-                                                                                                 : beyond;
+
+    uint32_t longest = lane_longest(lane, column);
+
+    return column.count && (direction > 0 ? longest >= beyond : longest <= beyond) ? longest : beyond;
 }
 
 static void step_event(struct app *app, struct timeline *self, int direction, bool in_sight)

@@ -140,10 +140,10 @@ void timeline_select_at_cursor(struct timeline *self)
                 self->place.from_ps + timeline_column_of(self, self->place.cursor_ps) * width_ps - row->host->offset_ps,
                 width_ps, &column, 1);
     lane_sample(lane, self->place.cursor_ps - row->host->offset_ps, 1, &moment, 1);
-    if (moment.count && lane_duration(lane, moment.longest) >= width_ps / 2)
-        self->place.event = row_event(row, moment.longest);
+    if (moment.count && lane_duration(lane, lane_longest(lane, moment)) >= width_ps / 2)
+        self->place.event = row_event(row, lane_longest(lane, moment));
     else if (column.count)
-        self->place.event = row_event(row, column.longest);
+        self->place.event = row_event(row, lane_longest(lane, column));
     else if (row->track->role == TRACK_COUNTER && column.first)
         self->place.event = row_event(row, column.first - 1);
 }

@@ -5,291 +5,338 @@ Exits 1 if a target is missed. doc/performance.md explains each measure.
 """
 
 import argparse
-import fcntl
 import importlib.metadata
 import os
 import pathlib
 import random
 import re
-import select
-import shutil
-import socket
+
 import statistics
-import struct
 import subprocess
 import sys
-import tempfile
-import termios
 import time
-import urllib.error
-import urllib.request
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import partial
 
-import pyte
-from make_run import Plan, write_run
+import peer
+from inputs import Inputs
 from make_trace import write_trace
+from measure import Cost, Verdicts, medians, whole_command
+from viewer import SlowLink, Viewer
 
-ROWS, COLUMNS = 50, 200
-FRAME_END, FRAME_ANSWER = b"\x1b[5n", b"\x1b[0n"
-PEER = str(pathlib.Path(sys.executable).parent / "xprof-rs")
+PAGE_DOWN = "\x1b[6~"
+TITLES = {
+    "one": "TPU run",
+    "ten": "TPU run x10",
+    "cpu": "JAX CPU",
+    "gpu": "JAX GPU",
+    "tf": "TensorFlow GPU",
+}
+EXTREMES = {
+    "tracks": "5,000 tracks",
+    "names": "A million names",
+    "deep": "Nesting 10,000 deep",
+    "program": "500,000 instructions",
+}
 
 
-class Cost(NamedTuple):
-    seconds: float
-    mib: float
+def key_times(viewer: Viewer, keys: Sequence[str], count: int = 2000) -> list[float]:
+    return [viewer.key(key)[0] for key in random.Random(0).choices(keys, k=count)]
 
 
-def peak_mib(pid: int) -> float:
-    return (
-        int(re.findall(r"VmHWM:\s*(\d+)", pathlib.Path(f"/proc/{pid}/status").read_text())[0])
-        / 1024
+class Bench(Verdicts):
+    SECTIONS = (
+        "opening",
+        "reports",
+        "scaling",
+        "keys",
+        "scopes",
+        "terminal",
+        "extremes",
+        "cold",
+        "pytorch",
+        "pod",
     )
 
+    def __init__(self, xpview: str, inputs: Inputs, rounds: int) -> None:
+        super().__init__()
+        self.xpview, self.inputs, self.rounds = xpview, inputs, rounds
 
-class Viewer:
-    """xpview on a pty. It ends each frame with a status query, which this answers."""
+    def view(self, name: str, pane: str = "timeline") -> Viewer:
+        return Viewer(self.xpview, "--pane", pane, self.inputs[name])
 
-    def __init__(self, *command: str) -> None:
-        self.master, slave = os.openpty()
-        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
-        self.screen = pyte.Screen(COLUMNS, ROWS)
-        self.stream = pyte.ByteStream(self.screen)
-        self.unread = b""
-        env = os.environ | {"TERM": "tmux-256color", "LC_ALL": "C.UTF-8"}
-        self.started = time.perf_counter()
-        self.process = subprocess.Popen(command, stdin=slave, stdout=slave, env=env)
-        os.close(slave)
+    def first_frame(self, name: str) -> Cost:
+        with self.view(name) as viewer:
+            return viewer.at_rest("Framework ops|TensorFlow Ops|XLA Modules")
 
-    def frame(self, patience: float) -> tuple[float, bytes] | None:
-        while FRAME_END not in self.unread:
-            if not select.select([self.master], [], [], patience)[0]:
-                return None
-            self.unread += os.read(self.master, 1 << 20)
-        arrived = time.perf_counter()
-        data, self.unread = self.unread.split(FRAME_END, 1)
-        os.write(self.master, FRAME_ANSWER)
-        return arrived, data
+    def report(self, report: str, name: str, wanted: bytes = b"") -> Cost:
+        return whole_command([self.xpview, "report", report, str(self.inputs[name])], wanted)
 
-    def first_frame_with(self, wanted: str, count: int = 1) -> Cost:
-        """Frames are interpreted only afterwards, so as to take no core from the viewer."""
-        while True:
-            frames = list(iter(lambda: self.frame(1), None))
-            for arrived, data in frames:
-                self.stream.feed(data)
-                text = "\n".join(self.screen.display)
-                if text.count(wanted) >= count and " working" not in text:
-                    return Cost(arrived - self.started, peak_mib(self.process.pid))
-            if not frames:
-                sys.exit("no full frame came:\n" + "\n".join(self.screen.display))
+    def all_reports(self) -> list[str]:
+        listing = subprocess.check_output([self.xpview, "report", "--list"], text=True)
+        return [line.split()[0] for line in listing.splitlines()]
 
-    def key_seconds(self, key: str) -> float:
-        while self.frame(0.002):
-            pass
-        sent = time.perf_counter()
-        os.write(self.master, key.encode())
-        return (self.frame(10) or sys.exit(f"no frame after {key!r}"))[0] - sent
+    def opening(self) -> None:
+        for name, title in TITLES.items():
+            path = self.inputs[name]
+            ours, theirs = medians(
+                min(self.rounds, 3) if name == "ten" else self.rounds,
+                partial(self.first_frame, name),
+                partial(peer.on_a_copy, path, peer.first_view),
+            )
+            self.times(
+                f"{title}, {path.stat().st_size / 1e6:.0f} MB: first full frame",
+                ours,
+                theirs,
+                "xprof-rs",
+                1 / 8,
+            )
+            self.ratio("  peak memory", ours.mib, theirs.mib, "MiB", "xprof-rs", 1 / 8)
+            if name == "ten":
+                self.ratio(
+                    "  peak memory", ours.mib, path.stat().st_size / 2**20, "MiB", "the file", 1
+                )
 
-    def close(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        os.close(self.master)
+    def reports(self) -> None:
+        """xprof-rs finds no ops in the CPU capture or in TensorFlow's."""
+        for report, command, wanted, answered, limit, names in (
+            ("op-tree", "get_hlo_op_profile", b"fusion", b"fusion", 1 / 2, "one ten gpu"),
+            ("overview", "get_overview", b"duty cycle", b"duty_cycle", 1 / 3, "one ten gpu tf"),
+            (
+                "stats",
+                "aggregate_xplane_events",
+                b"Count",
+                b"aggregates",
+                3 / 4,
+                "one ten cpu gpu tf",
+            ),
+        ):
+            for name in names.split():
+                ours, theirs = medians(
+                    min(self.rounds, 3) if name == "ten" else self.rounds,
+                    partial(self.report, report, name, wanted),
+                    partial(peer.command, self.inputs[name], command, answered),
+                )
+                self.times(
+                    f"report {report}, {TITLES[name]}",
+                    ours,
+                    theirs,
+                    "xprof-rs",
+                    1 if name == "cpu" else limit,
+                )
 
+    def scaling(self) -> None:
+        growth = {}
+        for report in self.all_reports():
+            rounds = 1 if report == "events" else min(self.rounds, 5)
+            one, ten = medians(
+                rounds, partial(self.report, report, "one"), partial(self.report, report, "ten")
+            )
+            growth[report] = ten.seconds / one.seconds, ten.mib / one.mib
+        for index, (what, limit) in enumerate((("time", 12), ("memory", 11))):
+            for place, (factor, report) in enumerate(
+                sorted(((g[index], r) for r, g in growth.items()), reverse=True)
+            ):
+                if not place or factor > limit:
+                    self.at_most(
+                        f"Ten times the events: {what}, at worst ({report})", factor, limit, "times"
+                    )
 
-def first_frame(xpview: str, path: pathlib.Path, every_device: bool = False) -> Cost:
-    viewer = Viewer(xpview, "--pane", "timeline", str(path))
-    if every_device:
-        os.write(viewer.master, b"zz")
-    cost = viewer.first_frame_with("Framework ops", 4 if every_device else 1)
-    viewer.close()
-    return cost
+    def keys(self) -> None:
+        with self.view("ten") as viewer:
+            viewer.send("zz")
+            viewer.at_rest("(?s)(Framework ops.*){4}")
+            by_zoom = []
+            for zoom in range(0, 40, 4):
+                viewer.key("0" + "w" * zoom)
+                keys = [
+                    key
+                    for pair in random.Random(zoom).choices(
+                        ["ws", "ad", "da", "hl", ".,", "jk", "  "], k=200
+                    )
+                    for key in pair
+                ]
+                by_zoom.append([viewer.key(key)[0] for key in keys])
+            self.key_speed(
+                "Timeline keys, 20 million events, all zooms",
+                [t for times in by_zoom for t in times],
+                5,
+            )
+            self.key_speed("  the slowest zoom", max(by_zoom, key=statistics.median), 5)
+        with self.view("ten", "ops") as viewer:
+            viewer.at_rest("by_program")
+            self.key_speed("Op tree keys, 20 million events", key_times(viewer, "jjjkhl* "), 5)
+        for dump in self.inputs.corpus.glob("xla-dump-*/*after_optimizations.hlo.pb"):
+            for pane, ready, keys in (
+                ("hlo", "ENTRY", [*"jjk"]),
+                ("memory", "Peak, at", [*"hljkws"]),
+            ):
+                with Viewer(self.xpview, "--pane", pane, dump) as viewer:
+                    viewer.at_rest(ready)
+                    self.key_speed(
+                        f"Keys of the {pane} pane, a real dump",
+                        key_times(viewer, [*keys, PAGE_DOWN]),
+                    )
 
+    def scopes(self) -> None:
+        with self.view("ten") as viewer:
+            viewer.at_rest("Framework ops")
+            searches = []
+            for pattern in ("fusion", "all-reduce", r"\.1\d7$", "dot|conv", "layer4", "."):
+                viewer.send(f"/{pattern[:-1]}")
+                viewer.at_rest(f"/{re.escape(pattern[:-1])}", 0.4)
+                viewer.send(pattern[-1])
+                found = rf"/{re.escape(pattern)} .*match [\d,]+/"
+                searches.append(viewer.at_rest(found, 0.4, is_idle=False).seconds)
+                viewer.send("\x1b")
+                viewer.at_rest(quiet=0.4)
+            self.at_most(
+                "Search of 20 million events, the slowest of 6", max(searches) * 1e3, 100, "ms"
+            )
+            viewer.send("3")
+            viewer.at_rest("by_program")
+            ranges, answers = [], []
+            for steps in range(4, 11):
+                viewer.send("2X0" + "h" * steps + "m" + "l" * (7 * steps) + "m")
+                viewer.at_rest(quiet=0.4)
+                if steps % 2:
+                    viewer.send("3")
+                    ranges.append(viewer.at_rest("by_program", 0.4).seconds)
+                else:
+                    answers += [viewer.key(key)[0] for key in "3jk"]
+                    viewer.send("\x0c")
+                    viewer.at_rest(quiet=0.4)
+            self.at_most(
+                "A new range in the op tree, the slowest of 3", max(ranges) * 1e3, 100, "ms"
+            )
+            self.at_most("  keys meanwhile, the slowest", max(answers) * 1e3, 100, "ms")
 
-def key_times(command: list[str], ready: str, first: str, keys: Sequence[str]) -> list[float]:
-    viewer = Viewer(*command)
-    os.write(viewer.master, first.encode())
-    viewer.first_frame_with(ready)
-    times = [viewer.key_seconds(key) for key in random.Random(0).choices(keys, k=2000)]
-    viewer.close()
-    return times
+    def terminal(self) -> None:
+        with self.view("one") as viewer:
+            viewer.at_rest("Framework ops")
+            zooms = [viewer.key(key)[1] for key in "w" * 24 + "s" * 24 + "w" * 12]
+            moves = [viewer.key(key)[1] for key in "lllllhhhhhjjjkkk" * 5]
+            self.at_most("Bytes of a zoom, the most", max(zooms), 32_000, "B")
+            self.at_most("Bytes of a cursor move, the median", statistics.median(moves), 300, "B")
+            self.at_most("  the most", max(moves), 300, "B")
+            viewer.send("\x0c")
+            viewer.at_rest()
+            before = viewer.wake_ups()
+            time.sleep(60)
+            self.at_most("Wake-ups in a minute", viewer.wake_ups() - before, 0, "")
+        with self.view("one") as viewer:
+            link = SlowLink(viewer)
+            link.hold("")
+            for title, keys in (
+                ("zoom", "w" * 12),
+                ("pan", "d" * 90),
+                ("move", "l" * 90),
+                ("zoom out", "s" * 12),
+            ):
+                self.at_most(
+                    f"Slow link: screen stops after a held {title}",
+                    link.hold(keys) * 1e3,
+                    link.allowance() * 1e3,
+                    "ms",
+                )
 
+    def extremes(self) -> None:
+        size = self.inputs["huge"].stat().st_size / 2**30
+        for title, cost in (
+            ("first frame", self.first_frame("huge")),
+            ("overview", self.report("overview", "huge", b"duty cycle")),
+        ):
+            self.at_most(
+                f"{size:.1f} GiB file: {title} in {cost.seconds:.1f} s", cost.mib, 4096, "MiB"
+            )
+        for name, title in EXTREMES.items():
+            slowest, report = max(
+                (self.report(report, name), report) for report in self.all_reports()
+            )
+            with self.view(name) as viewer:
+                opened = viewer.at_rest()
+                print(
+                    f"{title}: first frame {opened.seconds:.2f} s, {opened.mib:.0f} MiB;", end=" "
+                )
+                print(f"slowest report, {report}, {slowest.seconds:.2f} s, {slowest.mib:.0f} MiB")
+                self.key_speed(
+                    "  timeline keys", key_times(viewer, [*"wwsadhljk. ", PAGE_DOWN], 500)
+                )
 
-def on_a_copy(path: pathlib.Path, measure: Callable[[pathlib.Path], Cost]) -> Cost:
-    """The peer writes caches beside a profile, so each of its runs gets a fresh copy."""
-    with tempfile.TemporaryDirectory() as logdir:
-        copy = pathlib.Path(logdir, "plugins/profile/run/host.xplane.pb")
-        copy.parent.mkdir(parents=True)
-        shutil.copyfile(path, copy)
-        return measure(copy)
+    def cold(self) -> None:
+        path = self.inputs["ten"]
 
+        def uncached(command: list[str]) -> Cost:
+            with path.open("rb") as file:
+                os.fsync(file.fileno())
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            return whole_command(command)
 
-def peer_first_view(path: pathlib.Path) -> Cost:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    query = "run=run&tag=trace_viewer@&host=host&resolution=8000"
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    command = [PEER, "--logdir", str(path.parents[3]), "--host", "127.0.0.1", "--port", str(port)]
-    started = time.perf_counter()
-    server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    try:
-        while server.poll() is None:
-            try:
-                url = f"http://127.0.0.1:{port}/data/plugin/profile/data?{query}"
-                if b"traceEvents" not in direct.open(url).read():
-                    break
-                return Cost(time.perf_counter() - started, peak_mib(server.pid))
-            except urllib.error.URLError as error:
-                if not isinstance(error.reason, ConnectionRefusedError):
-                    raise
-                time.sleep(0.005)
-        sys.exit("xprof-rs sent no timeline")
-    finally:
-        server.kill()
-        server.wait()
+        ours, read, warm = medians(
+            3,
+            partial(uncached, [self.xpview, "report", "overview", str(path)]),
+            partial(uncached, ["cat", str(path)]),
+            partial(self.report, "overview", "ten"),
+        )
+        self.times(
+            "Cold page cache: report overview, TPU run x10",
+            ours,
+            Cost(read.seconds + warm.seconds, 0),
+            "cat + warm",
+            1,
+        )
 
+    def pytorch(self) -> None:
+        path = self.inputs.directory / "torch" / "rank0.pt.trace.json"
+        if not path.exists():
+            write_trace(path)
+            subprocess.run(["gzip", "--keep", "--force", str(path)], check=True)
+        load = "import json, sys; print(len(json.load(open(sys.argv[1]))['traceEvents']), 'events')"
+        ours, python, packed, gzip = medians(
+            min(self.rounds, 3),
+            lambda: whole_command([self.xpview, "report", "kernels", str(path)], b"gemm"),
+            lambda: whole_command([sys.executable, "-c", load, str(path)], b"events"),
+            lambda: whole_command([self.xpview, "report", "kernels", f"{path}.gz"], b"gemm"),
+            lambda: whole_command(["gzip", "-dc", f"{path}.gz"]),
+        )
+        size = path.stat().st_size
+        self.times(
+            f"report kernels, {size / 1e6:.0f} MB of PyTorch", ours, python, "json.load", 1 / 8
+        )
+        self.ratio("  peak memory", ours.mib, size / 2**20, "MiB", "the file", 1 / 2)
+        self.times("  gzipped", packed, gzip, "gzip -dc", 1.5)
 
-def whole_command(command: list[str], wanted: bytes) -> Cost:
-    """GNU time gives the command's own peak: a child of this process would start with ours."""
-    started = time.perf_counter()
-    done = subprocess.run(["time", "-f", "%M", *command], capture_output=True, check=True)
-    seconds = time.perf_counter() - started
-    if wanted not in done.stdout:
-        sys.exit(f"{command} did not print {wanted!r}")
-    return Cost(seconds, int(done.stderr.split()[-1]) / 1024)
-
-
-def peer_overview(path: pathlib.Path) -> Cost:
-    return whole_command([PEER, "get_overview", str(path.parent)], b"duty_cycle")
-
-
-def peer_op_profile(path: pathlib.Path) -> Cost:
-    return whole_command([PEER, "get_hlo_op_profile", str(path.parent)], b"convolution fusion")
-
-
-def medians(rounds: int, *measures: Callable[[], Cost]) -> list[Cost]:
-    runs = [[measure() for measure in measures] for _ in range(rounds)]
-    return [
-        Cost(statistics.median(c.seconds for c in costs), statistics.median(c.mib for c in costs))
-        for costs in zip(*runs, strict=True)
-    ]
-
-
-def compare(
-    name: str, ours: float, theirs: float, unit: str, parts: float, peer: str = "xprof-rs"
-) -> bool:
-    met = ours * parts <= theirs
-    print(f"{name:44} {ours:7.1f} {unit:3} {peer:9} {theirs:7.1f} {unit:3}", end=" ")
-    print(f"1/{theirs / ours:<5.2f} target 1/{parts:.3g}  {'met' if met else 'MISSED'}")
-    return met
-
-
-def judge_keys(name: str, seconds: list[float]) -> bool:
-    median, slow = (statistics.quantiles(seconds, n=100)[i] * 1000 for i in (49, 98))
-    print(f"{name:44} median {median:.1f} ms, 99% within {slow:.1f} ms", end="  ")
-    print(f"target 16 ms  {'met' if slow <= 16 else 'MISSED'}")
-    return slow <= 16
-
-
-def judge_pytorch(xpview: str, directory: pathlib.Path, rounds: int) -> list[bool]:
-    path = directory / "torch" / "rank0.pt.trace.json"
-    if not path.exists():
-        write_trace(path)
-        subprocess.run(["gzip", "--keep", "--force", str(path)], check=True)
-    load = "import json, sys; print(len(json.load(open(sys.argv[1]))['traceEvents']), 'events')"
-    ours, python, packed, gzip = medians(
-        min(rounds, 3),
-        lambda: whole_command([xpview, "report", "kernels", str(path)], b"gemm"),
-        lambda: whole_command([sys.executable, "-c", load, str(path)], b"events"),
-        lambda: whole_command([xpview, "report", "kernels", f"{path}.gz"], b"gemm"),
-        lambda: whole_command(["sh", "-c", 'gzip -dc "$0" >/dev/null', f"{path}.gz"], b""),
-    )
-    size = path.stat().st_size
-    return [
-        compare(
-            f"report kernels, {size / 1e6:.0f} MB of PyTorch",
-            ours.seconds * 1e3,
-            python.seconds * 1e3,
-            "ms",
-            8,
-            "json.load",
-        ),
-        compare("  peak memory", ours.mib, size / 2**20, "MiB", 2, "the file"),
-        compare("  gzipped", packed.seconds * 1e3, gzip.seconds * 1e3, "ms", 1 / 1.5, "gzip -dc"),
-    ]
-
-
-def judge_pod(xpview: str, directory: pathlib.Path, rounds: int) -> list[bool]:
-    raw, summaries = str(directory / "pod"), f"{directory}/summaries/"
-    if not pathlib.Path(raw, "worker-255.xplane.pb").exists():
-        write_run(pathlib.Path(raw), Plan(hosts=256, layers=4, steps=100))
-    subprocess.run([xpview, "export", "summary", "-o", summaries, raw], check=True)
-    reduced, whole, ops = medians(
-        rounds,
-        lambda: whole_command([xpview, "report", "overview", summaries], b"256 hosts"),
-        lambda: whole_command([xpview, "report", "overview", raw], b"256 hosts"),
-        lambda: whole_command([xpview, "report", "ops", raw], b"102,400"),
-    )
-    return [
-        compare(
-            "report overview, 256 summaries",
-            reduced.seconds * 1e3,
-            whole.seconds * 1e3,
-            "ms",
-            5,
-            "raw files",
-        ),
-        compare("report ops, 256 raw files: peak memory", ops.mib, 100, "MiB", 1, "the limit"),
-    ]
+    def pod(self) -> None:
+        raw, summaries = str(self.inputs["pod"].parent), f"{self.inputs.directory}/summaries/"
+        subprocess.run([self.xpview, "export", "summary", "-o", summaries, raw], check=True)
+        reduced, whole, ops = medians(
+            self.rounds,
+            lambda: whole_command([self.xpview, "report", "overview", summaries], b"256 hosts"),
+            lambda: whole_command([self.xpview, "report", "overview", raw], b"256 hosts"),
+            lambda: whole_command([self.xpview, "report", "ops", raw], b"102,400"),
+        )
+        self.times("report overview, 256 summaries", reduced, whole, "raw files", 1 / 5)
+        self.at_most("report ops, 256 raw files: peak memory", ops.mib, 100, "MiB")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("xpview")
-    parser.add_argument("directory", type=pathlib.Path, help="where the input is generated")
-    parser.add_argument("--corpus", type=pathlib.Path, default=os.environ.get("XPVIEW_CORPUS"))
+    parser.add_argument("directory", type=pathlib.Path, help="where the inputs are generated")
+    parser.add_argument("--only", nargs="+", choices=Bench.SECTIONS, default=Bench.SECTIONS)
     parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
-    path = args.directory / "one" / "worker-0.xplane.pb"
-    if not path.exists():
-        write_run(path.parent, Plan())
-    print(f"{path.stat().st_size / 1e6:.0f} MB; {len(os.sched_getaffinity(0))} cores;", end=" ")
-    print(f"xprof-rs {importlib.metadata.version('xprof-rs')}; medians of {args.rounds} runs")
-    report = [args.xpview, "report", "op-tree", str(path)]
-    ours, unfolded, theirs, tree, their_tree, overview, their_overview = medians(
-        args.rounds,
-        lambda: first_frame(args.xpview, path),
-        lambda: first_frame(args.xpview, path, every_device=True),
-        lambda: on_a_copy(path, peer_first_view),
-        lambda: whole_command(report, b"convolution fusion"),
-        lambda: on_a_copy(path, peer_op_profile),
-        lambda: whole_command([args.xpview, "report", "overview", str(path)], b"duty cycle"),
-        lambda: on_a_copy(path, peer_overview),
+    corpus = os.environ.get("XPVIEW_CORPUS") or parser.error(
+        "set XPVIEW_CORPUS to the real profiles"
     )
-    viewer = [args.xpview, str(path), "--pane"]
-    results = [
-        compare("First full timeline frame", ours.seconds * 1e3, theirs.seconds * 1e3, "ms", 5),
-        compare("  peak memory", ours.mib, theirs.mib, "MiB", 4),
-        compare("report op-tree", tree.seconds * 1e3, their_tree.seconds * 1e3, "ms", 1),
-        compare("report overview", overview.seconds * 1e3, their_overview.seconds * 1e3, "ms", 2),
-        judge_keys(
-            "Timeline keys, every device unfolded",
-            key_times([*viewer, "timeline"], "Source", "zz", "wwwssadhljk.f0 "),
-        ),
-        judge_keys("Op tree keys", key_times([*viewer, "ops"], "by_program", "", "jjjkhl* ")),
-    ]
-    for dump in args.corpus.glob("xla-dump-*/*after_optimizations.hlo.pb") if args.corpus else []:
-        viewer = [args.xpview, str(dump), "--pane"]
-        page_down = "\x1b[6~"
-        hlo_times = key_times([*viewer, "hlo"], "ENTRY", "", [*"jjk", page_down])
-        heap_times = key_times([*viewer, "memory"], "Peak, at", "", [*"hljkws", page_down])
-        results.append(judge_keys("HLO pane keys, a real dump", hlo_times))
-        results.append(judge_keys("Memory pane keys, the same", heap_times))
-    results += judge_pytorch(args.xpview, args.directory, args.rounds)
-    results += judge_pod(args.xpview, args.directory, args.rounds)
-    print("Start, then unfold every device and build its derived tracks (no target):", end=" ")
-    print(f"{unfolded.seconds * 1e3:.0f} ms, {unfolded.mib:.0f} MiB")
-    return 0 if all(results) else 1
+    bench = Bench(args.xpview, Inputs(args.directory, pathlib.Path(corpus)), args.rounds)
+    print(
+        f"{len(os.sched_getaffinity(0))} cores; xprof-rs {importlib.metadata.version('xprof-rs')}"
+    )
+    for section in args.only:
+        getattr(bench, section)()
+    print(f"{len(bench.missed)} missed")
+    return 1 if bench.missed else 0
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 /* The timeline index against a plain scan, on seeded random tracks. */
 #include <stdlib.h>
 
+#include "base/job.h"
+#include "base/order.h"
 #include "check.h"
 #include "model/track_builder.h"
 #include "model/walk.h"
@@ -104,7 +106,7 @@ static void check_walk(const struct sample *sample)
     assert_int_equal(count, sample->count);
 }
 
-static struct bucket scan_bucket(const struct lane *lane, struct range range)
+static struct bucket scan_bucket(const struct lane *lane, struct range range, uint32_t *longest)
 {
     struct bucket bucket = {0};
 
@@ -114,9 +116,9 @@ static struct bucket scan_bucket(const struct lane *lane, struct range range)
         if (span.from_ps >= range.until_ps || (span.from_ps < range.from_ps && span.until_ps <= range.from_ps))
             continue;
         if (!bucket.count++)
-            bucket.first = bucket.longest = i;
-        if (lane_duration(lane, i) > lane_duration(lane, bucket.longest))
-            bucket.longest = i;
+            bucket.first = *longest = i;
+        if (lane_duration(lane, i) > lane_duration(lane, *longest))
+            *longest = i;
         bucket.busy_ps += range_length(range_clip(span, range));
     }
     return bucket;
@@ -131,12 +133,13 @@ static void check_buckets(const struct sample *sample)
 
         lane_sample(lane, first.from_ps, range_length(first), buckets, COLUMNS);
         for (int i = 0; i < COLUMNS; i++) {
-            struct bucket plain = scan_bucket(lane, range_shift(first, i * range_length(first)));
+            uint32_t longest = 0;
+            struct bucket plain = scan_bucket(lane, range_shift(first, i * range_length(first)), &longest);
 
             assert_int_equal(buckets[i].busy_ps, plain.busy_ps);
             assert_int_equal(buckets[i].count, plain.count);
             assert_int_equal(plain.count ? buckets[i].first : 0, plain.first);
-            assert_int_equal(plain.count ? buckets[i].longest : 0, plain.longest);
+            assert_int_equal(plain.count ? lane_longest(lane, buckets[i]) : 0, longest);
         }
     }
 }
@@ -253,6 +256,34 @@ static void counter_highs_equal_a_plain_scan(void **state)
     arena_free(&arena);
 }
 
+static void ranks_equal_a_sorts(void **state)
+{
+    for (int round = 0; round < 500; round++) {
+        int64_t values[200], sorted[COUNT(values)];
+        size_t count = 1 + (size_t)random_below(COUNT(values)), rank = (size_t)random_below((int64_t)count);
+
+        for (size_t i = 0; i < count; i++)
+            sorted[i] = values[i] = random_below(1 + round % 50 * (round % 3));
+        sort(sorted, count, sizeof *sorted, by_value);
+        assert_int_equal(select_rank(values, count, rank), sorted[rank]);
+        for (size_t i = 0; i < count; i++)
+            assert_true(i < rank ? values[i] <= sorted[rank] : values[i] >= sorted[rank]);
+    }
+}
+
+static void threads_keep_to_the_affinity_mask(void **state)
+{
+    cpu_set_t allowed, one;
+
+    assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
+    assert_int_equal(parallel_threads(), MIN(CPU_COUNT(&allowed), 8));
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    assert_int_equal(parallel_threads(), 1);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +292,8 @@ int main(void)
         cmocka_unit_test(busy_and_self_time_equal_a_plain_scan),
         cmocka_unit_test(parents_and_depths_equal_a_plain_scan),
         cmocka_unit_test(counter_highs_equal_a_plain_scan),
+        cmocka_unit_test(ranks_equal_a_sorts),
+        cmocka_unit_test(threads_keep_to_the_affinity_mask),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -115,12 +115,24 @@ static void no_key_is_bound_twice_in_a_keymap(void **state)
     }
 }
 
+static void shares_round_as_printf_rounds(void **state)
+{
+    for (int i = 0; i < 100000; i++) {
+        double share = i % 2 ? (double)(1 + random_below(1990)) / 2000 : (double)(1000 + random_below(998000)) / 1e6;
+        char expected[32];
+
+        snprintf(expected, sizeof expected, "%.1f%%", 100 * share);
+        assert_string_equal(format_share(share).text, expected);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_is_measured_and_cut_in_cells),
         cmocka_unit_test(control_bytes_become_escapes),
         cmocka_unit_test(amounts_have_three_digits_and_unknown_is_a_dash),
+        cmocka_unit_test(shares_round_as_printf_rounds),
         cmocka_unit_test(times_and_rates_parse_exactly),
         cmocka_unit_test(framework_op_strings_split),
         cmocka_unit_test(an_exact_pattern_reads_back_as_its_name),

@@ -1,0 +1,55 @@
+"""xprof-rs, which `make bench` installs beside this Python."""
+
+import pathlib
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.error
+import urllib.request
+from collections.abc import Callable
+
+from measure import Cost, peak_mib, whole_command
+
+PEER = str(pathlib.Path(sys.executable).parent / "xprof-rs")
+
+
+def on_a_copy(path: pathlib.Path, measure: Callable[[pathlib.Path], Cost]) -> Cost:
+    """The peer writes caches beside a profile, so each of its runs gets a fresh copy."""
+    with tempfile.TemporaryDirectory() as logdir:
+        copy = pathlib.Path(logdir, "plugins/profile/run/host.xplane.pb")
+        copy.parent.mkdir(parents=True)
+        shutil.copyfile(path, copy)
+        return measure(copy)
+
+
+def first_view(path: pathlib.Path) -> Cost:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    query = "run=run&tag=trace_viewer@&host=host&resolution=8000"
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    command = [PEER, "--logdir", str(path.parents[3]), "--host", "127.0.0.1", "--port", str(port)]
+    started = time.perf_counter()
+    server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        while server.poll() is None:
+            try:
+                url = f"http://127.0.0.1:{port}/data/plugin/profile/data?{query}"
+                if b"traceEvents" not in direct.open(url).read():
+                    break
+                return Cost(time.perf_counter() - started, peak_mib(server.pid))
+            except urllib.error.URLError as error:
+                if not isinstance(error.reason, ConnectionRefusedError):
+                    raise
+                time.sleep(0.005)
+        sys.exit("xprof-rs sent no timeline")
+    finally:
+        server.kill()
+        server.wait()
+
+
+def command(path: pathlib.Path, name: str, wanted: bytes) -> Cost:
+    return on_a_copy(path, lambda copy: whole_command([PEER, name, str(copy.parent)], wanted))
