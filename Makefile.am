@@ -1,25 +1,23 @@
 # Callbacks share signatures, so unused parameters are usual.
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wno-unused-parameter $(WERROR)
-AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src $(DEPS_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DDATA_DIRECTORY='"$(srcdir)/data"' -I$(srcdir)/src $(DEPS_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
 LDADD = libxpview.a $(DEPS_LIBS) -lm
 
 bin_PROGRAMS = xpview
-xpview_SOURCES = src/cli/demo.c src/cli/demo.h src/cli/export.c src/cli/export.h src/cli/export_built_xplane.c \
-	src/cli/export_chrome.c src/cli/export_op_profile.c src/cli/export_xplane.c src/cli/main.c src/cli/opening.c \
-	src/cli/opening.h src/cli/options.c src/cli/options.h src/cli/printing.c src/cli/printing.h
-xpview_CPPFLAGS = $(AM_CPPFLAGS) -DDATA_DIRECTORY='"$(srcdir)/data"'
-src/cli/xpview-demo.$(OBJEXT): data/demo.xplane.pb.gz data/record_demo.py
+xpview_SOURCES = src/cli/main.c
+src/cli/demo.$(OBJEXT): data/demo.xplane.pb.gz data/record_demo.py
 
 ARFLAGS = cr
 noinst_LIBRARIES = libxpview.a
 libxpview_a_SOURCES = \
 	src/base/alloc.c src/base/alloc.h src/base/arena.c src/base/arena.h src/base/builder.c src/base/builder.h \
 	src/base/error.c src/base/error.h src/base/filter.c src/base/filter.h src/base/idmap.c src/base/idmap.h \
-	src/base/intern.c src/base/intern.h src/base/job.c src/base/job.h src/base/memo.c src/base/memo.h \
-	src/base/message.c src/base/message.h src/base/number.h src/base/order.c src/base/order.h src/base/packed.c \
-	src/base/packed.h src/base/source.c src/base/source.h src/base/text.c src/base/text.h src/base/units.c \
-	src/base/units.h src/base/wire.c src/base/wire.h src/base/wire_out.c src/base/wire_out.h \
+	src/base/intern.c src/base/intern.h src/base/job.c src/base/job.h src/base/limits.c src/base/limits.h \
+	src/base/memo.c src/base/memo.h src/base/message.c src/base/message.h src/base/number.h src/base/order.c \
+	src/base/order.h src/base/packed.c src/base/packed.h src/base/source.c src/base/source.h src/base/text.c \
+	src/base/text.h src/base/units.c src/base/units.h src/base/wire.c src/base/wire.h src/base/wire_out.c \
+	src/base/wire_out.h \
 	src/model/chips.c src/model/chips.h src/model/hlo.c src/model/hlo.h src/model/host.c src/model/host.h \
 	src/model/lane.c src/model/lane.h src/model/op.c src/model/op.h src/model/op_kinds.c src/model/op_kinds.h \
 	src/model/op_message.c src/model/op_message.h src/model/records.c src/model/records.h src/model/results.h \
@@ -79,13 +77,16 @@ libxpview_a_SOURCES = \
 	src/ui/op_card.h src/ui/overlay.c src/ui/overlay.h src/ui/pace.c src/ui/pace.h src/ui/pane_allocations.c \
 	src/ui/pane_hlo.c src/ui/pane_memory.c src/ui/pane_ops.c src/ui/pane_overview.c src/ui/pane_pod.c \
 	src/ui/pane_roofline.c src/ui/pane_source.c src/ui/pane_steps.c src/ui/pane_stragglers.c src/ui/pane_table.c \
-	src/ui/pane_table.h src/ui/prompt.c src/ui/prompt.h src/ui/reload.c src/ui/reload.h src/ui/roofline_plot.c \
-	src/ui/roofline_plot.h src/ui/scope_menu.c src/ui/search.c src/ui/series_plot.c src/ui/series_plot.h \
-	src/ui/share.c src/ui/slot.c src/ui/slot.h src/ui/source_file.c src/ui/source_file.h src/ui/step_plot.c \
-	src/ui/step_plot.h src/ui/step_scope.c src/ui/terminal.c src/ui/terminal.h src/ui/timeline.c \
-	src/ui/timeline.h src/ui/timeline_draw.c src/ui/timeline_gaps.c src/ui/timeline_jumps.c \
-	src/ui/timeline_keys.c src/ui/timeline_lane.c src/ui/timeline_panel.c src/ui/timeline_rows.c \
-	src/ui/timeline_view.c src/ui/trail.c
+	src/ui/pane_table.h src/ui/prompt.c src/ui/prompt.h src/ui/reload.c src/ui/reload.h src/ui/rescue.c \
+	src/ui/rescue.h src/ui/roofline_plot.c src/ui/roofline_plot.h src/ui/scope_menu.c src/ui/search.c \
+	src/ui/series_plot.c src/ui/series_plot.h src/ui/share.c src/ui/slot.c src/ui/slot.h src/ui/source_file.c \
+	src/ui/source_file.h src/ui/step_plot.c src/ui/step_plot.h src/ui/step_scope.c src/ui/terminal.c \
+	src/ui/terminal.h src/ui/timeline.c src/ui/timeline.h src/ui/timeline_draw.c src/ui/timeline_gaps.c \
+	src/ui/timeline_jumps.c src/ui/timeline_keys.c src/ui/timeline_lane.c src/ui/timeline_panel.c \
+	src/ui/timeline_rows.c src/ui/timeline_view.c src/ui/trail.c \
+	src/cli/demo.c src/cli/demo.h src/cli/export.c src/cli/export.h src/cli/export_built_xplane.c \
+	src/cli/export_chrome.c src/cli/export_op_profile.c src/cli/export_xplane.c src/cli/opening.c \
+	src/cli/opening.h src/cli/options.c src/cli/options.h src/cli/printing.c src/cli/printing.h
 
 PROTOS = proto/hlo.proto proto/saved.proto proto/summary.proto proto/trace.proto proto/xplane.proto
 BUILT_SOURCES = $(PROTOS:.proto=.pb-c.c) $(PROTOS:.proto=.pb-c.h)
@@ -98,14 +99,28 @@ chip_table.c: data/chips.awk data/chips.tsv
 proto/%.pb-c.c proto/%.pb-c.h: proto/%.proto
 	$(AM_V_GEN)$(MKDIR_P) proto && $(PROTOC_C) --proto_path=$(srcdir)/proto --c_out=proto $<
 
-check_PROGRAMS = tests/unit/test_cursor tests/unit/test_index tests/unit/test_pace tests/unit/test_text
+UNIT_TESTS = tests/unit/test_cursor tests/unit/test_index tests/unit/test_pace tests/unit/test_text
+check_PROGRAMS = $(UNIT_TESTS) tests/fuzz/replay
 tests_unit_test_cursor_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_index_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_pace_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_text_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
+tests_fuzz_replay_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/replay.c
+
+EXTRA_PROGRAMS = tests/fuzz/fuzzer
+tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h
+tests_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
+
+sources: $(BUILT_SOURCES)
+
+FUZZ_SECONDS = 1200
+FUZZ_JOBS = $$(nproc)
+fuzz: all
+	$(srcdir)/tests/fuzz/run.sh $(srcdir) $(FUZZ_SECONDS) $(FUZZ_JOBS) $(FUZZ_PARSERS)
+
 check-local: xpview $(check_PROGRAMS)
-	@status=0; for test in $(check_PROGRAMS); do ./$$test || status=1; done; \
+	@status=0; for test in $(UNIT_TESTS); do ./$$test || status=1; done; \
 	XPVIEW=$(abs_builddir)/xpview $(PYTEST) -q -n 3 -p no:cacheprovider $(srcdir)/tests && exit $$status
 
 # The KEYS section comes from the program's own key tables.
@@ -135,6 +150,6 @@ screenshots: all
 		--keys 'SHOT 2 } } } } } j SHOT X 3 p lay Enter * SHOT 4 SHOT 5 * SHOT 6 roo Enter' \
 		$(srcdir)/doc/screenshot.png ./xpview --demo
 
-.PHONY: bench release-check compare-costs screenshots
+.PHONY: sources fuzz bench release-check compare-costs screenshots
 
 EXTRA_DIST = $(PROTOS) CONTRIBUTING.md LICENSE bootstrap data doc ruff.toml tests

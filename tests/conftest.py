@@ -9,6 +9,7 @@ from terminal import Terminal
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 XPVIEW = str(pathlib.Path(os.environ.get("XPVIEW", ROOT / "build/xpview")).resolve())
+IS_SANITIZED = b"san_init" in pathlib.Path(XPVIEW).read_bytes()
 CAPTURES = ROOT / "tests/captures"
 LISTING = subprocess.check_output([XPVIEW, "report", "--list"], text=True)
 REPORTS = [line.split()[0] for line in LISTING.splitlines()]

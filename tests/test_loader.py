@@ -3,7 +3,7 @@ import lzma
 import os
 
 import pytest
-from profiles import MS, Module, Plane, field, message, one_thread, planned_module, space, tpu_run
+from profiles import MS, Plane, field, message, one_thread, planned_module, space, tpu_run
 
 SIMPLE = space(one_thread(("a", 0, 10), ("b", 2, 3)))
 MANGLED = tpu_run().decode(errors="replace").encode()
@@ -51,16 +51,6 @@ def test_a_bad_file_gets_one_line_with_its_name_and_the_cause(xpview, data, caus
     assert xpview.errors.startswith("xpview: bad.xplane.pb: ")
     assert cause in xpview.errors
     assert xpview.errors.count("\n") == 1
-
-
-def test_deeply_nested_shapes_are_refused(xpview):
-    nested = b""
-    for _ in range(3000):
-        nested = message(f2=13, f4=nested)
-    module = Module("deep")
-    module.add("t", "tuple", nested)
-    xpview.run("report", "memory", xpview.write(module.encode(), "deep.hlo.pb"), status=1)
-    assert "damaged" in xpview.errors
 
 
 @pytest.mark.parametrize("compress", [bytes, lambda data: gzip.compress(data, 0)])

@@ -1,55 +1,22 @@
 """What goes wrong in terminals over SSH."""
 
 import base64
-import fcntl
 import os
 import pathlib
-import select
 import signal
-import struct
-import subprocess
 import termios
 import time
 
 import pytest
+from bare_pty import ANSWER, LEAVE_SCREEN, QUERY, Pty
 from conftest import XPVIEW
 from profiles import one_thread, space, tpu_run
 from terminal import eventually
 
-QUERY, ANSWER, LEAVE_SCREEN = b"\x1b[5n", b"\x1b[0n", b"\x1b[?1049l"
-
-
-class Pty:
-    """A bare pty, where the test plays the terminal. SIGHUP is ignored, as under nohup."""
-
-    def __init__(self, path):
-        self.master, slave = os.openpty()
-        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-        self.modes = termios.tcgetattr(slave)
-        env = {k: v for k, v in os.environ.items() if k != "TMUX"}
-        self.process = subprocess.Popen(
-            ["sh", "-c", 'trap "" HUP; exec "$@"', "sh", XPVIEW, "--pane=timeline", path],
-            stdin=slave,
-            stdout=slave,
-            env=env | {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8"},
-            start_new_session=True,
-        )
-        self.slave = slave
-
-    def read(self, quiet=0.5, answer=True):
-        """All that is written until the first frame has come and the program falls quiet."""
-        output = b""
-        while select.select([self.master], [], [], quiet if output else 10)[0]:
-            chunk = os.read(self.master, 65536)
-            output += chunk
-            if answer:
-                os.write(self.master, ANSWER * chunk.count(QUERY))
-        return output
-
 
 @pytest.fixture
 def pty(xpview):
-    session = Pty(xpview.directory / xpview.write(tpu_run()))
+    session = Pty("--pane=timeline", xpview.directory / xpview.write(tpu_run()))
     assert b"XLA Ops" in session.read(quiet=1)
     yield session
     session.process.kill()

@@ -137,7 +137,7 @@ static const void *collect(const void *owner, uint64_t process_index, struct are
         if (host->tracks.items[i].runs_ops)
             walk_add(&walk, &host->tracks.items[i], ALL_TIME);
     while (walk_next(&walk, &event)) {
-        uint32_t label = track_event(event.track, event.ref)->label;
+        uint32_t label = track_label_id(event.track, event.ref);
 
         if (parts[label] != STEP_COLLECTIVE)
             continue;

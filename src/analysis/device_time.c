@@ -84,7 +84,7 @@ static void sweep_streams_or_threads(struct sweeper *sweeper, struct walk *walk)
     struct walk_step step;
 
     while (walk_next(walk, &step)) {
-        uint32_t label = track_event(step.track, step.ref)->label;
+        uint32_t label = track_label_id(step.track, step.ref);
 
         if (step.track->role == TRACK_THREAD) {
             if (!is_host_work(sweeper, &step))
@@ -110,8 +110,8 @@ static void sweep_core(struct sweeper *sweeper, const struct track *ops)
 
     for (uint32_t lane = 0; lane < ops->shown_lanes; lane++)
         for (uint32_t i = 0; i < ops->lanes[lane].count; i++)
-            if (sweeper->label_parts[ops->lanes[lane].events[i].label] != STEP_COMPUTE)
-                spans_add(&time->parts[sweeper->label_parts[ops->lanes[lane].events[i].label]],
+            if (sweeper->label_parts[lane_label(&ops->lanes[lane], i)] != STEP_COMPUTE)
+                spans_add(&time->parts[sweeper->label_parts[lane_label(&ops->lanes[lane], i)]],
                           lane_span(&ops->lanes[lane], i));
     for (uint32_t i = 0; ops->shown_lanes && i < ops->lanes->count;
          i = MAX(i + 1, lane_first_touching(ops->lanes, sweeper->busy_until_ps))) {
@@ -194,7 +194,6 @@ static struct device_time sweep_device(const struct host *host, const struct pro
                               .busy_until_ps = ALL_TIME.from_ps};
 
     sweep(&sweeper);
-    keep_exposed(&time);
     free(sweeper.label_parts);
     return time;
 }
@@ -213,8 +212,13 @@ static void adopt_spans(struct device_time *time, struct arena *arena)
 struct spans exposed_collectives(const struct host *host, const struct process *process)
 {
     struct device_time time = sweep_device(host, process, false);
-    struct spans exposed = time.parts[STEP_COLLECTIVE];
     struct arena scratch = {0};
+
+    spans_settle(&time.parts[STEP_COMPUTE]);
+    spans_settle(&time.parts[STEP_COLLECTIVE]);
+    spans_subtract(&time.parts[STEP_COLLECTIVE], &time.parts[STEP_COMPUTE]);
+
+    struct spans exposed = time.parts[STEP_COLLECTIVE];
 
     time.parts[STEP_COLLECTIVE].items = NULL;
     adopt_spans(&time, &scratch);
@@ -237,6 +241,7 @@ static const void *account(const void *owner, uint64_t process_index, struct are
         return time;
     }
     *time = sweep_device(host, process, true);
+    keep_exposed(time);
     if (is_device(process))
         time->busy = track_get(host, (struct track_id){process->first_track, DERIVED_PROCESS_BUSY});
     blame_waits(time, host_activity(host));

@@ -200,7 +200,7 @@ static void tabulate_thread(struct tabulator *in, const struct track *track)
 
     for (walk_add(&walk, track, request_range(in->request, in->host)); walk_next(&walk, &step);) {
         close_calls(in, &step.span);
-        if (classify(&in->classifier, track_event(track, step.ref)->label) != ACTIVITY_COMPILE) {
+        if (classify(&in->classifier, track_label_id(track, step.ref)) != ACTIVITY_COMPILE) {
             open_call(in, &step);
         } else if (step.span.from_ps >= compiling.until_ps) {
             compiling = step.span;

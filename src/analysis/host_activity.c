@@ -21,8 +21,7 @@ static bool launches(struct observer *observer, const struct track *track)
 {
     for (uint32_t lane = 0; !is_pipeline_thread(track) && lane < track->shown_lanes; lane++)
         for (struct event_ref ref = {lane, 0}; ref.index < track->lanes[lane].count; ref.index++)
-            if (is_marker(track, ref) ||
-                classify(&observer->classifier, track_event(track, ref)->label) == ACTIVITY_LAUNCH)
+            if (is_marker(track, ref) || classify(&observer->classifier, track_label_id(track, ref)) == ACTIVITY_LAUNCH)
                 return true;
     return false;
 }
@@ -32,7 +31,7 @@ struct event_ref compiling_call(struct classifier *classifier, const struct trac
     struct event_ref call = ref;
 
     while ((ref = track_parent(track, ref)).lane != NONE)
-        if (classify(classifier, track_event(track, ref)->label) == ACTIVITY_LAUNCH)
+        if (classify(classifier, track_label_id(track, ref)) == ACTIVITY_LAUNCH)
             call = ref;
     return call;
 }
@@ -51,8 +50,7 @@ static bool holds_the_training(struct observer *observer, const struct walk_step
         bool is_implicit = label->step_title && !*label->step_title;
 
         if ((is_marker(inside.track, inside.ref) && !is_implicit) ||
-            (is_long &&
-             classify(&observer->classifier, track_event(inside.track, inside.ref)->label) == ACTIVITY_LAUNCH)) {
+            (is_long && classify(&observer->classifier, track_label_id(inside.track, inside.ref)) == ACTIVITY_LAUNCH)) {
             walk_stop(&walk);
             return true;
         }
@@ -62,7 +60,7 @@ static bool holds_the_training(struct observer *observer, const struct walk_step
 
 static enum activity activity_at(struct observer *observer, const struct walk_step *step)
 {
-    enum activity activity = classify(&observer->classifier, track_event(step->track, step->ref)->label);
+    enum activity activity = classify(&observer->classifier, track_label_id(step->track, step->ref));
     const struct tag *call = track_find_tag(step->track, step->ref, TAG_FUNCTION_CALL);
 
     if (call && call->type % CALL_MODES == CALL_TRACED)
@@ -118,7 +116,7 @@ static void observe_helper(struct observer *observer, const struct track *track)
     struct walk_step step;
 
     for (walk_add(&walk, track, ALL_TIME); walk_next(&walk, &step);) {
-        if (classify(&observer->classifier, track_event(track, step.ref)->label) == ACTIVITY_INPUT &&
+        if (classify(&observer->classifier, track_label_id(track, step.ref)) == ACTIVITY_INPUT &&
             group_of(&groups, step.ref, step.span) != NONE && !covers(&waits, step.span)) {
             spans_add(&waits, step.span);
             vec_push(&activity->inputs, (struct host_call){track, step.ref, ACTIVITY_INPUT});

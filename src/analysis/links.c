@@ -48,20 +48,24 @@ static size_t bucket_of(const struct links *links, const struct tag *tag)
     return (hash_mix(tag->type, tag->value >> 8) + (tag->value & 255) / 2) & links->mask;
 }
 
-static struct end_list list_ends(const struct host *host)
+/* Counts the ends of each bucket, or once there is room for them, fills each from its end. */
+static void visit_ends(const struct host *host, struct links *links)
 {
-    struct end_list list = {0};
-
     for (uint32_t i = 0; i < host->tracks.count; i++) {
         const struct track *track = &host->tracks.items[i];
 
-        for (uint32_t lane = 0; track->tags && lane < track->shown_lanes; lane++)
-            for (struct event_ref ref = {lane, 0}; ref.index < track->lanes[lane].count; ref.index++)
-                for (const struct tag *tag = track_tags(track, ref); tag; tag = tag_next(tag))
-                    if (tag->kind == TAG_PRODUCER || tag->kind == TAG_CONSUMER)
-                        vec_push(&list.ends, (struct link_end){*tag, i, ref, track_event(track, ref)->start_ps});
+        for (uint32_t lane = 0; track->link_count && lane < track->shown_lanes; lane++) {
+            for (struct event_ref ref = {lane, 0}; ref.index < track->lanes[lane].count; ref.index++) {
+                for (const struct tag *tag = track_tags(track, ref); tag; tag = tag_next(tag)) {
+                    if (is_link(tag) && links->ends)
+                        links->ends[--links->bucket_starts[bucket_of(links, tag)]] =
+                            (struct link_end){*tag, i, ref, track_event(track, ref)->start_ps};
+                    else if (is_link(tag))
+                        links->bucket_starts[bucket_of(links, tag)]++;
+                }
+            }
+        }
     }
-    return list;
 }
 
 static void sort_bucket(struct link_end *ends, size_t count)
@@ -80,23 +84,23 @@ static void sort_bucket(struct link_end *ends, size_t count)
 
 static const void *collect_links(const void *owner, uint64_t key, struct arena *arena)
 {
+    const struct host *host = owner;
     struct links *links = arena_new(arena, struct links, 1);
-    struct end_list list = list_ends(owner);
+    size_t count = 0;
 
-    while (4 * links->mask < list.ends.count)
+    for (size_t i = 0; i < host->tracks.count; i++)
+        count += host->tracks.items[i].link_count;
+    while (8 * links->mask < count)
         links->mask = 2 * links->mask + 1;
-    links->ends = arena_new(arena, struct link_end, list.ends.count);
     links->bucket_starts = arena_new(arena, size_t, links->mask + 2);
-    for (size_t i = 0; i < list.ends.count; i++)
-        links->bucket_starts[bucket_of(links, &list.ends.items[i].tag)]++;
+    visit_ends(host, links);
     for (size_t bucket = 0; bucket <= links->mask; bucket++)
         links->bucket_starts[bucket + 1] += links->bucket_starts[bucket];
-    for (size_t i = list.ends.count; i-- > 0;)
-        links->ends[--links->bucket_starts[bucket_of(links, &list.ends.items[i].tag)]] = list.ends.items[i];
+    links->ends = arena_adopt(arena, xrealloc_large(NULL, count, sizeof *links->ends));
+    visit_ends(host, links);
     for (size_t bucket = 0; bucket <= links->mask; bucket++)
         sort_bucket(links->ends + links->bucket_starts[bucket],
                     links->bucket_starts[bucket + 1] - links->bucket_starts[bucket]);
-    free(list.ends.items);
     return links;
 }
 
@@ -125,7 +129,7 @@ static size_t first_end(const struct links *links, size_t low, size_t high, stru
 
 struct link_ends links_across(const struct links *links, const struct tag *tag)
 {
-    if (tag->kind != TAG_PRODUCER && tag->kind != TAG_CONSUMER)
+    if (!is_link(tag))
         return (struct link_ends){0};
 
     const size_t *bucket = &links->bucket_starts[bucket_of(links, tag)];

@@ -29,7 +29,7 @@ bool sieve_passes_arguments(const struct sieve *sieve, const struct track *track
 
 static inline bool sieve_passes(const struct sieve *sieve, const struct track *track, struct event_ref ref)
 {
-    return (!sieve->label_passes || sieve->label_passes[track_event(track, ref)->label]) &&
+    return (!sieve->label_passes || sieve->label_passes[track_label_id(track, ref)]) &&
            (!sieve->arguments || sieve_passes_arguments(sieve, track, ref));
 }
 #endif

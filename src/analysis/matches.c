@@ -26,16 +26,14 @@ struct finder {
 static uint64_t sift_word(const struct piece *piece, const struct sieve *sieve, uint32_t first, uint64_t bits)
 {
     const struct lane *lane = &piece->track->lanes[piece->lane];
-    const struct event *events = lane->events + first;
+
     uint32_t count = MIN(lane->count - first, WORD);
 
     if (sieve->label_passes) {
         uint64_t passing = 0;
 
-        for (uint32_t i = 0; i < count; i++) {
-            __builtin_prefetch(events + i + 2 * WORD);
-            passing |= (uint64_t)sieve->label_passes[events[i].label] << i;
-        }
+        for (uint32_t i = count; i-- > 0;)
+            passing = 2 * passing + sieve->label_passes[lane_label(lane, first + i)];
         bits &= passing;
     }
     for (uint32_t i = 0; sieve->arguments && i < count; i++)
@@ -67,10 +65,12 @@ static void copy_events(const struct lane *lane, struct lane_matches *matches, s
         for (uint64_t bits = matches->bits[word]; bits; bits &= bits - 1, only->count++) {
             uint32_t index = word * WORD + (uint32_t)__builtin_ctzll(bits);
 
+            packed_append(&only->labels, only->count, lane_label(lane, index));
             only->events[only->count] = lane->events[index];
             only->events[only->count].busy_ps = lane_busy_before(only, only->count) + lane_duration(lane, index);
         }
     }
+    packed_finish(&only->labels, only->count, arena);
 }
 
 static void count_track(struct finder *finder, struct track_matches *track)

@@ -211,7 +211,7 @@ static struct range measure(struct op_sums *sums, const struct device_times *dev
     struct walk_step step;
 
     for (walk_add(&walk, track, within); !is_cancelled(progress) && walk_next(&walk, &step);) {
-        const struct label *label = &track->labels[step.lane->events[step.ref.index].label];
+        const struct label *label = &track->labels[lane_label(step.lane, step.ref.index)];
 
         if (!counts(device->host, track, label))
             continue;

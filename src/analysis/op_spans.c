@@ -164,7 +164,7 @@ static void close_at_boundary(struct joiner *joiner, const struct walk_step *ste
 
 static void join(struct joiner *joiner, const struct walk_step *step)
 {
-    uint32_t label = track_event(joiner->base, step->ref)->label, same = 0;
+    uint32_t label = track_label_id(joiner->base, step->ref), same = 0;
     const struct path *path = &joiner->paths[label];
     struct range span = {MAX(step->span.from_ps, joiner->last.until_ps), step->span.until_ps};
 
@@ -210,7 +210,7 @@ void derive_op_spans(const struct host *host, struct track_id id, struct track *
 
     /* An op is held back until the next shows that it is not a loop or call around others. */
     for (walk_add(&walk, base, ALL_TIME); walk_next(&walk, &step);) {
-        if (path_of(&joiner, track_event(base, step.ref)->label)->op == NONE || !range_length(step.span))
+        if (path_of(&joiner, track_label_id(base, step.ref))->op == NONE || !range_length(step.span))
             continue;
         if (held.track && !range_encloses(held.span, step.span))
             join(&joiner, &held);

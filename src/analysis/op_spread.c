@@ -37,7 +37,7 @@ static void sample_lane(struct sampler *sampler, const struct track *track, uint
 
     for (uint32_t i = lane_first_touching(lane, range.from_ps), end = lane_first_starting(lane, range.until_ps);
          i < end && !is_cancelled(progress); i++) {
-        uint32_t label = lane->events[i].label;
+        uint32_t label = lane_label(lane, i);
 
         if (!sampler->is_wanted[label]) {
             first_label = NONE;

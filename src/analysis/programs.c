@@ -1,6 +1,7 @@
 #include "analysis/programs.h"
 
 #include "analysis/op_table.h"
+#include "base/limits.h"
 
 struct chooser {
     VEC(struct scoped_program) chosen;
@@ -25,6 +26,16 @@ static bool find_programs_that_ran(struct request *request, struct intern *names
     for (size_t i = 0; i < ops.count; i++)
         intern_add(names, ops.rows[i].op.program, strlen(ops.rows[i].op.program));
     return true;
+}
+
+static const char *note_on(const struct scoped_program *unread, struct arena *arena)
+{
+    struct error why;
+
+    if (!unread->hlo || !unread->hlo->is_too_deep)
+        return arena_printf(arena, "the HLO of %s is damaged", unread->program->name);
+    limit_refuse(LIMIT_NESTING, &why);
+    return arena_printf(arena, "the HLO of %s is %s", unread->program->name, why.message);
 }
 
 struct scoped_programs programs_in_scope(struct request *request)
@@ -60,7 +71,7 @@ struct scoped_programs programs_in_scope(struct request *request)
         if (out.items[i].hlo && out.items[i].hlo->module)
             out.items[out.count++] = out.items[i];
         else
-            out.note = arena_printf(request->arena, "the HLO of %s is damaged", out.items[i].program->name);
+            out.note = note_on(&out.items[i], request->arena);
     }
     if (!chooser.chosen.count)
         out.note = any ? "no program is in this scope"

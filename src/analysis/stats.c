@@ -77,7 +77,7 @@ static void list_pieces(struct counter *counter)
 
 static inline uint32_t name_at(const struct piece *piece, const struct lane *lane, uint32_t index)
 {
-    uint32_t name = piece->name_of[lane->events[index].label];
+    uint32_t name = piece->name_of[lane_label(lane, index)];
 
     return name == NONE || !piece->sieve.arguments ||
                    sieve_passes_arguments(&piece->sieve, piece->track, (struct event_ref){piece->lane, index})

@@ -1,5 +1,6 @@
 #include "base/alloc.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,11 @@ void fatal_set_hook(void (*hook)(void))
 
 void fatal(const char *message)
 {
+    static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+
+    /* When memory runs out, it does so for every thread. */
+    while (atomic_flag_test_and_set(&is_ending))
+        pause();
     if (fatal_hook)
         fatal_hook();
     fprintf(stderr, "xpview: %s\n", message);
@@ -28,6 +34,11 @@ void *xcalloc(size_t count, size_t size)
     if (!memory)
         fatal("out of memory");
     return memory;
+}
+
+void *xmalloc(size_t size)
+{
+    return xrealloc(NULL, size, 1);
 }
 
 void *xrealloc(void *old, size_t count, size_t size)

@@ -14,6 +14,7 @@
 void fatal_set_hook(void (*hook)(void));
 _Noreturn void fatal(const char *message);
 
+void *xmalloc(size_t size);
 void *xcalloc(size_t count, size_t size);
 void *xrealloc(void *old, size_t count, size_t size);
 

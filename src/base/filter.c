@@ -28,6 +28,8 @@ bool filter_compile(struct filter *filter, const char *pattern, struct error *er
     if (!*pattern)
         return true;
     filter->code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, options, &code, &at, NULL);
+    if (!filter->code && code == PCRE2_ERROR_HEAP_FAILED)
+        fatal("out of memory");
     if (!filter->code) {
         pcre2_get_error_message(code, why, sizeof why);
         return error_set(err, ERROR_USAGE, "bad pattern at byte %zu: %s", at, (char *)why);
@@ -46,6 +48,8 @@ bool filter_matches(struct filter *filter, const char *text)
     if (!text || filter->failure)
         return false;
     int found = pcre2_match(filter->code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, 0, filter->match, NULL);
+    if (found == PCRE2_ERROR_NOMEMORY)
+        fatal("out of memory");
     if (found < PCRE2_ERROR_NOMATCH)
         filter->failure = found;
     return found >= 0;

@@ -82,7 +82,7 @@ void job_start(struct job *job, int done_fd)
 {
     job->done_fd = done_fd;
     if (pthread_create(&job->thread, NULL, run_job, job) != 0)
-        fatal("cannot start a thread");
+        fatal("cannot start a thread: out of memory, or over the limit on processes");
 }
 
 bool job_wait(int fd, int milliseconds)

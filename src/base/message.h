@@ -5,9 +5,10 @@
 
 #include "base/arena.h"
 
-/* protobuf-c recurses without limit, and so may code that walks a decoded message. */
-enum { MESSAGE_DEEPEST_NESTING = 100 };
-
-/* NULL if the bytes are damaged or nest too deeply. */
+/* NULL if the bytes are damaged or nest too deeply: protobuf-c recurses without limit, and so may code that walks a
+ * decoded message. */
 void *message_decode(const ProtobufCMessageDescriptor *type, const uint8_t *bytes, size_t size, struct arena *arena);
+
+/* Tells the two apart. */
+bool message_is_too_deep(const ProtobufCMessageDescriptor *type, const uint8_t *bytes, size_t size);
 #endif

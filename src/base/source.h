@@ -2,6 +2,8 @@
  * ordinary error. A pipe or a gzipped file is first spooled to an unlinked file in $TMPDIR. */
 #ifndef SOURCE_H
 #define SOURCE_H
+#include <time.h>
+
 #include "base/error.h"
 #include "base/job.h"
 
@@ -9,6 +11,9 @@ struct source {
     int fd;
     uint64_t size;
     bool gzipped, cut_off; /* cut_off: the gzip stream ends early */
+    struct timespec modified;
+    uint64_t fingerprint; /* 0 for a spooled one, which nobody else can change */
+    atomic_bool was_missed;
 };
 
 /* "-" is standard input. Errors name the cause, not the file. */
@@ -21,5 +26,9 @@ bool source_keep_bytes(struct source *source, const void *bytes, size_t size, st
 
 /* False unless all the bytes could be read. Safe on any thread. */
 bool source_read(const struct source *source, uint64_t offset, void *out, size_t size);
+
+/* Ask before reading a source again after its load. False if the file has been cut or overwritten since; results may
+ * then lack something, so this also sets was_missed. */
+bool source_is_intact(const struct source *source);
 void source_close(struct source *source);
 #endif

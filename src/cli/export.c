@@ -77,6 +77,16 @@ static bool fail_to_write(const char *path, struct error *err)
     return error_set(err, ERROR_IO, "cannot write %s: %s", path, strerror(errno));
 }
 
+static bool write_checked(const struct kind *kind, struct request *request, const struct host *host, FILE *out,
+                          struct error *err)
+{
+    bool ok = kind->write(request, host, out, err);
+
+    if (host && kind->needs_events)
+        source_is_intact(&host->source);
+    return run_check_files(request->run, err) && ok;
+}
+
 /* Under another name until it is whole. A pipe or a device has no such name. */
 static bool write_file(const struct kind *kind, struct request *request, const struct host *host, const char *path,
                        struct error *err)
@@ -86,7 +96,7 @@ static bool write_file(const struct kind *kind, struct request *request, const s
 
     umask(mask);
     if (equals(path, "-"))
-        return kind->write(request, host, stdout, err);
+        return write_checked(kind, request, host, stdout, err);
     if (is_input(request->run, path))
         return error_set(err, ERROR_USAGE, "%s is an input; name another file", path);
 
@@ -104,7 +114,7 @@ static bool write_file(const struct kind *kind, struct request *request, const s
     if (!out)
         return fail_to_write(path, err);
 
-    bool ok = kind->write(request, host, out, err) &&
+    bool ok = write_checked(kind, request, host, out, err) &&
               ((fflush(out) == 0 && !ferror(out) &&
                 (is_special || (fchmod(fd, 0666 & ~mask) == 0 && fsync(fd) == 0 && rename(draft, path) == 0))) ||
                fail_to_write(path, err));

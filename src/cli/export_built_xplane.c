@@ -75,7 +75,7 @@ static void restate(struct arguments *arguments, const struct walk_step *step)
 static uint64_t metadata_for(struct builder_state *in, struct xspace_plane *plane, const struct walk_step *step)
 {
     const struct label *label = track_label(step->track, step->ref);
-    uint64_t key = track_event(step->track, step->ref)->label, id = xspace_find(plane, key);
+    uint64_t key = track_label_id(step->track, step->ref), id = xspace_find(plane, key);
 
     if (id)
         return id;

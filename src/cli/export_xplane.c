@@ -38,17 +38,16 @@ static void plan_track(struct copier *in, const struct track *track, struct siev
 
     for (struct walk_step step; exported_next(&events, &step); in->kept += !events.keeps_all) {
         for (; next[step.ref.lane] < step.ref.index; next[step.ref.lane]++)
-            idmap_put(&in->changes, track->file_offset + step.lane->events[next[step.ref.lane]].locator, 0);
+            idmap_put(&in->changes, track->file_offset + lane_locator(step.lane, next[step.ref.lane]), 0);
         next[step.ref.lane]++;
         if (range_length(step.span) != lane_duration(step.lane, step.ref.index)) {
             vec_push(&in->cuts, cut_of(&step));
-            idmap_put(&in->changes, track->file_offset + track_event(track, step.ref)->locator,
-                      (uint32_t)in->cuts.count);
+            idmap_put(&in->changes, track->file_offset + track_locator(track, step.ref), (uint32_t)in->cuts.count);
         }
     }
     for (uint32_t lane = 0; lane < track->lane_count; lane++)
         for (; next[lane] < track->lanes[lane].count; next[lane]++)
-            idmap_put(&in->changes, track->file_offset + track->lanes[lane].events[next[lane]].locator, 0);
+            idmap_put(&in->changes, track->file_offset + lane_locator(&track->lanes[lane], next[lane]), 0);
     free(next);
 }
 

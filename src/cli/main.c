@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -74,6 +75,10 @@ static bool browse_or_summarise(const struct options *options, struct error *err
             vec_push(&arguments, kept[i][0]);
             vec_push(&arguments, kept[i][1]);
         }
+    }
+    for (size_t i = 0; i < options->allowances.count; i++) {
+        vec_push(&arguments, "--allow");
+        vec_push(&arguments, options->allowances.items[i]);
     }
     for (size_t i = 0; i < options->paths.count; i++)
         vec_push(&arguments, options->paths.items[i]);
@@ -157,6 +162,7 @@ int main(int argc, char **argv)
     struct error err = {0};
     bool ok = options_parse(&options, argc, argv, &err);
 
+    json_set_alloc_funcs(xmalloc, free);
     text_init(options.ascii);
     parallel_set_threads(options.threads);
     ok = ok && run_command(&options, &err);

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "load/load.h"
 
@@ -42,6 +43,7 @@ enum option_id {
     OPTION_SOURCE_PREFIX,
     OPTION_ASCII,
     OPTION_THREADS,
+    OPTION_ALLOW,
     OPTION_KEYS,
     OPTION_PATTERNS,
     OPTION_HELP,
@@ -89,6 +91,7 @@ static const struct described_option {
     {OPTION_SOURCE_PREFIX,  "source-prefix",  "OLD=NEW", "where the profile's source files are here"},
     {OPTION_ASCII,          "ascii",          NULL,     "draw with ASCII only"},
     {OPTION_THREADS,        "threads",        "N",      "work on N threads; by default the cores, up to 8"},
+    {OPTION_ALLOW,          "allow",          "LIMIT=N", "raise nesting, rows, tracks, names or expansion"},
     {OPTION_KEYS,           "keys",           NULL,     "print the keys"},
     {OPTION_PATTERNS,       "patterns",       NULL,     "print the patterns that say what a host event does"},
     {OPTION_HELP,           "help",           NULL,     "print this"},
@@ -242,6 +245,9 @@ static bool apply(struct options *options, int id, const char *value)
     case OPTION_SOURCE_PREFIX:
         vec_push(&options->prefixes, value);
         return strchr(value, '=');
+    case OPTION_ALLOW:
+        vec_push(&options->allowances, value);
+        return limit_set(value);
     case OPTION_ASCII:
         options->ascii = true;
         break;
@@ -338,4 +344,5 @@ void options_free(struct options *options)
 {
     free(options->paths.items);
     free(options->prefixes.items);
+    free(options->allowances.items);
 }

@@ -19,6 +19,7 @@ struct options {
     const char *report, *pane, *sort, *select, *run_pattern, *target; /* report is also the kind of export */
     VEC(const char *) paths;
     VEC(const char *) prefixes;
+    VEC(const char *) allowances;
     struct hints hints;
     struct range zoom;
     struct query query;

@@ -89,7 +89,7 @@ bool print_report(const struct options *options, const struct report *report, st
 
     bool passes = !ok || passes_gates(options, &request, report, &table, err);
 
-    ok = request_close(&request, err) && ok;
+    ok = request_close(&request, err) && ok && run_check_files(run, err);
     if (ok) {
         if (report != &diagnostics_report && report != &overview_report)
             warn_of_problems(run, &arena);

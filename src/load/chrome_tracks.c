@@ -194,7 +194,7 @@ static bool read_arguments(const struct host *host, const struct track *track, s
                            struct arguments *out)
 {
     const struct chrome_file *file = host->reader;
-    uint32_t locator = track_event(track, ref)->locator, ending = idmap_get(&file->endings, locator);
+    uint32_t locator = track_locator(track, ref), ending = idmap_get(&file->endings, locator);
     struct json_window window = {.source = &host->source};
     bool ok = chrome_arguments_at(&window, file->offsets[locator], 2048, out) &&
               (ending == NONE || chrome_arguments_at(&window, file->offsets[ending], 2048, out));

@@ -1,10 +1,11 @@
 #include "load/host_files.h"
-#include "base/text.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/limits.h"
+#include "base/text.h"
 #include "load/chrome.h"
 #include "load/hlo_file.h"
 #include "load/saved.h"
@@ -136,6 +137,15 @@ static bool read_events(struct host *host, enum format format, struct progress *
     }
 }
 
+static bool is_within_limits(const struct host *host, struct error *err)
+{
+    for (size_t i = 0; i < host->tracks.count; i++)
+        if (!limit_check(LIMIT_ROWS, host->tracks.items[i].shown_lanes, err))
+            return false;
+    return limit_check(LIMIT_TRACKS, MAX(host->tracks.count, host->processes.count), err) &&
+           limit_check(LIMIT_NAMES, host->labels.count, err);
+}
+
 static bool read_file(struct saved_reader *saved, const char *path, const struct load_request *request,
                       struct progress *progress, struct error *err)
 {
@@ -148,7 +158,10 @@ static bool read_file(struct saved_reader *saved, const char *path, const struct
 
     if (ok && format < FORMAT_HLO && host->source.fd < 0 && !host->saved.hardware && !saved->has_events) {
         host->source = source;
-        return saved->has_events = read_events(host, format, progress, err);
+        ok = read_events(host, format, progress, err) && is_within_limits(host, err);
+        if (host->source.fd >= 0 && !source_is_intact(&host->source))
+            ok = error_set(err, ERROR_IO, "it was cut or overwritten while it was being read");
+        return saved->has_events = ok;
     }
     if (ok && format >= FORMAT_HLO)
         ok = format == FORMAT_HLO ? hlo_file_read(host, &source, err) : saved_read(saved, &source, format, err);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "load/hlo_file.h"
@@ -38,6 +39,8 @@ static bool take(struct saved_reader *reader, const struct kind *kind, const uin
 
     if (message)
         kind->take(reader, message);
+    else if (message_is_too_deep(kind->type, bytes, size))
+        return limit_refuse(LIMIT_NESTING, err);
     return message || error_set(err, ERROR_IO, "cut off or damaged, or not what its name says");
 }
 

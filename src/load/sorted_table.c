@@ -38,6 +38,15 @@ static uint32_t checksum(const uint8_t *bytes, size_t size)
     return (~sum >> 15 | ~sum << 17) + 0xa282ead8;
 }
 
+static bool has_its_checksum(const uint8_t *bytes, size_t size)
+{
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    /* A fuzzer would never get past it. */
+    return true;
+#endif
+    return checksum(bytes, size) == little_endian(bytes + size);
+}
+
 /* The entries of the block that the handle points to, without the restart offsets after them. */
 static bool read_block(const struct source *source, struct wire *handle, struct wire *entries, struct arena *arena)
 {
@@ -50,8 +59,7 @@ static bool read_block(const struct source *source, struct wire *handle, struct 
     uint8_t *stored = arena_alloc(arena, size + TRAILER, 1), *plain = stored;
     size_t length = size;
 
-    if (!source_read(source, offset, stored, size + TRAILER) ||
-        checksum(stored, size + 1) != little_endian(stored + size + 1) || stored[size] > 1)
+    if (!source_read(source, offset, stored, size + TRAILER) || !has_its_checksum(stored, size + 1) || stored[size] > 1)
         return false;
     if (stored[size]) {
         if (snappy_uncompressed_length((char *)stored, size, &length) != SNAPPY_OK || length / MOST_EXPANSION > size)

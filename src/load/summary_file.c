@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/limits.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "model/op_message.h"
@@ -79,6 +80,8 @@ bool summary_read(struct host *host, const uint8_t *bytes, size_t size, struct e
 {
     const Summary__Host *summary = message_decode(&summary__host__descriptor, bytes, size, &host->arena);
 
+    if (!summary && message_is_too_deep(&summary__host__descriptor, bytes, size))
+        return limit_refuse(LIMIT_NESTING, err);
     if (summary && summary->version > SUMMARY_VERSION)
         return error_set(err, ERROR_IO,
                          "a summary of version %" PRIu32 ", and this xpview reads up to %d; use a newer one",

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "base/text.h"
 
 /* A timestamp from here on counts from 1970, and would overflow in picoseconds. */
@@ -36,7 +37,7 @@ static bool find_planes(struct xplane_reader *reader, struct error *err)
     struct wire_field field;
     bool named = false;
 
-    while (stream_next(&stream, &field)) {
+    while (reader->file->planes.count <= limit_of(LIMIT_TRACKS) && stream_next(&stream, &field)) {
         if (field.tag == TAG(1, BYTES))
             vec_push(&reader->file->planes, (struct plane){.bytes = stream_extent(&stream, &field)});
         else if ((field.tag == TAG(2, BYTES) || field.tag == TAG(3, BYTES) || field.tag == TAG(4, BYTES)) &&
@@ -45,6 +46,8 @@ static bool find_planes(struct xplane_reader *reader, struct error *err)
     }
     stream_close(&stream);
     size_t planes = reader->file->planes.count;
+    if (!limit_check(LIMIT_TRACKS, planes, err))
+        return false;
     if (stream.bad && !stream.overran)
         return fail_damaged(stream.field_start, err);
     if (!planes && stream.bad)
@@ -75,7 +78,11 @@ static bool read_planes(struct xplane_reader *reader, struct error *err)
     for (size_t i = 0; i < reader->file->planes.count; i++) {
         struct plane *plane = &reader->file->planes.items[i];
 
-        if (!xplane_read_plane(reader, plane))
+        bool is_sound = xplane_read_plane(reader, plane);
+
+        if (!limit_check(LIMIT_TRACKS, reader->lines.count, err) || !limit_check(LIMIT_NAMES, reader->name_count, err))
+            return false;
+        if (!is_sound)
             return fail_damaged(reader->damage_at, err);
         if (plane->kind == PROCESS_HOST)
             reader->main_process_id = plane->process_id;
@@ -164,7 +171,7 @@ static bool surely_runs_ops(const struct host *host, const struct line *line)
     if (!line->events.lanes.count || line->plane->has_own_ops || is_counters(line))
         return false;
 
-    uint32_t label = line->events.lanes.items->lane.events->label;
+    uint32_t label = lane_label(&line->events.lanes.items->lane, 0);
 
     return role_of(line) == TRACK_STREAM || (role_of(line) == TRACK_OPS && label < line->plane->event_kinds.count &&
                                              host->labels.items[line->plane->first_label + label].op != NONE);

@@ -193,6 +193,7 @@ struct xplane_reader {
     struct idmap program_names;       /* a program's id, to a label that is named after it */
     const Xplane__Topology *topology; /* or NULL */
     uint64_t main_process_id;
+    size_t name_count; /* of events and of stats, in all planes so far */
     uint64_t damage_at;
 };
 

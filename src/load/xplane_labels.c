@@ -277,7 +277,7 @@ static uint32_t variant_label(struct xplane_reader *reader, const struct line *l
 
 void xplane_map_labels(struct xplane_reader *reader, struct line *line, enum track_role role)
 {
-    line->label_map = xcalloc(line->variants.all.count, sizeof *line->label_map);
+    line->label_map = line->variants.all.count ? xcalloc(line->variants.all.count, sizeof *line->label_map) : NULL;
     for (size_t i = 0; i < line->variants.all.count; i++)
         line->label_map[i] =
             variant_label(reader, line, *(const struct variant *)line->variants.all.items[i].bytes, role);

@@ -2,6 +2,7 @@
  * first, stepping over the lines. */
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "load/xplane.h"
@@ -72,6 +73,9 @@ static bool scan_fields(struct plane_reader *in)
     struct wire_field field;
 
     while (stream_next(&in->stream, &field)) {
+        in->reader->name_count += field.tag == TAG(4, BYTES) || field.tag == TAG(5, BYTES);
+        if (in->reader->lines.count > limit_of(LIMIT_TRACKS) || in->reader->name_count > limit_of(LIMIT_NAMES))
+            return false;
         if (field.tag == TAG(2, BYTES) && stream_load(&in->stream, &field))
             in->plane->name = field_text(in, &field);
         else if (field.tag == TAG(3, BYTES))

@@ -56,8 +56,10 @@ const struct hlo_program *hlo_decode(const struct source *source, struct extent 
     if (bytes.size > INT32_MAX)
         return hlo;
     uint8_t *data = xrealloc(NULL, bytes.size, 1);
-    if (source_read(source, bytes.offset, data, bytes.size))
+    if (source_is_intact(source) && source_read(source, bytes.offset, data, bytes.size)) {
         proto = message_decode(&hlo__proto__descriptor, data, bytes.size, arena);
+        hlo->is_too_deep = !proto && message_is_too_deep(&hlo__proto__descriptor, data, bytes.size);
+    }
     free(data);
     if (proto && proto->module) {
         hlo->module = proto->module;

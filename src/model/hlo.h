@@ -17,6 +17,7 @@ struct hlo_computation {
 };
 
 struct hlo_program {
+    bool is_too_deep;                     /* and so empty */
     const Hlo__Module *module;            /* NULL if the bytes are damaged; all else is then empty */
     const Hlo__BufferAssignment *buffers; /* NULL in a program that was dumped before it was compiled */
     struct hlo_node *nodes;

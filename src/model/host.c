@@ -250,13 +250,23 @@ bool host_event_arguments(const struct host *host, const struct track *track, st
                           struct arguments *out)
 {
     *out = (struct arguments){0};
-    return track_event(track, ref)->locator == NONE || host->read_arguments(host, track, ref, out);
+    return track_locator(track, ref) == NONE ||
+           (source_is_intact(&host->source) && host->read_arguments(host, track, ref, out));
 }
 
 void arguments_free(struct arguments *arguments)
 {
     free(arguments->list.items);
     arena_free(&arguments->arena);
+}
+
+bool run_check_files(const struct run *run, struct error *err)
+{
+    for (size_t i = 0; i < run->hosts.count; i++)
+        if (run->hosts.items[i]->source.was_missed)
+            return error_set(err, ERROR_IO, "%s was cut or overwritten while it was open",
+                             base_name(run->hosts.items[i]->path));
+    return !run->baseline || run_check_files(run->baseline, err);
 }
 
 void run_free(struct run *run)

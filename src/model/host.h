@@ -174,5 +174,8 @@ const struct program *host_find_program(const struct host *host, uint64_t id);
 bool host_event_arguments(const struct host *host, const struct track *track, struct event_ref ref,
                           struct arguments *out);
 void arguments_free(struct arguments *arguments);
+
+/* False if some result needed bytes that its file no longer has. */
+bool run_check_files(const struct run *run, struct error *err);
 void run_free(struct run *run);
 #endif

@@ -47,9 +47,7 @@ static inline bool range_encloses(struct range outer, struct range inner)
 
 struct event {
     int64_t start_ps;
-    int64_t busy_ps;  /* the durations of the lane up to and including this event */
-    uint32_t label;   /* index into the track's labels */
-    uint32_t locator; /* of its bytes, from the track's file_offset; NONE if it has none */
+    int64_t busy_ps; /* the durations of the lane up to and including this event */
 };
 
 /* What only some events have. 0 is the usual value, and costs nothing. */
@@ -65,9 +63,20 @@ enum column_id {
 struct lane {
     struct event *events;
     uint32_t count;
-
-    struct packed columns[COLUMN_COUNT];
+    struct packed labels, locators, columns[COLUMN_COUNT];
 };
+
+/* An index into the track's labels. */
+static inline uint32_t lane_label(const struct lane *lane, uint32_t index)
+{
+    return (uint32_t)packed_get(&lane->labels, index);
+}
+
+/* Where its bytes are, from the track's file_offset; NONE if it has none. */
+static inline uint32_t lane_locator(const struct lane *lane, uint32_t index)
+{
+    return (uint32_t)packed_get(&lane->locators, index);
+}
 
 static inline int64_t lane_busy_before(const struct lane *lane, uint32_t index)
 {

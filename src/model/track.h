@@ -62,6 +62,11 @@ struct tag {
     bool last; /* of its event */
 };
 
+static inline bool is_link(const struct tag *tag)
+{
+    return tag->kind == TAG_PRODUCER || tag->kind == TAG_CONSUMER;
+}
+
 /* Runs that a file records only as a sum, with no start. */
 struct aggregate {
     uint32_t label;
@@ -90,6 +95,7 @@ struct track {
     const struct label *labels;
     size_t label_count;
     const struct tag *tags;
+    size_t link_count; /* of those tags */
     const struct aggregate *aggregates;
     size_t aggregate_count;
     const int64_t *strays; /* starts of the events that are not in the lane right under their parent */
@@ -112,9 +118,19 @@ static inline const struct event *track_event(const struct track *track, struct 
     return &track->lanes[ref.lane].events[ref.index];
 }
 
+static inline uint32_t track_label_id(const struct track *track, struct event_ref ref)
+{
+    return lane_label(&track->lanes[ref.lane], ref.index);
+}
+
+static inline uint32_t track_locator(const struct track *track, struct event_ref ref)
+{
+    return lane_locator(&track->lanes[ref.lane], ref.index);
+}
+
 static inline const struct label *track_label(const struct track *track, struct event_ref ref)
 {
-    return &track->labels[track_event(track, ref)->label];
+    return &track->labels[track_label_id(track, ref)];
 }
 
 static inline struct range track_span(const struct track *track, struct event_ref ref)

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-/* Kept in the label of a placed event until the end, in case it has to be placed again. */
-#define ASYNC_BIT (UINT32_C(1) << 31)
+#include "base/limits.h"
 
 __attribute__((cold)) static void grow_lane(struct growing_lane *growing)
 {
@@ -16,7 +15,8 @@ __attribute__((cold)) static void grow_lane(struct growing_lane *growing)
 }
 
 /* Leaves the columns to the caller. */
-static inline void push_event(struct growing_lane *growing, struct range span, uint32_t label, uint32_t locator)
+__attribute__((always_inline)) static inline void push_event(struct growing_lane *growing, struct range span,
+                                                             uint32_t label, uint32_t locator)
 {
     struct lane *lane = &growing->lane;
 
@@ -24,26 +24,27 @@ static inline void push_event(struct growing_lane *growing, struct range span, u
         grow_lane(growing);
     growing->busy_ps += span.until_ps - span.from_ps;
     growing->end_ps = span.until_ps;
-    lane->events[lane->count++] = (struct event){span.from_ps, growing->busy_ps, label, locator};
+    packed_append(&lane->labels, lane->count, label);
+    packed_append(&lane->locators, lane->count, locator);
+    lane->events[lane->count++] = (struct event){span.from_ps, growing->busy_ps};
 }
 
 static inline void append(struct growing_lane *growing, const struct raw_event *raw)
 {
-    int64_t any_column = growing->has_columns;
+    int64_t any_column = growing->has_columns | raw->async;
 
 #pragma GCC unroll 8
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         any_column |= raw->columns[i];
     if (any_column) {
         growing->has_columns = true;
+        packed_append(&growing->asyncs, growing->lane.count, raw->async);
 #pragma GCC unroll 8
         for (size_t i = 0; i < COLUMN_COUNT; i++)
             packed_append(&growing->lane.columns[i], growing->lane.count, raw->columns[i]);
     }
-    push_event(growing, (struct range){raw->start_ps, raw->start_ps + raw->duration_ps},
-               raw->label | (raw->async ? ASYNC_BIT : 0), raw->locator);
+    push_event(growing, (struct range){raw->start_ps, raw->start_ps + raw->duration_ps}, raw->label, raw->locator);
     growing->encloses_until_ps = !raw->async && raw->duration_ps > 0 ? growing->end_ps : INT64_MIN;
-    growing->has_async |= raw->async;
 }
 
 static inline size_t choose_lane(struct track_builder *builder, const struct raw_event *raw)
@@ -69,8 +70,10 @@ static inline size_t choose_lane(struct track_builder *builder, const struct raw
 
 static inline struct growing_lane *lane_at(struct track_builder *builder, size_t lane)
 {
-    while (lane >= builder->lanes.count)
+    while (lane >= builder->lanes.count) {
         vec_push(&builder->lanes, (struct growing_lane){0});
+        builder->is_full = builder->lanes.count > limit_of(LIMIT_ROWS);
+    }
     return &builder->lanes.items[lane];
 }
 
@@ -84,8 +87,9 @@ static inline bool is_in_order(const struct track_builder *builder, const struct
 
 void track_builder_add(struct track_builder *builder, const struct raw_event *event)
 {
-    if (!is_in_order(builder, event)) {
-        vec_push(&builder->late, *event);
+    if (__builtin_expect(builder->is_full || !is_in_order(builder, event), 0)) {
+        if (!builder->is_full)
+            vec_push(&builder->late, *event);
         return;
     }
     if (!event->hidden)
@@ -111,6 +115,9 @@ void track_builder_append(struct track_builder *builder, uint32_t lane, struct r
 static void free_lane(struct growing_lane *growing)
 {
     free(growing->lane.events);
+    free(growing->lane.labels.data);
+    free(growing->lane.locators.data);
+    free(growing->asyncs.data);
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         free(growing->lane.columns[i].data);
     *growing = (struct growing_lane){0};
@@ -121,12 +128,11 @@ static void unplace_lane(struct track_builder *builder, struct growing_lane *gro
     const struct lane *lane = &growing->lane;
 
     for (uint32_t i = 0; i < lane->count; i++) {
-        const struct event *event = &lane->events[i];
-        struct raw_event raw = {event->start_ps,
+        struct raw_event raw = {lane->events[i].start_ps,
                                 lane_duration(lane, i),
-                                event->label & ~ASYNC_BIT,
-                                event->locator,
-                                event->label & ASYNC_BIT,
+                                lane_label(lane, i),
+                                lane_locator(lane, i),
+                                packed_get(&growing->asyncs, i),
                                 growing == &builder->hidden,
                                 {0}};
 
@@ -144,6 +150,7 @@ static void unplace(struct track_builder *builder)
         unplace_lane(builder, &builder->lanes.items[i]);
     unplace_lane(builder, &builder->hidden);
     builder->lanes.count = builder->open = builder->strays.count = 0;
+    builder->is_full = false;
 }
 
 static int by_start_then_longest(const void *left, const void *right)
@@ -176,12 +183,20 @@ static uint32_t mapped(struct label_map map, uint32_t label)
 
 static void translate_lane(struct growing_lane *growing, struct label_map map, int64_t shift_ps)
 {
-    for (struct event *event = growing->lane.events, *end = event ? event + growing->lane.count : NULL; event != end;
-         event++) {
+    struct lane *lane = &growing->lane;
 
-        event->start_ps += shift_ps;
-        event->label = mapped(map, event->label & ~ASYNC_BIT) | (event->label & ASYNC_BIT);
+    if (map.others) {
+        struct packed labels = {0};
+
+        for (uint32_t i = 0; i < lane->count; i++)
+            packed_append(&labels, i, mapped(map, lane_label(lane, i)));
+        free(lane->labels.data);
+        lane->labels = labels;
+    } else {
+        packed_shift(&lane->labels, map.offset);
     }
+    for (uint32_t i = 0; shift_ps && i < lane->count; i++)
+        lane->events[i].start_ps += shift_ps;
     growing->end_ps += shift_ps;
     growing->encloses_until_ps += growing->encloses_until_ps > INT64_MIN ? shift_ps : 0;
 }
@@ -225,10 +240,10 @@ static void finish_lane(struct growing_lane *growing, struct track *track, struc
     *lane = growing->lane;
     lane->events = arena_adopt(arena, xrealloc(lane->events, lane->count, sizeof *lane->events));
     for (size_t i = 0; i < COLUMN_COUNT; i++)
-        if (lane->columns[i].data)
-            arena_adopt(arena, lane->columns[i].data);
-    for (uint32_t i = 0; growing->has_async && i < lane->count; i++)
-        lane->events[i].label &= ~ASYNC_BIT;
+        packed_finish(&lane->columns[i], lane->count, arena);
+    packed_finish(&lane->labels, lane->count, arena);
+    packed_finish(&lane->locators, lane->count, arena);
+    free(growing->asyncs.data);
     track->event_count += lane->count;
     if (lane->count)
         track->span = range_union(track->span, (struct range){lane->events[0].start_ps, growing->end_ps});
@@ -246,8 +261,10 @@ void track_builder_finish(struct track_builder *builder, struct track *track, st
     if (builder->hidden.lane.count)
         finish_lane(&builder->hidden, track, arena);
     track->tags = arena_adopt(arena, builder->tags.items);
-    for (size_t i = 0; i < builder->tags.count; i++)
+    for (size_t i = 0; i < builder->tags.count; i++) {
         track->has_roots |= track->tags[i].kind == TAG_ROOT;
+        track->link_count += is_link(&track->tags[i]);
+    }
     track->aggregates = arena_adopt(arena, builder->aggregates.items);
     track->aggregate_count = builder->aggregates.count;
     track->strays = arena_adopt(arena, builder->strays.items);

@@ -16,13 +16,15 @@ struct growing_lane {
     uint32_t capacity;
     int64_t busy_ps, end_ps;
     int64_t encloses_until_ps; /* INT64_MIN if its last event encloses nothing */
-    bool has_columns, has_async;
+    struct packed asyncs;      /* in case the events have to be placed again */
+    bool has_columns;
 };
 
 struct track_builder {
     VEC(struct growing_lane) lanes;
     struct growing_lane hidden;
-    size_t open; /* the lanes from here on have ended */
+    size_t open;  /* the lanes from here on have ended */
+    bool is_full; /* it has one lane over the limit, which the loader refuses, and takes no more events */
     struct range last;
     VEC(struct raw_event) late;
     VEC(int64_t) strays;
@@ -39,7 +41,7 @@ void track_builder_tag(struct track_builder *builder, struct raw_event *event, s
  * lane above. */
 void track_builder_append(struct track_builder *builder, uint32_t lane, struct range span, uint32_t label);
 
-/* Labels below `count` move up by `offset`; the rest are looked up in `others`. */
+/* Labels below `count` move up by `offset`; the rest are looked up in `others`, which is NULL if there are none. */
 struct label_map {
     uint32_t count, offset;
     const uint32_t *others;

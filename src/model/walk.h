@@ -19,7 +19,7 @@ struct walk {
 
 static inline void walk_skip_to_op(struct walk_step *step)
 {
-    while (step->ref.index < step->end && step->track->labels[step->lane->events[step->ref.index].label].op == NONE)
+    while (step->ref.index < step->end && step->track->labels[lane_label(step->lane, step->ref.index)].op == NONE)
         step->ref.index++;
 }
 

@@ -154,6 +154,19 @@ static void settle(struct app *app, int grace_ms)
     }
 }
 
+/* Drawing reads the selected event's arguments, so it may be what finds that a file has changed. */
+static void draw_frame(struct app *app)
+{
+    struct error err;
+
+    app_draw(app);
+    if (!*app->message && !app->prompt.label && !run_check_files(app->run, &err)) {
+        app_warn(app, "%s; r loads it again", err.message);
+        app_draw(app);
+    }
+    terminal_flush();
+}
+
 /* Every waiting key is handled before one frame is drawn, so a held key never queues frames on a slow link. */
 static void run_loop(struct app *app, struct typed_ahead *typed)
 {
@@ -175,8 +188,7 @@ static void run_loop(struct app *app, struct typed_ahead *typed)
             settle(app, JOB_GRACE_MS);
             if (reload_update(app))
                 settle(app, JOB_GRACE_MS);
-            app_draw(app);
-            terminal_flush();
+            draw_frame(app);
             /* Drawing may bring tracks into view that have yet to be built. */
             app_update(app);
             stale = false;

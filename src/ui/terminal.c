@@ -12,6 +12,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "ui/pace.h"
+#include "ui/rescue.h"
 
 /* Each frame ends with a status query. Its answer shows that the frame got past sshd's buffers to the screen. */
 #define STATUS_QUERY "\033[5n"
@@ -70,11 +71,6 @@ static void take_signals(void)
     pthread_sigmask(SIG_BLOCK, &blocked, &terminal.waiting_mask);
 }
 
-static void restore_after_fatal_error(void)
-{
-    endwin();
-}
-
 bool terminal_open(struct error *err)
 {
     /* Hosts lack the entries of newer terminals, which all behave like one of these. */
@@ -86,14 +82,16 @@ bool terminal_open(struct error *err)
     unsetenv("LINES");
     unsetenv("COLUMNS");
     take_signals();
+    rescue_keep_modes(fileno(terminal.keyboard));
     for (size_t i = 0; i < COUNT(names) && !terminal.screen; i++)
         terminal.screen = names[i] && *names[i] ? newterm(names[i], stdout, terminal.keyboard) : NULL;
     if (!terminal.screen || !tigetstr("cup")) {
         if (terminal.screen)
             endwin();
+        rescue_cancel();
         return error_set(err, ERROR_IO, "this terminal cannot move its cursor; try `xpview report --list`");
     }
-    fatal_set_hook(restore_after_fatal_error);
+    rescue_keep_screen();
     cbreak();
     noecho();
     keypad(stdscr, true);
@@ -138,7 +136,7 @@ static void raise_by_default(int number)
 void terminal_close(void)
 {
     leave_screen();
-    fatal_set_hook(NULL);
+    rescue_cancel();
     if (ending_signal)
         raise_by_default(ending_signal);
     if (terminal.gone)

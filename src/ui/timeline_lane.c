@@ -68,7 +68,7 @@ static bool any_match(const struct strip *strip, uint32_t first, uint32_t count)
 
 static const struct label *label_of(const struct strip *strip, uint32_t event)
 {
-    return &strip->row->track->labels[strip->lane->events[event].label];
+    return &strip->row->track->labels[lane_label(strip->lane, event)];
 }
 
 static int colour_of(const struct strip *strip, uint32_t event)

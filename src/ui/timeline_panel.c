@@ -148,7 +148,7 @@ static void describe_event(const struct timeline *self, const struct row *row, b
     if (whole) {
         card_add(card, "name", label->name);
         card_printf(card, "track", "%s, %s, %s", track->name, track_process(row->host, track)->name, row->host->name);
-        card_add(card, NULL, track_event(track, ref)->locator != NONE ? "Stats" : "");
+        card_add(card, NULL, track_locator(track, ref) != NONE ? "Stats" : "");
     }
     describe_arguments(row, ref, card);
 }

@@ -10,7 +10,6 @@ import os
 import pathlib
 import random
 import re
-
 import statistics
 import subprocess
 import sys
@@ -101,7 +100,14 @@ class Bench(Verdicts):
         """xprof-rs finds no ops in the CPU capture or in TensorFlow's."""
         for report, command, wanted, answered, limit, names in (
             ("op-tree", "get_hlo_op_profile", b"fusion", b"fusion", 1 / 2, "one ten gpu"),
-            ("overview", "get_overview", b"duty cycle", b"duty_cycle", 1 / 3, "one ten gpu tf"),
+            (
+                "overview",
+                "get_overview",
+                b"duty cycle",
+                b"performance_summary",
+                1 / 3,
+                "one ten gpu tf",
+            ),
             (
                 "stats",
                 "aggregate_xplane_events",

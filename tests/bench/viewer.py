@@ -82,7 +82,8 @@ class Viewer:
         while found is None:
             if time.perf_counter() > self.sent + 60:
                 sys.exit(f"no frame with {pattern} came:\n" + self.screen.display[-1])
-            for arrived, data in list(iter(lambda: self.frame(quiet), None)):
+            frames = iter(lambda: self.frame(quiet), None)
+            for arrived, data, mib in [(*frame, peak_mib(self.process.pid)) for frame in frames]:
                 self.stream.feed(data)
                 text = "\n".join(self.screen.display)
                 if (
@@ -90,8 +91,8 @@ class Viewer:
                     and re.search(pattern, text)
                     and not (is_idle and " working " in text)
                 ):
-                    found = arrived
-        return Cost(found - self.sent, peak_mib(self.process.pid))
+                    found = Cost(arrived - self.sent, mib)
+        return found
 
     def key(self, key: str) -> tuple[float, int]:
         """The seconds and the bytes of the next frame. The screen is not kept up."""

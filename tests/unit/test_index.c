@@ -89,7 +89,7 @@ static void check_walk(const struct sample *sample)
     size_t count = 0;
 
     for (walk_add(&walk, &sample->track, ALL_TIME); walk_next(&walk, &step); count++) {
-        uint32_t original = track_event(&sample->track, step.ref)->locator;
+        uint32_t original = track_locator(&sample->track, step.ref);
 
         assert_false(seen[original]);
         seen[original] = true;
@@ -152,7 +152,7 @@ static int64_t scan_covered(const struct sample *sample, struct range range, con
 
     for (uint32_t lane = parent ? parent->lane + 1 : 0; lane < track->lane_count; lane++) {
         for (struct event_ref ref = {lane, 0}; ref.index < track->lanes[lane].count; ref.index++) {
-            const struct raw_event *event = &sample->events[track_event(track, ref)->locator];
+            const struct raw_event *event = &sample->events[track_locator(track, ref)];
             struct range part = range_clip(span_of(event), range);
 
             if (parent && (event->async || !range_encloses(track_span(track, *parent), span_of(event))))
@@ -180,7 +180,7 @@ static void check_busy_and_self(const struct sample *sample)
         range = round % 2 ? ALL_TIME
                           : range_shift(range, track_event(track, ref)->start_ps + random_below(9) - range.from_ps);
         struct range part = range_clip(track_span(track, ref), range);
-        int64_t inside_ps = track_event(track, ref)->label ? 0 : scan_covered(sample, part, &ref);
+        int64_t inside_ps = track_label_id(track, ref) ? 0 : scan_covered(sample, part, &ref);
         assert_int_equal(track_self_ps(track, ref, range), range_length(part) - inside_ps);
     }
 }
@@ -192,7 +192,7 @@ static void check_nesting(const struct sample *sample)
     struct walk_step step;
 
     for (walk_add(&walk, track, ALL_TIME); walk_next(&walk, &step);) {
-        uint32_t own = track_event(track, step.ref)->locator, around = 0;
+        uint32_t own = track_locator(track, step.ref), around = 0;
 
         for (size_t i = 0; !sample->events[own].async && i < sample->count; i++) {
             struct range other = span_of(&sample->events[i]);
