@@ -62,6 +62,11 @@ class Pty:
         os.close(ended)
         return output
 
+    def press(self, keys):
+        """All that is written up to the end of the next frame."""
+        os.write(self.master, keys.encode())
+        return self.read_until(QUERY)
+
     def is_restored(self):
         return termios.tcgetattr(self.slave) == self.modes
 

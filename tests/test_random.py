@@ -1,12 +1,15 @@
 """Seeded random keys and damage. These matter most under the sanitizers."""
 
 import gzip
+import itertools
 import os
 import random
+import signal
 import subprocess
 
 import pytest
-from conftest import CAPTURES, REPORTS, XPVIEW
+from bare_pty import Pty
+from conftest import CAPTURES, IS_SANITIZED, REPORTS, XPVIEW
 from profiles import allocating_run, gpu_run, planned_module, pod_host, tpu_run
 from test_pytorch import gpu_trace
 
@@ -19,41 +22,40 @@ for kind, name in (("pytorch", "torch-model.pt.trace.json.gz"), ("tfprof", "tfpr
 PROFILES["pytorch-gpu"] = gpu_trace()
 PROFILES["summary"] = (CAPTURES / "version-1/worker-1.summary.pb").read_bytes()
 
+WALKS = [*PROFILES, "--demo", str(CAPTURES / "jax-straggler")]
+KEYS_A_WALK = ROUNDS * (100_000 if IS_SANITIZED else 10_000) // len(WALKS)
+DOWN, ESCAPE = "\x1bOB", "\x1b\x0c"
+PANES = [f"{ESCAPE}{ESCAPE}6{name}\r" for name in REPORTS]
+
 # All but the keys that quit, write a file or start a program.
 KEYS = [
-    *"123455{}wsadfF0hjkl,.gGJKui[]mtzp*x<>InNSXoeHcbv?()=r",
-    *["Enter", "Enter", "Enter", "BSpace", "Escape", "Space", "Tab", "NPage", "PPage", "Down"],
-    *[
-        "/ add Enter",
-        "& fus Enter",
-        "& Enter",
-        "/ shape:f32 Enter",
-        "& arg:id Enter",
-        "6 Down Enter",
-        "6 Down Down Down Enter",
-        "6 pod Enter",
-        "6 gaps Enter",
-        "6 lateness Enter",
-    ],
+    *"123455{}wsadfF0hjkl,.gGJKui[]mtzp*x<>InNSXoeHcbv?()=r\r\r\r\x7f \t",
+    *[ESCAPE, DOWN, "\x1b[5~", "\x1b[6~", f"6{DOWN}\r", f"6{DOWN * 3}\r"],
+    *["/add\r", "&fus\r", "&\r", "/shape:f32\r", "&arg:id\r"],
 ]
 
 
-@pytest.mark.parametrize(
-    "name", [*PROFILES, "--demo", str(CAPTURES / "jax-straggler")], ids=lambda name: name[-13:]
-)
-def test_random_keys_and_sizes(terminal, name):
-    pick = random.Random(name[-13:])
-    terminal.open(PROFILES.get(name, name), env="exec 2>errors;")
-    for _ in range(60 * ROUNDS):
-        terminal.send(" ".join(pick.choices(KEYS, k=pick.randint(1, 30))))
+@pytest.mark.parametrize("name", WALKS, ids=lambda name: name[-13:])
+def test_random_keys_and_sizes(xpview, name):
+    pick, typed = random.Random(name[-13:]), 0
+    path = xpview.directory / xpview.write(PROFILES[name]) if name in PROFILES else name
+    pty = Pty(path, env={"ESCDELAY": "1"}, stderr=subprocess.PIPE)
+    pty.read_until(b"help")
+    for pane in itertools.cycle(PANES):
+        keys = pick.choices(KEYS, k=pick.randint(1, 30))
+        typed += len(keys)
+        for burst in (pane, *map("".join, (keys[:3], keys[3:]))):
+            pty.press(burst + "\x0c")
         if pick.random() < 0.2:
-            columns, rows = pick.choice([(80, 24), (200, 50), (30, 9), (3, 2)])
-            terminal.tmux("resize-window", "-x", str(columns), "-y", str(rows))
-    terminal.tmux("resize-window", "-x", "80", "-y", "24")
-    terminal.send("Escape")
-    terminal.press("C-l Escape C-l q q q", "exit status")
-    assert (terminal.command.directory / "errors").read_text() == ""
-    assert "exit status 0" in terminal.screen()
+            pty.set_size(*pick.choice([(80, 24), (200, 50), (30, 9), (3, 2)]))
+            pty.process.send_signal(signal.SIGWINCH)
+        if typed >= KEYS_A_WALK or pty.process.poll() is not None:
+            break
+    os.write(pty.master, f"{ESCAPE * 3}qqq".encode())
+    pty.read_until(None)
+    assert (pty.process.communicate()[1].decode(), pty.process.returncode) == ("", 0)
+    assert typed >= KEYS_A_WALK
+    pty.close()
 
 
 @pytest.mark.parametrize("name", PROFILES)
