@@ -114,6 +114,12 @@ tests_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
 
 sources: $(BUILT_SOURCES)
 
+coverage:
+	$(MKDIR_P) coverage && cd coverage && $(abs_top_srcdir)/configure --quiet \
+		CFLAGS='-O0 -g --coverage -fprofile-update=atomic' && find . -name '*.gcda' -delete && $(MAKE) check
+	cd coverage && gcovr --root $(abs_top_srcdir) --filter $(abs_top_srcdir)/src/ --exclude '.*/src/ui/' \
+		--fail-under-line 90 .
+
 FUZZ_SECONDS = 1200
 FUZZ_JOBS = $$(nproc)
 fuzz: all
@@ -150,6 +156,6 @@ screenshots: all
 		--keys 'SHOT 2 } } } } } j SHOT X 3 p lay Enter * SHOT 4 SHOT 5 * SHOT 6 roo Enter' \
 		$(srcdir)/doc/screenshot.png ./xpview --demo
 
-.PHONY: sources fuzz bench release-check compare-costs screenshots
+.PHONY: coverage sources fuzz bench release-check compare-costs screenshots
 
 EXTRA_DIST = $(PROTOS) CONTRIBUTING.md LICENSE bootstrap data doc ruff.toml tests

@@ -9,7 +9,8 @@ from terminal import Terminal
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 XPVIEW = str(pathlib.Path(os.environ.get("XPVIEW", ROOT / "build/xpview")).resolve())
-IS_SANITIZED = b"san_init" in pathlib.Path(XPVIEW).read_bytes()
+PROGRAM = pathlib.Path(XPVIEW).read_bytes()
+IS_SANITIZED, HAS_ASAN = b"san_init" in PROGRAM, b"__asan_init" in PROGRAM
 CAPTURES = ROOT / "tests/captures"
 LISTING = subprocess.check_output([XPVIEW, "report", "--list"], text=True)
 REPORTS = [line.split()[0] for line in LISTING.splitlines()]

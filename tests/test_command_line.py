@@ -124,3 +124,17 @@ def test_each_folder_includes_only_what_it_may():
         text, folder = path.read_text(), path.parent.name
         assert set(re.findall(r'#include "(\w+)/', text)) <= {folder, *layers[folder].split()}, path
         assert folder == "ui" or "curses.h" not in text, path
+
+
+def test_likely_mistakes_are_named(xpview):
+    xpview.run("gs://bucket/host.xplane.pb", status=1)
+    assert "gcloud storage cat URL | xpview -" in xpview.errors
+    xpview.run("-", input=b"", status=1)
+    assert "the command before the pipe wrote nothing" in xpview.errors
+    xpview.run("report", "steps", "-", input=tpu_run() * 2)
+    assert "several hosts' files joined into one" in xpview.errors
+    for seconds_later, warns in ((60, True), (0, False)):
+        starts = {"a": 10**18, "b": 10**18 + seconds_later * 10**9}
+        paths = [xpview.write(tpu_run(profile_start_time=at), name) for name, at in starts.items()]
+        xpview.run("report", "steps", *paths)
+        assert ("to compare two, use xpview diff" in xpview.errors) == warns

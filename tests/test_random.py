@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from bare_pty import Pty
-from conftest import CAPTURES, IS_SANITIZED, REPORTS, XPVIEW
+from conftest import CAPTURES, HAS_ASAN, REPORTS, XPVIEW
 from profiles import allocating_run, gpu_run, planned_module, pod_host, tpu_run
 from test_pytorch import gpu_trace
 
@@ -23,7 +23,7 @@ PROFILES["pytorch-gpu"] = gpu_trace()
 PROFILES["summary"] = (CAPTURES / "version-1/worker-1.summary.pb").read_bytes()
 
 WALKS = [*PROFILES, "--demo", str(CAPTURES / "jax-straggler")]
-KEYS_A_WALK = ROUNDS * (100_000 if IS_SANITIZED else 10_000) // len(WALKS)
+KEYS_A_WALK = ROUNDS * (100_000 if HAS_ASAN else 10_000) // len(WALKS)
 DOWN, ESCAPE = "\x1bOB", "\x1b\x0c"
 PANES = [f"{ESCAPE}{ESCAPE}6{name}\r" for name in REPORTS]
 

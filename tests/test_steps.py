@@ -240,3 +240,19 @@ def test_the_overviews_utilization_counts_idle_time(xpview):
     assert figures["duty_share"] == pytest.approx(16 / 18)
     assert (figures["narrow_share"], figures["eager_share"]) == (0, 0)
     assert figures["planned_peak_bytes"] == 16384
+
+
+def test_runs_queued_on_the_cpu_go_to_their_steps_in_order(xpview):
+    host = Plane("/host:CPU")
+    markers = [host.event("train", 10 * i, 5, _r=1, step_num=i, _p=i + 1) for i in range(4)]
+    ops = [
+        host.event("dot", 100 + 200 * i, 190, hlo_op="dot", hlo_module="f", run_id=i + 1)
+        for i in range(4)
+    ]
+    host.line("python", markers).line("worker", [host.event("task", 90, 900, _c=1), *ops])
+    assert xpview.columns("steps", space(host), "step start_ps compute_ps partial") == [
+        (0, 0, 190, False),
+        (1, 290, 190, False),
+        (2, 490, 190, False),
+        (3, 690, 190, False),
+    ]

@@ -73,8 +73,8 @@ struct allocators allocators_compute(struct request *request)
     return (struct allocators){arena_adopt(request->arena, found.items), found.count,
                                found.count ? NULL
                                : any       ? "no allocator is in this scope"
-                                           : "this profile has no allocator events: XLA on the CPU records none, "
-                                             "and PyTorch needs profile_memory=True"};
+                                           : "this profile has no allocator events: JAX and TensorFlow may record "
+                                             "none on the CPU, and PyTorch needs profile_memory=True"};
 }
 
 const struct allocator *fullest_allocator(const struct allocators *allocators)

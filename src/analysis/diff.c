@@ -283,11 +283,23 @@ static struct diff compare_runs(struct request *before, struct request *after)
     return compare(&in, later ? "A step" : "The capture");
 }
 
+static const struct run_step *median_besides(const struct step_table *steps, const struct step_kind *kind,
+                                             const struct run_step *step)
+{
+    const struct run_step *median = NULL;
+
+    for (const struct run_step *other = steps->steps; other < steps->steps + steps->step_count; other++)
+        if (other != step && step_counts(kind, other) &&
+            (!median || imaxabs(other->duration_ps - kind->median_ps) < imaxabs(median->duration_ps - kind->median_ps)))
+            median = other;
+    return median;
+}
+
 /* Either step is one draw from the spread of the others. */
 static struct diff compare_with_median(struct request *whole, int64_t number)
 {
     const struct step_table *steps = request_steps(whole);
-    const struct run_step *step = steps->steps, *end = step + steps->step_count, *median = NULL;
+    const struct run_step *step = steps->steps, *end = step + steps->step_count;
     struct comparer in = {.request = whole};
 
     while (step < end && step->number != number)
@@ -295,12 +307,15 @@ static struct diff compare_with_median(struct request *whole, int64_t number)
 
     const struct step_kind *kind = step < end ? kind_like(steps, step->kind) : NULL;
 
-    for (const struct run_step *other = steps->steps; kind && other < end; other++)
-        if (other != step && step_counts(kind, other) &&
-            (!median || imaxabs(other->duration_ps - kind->median_ps) < imaxabs(median->duration_ps - kind->median_ps)))
-            median = other;
+    const struct run_step *median = kind ? median_besides(steps, kind, step) : NULL;
+
+    /* A step that recompiled runs a program of its own, and is the one that people most want to compare. */
+    if (kind && !median) {
+        median = median_besides(steps, kind = steps->kinds, step);
+        doubt(&in, true, "the two steps run different programs");
+    }
     if (!median)
-        return nothing("there is no other step of its kind to compare it with");
+        return nothing("there is no other whole step to compare it with");
 
     struct step_samples usual = step_samples_compute(whole, kind, step, NULL);
 

@@ -57,7 +57,7 @@ void node_cost_add(struct node_cost *sum, const struct node_cost *part, double t
     sum->flops += part->flops * times;
     sum->read += part->read * times;
     sum->written += part->written * times;
-    if (part->matmul_flops > sum->matmul_flops || (!sum->matmul_flops && part->precision == PRECISION_FP64)) {
+    if (part->matmul_flops > sum->matmul_flops || (sum->matmul_flops == 0 && part->precision == PRECISION_FP64)) {
         sum->matmul_flops = part->matmul_flops;
         sum->precision = part->precision;
     }

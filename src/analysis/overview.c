@@ -41,7 +41,8 @@ static void describe_findings(struct request *request, struct figures *out)
     for (size_t i = 0; i < findings.count; i++) {
         struct figure *figure =
             figure_add(out, "Findings", "finding_ps",
-                       arena_printf(out->arena, "%s", format_time(findings.rows[i].recoverable_ps).text),
+                       arena_printf(out->arena, "%s%s", format_time(findings.rows[i].recoverable_ps).text,
+                                    request_steps(request)->step_count ? "/step" : ""),
                        findings.rows[i].message);
 
         figure->amount = (double)findings.rows[i].recoverable_ps;

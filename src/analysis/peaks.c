@@ -15,9 +15,9 @@ static void take_flops_from_table(struct peaks *peaks, const struct chip *chip, 
     static const char *const names[PRECISION_COUNT] = {"fp64", "fp32", "tf32", "16-bit", "8-bit"};
     enum precision precision = cost->basis == COST_COMPUTED ? cost->precision : PRECISION_HALF;
 
-    if (!chip->teraflops[precision] && (precision == PRECISION_TF32 || precision == PRECISION_FP8))
+    if (chip->teraflops[precision] == 0 && (precision == PRECISION_TF32 || precision == PRECISION_FP8))
         precision--;
-    if (!chip->teraflops[precision])
+    if (chip->teraflops[precision] == 0)
         return;
     peaks->flops = chip->teraflops[precision] * 1e12;
     peaks->precision = names[precision];

@@ -84,11 +84,11 @@ static void share_out_sums(struct sampler *in, const struct step_table *steps)
 {
     const struct op_table *ops = in->out.ops;
     struct sample *extras = in->out.columns + ops->count;
-    double device_steps = in->out.steps ? 0 : (double)ops->devices;
+    double device_steps = in->out.steps > 0 ? 0 : (double)ops->devices;
 
-    for (size_t i = 0; in->out.steps && i < steps->row_count; i++)
+    for (size_t i = 0; in->out.steps > 0 && i < steps->row_count; i++)
         device_steps += ratio((double)steps->rows[i].duration_ps, extras[SAMPLE_STEP].mean_ps);
-    if (!in->out.steps)
+    if (in->out.steps == 0)
         extras[SAMPLE_STEP].mean_ps = ratio((double)ops->op_ps + (double)ops->idle_ps, device_steps);
     for (size_t i = 0; i < ops->count; i++)
         in->out.columns[i] = (struct sample){device_steps > 0 ? (double)ops->rows[i].self_ps / device_steps : 0,

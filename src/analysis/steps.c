@@ -101,6 +101,47 @@ static int by_start(const void *left, const void *right, void *steps)
     return a_ps != b_ps ? COMPARE(a_ps, b_ps) : COMPARE(a->number, b->number);
 }
 
+/* Whether each step can have as many of the runs, none of them before its marker. */
+static bool can_share(const struct step *steps, size_t count, const struct program_run *next, size_t runs)
+{
+    for (size_t i = 0; i < count && runs >= count; i++)
+        if (!range_length(steps[i].marker) || next[i * (runs / count)].span.from_ps < steps[i].marker.from_ps)
+            return false;
+    return count > 1 && runs >= count && runs % count == 0;
+}
+
+/* On the CPU, a run that is launched before the last has ended is started by that one, so all of them seem to belong to
+ * the first step. They run in the order of their launches. */
+static void share_queued_runs(const struct host *host, struct steps *steps)
+{
+    struct step *end = steps->all.items + steps->all.count;
+    struct program_runs runs = {0};
+    size_t next = 0;
+
+    for (struct step *first = steps->all.items, *after; first < end; first = after) {
+        struct range work = first->on->work;
+        size_t run_count = 0;
+
+        for (after = first + 1; after < end && !range_length(after->on->work) && after->marker.from_ps < work.until_ps;)
+            after++;
+        if (after > first + 1 && !runs.all.count)
+            runs = program_runs_on(host, *steps->devices.items);
+        while (next < runs.all.count && runs.all.items[next].span.from_ps < work.from_ps)
+            next++;
+        while (next + run_count < runs.all.count && runs.all.items[next + run_count].span.from_ps < work.until_ps)
+            run_count++;
+        if (!run_count || !can_share(first, (size_t)(after - first), runs.all.items + next, run_count))
+            continue;
+        first->on->work = NO_TIME;
+        for (size_t i = 0; i < run_count; i++) {
+            struct step_place *place = first[i / (run_count / (size_t)(after - first))].on;
+
+            place->work = range_union(place->work, runs.all.items[next + i].span);
+        }
+    }
+    free(runs.all.items);
+}
+
 /* When the device finished the work of steps from before the capture. */
 static int64_t free_since_ps(const struct host *host, const struct process *process, int64_t at_ps)
 {
@@ -267,8 +308,11 @@ static int64_t count_events(const struct host *host, const struct steps *steps, 
 
     for (size_t device = 0; device < steps->devices.count; device++) {
         const struct process *process = steps->devices.items[device];
-        struct range work =
-            is_device(process) ? step->on[device].work : range_union(step->on[device].work, step->marker);
+        struct range work = step->on[device].work;
+
+        /* Where the host runs ahead, the marker holds the work of earlier steps. */
+        if (!is_device(process) && (!range_length(work) || work.until_ps <= step->marker.until_ps))
+            work = range_union(work, step->marker);
 
         for (uint32_t i = 0; range_length(work) && i < process->track_count; i++) {
             const struct track *track = &host->tracks.items[process->first_track + i];
@@ -334,6 +378,8 @@ static void steps_from_events(const struct host *host, struct steps *steps, stru
         infer_steps(host, steps, arena);
     if (steps->all.count) {
         sort_with(steps->all.items, steps->all.count, sizeof *steps->all.items, by_start, steps);
+        if (!is_device(*steps->devices.items))
+            share_queued_runs(host, steps);
         tell_kinds(host, steps, place_steps(host, steps), arena);
         mark_partial(host, steps, vec_last(&steps->all), -1);
         mark_partial(host, steps, steps->all.items, 1);

@@ -188,6 +188,9 @@ bool find_files(const char *path, struct filter *runs, struct found *found, stru
     struct search search = {.runs = runs, .arena = arena, .progress = progress};
     struct stat status;
 
+    if (strstr(path, "://") && stat(path, &status) != 0)
+        return error_set(err, ERROR_IO,
+                         "%s: xpview opens no URLs; pipe the file, as in: gcloud storage cat URL | xpview -", path);
     if (equals(path, "-") || stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
         vec_push(&found->files, path);
         found->name = path;

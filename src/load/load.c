@@ -12,6 +12,7 @@
 
 /* Hosts that started further apart than this were not captured together. */
 #define WIDEST_START_NS (INT64_C(3600) * 1000000000)
+#define WIDEST_CLOCK_ERROR_PS INT64_C(1000000000000)
 
 enum { MOST_HOSTS_HELD = 8, FRESH_SECONDS = 3, WRITER_PAUSE_US = 300000 };
 
@@ -145,14 +146,24 @@ static void align_hosts(struct run *run)
         vec_push(&run->diagnostics,
                  (struct diagnostic){SEVERITY_WARNING, "unaligned",
                                      "these files were captured hours apart, so each is drawn from its own start", 1});
+    struct range common = ALL_TIME;
+
     run->span = NO_TIME;
     for (size_t i = 0; i < run->hosts.count; i++) {
         struct host *host = run->hosts.items[i];
 
         host->offset_ps = together && host->epoch_ns != UNKNOWN ? 1000 * (host->epoch_ns - first_ns) : 0;
-        if (host->span.from_ps <= host->span.until_ps)
-            run->span = range_union(run->span, range_shift(host->span, host->offset_ps));
+        if (host->span.from_ps > host->span.until_ps)
+            continue;
+        run->span = range_union(run->span, range_shift(host->span, host->offset_ps));
+        if (together && host->epoch_ns != UNKNOWN)
+            common = range_clip(common, range_shift(host->span, host->offset_ps));
     }
+    if (common.from_ps - common.until_ps > WIDEST_CLOCK_ERROR_PS)
+        vec_push(&run->diagnostics, (struct diagnostic){SEVERITY_WARNING, "apart",
+                                                        "these files were captured at different times, yet are shown "
+                                                        "as hosts of one run; to compare two, use xpview diff",
+                                                        1});
 }
 
 static int by_name(const void *left, const void *right)

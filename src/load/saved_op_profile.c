@@ -98,9 +98,9 @@ static void infer_peaks(struct saved_reader *reader, const Saved__OpProfile__Met
 {
     double seconds = root->raw_time / 1e12, used = root->uncapped_flops > 0 ? root->uncapped_flops : root->flops;
 
-    if (!reader->peak_flops && used > 0 && seconds > 0)
+    if (reader->peak_flops == 0 && used > 0 && seconds > 0)
         reader->peak_flops = (root->bf16_flops > 0 ? root->bf16_flops : root->raw_flops) / seconds / used;
-    if (!reader->peak_bandwidth && root->n_bandwidth_utils && root->n_raw_bytes_accessed_array &&
+    if (reader->peak_bandwidth == 0 && root->n_bandwidth_utils && root->n_raw_bytes_accessed_array &&
         root->bandwidth_utils[0] > 0 && root->bandwidth_utils[0] < 1 && seconds > 0)
         reader->peak_bandwidth = root->raw_bytes_accessed_array[0] / seconds / root->bandwidth_utils[0];
 }

@@ -67,6 +67,8 @@ static bool is_text(const struct head *head)
 
 static const char *refusal(const struct head *head, const char *path)
 {
+    if (!head->size && equals(path, "-"))
+        return "empty: the command before the pipe wrote nothing";
     if (!head->size)
         return "empty: the capture was not saved (one over 2 GB fails to save; capture fewer steps)";
     if (known_by_magic(head))

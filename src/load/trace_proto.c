@@ -274,7 +274,8 @@ bool trace_file_read(struct host *host, struct progress *progress, struct error 
     bool ok =
         in.events.count || error_set(err, ERROR_IO, "a Trace with no events; XProf keeps those in an .SSTABLE file");
 
-    return finish(&in, ok, (struct wire){rest.items, rest.items + rest.count, false}, progress, err);
+    return finish(&in, ok, (struct wire){rest.items, rest.items ? rest.items + rest.count : NULL, false}, progress,
+                  err);
 }
 
 static bool is_event_key(const struct table_entry *entry)

@@ -74,6 +74,7 @@ static bool is_plausible_name(const char *name)
 static bool read_planes(struct xplane_reader *reader, struct error *err)
 {
     bool plausible = false;
+    int64_t host_planes = 0;
 
     for (size_t i = 0; i < reader->file->planes.count; i++) {
         struct plane *plane = &reader->file->planes.items[i];
@@ -86,8 +87,12 @@ static bool read_planes(struct xplane_reader *reader, struct error *err)
             return fail_damaged(reader->damage_at, err);
         if (plane->kind == PROCESS_HOST)
             reader->main_process_id = plane->process_id;
+        host_planes += plane->kind == PROCESS_HOST;
         plausible |= is_plausible_name(plane->name);
     }
+    host_diagnose(
+        reader->host, SEVERITY_WARNING, "joined", host_planes > 1,
+        "this looks like several hosts' files joined into one, so steps may count twice; open them as separate files");
     /* Protobuf has no magic number, and other messages can pass for planes. They have no names. */
     return plausible || error_set(err, ERROR_IO, "not a profile or an HLO program");
 }

@@ -38,7 +38,7 @@ void cost_add(struct cost *sum, const struct cost *cost, double times);
 /* An estimate may be of the arithmetic alone. */
 static inline bool cost_lacks_bytes(const struct cost *cost)
 {
-    return cost->basis == COST_ESTIMATE && !cost->bytes;
+    return cost->basis == COST_ESTIMATE && cost->bytes == 0;
 }
 
 static inline double cost_traffic(const struct cost *cost, enum memory memory)

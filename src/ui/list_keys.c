@@ -84,8 +84,15 @@ static void fold_or_ascend(struct app *app, void *self, int argument)
 
 static void open_hot_path(struct app *app, void *self, int argument)
 {
-    if (list_length(self))
-        list_open_hot_path(self, list_selected(self), INT_MAX);
+    if (!list_length(self))
+        return;
+
+    size_t row = list_selected(self);
+
+    list_open_hot_path(self, row, INT_MAX);
+    /* Nothing lies below the selection, so the user means the whole tree's. */
+    if (list_selected(self) == row)
+        list_open_hot_path(self, 0, INT_MAX);
 }
 
 static void fold_all(struct app *app, void *self, int argument)

@@ -159,11 +159,12 @@ void op_describe_spread(struct card *card, const struct op_spread *spread)
         return;
     for (size_t i = 0; i < SPREAD_BINS; i++)
         fullest = MAX(fullest, spread->bins[i]);
-    int64_t digit_ps = MIN(spread->min_ps / 100, (spread->max_ps - spread->min_ps) / 2);
+    int64_t apart_ps = (spread->max_ps - spread->min_ps) / 2;
     /* Rounded up, so that a single slow run shows. */
     for (size_t i = 0; i < SPREAD_BINS; i++)
         builder_add(&bars, glyph_rising((int)((7 * spread->bins[i] + fullest - 1) / fullest)));
-    card_printf(card, "spread", "%s %s %s", format_moment(spread->min_ps, digit_ps).text,
-                builder_finish(&bars, &card->arena), format_moment(spread->max_ps, digit_ps).text);
+    card_printf(card, "spread", "%s %s %s", format_moment(spread->min_ps, MIN(spread->min_ps / 100, apart_ps)).text,
+                builder_finish(&bars, &card->arena),
+                format_moment(spread->max_ps, MIN(spread->max_ps / 100, apart_ps)).text);
     card_add(card, "median", format_time(spread->median_ps).text);
 }

@@ -84,8 +84,9 @@ static void describe_node(const struct ops_pane *self, struct card *card, const 
     if (whole && node->time_ps != UNKNOWN)
         card_printf(card, "time", "%s, %s", format_time(node->time_ps).text, format_share(node->time_share).text);
     if (node->occurrences > 0)
-        card_printf(card, "runs", "%s %s %s", format_count(node->occurrences).text, glyph("×", "x"),
-                    format_time(node->time_ps / node->occurrences).text);
+        card_printf(card, "runs", "%s %s %s%s", format_count(node->occurrences).text, glyph("×", "x"),
+                    format_time(node->time_ps / node->occurrences).text,
+                    node->kind == NODE_OP && op_row_encloses_others(node->row) ? " of its own" : "");
     op_describe_spread(card, self->spread);
     if (node->kind == NODE_OP && node->row && op_row_encloses_others(node->row))
         card_add(card, "with the ops inside it", format_time(node->row->total_ps).text);

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "analysis/findings.h"
 #include "analysis/kernels.h"
 #include "analysis/overview.h"
 #include "base/builder.h"
@@ -183,6 +184,22 @@ static void draw_top_op(const struct figure *figure, struct pen pen)
     arena_free(&scratch);
 }
 
+/* "/step" goes under the time where the finding takes two lines, and else beside it. */
+static void draw_finding(const struct figure *figure, struct rect area)
+{
+    const char *per_step = strchrnul(figure->label, '/');
+    struct pen pen = pen_in(area, 0), below = pen_in(area, area.height - 1);
+    int indent = TIME_WIDTH + (area.height > 1 ? 0 : (int)strlen(per_step));
+
+    pen_field(&pen, STYLE_STRONG, -(TIME_WIDTH - 1), format_time(figure->finding->recoverable_ps).text);
+    if (area.height > 1)
+        pen_field(&below, STYLE_DIM, -(TIME_WIDTH - 1), per_step);
+    else
+        pen_text(&pen, STYLE_DIM, per_step);
+    draw_wrapped((struct rect){area.y, area.x + indent, area.height, MAX(area.width - indent, 0)}, STYLE_PLAIN,
+                 figure->value);
+}
+
 static void draw_line(const struct overview_pane *self, const struct overview_line *line, struct rect area)
 {
     const struct step_table *steps = self->sections[SECTION_STEPS] ? &self->sections[SECTION_STEPS]->steps : NULL;
@@ -194,9 +211,7 @@ static void draw_line(const struct overview_pane *self, const struct overview_li
         parts_draw_bar(pen, steps->kinds->parts_ps);
         parts_draw_legend(pen_in(area, 1), steps->kinds->parts_ps);
     } else if (line->figures->finding) {
-        pen_field(&pen, STYLE_STRONG, -(TIME_WIDTH - 1), line->figures->label);
-        draw_wrapped((struct rect){area.y, area.x + TIME_WIDTH, area.height, MAX(area.width - TIME_WIDTH, 0)},
-                     STYLE_PLAIN, line->figures->value);
+        draw_finding(line->figures, area);
     } else if (line->figures->op) {
         draw_top_op(line->figures, pen);
     } else if (is_item(line, "Profile")) {

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 
-enum { AXIS_WIDTH = 8, MOST_ROOFS = 4 };
+enum { AXIS_WIDTH = 8, MOST_ROOFS = 4, FURTHEST_POWER = 30 };
 
 /* Specks of time far from the rest would squeeze the ops that matter into a corner. They are arrows at the edge. */
 #define LEAST_SHARE_TO_FRAME 0.005
@@ -17,12 +17,17 @@ struct plot {
     size_t roof_count;
 };
 
+static double power_of_ten(double value)
+{
+    return fmax(fmin(log10(value), FURTHEST_POWER), -FURTHEST_POWER);
+}
+
 static void frame(struct plot *plot, double intensity, double rate)
 {
-    plot->left = fmin(plot->left, log10(intensity));
-    plot->right = fmax(plot->right, log10(intensity));
-    plot->bottom = fmin(plot->bottom, log10(rate));
-    plot->top = fmax(plot->top, log10(rate));
+    plot->left = fmin(plot->left, power_of_ten(intensity));
+    plot->right = fmax(plot->right, power_of_ten(intensity));
+    plot->bottom = fmin(plot->bottom, power_of_ten(rate));
+    plot->top = fmax(plot->top, power_of_ten(rate));
 }
 
 static void add_roof(struct plot *plot, const struct peaks *peaks)

@@ -121,6 +121,8 @@ const char *trail_next_name(struct app *app)
     struct evidence evidence = selected_evidence(app);
     enum lead lead = next_lead(app, &evidence);
 
+    if (evidence.pane && equals(evidence.pane, "tf-functions"))
+        return "compiles";
     return evidence.pane ? evidence.pane : lead == LEAD_NONE ? NULL : leads[lead].name;
 }
 
