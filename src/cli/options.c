@@ -294,6 +294,15 @@ static bool settle_command(struct options *options, const char *verb, struct err
     return true;
 }
 
+/* musl's getopt would take a lone - for the end of the options. */
+static int next_option(int argc, char **argv, const struct option *table, int *index)
+{
+    if (optind >= argc || !equals(argv[optind], "-"))
+        return getopt_long(argc, argv, "-:ho:", table, index);
+    optarg = argv[optind++];
+    return OPTION_PATH;
+}
+
 bool options_parse(struct options *options, int argc, char **argv, struct error *err)
 {
     struct option table[COUNT(described) + 1] = {{0}};
@@ -310,7 +319,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     for (size_t i = 0; i < COUNT(described); i++)
         table[i] = (struct option){described[i].name, described[i].value ? required_argument : no_argument, NULL,
                                    (int)described[i].id};
-    for (int id; (id = getopt_long(argc, argv, "-:ho:", table, &index)) != -1;) {
+    for (int id; (id = next_option(argc, argv, table, &index)) != -1;) {
         if (id == '?' && optopt > 0 && optopt < OPTION_FILTER)
             return error_set(err, ERROR_USAGE, "unknown option -%c; see --help", optopt);
         if (id == '?' || id == ':')
