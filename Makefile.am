@@ -120,9 +120,6 @@ bench/venv/bin/xprof-rs:
 bench: all bench/venv/bin/xprof-rs
 	bench/venv/bin/python $(srcdir)/tests/bench/bench.py ./xpview bench/run
 
-release-check: all
-	$(srcdir)/tests/release/fan-out.sh ./xpview
-
 oracle/installed:
 	python3 -m venv oracle && oracle/bin/pip install --quiet jax && touch $@
 
@@ -134,6 +131,8 @@ screenshots: all
 		--keys 'SHOT 2 } } } } } j SHOT X 3 p lay Enter * SHOT 4 SHOT 5 * SHOT 6 roo Enter' \
 		$(srcdir)/doc/screenshot.png ./xpview --demo
 
-.PHONY: bench release-check compare-costs screenshots
+.PHONY: bench compare-costs screenshots
 
-EXTRA_DIST = $(PROTOS) CONTRIBUTING.md LICENSE bootstrap data doc ruff.toml tests
+EXTRA_DIST = $(PROTOS) CONTRIBUTING.md LICENSE bootstrap ruff.toml
+
+include packaging/rules.am
