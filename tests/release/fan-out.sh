@@ -1,35 +1,18 @@
 #!/bin/bash
 # Runs the three recipes of doc/many-hosts.md, as they are written there, on Debian's Slurm, GNU parallel and OpenSSH.
 # The daemons need root. They run in a network namespace that has only loopback, and end with this script.
-set -euo pipefail
+# shellcheck source=tests/release/common.sh
+source "$(dirname "$0")/common.sh"
 
-packages=(slurmctld slurmd slurm-client munge parallel openssh-server openssh-client iproute2 python3)
-if [[ ${2-} != inside ]]; then
-    dpkg -s "${packages[@]}" >/dev/null 2>&1 || {
-        echo "this needs: apt-get install ${packages[*]}" >&2
-        exit 1
-    }
-    exec unshare --net --uts --pid --fork --kill-child --mount-proc "$0" "$1" inside
-fi
-
-root=$(realpath "$(dirname "$0")/../..")
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-mkdir "$work/bin" && cp "$1" "$work/bin/xpview" && chmod 755 "$work" && cd "$work"
+need slurmctld slurmd slurm-client munge parallel openssh-server openssh-client iproute2 python3
+isolate "$@"
+program=$(realpath "$1")
+enter_scratch_directory
+mkdir bin && cp "$program" bin/xpview
 export PATH=$work/bin:$PATH SLURM_CONF=$work/slurm.conf PARALLEL_HOME=$work/parallel
-ip link set lo up
 # Slurm resolves no address unless there is one besides 127.0.0.1.
 ip address add 127.0.0.2/8 dev lo
 hostname localhost
-
-eventually() {
-    local deadline=$((SECONDS + 20))
-    while ((SECONDS < deadline)); do
-        "$@" >/dev/null 2>&1 && return
-        sleep 0.2
-    done
-    "$@"
-}
 
 check_recipe() {
     rm -rf summaries
@@ -67,27 +50,19 @@ END
 }
 
 # Each name has a key of its own, which leads to a directory that holds one host's file.
-start_sshd() {
-    ssh-keygen -q -t ed25519 -N '' -f host.key
+make_nodes() {
     for node in 0 1 2; do
         mkdir -p "node$node/logdir" && cp "run/worker-$node.xplane.pb" "node$node/logdir"
         ssh-keygen -q -t ed25519 -N '' -f "node$node.key"
         echo "command=\"cd $work/node$node && PATH=$work/bin /bin/sh -c \\\"\$SSH_ORIGINAL_COMMAND\\\"\" $(cat "node$node.key.pub")" >>authorized_keys
         echo "node$node" >>hosts
     done
-    printf '%s\n' "HostName 127.0.0.1" "IdentityFile $work/%n.key" "IdentitiesOnly yes" "BatchMode yes" \
-        "UserKnownHostsFile $work/known_hosts" >ssh.conf
-    echo "127.0.0.1 $(cat host.key.pub)" >known_hosts
-    printf '#!/bin/sh\nexec /usr/bin/ssh -F %s "$@"\n' "$work/ssh.conf" >bin/ssh && chmod +x bin/ssh
-    mkdir -p /run/sshd
-    /usr/sbin/sshd -D -f /dev/null -h "$work/host.key" -o ListenAddress=127.0.0.1 -o StrictModes=no -o PidFile=none \
-        -o "AuthorizedKeysFile=$work/authorized_keys" -E sshd.log &
-    eventually ssh node0 xpview --version
 }
 
 python3 -B "$root/tests/bench/make_run.py" run --hosts 3 --layers 2 --steps 10
 start_slurm
 LOGDIR=$work/run check_recipe Slurm "srun --ntasks"
 LOGDIR=$work/run check_recipe "GNU parallel" "parallel xpview"
+make_nodes
 start_sshd
 LOGDIR=logdir check_recipe "GNU parallel over SSH" "parallel -j32"
