@@ -66,7 +66,7 @@ expect() {
 
 # The demo is starting in the terminal: look at its overview and its heap plot, and leave.
 browse_demo() {
-    expect 'recompile|compil'
+    expect 'compil'
     terminal send-keys 4
     expect '[▁▂▃▄▅▆▇]█|█[▁▂▃▄▅▆▇]'
     terminal send-keys q
@@ -77,7 +77,7 @@ browse_demo() {
 check_demo_and_report() {
     open_terminal "$@" --demo
     browse_demo
-    "$@" report buffers --demo --format csv | grep logits >/dev/null || fail "$* does not report the demo's logits"
+    "$@" report buffers --demo --format csv | grep log_softmax >/dev/null || fail "$* reports no buffers"
 }
 
 # Serves the keys in authorized_keys, and writes bin/ssh, which logs in to any NAME there with NAME.key.

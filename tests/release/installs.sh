@@ -4,7 +4,7 @@
 # shellcheck source=tests/release/common.sh
 source "$(dirname "$0")/common.sh"
 
-need debootstrap lintian python3-venv qemu-user-static tmux
+need binutils debootstrap lintian python3-venv qemu-user-static tmux
 build=$(realpath "$1") version=$2
 release=$build/release
 enter_scratch_directory
@@ -40,6 +40,7 @@ check_static() {
     fi
     size=$(stat --format %s "$program")
     ((size < 5000000)) || fail "$program has $size bytes"
+    readelf --program-headers --wide "$program" | grep 'GNU_STACK.* 0x800000 ' >/dev/null || fail "its stacks are small"
     has_licenses "$program"
     check_demo_and_report "${command[@]}"
     check_demo_and_report env TERM=unheard-of LANG=en_US.UTF-8 "${command[@]}"
