@@ -19,8 +19,9 @@ LINK = -static -s -Wl,--gc-sections -Wl,-z,stack-size=8388608
 OBJECTS = protobuf-c.o merge_sort.o licenses.o
 
 .PHONY: program libraries
+# `all` would run the program, to write its manual.
 program: program/Makefile
-	$(MAKE) -C program generated-sources
+	$(MAKE) -C program sources
 	$(MAKE) -C program xpview WARNINGS= EXTRA_xpview_DEPENDENCIES='$(addprefix ../,$(OBJECTS))'
 
 # Left alone, zig turns assertions off, and on Arm fuses multiplies with adds, which changes figures' last digits.
