@@ -120,12 +120,21 @@ static void describe_precision(struct request *request, struct figures *out, con
     figure_add_share(out, "Compute", "eager_share", "eager", tells_eager ? ratio(eager_ps, whole_ps) : NAN);
 }
 
+static bool has_namesake_on_top(const struct op_table *table, const struct op_row *row)
+{
+    for (const struct op_row *other = table->rows; other < table->rows + MIN(table->count, TOP_OPS); other++)
+        if (other != row && equals(other->op.name, row->op.name))
+            return true;
+    return false;
+}
+
 static void describe_top_ops(struct request *request, struct figures *out, const struct op_table *table)
 {
     size_t listed = 0;
 
     for (const struct op_row *row = table->rows; row < table->rows + table->count && listed < TOP_OPS; row++) {
-        struct slice from = framework_op_parse(row->op.provenance).name;
+        struct slice from =
+            has_namesake_on_top(table, row) ? slice_of(row->op.program) : framework_op_parse(row->op.provenance).name;
 
         if (!op_row_passes(request, row))
             continue;

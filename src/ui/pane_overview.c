@@ -184,20 +184,18 @@ static void draw_top_op(const struct figure *figure, struct pen pen)
     arena_free(&scratch);
 }
 
-/* "/step" goes under the time where the finding takes two lines, and else beside it. */
 static void draw_finding(const struct figure *figure, struct rect area)
 {
-    const char *per_step = strchrnul(figure->label, '/');
-    struct pen pen = pen_in(area, 0), below = pen_in(area, area.height - 1);
-    int indent = TIME_WIDTH + (area.height > 1 ? 0 : (int)strlen(per_step));
+    struct pen pen = pen_in(area, 0), below = pen_in(area, 1);
 
     pen_field(&pen, STYLE_STRONG, -(TIME_WIDTH - 1), format_time(figure->finding->recoverable_ps).text);
-    if (area.height > 1)
-        pen_field(&below, STYLE_DIM, -(TIME_WIDTH - 1), per_step);
-    else
-        pen_text(&pen, STYLE_DIM, per_step);
-    draw_wrapped((struct rect){area.y, area.x + indent, area.height, MAX(area.width - indent, 0)}, STYLE_PLAIN,
-                 figure->value);
+    pen_printf(&pen, STYLE_DIM, "%s ", strchrnul(figure->label, '/'));
+
+    size_t first_line = area.height > 1 ? text_wrap(figure->value, MAX(pen.end - pen.x, 1)) : strlen(figure->value);
+
+    below.x = pen.x;
+    pen_printf(&pen, STYLE_PLAIN, "%.*s", (int)first_line, figure->value);
+    pen_text(&below, STYLE_PLAIN, figure->value + first_line);
 }
 
 static void draw_line(const struct overview_pane *self, const struct overview_line *line, struct rect area)
