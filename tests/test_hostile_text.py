@@ -13,7 +13,8 @@ from conftest import REPORTS
 from test_pytorch import gpu_trace
 
 POISON = "=\x1b]666;\x07\x9b666m\r\n\"`touch ran`$(touch ran)'"
-NAMES = r"train|fusion\.\d|model\.py|worker|box|jit_step|gemm|python$|dense|GPU_0|mlp|TPU v|_batch|Linear|H100|weights"
+NAMES = r"train|fusion\.\d|model\.py|worker|box|jit_step|gemm|python$"
+NAMES += r"|dense|GPU_0|mlp|TPU v|_batch|Linear|H100|weights"
 
 
 def poison(value):

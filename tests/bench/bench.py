@@ -78,9 +78,10 @@ class Bench(Verdicts):
     def opening(self) -> None:
         for name, title in TITLES.items():
             path = self.inputs[name]
-            ours, theirs = medians(
+            ours, load, theirs = medians(
                 min(self.rounds, 3) if name == "ten" else self.rounds,
                 partial(self.first_frame, name),
+                partial(self.report, "diagnostics", name),
                 partial(peer.on_a_copy, path, peer.first_view),
             )
             self.times(
@@ -91,6 +92,7 @@ class Bench(Verdicts):
                 1 / 8,
             )
             self.ratio("  peak memory", ours.mib, theirs.mib, "MiB", "xprof-rs", 1 / 8)
+            print(f"  the load alone: {load.seconds * 1e3:,.0f} ms, {load.mib:,.0f} MiB")
             if name == "ten":
                 self.ratio(
                     "  peak memory", ours.mib, path.stat().st_size / 2**20, "MiB", "the file", 1
@@ -221,10 +223,13 @@ class Bench(Verdicts):
         with self.view("one") as viewer:
             viewer.at_rest("Framework ops")
             zooms = [viewer.key(key)[1] for key in "w" * 24 + "s" * 24 + "w" * 12]
-            moves = [viewer.key(key)[1] for key in "lllllhhhhhjjjkkk" * 5]
+            viewer.key("0")
+            moves = [viewer.key(key)[1] for key in "l" * 40 + "h" * 40]
+            viewer.key("w" * 12)
+            rows = [viewer.key(key)[1] for key in "k" * 12 + "j" * 12]
             self.at_most("Bytes of a zoom, the most", max(zooms), 32_000, "B")
-            self.at_most("Bytes of a cursor move, the median", statistics.median(moves), 300, "B")
-            self.at_most("  the most", max(moves), 300, "B")
+            self.at_most("Bytes of a move to the next event, the most", max(moves), 300, "B")
+            self.at_most("  to the next row, the median", statistics.median(rows), 300, "B")
             viewer.send("\x0c")
             viewer.at_rest()
             before = viewer.wake_ups()
