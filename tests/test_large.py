@@ -100,4 +100,5 @@ def test_a_search_counts_and_reaches_the_last_match(terminal):
     terminal.open(encoded("TPU"))
     terminal.press("/ ^b$ Enter", "match 1/100,000")
     terminal.press("N", "match 100,000/100,000", "346 ps")
-    terminal.press("Escape & ^a$ Enter G", "─ a ─", "296 ps")
+    terminal.press("Escape & ^a$ Enter", "─ a ─", without=["match"])
+    terminal.press("G", "─ a ─", "296 ps")
