@@ -166,3 +166,9 @@ def test_one_long_step_is_not_the_main_kind_and_a_compile_is_no_op(xpview):
     )
     assert compiling["name"] == "(idle: compile)"
     assert sum(abs(row["delta_ps"]) for row in rest) < compiling["delta_ps"] / 5
+
+
+def test_a_step_that_recompiled_is_compared_with_the_usual_kind(xpview):
+    path = CAPTURES / "jax-recompile.xplane.pb.gz"
+    assert xpview.columns("diff", path, "name", "--step", "4")[0] == ("(idle: compile)",)
+    assert "the two steps run different programs" in xpview.errors

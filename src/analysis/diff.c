@@ -312,7 +312,7 @@ static struct diff compare_with_median(struct request *whole, int64_t number)
     /* A step that recompiled runs a program of its own, and is the one that people most want to compare. */
     if (kind && !median) {
         median = median_besides(steps, kind = steps->kinds, step);
-        doubt(&in, true, "the two steps run different programs");
+        doubt(&in, median, "the two steps run different programs");
     }
     if (!median)
         return nothing("there is no other whole step to compare it with");

@@ -4,10 +4,11 @@
 
 #include "base/units.h"
 
-enum { AXIS_WIDTH = 8, MOST_ROOFS = 4, FURTHEST_POWER = 30 };
+enum { AXIS_WIDTH = 8, MOST_ROOFS = 4 };
 
 /* Specks of time far from the rest would squeeze the ops that matter into a corner. They are arrows at the edge. */
 #define LEAST_SHARE_TO_FRAME 0.005
+#define FURTHEST_POWER 30.0
 
 /* Bounds are powers of ten. */
 struct plot {
@@ -80,6 +81,7 @@ static int row_of(const struct plot *plot, double rate)
 
 static void draw_axes(const struct plot *plot)
 {
+    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
     const struct rect *area = &plot->area;
     struct pen below = {area->y + area->height, area->x, area->x + area->width};
     char label[32];
@@ -89,8 +91,8 @@ static void draw_axes(const struct plot *plot)
     for (int power = (int)ceil(plot->bottom); power < plot->top; power++) {
         struct pen pen = {area->y + row_of(plot, pow(10, power)), area->x - AXIS_WIDTH, area->x};
 
-        snprintf(label, sizeof label, "%.0f %.1s", pow(10, power % 3),
-                 power >= 3 && power < 21 ? &"kMGTPE"[power / 3 - 1] : "");
+        snprintf(label, sizeof label, "%.0f %s", pow(10, power % 3),
+                 prefixes[power >= 3 && power < 21 ? power / 3 : 0]);
         pen_field(&pen, STYLE_DIM, -(AXIS_WIDTH - 2), label);
         pen_text(&pen, STYLE_DIM, glyph(" ┤", " +"));
     }
