@@ -114,13 +114,14 @@ tests_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
 
 sources: $(BUILT_SOURCES)
 
-# gcov's own allocations and files would fail in the tests that are left out.
+# gcov's own allocations and files would fail in the tests that are left out. Threads that run on at an exit leave
+# negative counts of branches, which gcovr cannot parse and we do not use.
 coverage:
 	$(MKDIR_P) coverage && cd coverage && $(abs_top_srcdir)/configure --quiet \
 		CFLAGS='-O0 -g --coverage -fprofile-update=atomic' && find . -name '*.gcda' -delete && \
 		PYTEST_ADDOPTS='-k "not each_allocation and not a_full_ and not under_a_cap"' $(MAKE) check
 	cd coverage && gcovr --root $(abs_top_srcdir) --filter $(abs_top_srcdir)/src/ --exclude '.*/src/ui/' \
-		--fail-under-line 90 .
+		--gcov-ignore-parse-errors --fail-under-line 90 src
 
 FUZZ_SECONDS = 1200
 FUZZ_JOBS = $$(nproc)
