@@ -120,7 +120,7 @@ coverage:
 	$(MKDIR_P) coverage && cd coverage && $(abs_top_srcdir)/configure --quiet \
 		CFLAGS='-O0 -g --coverage -fprofile-update=atomic' && find . -name '*.gcda' -delete && \
 		PYTEST_ADDOPTS='-k "not each_allocation and not a_full_ and not under_a_cap"' $(MAKE) check
-	cd coverage && gcovr --root $(abs_top_srcdir) --filter $(abs_top_srcdir)/src/ --exclude '.*/src/ui/' \
+	cd coverage && gcovr --root $(realpath $(srcdir)) --filter $(realpath $(srcdir))/src/ --exclude '.*/src/ui/' \
 		--gcov-ignore-parse-errors --fail-under-line 90 src
 
 FUZZ_SECONDS = 1200

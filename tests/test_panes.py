@@ -1,5 +1,7 @@
 """Screens and key sequences, in tmux."""
 
+import re
+
 import pytest
 from profiles import MS, Plane, gpu_run, one_thread, space, tpu_run
 
@@ -175,3 +177,14 @@ def test_on_a_cpu_the_thread_with_most_ops_shows_the_derived_tracks(terminal):
     host.line("python", ops[:1] + calls).line("worker", ops[1:])
     screen = terminal.open(space(host), ready="XLA Modules")
     assert screen.index("python") < screen.index("XLA Modules") < screen.index("worker")
+
+
+def test_the_command_that_a_view_gives_reopens_it(terminal):
+    terminal.open(tpu_run(), size="200x24")
+    ruler = terminal.press("w w w d", "µs/col").splitlines()[2][:60]
+    command = re.search(r"xpview (--pane .*xplane\.pb)", terminal.press("Y", "--zoom"))[1]
+    terminal.close()
+    terminal.shell(f"{terminal.program} {command}", "200x24")
+    assert terminal.expect("? help").splitlines()[2][:60].replace("▼", " ") == ruler.replace(
+        "▼", " "
+    )

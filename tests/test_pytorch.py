@@ -129,3 +129,10 @@ def test_real_gloo_calls_are_collectives(xpview):
     (row,) = xpview.report("collectives", CAPTURES / "torch-straggler")
     assert (row["kind"], row["group_size"], row["occurrences"]) == ("all-reduce", 2, 16)
     assert row["wait_ps"] > 0.8 * row["total_ps"]
+
+
+def test_a_templated_kernel_is_shown_by_its_functor(terminal):
+    name = "void at::vectorized_kernel<4, at::BinaryFunctor<float, MulFunctor<float> > >(int)"
+    kernel = span(name, 10, 5, cat="kernel", pid=0, tid=7)
+    terminal.open(trace(kernel, deviceProperties=[H100]), pane="overview", size="120x24")
+    terminal.expect("vectorized_kernel<MulFunctor>")

@@ -247,3 +247,61 @@ def test_the_op_stats_cache_has_ops_steps_and_functions(xpview):
         (6, MS, 2 * MS, MS)
     ]
     assert xpview.columns("tf-functions", path, "name compiles compile_ps") == [("train", 3, MS)]
+
+
+def test_the_json_tables_of_framework_ops_and_kernels(xpview):
+    times = {"occurrences": 2, "total_time": 30.0, "total_self_time": 20.0}
+    ops = [
+        {"host_or_device": place, "type": kind, "operation": name} | times
+        for place, kind, name in (("Device", "MatMul", "dense/MatMul"), ("Host", "Cast", "cast"))
+    ]
+    kernel = {"kernel_name": "gemm", "occurrences": 3, "total_duration_us": 9, "grid_dim": "4,2,1"}
+    path = saved(xpview, "a.json", [table(ops), table([kernel])])
+    assert xpview.columns("ops", path, "name total_ps self_ps") == [
+        ("dense/MatMul", 30 * US, 20 * US)
+    ]
+    assert ("cast", 20 * US) in xpview.columns("framework-ops", path, "name self_ps")
+    assert xpview.columns("kernels", path, "name occurrences total_ps") == [("gemm", 3, 9 * US)]
+
+
+def overview_as_json():
+    top = {
+        "operation": "dot",
+        "category": "MatMul",
+        "selfTimePercent": 0.6,
+        "cumulativeTimePercent": 0.6,
+    }
+    step = {"stepnum": "7", "tcComputeTimeMs": 6, "deviceCollectivesTimeMs": 2, "tcInfeedTimeMs": 2}
+    reading = {"opName": "Iterator::Map", "count": 1, "timeInMs": 3, "selfTimeInMs": 2}
+    warning = {"severity": "WARNING", "message": "few steps"}
+    tables = [
+        table([top], mxu_utilization_percent=41),
+        table([step]),
+        table([reading]),
+        table([warning]),
+    ]
+    return json.dumps(tables).encode()
+
+
+def overview_as_protobuf():
+    step = message(f1=7, f3=2.0, f11=1.5, f12=0.5, f13=8.0)
+    details = message(f1="type.googleapis.com/PerTpuStepDetails", f2=step)
+    reading = message(f1="Iterator::Map", f2=1, f3=3.0, f5=2.0)
+    analysis = message(f1=41.0, f4=message(f1="dot", f2="MatMul", f3=0.6))
+    environment = message(f4="TPU v4", f5=2, f7=b"", f8=b"")
+    return message(
+        f2=message(f4=details, f6=reading), f3=analysis, f6=environment, f8=message(f2="few steps")
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "make"), [("json", overview_as_json), ("pb", overview_as_protobuf)]
+)
+def test_an_overview_page_gives_steps_top_ops_and_input(xpview, kind, make):
+    path = saved(xpview, f"a.overview_page.{kind}", make())
+    steps = xpview.columns("steps", path, "step compute_ps collective_ps input_ps")
+    assert steps == [(7, 6 * MS, 2 * MS, 2 * MS)]
+    assert "few steps" in xpview.errors
+    assert xpview.columns("ops", path, "name self_ps")[0] == ("dot", None)
+    assert ("Iterator::Map", 2 * MS) in xpview.columns("input", path, "name self_ps")
+    assert "41.0" in xpview.run(path)
