@@ -145,5 +145,5 @@ bool export_chrome(struct request *request, const struct host *host, FILE *out, 
     idmap_free(&in.pids);
     if (in.is_unreadable)
         return error_set(err, ERROR_IO, "the profile changed while it was exported");
-    return in.has_matches || error_set(err, ERROR_IO, "no event is in this scope");
+    return in.has_matches || ferror(out) || error_set(err, ERROR_IO, "no event is in this scope");
 }
