@@ -31,7 +31,7 @@ struct counter {
     size_t *name_starts;
 };
 
-enum { PIECE_EVENTS = 1 << 15, NAME_BATCHES = 64 };
+enum { PIECE_EVENTS = 1 << 12, NAME_BATCHES = 64 };
 
 static const uint32_t *name_labels(struct counter *counter, const struct track *track, const struct sieve *sieve)
 {
@@ -158,13 +158,18 @@ static void make_room(struct counter *counter)
 
 static void rank_durations(struct name_stats *stats, int64_t *values)
 {
-    int64_t *const ranked[] = {&stats->p50_ps, &stats->p95_ps, &stats->p99_ps, &stats->max_ps};
-    static const size_t percents[] = {50, 95, 99, 100};
+    int64_t *const ranked[] = {&stats->p50_ps, &stats->p95_ps, &stats->p99_ps};
+    static const size_t percents[] = {50, 95, 99};
     size_t count = (size_t)stats->count, low = 0;
 
-    stats->min_ps = values[0];
-    for (size_t i = 1; i < count; i++)
-        stats->min_ps = MIN(stats->min_ps, values[i]);
+    int64_t min_ps = values[0], max_ps = values[0];
+
+    for (size_t i = 1; i < count; i++) {
+        min_ps = MIN(min_ps, values[i]);
+        max_ps = MAX(max_ps, values[i]);
+    }
+    stats->min_ps = min_ps;
+    stats->max_ps = max_ps;
     for (size_t i = 0; i < COUNT(percents); i++) {
         size_t rank = (count * percents[i] + 99) / 100 - 1;
 

@@ -9,6 +9,7 @@ struct event_reader {
     const struct xplane_reader *reader;
     struct plane plane; /* a copy, which spares each event a few loads */
     struct line *line;
+    bool are_all_variants; /* each kernel is an op, whatever its stats */
     struct raw_event raw;
     enum event_kind kind;
     struct known_stats stats;

@@ -67,7 +67,7 @@ static inline void add_event(struct event_reader *in, uint64_t metadata_id, int6
     }
     in->kind = in->plane.event_kinds.items[raw->label];
     raw->hidden = (in->kind == EVENT_ALLOCATION || in->kind == EVENT_RELEASE) && !raw->duration_ps;
-    if (flags || in->kind == EVENT_ROOT || in->plane.kind == PROCESS_GPU || (in->stats.present & VARIANT_STATS))
+    if (flags || in->kind == EVENT_ROOT || in->are_all_variants || (in->stats.present & VARIANT_STATS))
         raw->label = xplane_variant_label(in, flags);
     if (runs != UNKNOWN) {
         add_aggregate(in, runs);
@@ -234,7 +234,11 @@ static void read_window(struct event_reader *in, struct stream *stream, struct w
 
 void xplane_read_line(const struct xplane_reader *reader, struct line *line)
 {
-    struct event_reader in = {.reader = reader, .plane = *line->plane, .line = line};
+    struct event_reader in = {.reader = reader,
+                              .plane = *line->plane,
+                              .line = line,
+                              .are_all_variants =
+                                  line->plane->kind == PROCESS_GPU && reader->host->needs != NEEDS_NAMES};
     struct stream stream = stream_open(&reader->host->source, line->bytes);
     uint64_t reported = stream.at;
 

@@ -197,7 +197,7 @@ void host_finish(struct host *host)
         if (!process->track_count++)
             process->first_track = i;
     }
-    for (size_t i = 0; i < host->processes.count; i++)
+    for (size_t i = 0; host->needs == NEEDS_ALL && i < host->processes.count; i++)
         choose_leading_track(host, &host->processes.items[i]);
 }
 

@@ -153,7 +153,7 @@ class Bench(Verdicts):
     def keys(self) -> None:
         with self.view("ten") as viewer:
             viewer.send("zz")
-            viewer.at_rest("(?s)(Framework ops.*){4}")
+            viewer.at_rest("(?s)(Framework ops.*){3}")
             by_zoom = []
             for zoom in range(0, 40, 4):
                 viewer.key("0" + "w" * zoom)
