@@ -11,15 +11,15 @@ enum { MOST_FRAMES_UNDER_WAY = 32, ANSWER_PATIENCE_MS = 2000 };
 struct pace {
     struct sent_frame {
         int64_t sent_at;
-        int cells; /* that changed; they stand for its bytes, which ncurses does not tell */
+        int bytes; /* estimated */
     } frames[MOST_FRAMES_UNDER_WAY];
     int unanswered;
     bool answers; /* a terminal that never has is never waited for */
     int64_t asked_at, answered_at, round_trip;
-    double cell_time;
+    double byte_time;
 };
 
-void pace_sent(struct pace *pace, int64_t now, int cells);
+void pace_sent(struct pace *pace, int64_t now, int bytes);
 void pace_answered(struct pace *pace, int64_t now);
 
 /* How long the next frame should wait, unless an answer comes first. */

@@ -18,7 +18,7 @@
 #define STATUS_QUERY "\033[5n"
 #define STATUS_ANSWER "\033[0n"
 enum { KEY_ANSWER = KEY_MAX + 16, FIRST_ANSWER_PATIENCE_MS = 300 };
-enum { ESCAPE_DELAY_MS = 50, MOST_EMPTY_READS = 100 };
+enum { ESCAPE_DELAY_MS = 50, MOST_EMPTY_READS = 100, GLYPH_BYTES = 3, STYLE_BYTES = 18 };
 
 static struct {
     SCREEN *screen;
@@ -233,10 +233,12 @@ bool terminal_is_ready(void)
     return !terminal.owes_frame;
 }
 
-static int count_changed_cells(void)
+/* ncurses does not tell how much it writes. */
+static int estimate_frame_bytes(void)
 {
     chtype *wanted = xcalloc(2 * (size_t)COLS + 2, sizeof *wanted), *shown = wanted + COLS + 1;
-    int changed = 0, wanted_at[2], shown_at[2];
+    chtype style = A_NORMAL;
+    int bytes = 0, wanted_at[2], shown_at[2];
 
     /* Reading a window moves its cursor. A cell's low byte and its style are enough to tell most changes. */
     getyx(stdscr, wanted_at[0], wanted_at[1]);
@@ -244,31 +246,36 @@ static int count_changed_cells(void)
     for (int y = 0; y < LINES; y++) {
         mvwinchnstr(stdscr, y, 0, wanted, COLS);
         mvwinchnstr(curscr, y, 0, shown, COLS);
-        for (int x = 0; x < COLS; x++)
-            changed += wanted[x] != shown[x];
+        for (int x = 0; x < COLS; x++) {
+            if (wanted[x] == shown[x])
+                continue;
+            bytes += (wanted[x] & A_CHARTEXT) < 128 ? 1 : GLYPH_BYTES;
+            bytes += (wanted[x] & A_ATTRIBUTES) != style ? STYLE_BYTES : 0;
+            style = wanted[x] & A_ATTRIBUTES;
+        }
     }
     wmove(stdscr, wanted_at[0], wanted_at[1]);
     wmove(curscr, shown_at[0], shown_at[1]);
     free(wanted);
-    return changed;
+    return bytes;
 }
 
-static void send_query(int cells)
+static void send_query(int bytes)
 {
     fputs(STATUS_QUERY, stdout);
     fflush(stdout);
-    pace_sent(&terminal.pace, milliseconds_now(), cells);
+    pace_sent(&terminal.pace, milliseconds_now(), bytes);
 }
 
 void terminal_flush(void)
 {
-    int cells = count_changed_cells();
+    int bytes = estimate_frame_bytes();
 
     /* A query with no frame gives the round trip alone. */
     if (!terminal.pace.asked_at)
         send_query(0);
     refresh();
-    send_query(cells);
+    send_query(bytes);
 }
 
 bool terminal_toggle_mouse(void)

@@ -20,7 +20,7 @@ from functools import partial
 import peer
 from inputs import Inputs
 from make_trace import write_trace
-from measure import Cost, Verdicts, medians, whole_command
+from measure import Cost, Verdicts, medians, on_a_copy, whole_command
 from viewer import SlowLink, Viewer
 
 PAGE_DOWN = "\x1b[6~"
@@ -64,12 +64,15 @@ class Bench(Verdicts):
     def view(self, name: str, pane: str = "timeline") -> Viewer:
         return Viewer(self.xpview, "--pane", pane, self.inputs[name])
 
-    def first_frame(self, name: str) -> Cost:
-        with self.view(name) as viewer:
+    def first_frame(self, path: pathlib.Path) -> Cost:
+        with Viewer(self.xpview, "--pane", "timeline", path) as viewer:
             return viewer.at_rest("Framework ops|TensorFlow Ops|XLA Modules")
 
+    def report_on(self, report: str, wanted: bytes, path: pathlib.Path) -> Cost:
+        return whole_command([self.xpview, "report", report, str(path)], wanted)
+
     def report(self, report: str, name: str, wanted: bytes = b"") -> Cost:
-        return whole_command([self.xpview, "report", report, str(self.inputs[name])], wanted)
+        return self.report_on(report, wanted, self.inputs[name])
 
     def all_reports(self) -> list[str]:
         listing = subprocess.check_output([self.xpview, "report", "--list"], text=True)
@@ -80,9 +83,9 @@ class Bench(Verdicts):
             path = self.inputs[name]
             ours, load, theirs = medians(
                 min(self.rounds, 3) if name == "ten" else self.rounds,
-                partial(self.first_frame, name),
-                partial(self.report, "diagnostics", name),
-                partial(peer.on_a_copy, path, peer.first_view),
+                partial(on_a_copy, path, self.first_frame),
+                partial(on_a_copy, path, partial(self.report_on, "diagnostics", b"")),
+                partial(on_a_copy, path, peer.first_view),
             )
             self.times(
                 f"{title}, {path.stat().st_size / 1e6:.0f} MB: first full frame",
@@ -122,7 +125,7 @@ class Bench(Verdicts):
             for name in names.split():
                 ours, theirs = medians(
                     min(self.rounds, 3) if name == "ten" else self.rounds,
-                    partial(self.report, report, name, wanted),
+                    partial(on_a_copy, self.inputs[name], partial(self.report_on, report, wanted)),
                     partial(peer.command, self.inputs[name], command, answered),
                 )
                 self.times(
@@ -228,7 +231,10 @@ class Bench(Verdicts):
             viewer.key("w" * 12)
             rows = [viewer.key(key)[1] for key in "k" * 12 + "j" * 12]
             self.at_most("Bytes of a zoom, the most", max(zooms), 32_000, "B")
-            self.at_most("Bytes of a move to the next event, the most", max(moves), 300, "B")
+            self.at_most(
+                "Bytes of a move to the next event, the median", statistics.median(moves), 300, "B"
+            )
+            self.at_most("  the most", max(moves), 300, "B")
             self.at_most("  to the next row, the median", statistics.median(rows), 300, "B")
             viewer.send("\x0c")
             viewer.at_rest()
@@ -254,7 +260,7 @@ class Bench(Verdicts):
     def extremes(self) -> None:
         size = self.inputs["huge"].stat().st_size / 2**30
         for title, cost in (
-            ("first frame", self.first_frame("huge")),
+            ("first frame", self.first_frame(self.inputs["huge"])),
             ("overview", self.report("overview", "huge", b"duty cycle")),
         ):
             self.at_most(

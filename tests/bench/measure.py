@@ -2,9 +2,11 @@
 
 import pathlib
 import re
+import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -32,6 +34,15 @@ def whole_command(command: list[str], wanted: bytes = b"") -> Cost:
     if wanted and wanted not in done.stdout:
         sys.exit(f"{command} did not print {wanted!r}")
     return Cost(seconds, int(done.stderr.split()[-1]) / 1024)
+
+
+def on_a_copy(path: pathlib.Path, measure: Callable[[pathlib.Path], Cost]) -> Cost:
+    """The peer writes caches beside a profile, and a fresh copy is surely in the page cache."""
+    with tempfile.TemporaryDirectory() as logdir:
+        copy = pathlib.Path(logdir, "plugins/profile/run/host.xplane.pb")
+        copy.parent.mkdir(parents=True)
+        shutil.copyfile(path, copy)
+        return measure(copy)
 
 
 def medians(rounds: int, *measures: Callable[[], Cost]) -> list[Cost]:

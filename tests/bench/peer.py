@@ -1,28 +1,16 @@
 """xprof-rs, which `make bench` installs beside this Python."""
 
 import pathlib
-import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Callable
 
-from measure import Cost, peak_mib, whole_command
+from measure import Cost, on_a_copy, peak_mib, whole_command
 
 PEER = str(pathlib.Path(sys.executable).parent / "xprof-rs")
-
-
-def on_a_copy(path: pathlib.Path, measure: Callable[[pathlib.Path], Cost]) -> Cost:
-    """The peer writes caches beside a profile, so each of its runs gets a fresh copy."""
-    with tempfile.TemporaryDirectory() as logdir:
-        copy = pathlib.Path(logdir, "plugins/profile/run/host.xplane.pb")
-        copy.parent.mkdir(parents=True)
-        shutil.copyfile(path, copy)
-        return measure(copy)
 
 
 def first_view(path: pathlib.Path) -> Cost:

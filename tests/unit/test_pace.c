@@ -8,19 +8,19 @@ enum { KEY_EVERY_MS = 33, HELD_MS = 3000, START_MS = 1000 };
 struct link {
     int64_t delay, free_at, answers_at[4096];
     size_t sent, answered;
-    int cells_a_millisecond;
+    int bytes_a_millisecond;
     struct pace pace;
 };
 
-static void send_frame(struct link *link, int64_t now, int cells)
+static void send_frame(struct link *link, int64_t now, int bytes)
 {
-    pace_sent(&link->pace, now, cells);
-    link->free_at = MAX(link->free_at, now) + cells / link->cells_a_millisecond;
+    pace_sent(&link->pace, now, bytes);
+    link->free_at = MAX(link->free_at, now) + bytes / link->bytes_a_millisecond;
     link->answers_at[link->sent++] = link->free_at + 2 * link->delay;
 }
 
 /* Returns how long the screen goes on after the key's release. */
-static int64_t hold_key(struct link *link, int64_t held_ms, int cells)
+static int64_t hold_key(struct link *link, int64_t held_ms, int bytes)
 {
     int64_t first_key = 5000, last_key = first_key + held_ms / KEY_EVERY_MS * KEY_EVERY_MS;
     bool stale = false;
@@ -32,7 +32,7 @@ static int64_t hold_key(struct link *link, int64_t held_ms, int cells)
             pace_answered(&link->pace, now);
         stale |= now >= first_key && now <= last_key && (now - first_key) % KEY_EVERY_MS == 0;
         if (stale && !pace_delay(&link->pace, now)) {
-            send_frame(link, now, cells);
+            send_frame(link, now, bytes);
             stale = false;
         }
     }
@@ -43,17 +43,17 @@ static int64_t hold_key(struct link *link, int64_t held_ms, int cells)
 static void the_screen_stops_within_a_round_trip_and_two_frames(void **state)
 {
     for (int round = 0; round < 300; round++) {
-        struct link link = {.delay = random_below(300), .cells_a_millisecond = 10 + (int)random_below(200)};
-        int cells = 20 + (int)random_below(5000);
-        int64_t frame_ms = cells / link.cells_a_millisecond + 16;
+        struct link link = {.delay = random_below(300), .bytes_a_millisecond = 10 + (int)random_below(200)};
+        int bytes = 20 + (int)random_below(5000);
+        int64_t frame_ms = bytes / link.bytes_a_millisecond + 16;
 
-        assert_in_range(hold_key(&link, random_below(HELD_MS), cells), 0, 2 * link.delay + 2 * frame_ms);
+        assert_in_range(hold_key(&link, random_below(HELD_MS), bytes), 0, 2 * link.delay + 2 * frame_ms);
     }
 }
 
 static void small_frames_do_not_wait_for_a_long_round_trip(void **state)
 {
-    struct link link = {.delay = 150, .cells_a_millisecond = 40};
+    struct link link = {.delay = 150, .bytes_a_millisecond = 40};
 
     hold_key(&link, HELD_MS, 50);
     assert_int_equal(link.sent, 2 + HELD_MS / KEY_EVERY_MS + 1);
