@@ -236,3 +236,9 @@ def test_a_tensorflow_1_timeline_counts_a_kernel_once(xpview):
         ("device", "dense/MatMul", 7 * US),
         ("host", "dense/MatMul", 2 * US),
     ]
+
+
+@pytest.mark.parametrize(("written", "shown"), [("böx", "böx"), (None, "a")])
+def test_a_hosts_name_may_be_escaped_or_null(xpview, written, shown):
+    path = xpview.write(trace(span("e", 0, 1), host_name=written), "a.json")
+    assert xpview.columns("tracks", path, "host") == [(shown,)]

@@ -75,8 +75,12 @@ static void take_entry(struct trace *trace, struct slice key, const struct json_
             json_array_size(json_object_get(nested, "pg_config")) > 1 ? UNKNOWN : integer_in(nested, "world_size");
     } else if (slice_is(key, "baseTimeNanoseconds")) {
         trace->base_ns = json_whole(value->text);
-    } else if (slice_is(key, "host_name")) {
-        *machine = intern_text(&host->strings, value->text.start, value->text.length);
+    } else if (slice_is(key, "host_name") && value->is_string) {
+        struct builder buffer = {0};
+        struct slice name = json_text(value, &buffer);
+
+        *machine = intern_text(&host->strings, name.start, name.length);
+        free(buffer.text.items);
     } else if (ends_with(intern_text(&host->strings, key.start, key.length), "_version")) {
         host_note_fact(host, intern_text(&host->strings, key.start, key.length),
                        intern_text(&host->strings, value->text.start, value->text.length));

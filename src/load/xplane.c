@@ -227,12 +227,13 @@ static bool read_lines(struct xplane_reader *reader, struct error *err)
 static void place_lines_in_time(struct xplane_reader *reader)
 {
     struct host *host = reader->host;
-    int64_t earliest_ns = INT64_MAX;
+    int64_t earliest_ns = UNKNOWN;
 
     for (size_t i = 0; i < reader->lines.count; i++)
-        if (reader->lines.items[i].timestamp_ns >= FIRST_EPOCH_NS)
-            earliest_ns = MIN(earliest_ns, reader->lines.items[i].timestamp_ns);
-    if (host->epoch_ns == UNKNOWN && earliest_ns < INT64_MAX)
+        if (reader->lines.items[i].timestamp_ns >= FIRST_EPOCH_NS &&
+            (earliest_ns == UNKNOWN || reader->lines.items[i].timestamp_ns < earliest_ns))
+            earliest_ns = reader->lines.items[i].timestamp_ns;
+    if (host->epoch_ns == UNKNOWN)
         host->epoch_ns = earliest_ns;
     for (size_t i = 0; i < reader->lines.count; i++) {
         struct line *line = &reader->lines.items[i];
