@@ -134,7 +134,7 @@ static void share_queued_runs(const struct host *host, struct steps *steps)
             continue;
         first->on->work = NO_TIME;
         for (size_t i = 0; i < run_count; i++) {
-            struct step_place *place = first[i / (run_count / (size_t)(after - first))].on;
+            struct step_place *place = first[i * (size_t)(after - first) / run_count].on;
 
             place->work = range_union(place->work, runs.all.items[next + i].span);
         }

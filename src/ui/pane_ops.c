@@ -78,6 +78,8 @@ static void update(struct app *app, struct pane *pane)
 
 static void describe_node(const struct ops_pane *self, struct card *card, const struct op_node *node, bool whole)
 {
+    bool encloses = node->kind == NODE_OP && node->row && op_row_encloses_others(node->row);
+
     card_set_title(card, node->name);
     if (whole && node->row && node->kind != NODE_FUSED)
         op_describe_working(card, &node->usage, node->peaks);
@@ -85,10 +87,9 @@ static void describe_node(const struct ops_pane *self, struct card *card, const 
         card_printf(card, "time", "%s, %s", format_time(node->time_ps).text, format_share(node->time_share).text);
     if (node->occurrences > 0)
         card_printf(card, "runs", "%s %s %s%s", format_count(node->occurrences).text, glyph("×", "x"),
-                    format_time(node->time_ps / node->occurrences).text,
-                    node->kind == NODE_OP && op_row_encloses_others(node->row) ? " of its own" : "");
+                    format_time(node->time_ps / node->occurrences).text, encloses ? " of its own" : "");
     op_describe_spread(card, self->spread);
-    if (node->kind == NODE_OP && node->row && op_row_encloses_others(node->row))
+    if (encloses)
         card_add(card, "with the ops inside it", format_time(node->row->total_ps).text);
     if (node->kind == NODE_FUSED && node->flops != UNKNOWN)
         card_add(card, "FLOPs of all runs", format_decimal((double)node->flops, "").text);
