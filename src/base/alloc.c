@@ -14,13 +14,19 @@ void fatal_set_hook(void (*hook)(void))
     fatal_hook = hook;
 }
 
+void claim_exit(void)
+{
+    static atomic_flag is_claimed = ATOMIC_FLAG_INIT;
+    static _Thread_local bool is_ours;
+
+    while (!is_ours && atomic_flag_test_and_set(&is_claimed))
+        pause();
+    is_ours = true;
+}
+
 void fatal(const char *message)
 {
-    static atomic_flag is_ending = ATOMIC_FLAG_INIT;
-
-    /* When memory runs out, it does so for every thread. */
-    while (atomic_flag_test_and_set(&is_ending))
-        pause();
+    claim_exit();
     if (fatal_hook)
         fatal_hook();
     fprintf(stderr, "xpview: %s\n", message);

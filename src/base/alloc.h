@@ -14,6 +14,9 @@
 void fatal_set_hook(void (*hook)(void));
 _Noreturn void fatal(const char *message);
 
+/* One thread ends the program: memory may run out for several at once, or while the user quits. Others wait here. */
+void claim_exit(void);
+
 void *xmalloc(size_t size);
 void *xcalloc(size_t count, size_t size);
 void *xrealloc(void *old, size_t count, size_t size);

@@ -135,6 +135,7 @@ static void raise_by_default(int number)
 
 void terminal_close(void)
 {
+    claim_exit();
     leave_screen();
     rescue_cancel();
     if (ending_signal)
