@@ -19,11 +19,12 @@ libxpview_a_SOURCES = \
 	src/base/text.h src/base/units.c src/base/units.h src/base/wire.c src/base/wire.h src/base/wire_out.c \
 	src/base/wire_out.h \
 	src/model/chips.c src/model/chips.h src/model/hlo.c src/model/hlo.h src/model/host.c src/model/host.h \
-	src/model/lane.c src/model/lane.h src/model/op.c src/model/op.h src/model/op_kinds.c src/model/op_kinds.h \
-	src/model/op_message.c src/model/op_message.h src/model/records.c src/model/records.h src/model/results.h \
-	src/model/scope.c src/model/scope.h src/model/shape.c src/model/shape.h src/model/spans.c src/model/spans.h \
-	src/model/tiling.c src/model/tiling.h src/model/track.c src/model/track.h src/model/track_builder.c \
-	src/model/track_builder.h src/model/walk.c src/model/walk.h \
+	src/model/lane.c src/model/lane.h src/model/lane_builder.c src/model/lane_builder.h src/model/op.c \
+	src/model/op.h src/model/op_kinds.c src/model/op_kinds.h src/model/op_message.c src/model/op_message.h \
+	src/model/records.c src/model/records.h src/model/results.h src/model/scope.c src/model/scope.h \
+	src/model/shape.c src/model/shape.h src/model/spans.c src/model/spans.h src/model/tiling.c \
+	src/model/tiling.h src/model/track.c src/model/track.h src/model/track_builder.c src/model/track_builder.h \
+	src/model/walk.c src/model/walk.h \
 	src/load/chrome.c src/load/chrome.h src/load/chrome_event.c src/load/chrome_order.c src/load/chrome_scan.c \
 	src/load/chrome_tracks.c src/load/chrome_view.c src/load/find.c src/load/find.h src/load/formats.c \
 	src/load/formats.h src/load/hlo_file.c src/load/hlo_file.h src/load/host_files.c src/load/host_files.h \
@@ -37,7 +38,7 @@ libxpview_a_SOURCES = \
 	src/load/trace_view.c src/load/trace_view.h src/load/xplane.c src/load/xplane.h src/load/xplane_counters.c \
 	src/load/xplane_details.c src/load/xplane_event.h src/load/xplane_labels.c src/load/xplane_line.c \
 	src/load/xplane_metrics.c src/load/xplane_plane.c src/load/xplane_snapshots.c src/load/xplane_stats.c \
-	src/load/xplane_tags.c src/load/xspace.c src/load/xspace.h \
+	src/load/xplane_tags.c src/load/xplane_variants.c src/load/xspace.c src/load/xspace.h \
 	src/analysis/allocators.c src/analysis/allocators.h src/analysis/code_tree.c src/analysis/code_tree.h \
 	src/analysis/collective_runs.c src/analysis/collective_runs.h src/analysis/collectives.c \
 	src/analysis/collectives.h src/analysis/counters.c src/analysis/counters.h src/analysis/derived.c \
@@ -60,13 +61,14 @@ libxpview_a_SOURCES = \
 	src/analysis/op_times.h src/analysis/op_tree.c src/analysis/op_tree.h src/analysis/overview.c \
 	src/analysis/overview.h src/analysis/overview_capture.c src/analysis/overview_ops.c src/analysis/patterns.c \
 	src/analysis/patterns.h src/analysis/peaks.c src/analysis/peaks.h src/analysis/program_runs.c \
-	src/analysis/program_runs.h src/analysis/programs.c src/analysis/programs.h src/analysis/replica_groups.c \
-	src/analysis/replica_groups.h src/analysis/request.c src/analysis/request.h src/analysis/roofline.c \
-	src/analysis/roofline.h src/analysis/source_lines.c src/analysis/source_lines.h src/analysis/stats.c \
-	src/analysis/stats.h src/analysis/step_samples.c src/analysis/step_samples.h src/analysis/step_table.c \
-	src/analysis/step_table.h src/analysis/steps.c src/analysis/steps.h src/analysis/stragglers.c \
-	src/analysis/stragglers.h src/analysis/summary.c src/analysis/summary.h src/analysis/tf_data.c \
-	src/analysis/tf_data.h src/analysis/usage.c src/analysis/usage.h \
+	src/analysis/program_runs.h src/analysis/programs.c src/analysis/programs.h src/analysis/regions.c \
+	src/analysis/regions.h src/analysis/replica_groups.c src/analysis/replica_groups.h src/analysis/request.c \
+	src/analysis/request.h src/analysis/roofline.c src/analysis/roofline.h src/analysis/source_lines.c \
+	src/analysis/source_lines.h src/analysis/stats.c src/analysis/stats.h src/analysis/step_samples.c \
+	src/analysis/step_samples.h src/analysis/step_table.c src/analysis/step_table.h src/analysis/steps.c \
+	src/analysis/steps.h src/analysis/stragglers.c src/analysis/stragglers.h src/analysis/summary.c \
+	src/analysis/summary.h src/analysis/tf_data.c src/analysis/tf_data.h src/analysis/usage.c \
+	src/analysis/usage.h \
 	src/table/allocator_tables.c src/table/answer_tables.c src/table/code_tables.c src/table/device_tables.c \
 	src/table/event_tables.c src/table/heap_tables.c src/table/host_tables.c src/table/op_tables.c \
 	src/table/reports.c src/table/reports.h src/table/sort.c src/table/step_tables.c src/table/table.c \

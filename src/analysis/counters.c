@@ -24,9 +24,9 @@ static struct counter_row sum_up(struct scoped_track of, struct range range)
     double *sorted = memcpy(xcalloc(count, sizeof *sorted), of.track->values + first, count * sizeof *sorted);
 
     for (uint32_t i = first; i + 1 < end; i++)
-        weighted += of.track->values[i] * (double)(lane->events[i + 1].start_ps - lane->events[i].start_ps);
+        weighted += of.track->values[i] * (double)(lane_start(lane, i + 1) - lane_start(lane, i));
     sort(sorted, count, sizeof *sorted, by_real);
-    row.range = (struct range){lane->events[first].start_ps, lane->events[end - 1].start_ps};
+    row.range = (struct range){lane_start(lane, first), lane_start(lane, end - 1)};
     row.is.last = of.track->values[end - 1];
     row.is.mean = range_length(row.range) ? weighted / (double)range_length(row.range) : row.is.last;
     row.is.min = sorted[0];

@@ -25,7 +25,7 @@ bool track_exists(const struct host *host, struct track_id id)
         return true;
     if (id.kind == DERIVED_STEPS)
         return id.base == process->first_track && base->role != TRACK_STEPS &&
-               (process->runs_ops || (process->kind == PROCESS_HOST && base->has_roots));
+               (process->runs_ops || (process->kind == PROCESS_HOST && track_has_tag(base, TAG_ROOT)));
     if (id.kind == DERIVED_EXPOSED)
         return base->leads_ops && host->has_collectives;
     /* Old files store these tracks. */
@@ -118,29 +118,68 @@ static void derive_exposed(const struct host *host, struct track *track, struct 
     track->label_count = 1;
 }
 
+static struct track *blank_track(const struct host *host, struct track_id id, struct arena *arena)
+{
+    struct track *track = arena_new(arena, struct track, 1);
+
+    *track = (struct track){.name = track_title(host, id),
+                            .process = host->tracks.items[id.base].process,
+                            .role = TRACK_OTHER,
+                            .repeats = true,
+                            .derived = true};
+    return track;
+}
+
 static const void *derive(const void *owner, uint64_t key, struct arena *arena)
 {
     const struct host *host = owner;
     struct track_id id = {(uint32_t)key, (uint32_t)(key >> 32)};
-    const struct track *base = &host->tracks.items[id.base];
-    struct track *track = arena_new(arena, struct track, 1);
+    struct track *track = blank_track(host, id, arena);
     struct track_builder builder = {0};
 
-    *track = (struct track){
-        .name = track_title(host, id), .process = base->process, .role = TRACK_OTHER, .repeats = true, .derived = true};
-    if (id.kind == DERIVED_STEPS) {
+    if (id.kind == DERIVED_STEPS)
         derive_steps(host, track, &builder, arena);
-    } else if (id.kind == DERIVED_EXPOSED) {
+    else if (id.kind == DERIVED_EXPOSED)
         derive_exposed(host, track, &builder);
-    } else if (id.kind >= SHOWN_KINDS) {
+    else
         derive_busy(host, id, track, &builder);
-    } else {
-        derive_op_spans(host, id, track, &builder, arena);
-        if (base->role != TRACK_OPS)
-            track->name = arena_printf(arena, "%s - from %s", track->name, base->name);
-    }
     track_builder_finish(&builder, track, arena);
     return track;
+}
+
+static bool joins_ops(uint32_t kind)
+{
+    return kind == DERIVED_MODULES || (kind >= DERIVED_XLA_OPS && kind <= DERIVED_SOURCE);
+}
+
+/* A stream's modules also stand for its runs of programs, which reports ask for alone. */
+struct track_id track_family(const struct host *host, struct track_id id)
+{
+    if (joins_ops(id.kind) && (id.kind != DERIVED_MODULES || host->tracks.items[id.base].role == TRACK_THREAD))
+        id.kind = DERIVED_SCOPES;
+    return id;
+}
+
+static uint64_t family_key(const struct host *host, struct track_id id)
+{
+    return (uint64_t)track_family(host, id).kind << 32 | id.base;
+}
+
+static const void *derive_family(const void *owner, uint64_t key, struct arena *arena)
+{
+    const struct host *host = owner;
+    const struct track *base = &host->tracks.items[(uint32_t)key];
+    struct track **tracks = arena_new(arena, struct track *, SHOWN_KINDS);
+
+    for (struct track_id id = {(uint32_t)key, 0}; id.kind < SHOWN_KINDS; id.kind++) {
+        if (family_key(host, id) != key || (id.kind == DERIVED_XLA_OPS && base->role != TRACK_STREAM))
+            continue;
+        tracks[id.kind] = blank_track(host, id, arena);
+        if (base->role != TRACK_OPS)
+            tracks[id.kind]->name = arena_printf(arena, "%s - from %s", track_title(host, id), base->name);
+    }
+    derive_op_spans(host, base, tracks, arena);
+    return tracks;
 }
 
 /* Where events nest cleanly, the top lane already says when the track is busy. */
@@ -167,12 +206,16 @@ const struct track *track_get(const struct host *host, struct track_id id)
 {
     const struct track *stored = stored_equivalent(host, id);
 
-    return stored ? stored : memo_get(host->results, derive, host, (uint64_t)id.kind << 32 | id.base);
+    if (joins_ops(id.kind))
+        return ((struct track *const *)memo_get(host->results, derive_family, host, family_key(host, id)))[id.kind];
+    return stored ? stored : memo_get(host->results, derive, host, family_key(host, id));
 }
 
 const struct track *track_peek(const struct host *host, struct track_id id)
 {
     const struct track *stored = stored_equivalent(host, id);
 
-    return stored ? stored : memo_peek(host->results, derive, (uint64_t)id.kind << 32 | id.base);
+    if (joins_ops(id.kind))
+        return memo_peek(host->results, derive_family, family_key(host, id)) ? track_get(host, id) : NULL;
+    return stored ? stored : memo_peek(host->results, derive, family_key(host, id));
 }

@@ -28,6 +28,9 @@ struct track_id {
 bool track_exists(const struct host *host, struct track_id id);
 const char *track_title(const struct host *host, struct track_id id);
 
+/* Tracks that are shown together are built together. This is the one that stands for them all. */
+struct track_id track_family(const struct host *host, struct track_id id);
+
 /* track_get() builds the track if it has to, so call it from a job; track_peek() gives NULL instead. */
 const struct track *track_get(const struct host *host, struct track_id id);
 const struct track *track_peek(const struct host *host, struct track_id id);

@@ -20,7 +20,7 @@ struct sweeper {
     struct device_time *time;
     bool minds_gaps;
     int64_t busy_until_ps;
-    uint64_t program_run;
+    int64_t program_run;
 };
 
 uint8_t *work_parts_by_label(const struct host *host)
@@ -37,14 +37,13 @@ uint8_t *work_parts_by_label(const struct host *host)
 }
 
 /* A gap before work that was already launched is the device's own, whatever the host is doing meanwhile. */
-static bool was_queued(struct sweeper *sweeper, const struct walk_step *step)
+static bool was_queued(struct sweeper *sweeper, const struct walk_step *step, int64_t run)
 {
-    const struct tag *tag = track_find_tag(step->track, step->ref, TAG_PROGRAM_RUN);
+    if (run)
+        return run == sweeper->program_run;
 
-    if (tag)
-        return tag->value == sweeper->program_run;
-    tag = step->track->role == TRACK_STREAM ? track_find_tag(step->track, step->ref, TAG_CONSUMER) : NULL;
-
+    const struct tag *tag =
+        step->track->role == TRACK_STREAM ? track_find_tag(step->track, step->ref, TAG_CONSUMER) : NULL;
     struct link_ends launch = tag ? links_across(host_links(sweeper->host), tag) : (struct link_ends){0};
 
     return launch.count && track_span(&sweeper->host->tracks.items[launch.items->track], launch.items->ref).until_ps <=
@@ -53,18 +52,18 @@ static bool was_queued(struct sweeper *sweeper, const struct walk_step *step)
 
 static void note_gap(struct sweeper *sweeper, const struct walk_step *step)
 {
-    const struct tag *run = track_find_tag(step->track, step->ref, TAG_PROGRAM_RUN);
+    int64_t run = track_column(step->track, step->ref, COLUMN_PROGRAM_RUN);
 
-    if (step->span.from_ps > sweeper->busy_until_ps && !was_queued(sweeper, step))
+    if (step->span.from_ps > sweeper->busy_until_ps && !was_queued(sweeper, step, run))
         spans_add(&sweeper->time->waits, (struct range){sweeper->busy_until_ps, step->span.from_ps});
     sweeper->busy_until_ps = MAX(sweeper->busy_until_ps, step->span.until_ps);
-    sweeper->program_run = run ? run->value : 0;
+    sweeper->program_run = run;
 }
 
 /* On a host, the input pipeline's ops are what a step waits for, not its work. */
 static bool is_host_work(struct sweeper *sweeper, const struct walk_step *step)
 {
-    const struct label *label = track_label(step->track, step->ref);
+    const struct label *label = walk_label(step);
     const struct op *op = label->op != NONE ? &host_ops(sweeper->host)[label->op] : NULL;
 
     if (!op || op_is_container(op) || (label->flags & LABEL_INPUT) || equals(op->category, "Dataset") ||
@@ -84,7 +83,7 @@ static void sweep_streams_or_threads(struct sweeper *sweeper, struct walk *walk)
     struct walk_step step;
 
     while (walk_next(walk, &step)) {
-        uint32_t label = track_label_id(step.track, step.ref);
+        uint32_t label = step.label;
 
         if (step.track->role == TRACK_THREAD) {
             if (!is_host_work(sweeper, &step))
@@ -119,7 +118,7 @@ static void sweep_core(struct sweeper *sweeper, const struct track *ops)
 
         while (modules && module < modules->count && lane_span(modules, module).until_ps <= span.from_ps)
             module++;
-        if (modules && module < modules->count && modules->events[module].start_ps <= span.from_ps)
+        if (modules && module < modules->count && lane_start(modules, module) <= span.from_ps)
             span = range_union(span, lane_span(modules, module));
         spans_add(&time->waits, (struct range){sweeper->busy_until_ps, span.from_ps});
         sweeper->busy_until_ps = MAX(sweeper->busy_until_ps, span.until_ps);

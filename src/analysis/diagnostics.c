@@ -40,7 +40,7 @@ static void examine_content(struct collector *collector, const struct host *host
     bool marked = false, lacks_hlo = false;
 
     for (size_t i = 0; i < host->tracks.count; i++)
-        marked |= host->tracks.items[i].has_roots || host->tracks.items[i].role == TRACK_STEPS;
+        marked |= track_has_tag(&host->tracks.items[i], TAG_ROOT) || host->tracks.items[i].role == TRACK_STEPS;
     for (size_t i = 0; i < host->labels.count; i++)
         marked |= host->labels.items[i].flags & LABEL_STEP_MARKER;
     for (size_t i = 0; !host->programs.count && i < host->ops.count; i++)
@@ -101,7 +101,7 @@ static void examine(struct collector *collector, const struct host *host)
     for (size_t i = 0; i < host->tracks.count; i++) {
         overlaps += (int64_t)host->tracks.items[i].stray_count;
         for (uint32_t lane = 0; lane < host->tracks.items[i].lane_count; lane++)
-            two_clocks |= host->tracks.items[i].lanes[lane].columns[COLUMN_DEVICE_STRETCH].width > 0;
+            two_clocks |= host->tracks.items[i].lanes[lane].columns[COLUMN_DEVICE_STRETCH].blocks != NULL;
         sums += (int64_t)host->tracks.items[i].aggregate_count;
     }
     add(collector, (struct diagnostic){SEVERITY_WARNING, "no-device-events",

@@ -143,7 +143,7 @@ static struct call call_at(const struct tabulator *in, const struct walk_step *s
 static void open_call(struct tabulator *in, const struct walk_step *step)
 {
     const struct tag *tag = track_find_tag(step->track, step->ref, TAG_FUNCTION_CALL);
-    const char *name = track_label(step->track, step->ref)->name;
+    const char *name = walk_label(step)->name;
     bool is_jax = starts_with(name, "PjitFunction(") && ends_with(name, ")");
 
     /* Inside a JAX function, others are only being traced. */
@@ -200,7 +200,7 @@ static void tabulate_thread(struct tabulator *in, const struct track *track)
 
     for (walk_add(&walk, track, request_range(in->request, in->host)); walk_next(&walk, &step);) {
         close_calls(in, &step.span);
-        if (classify(&in->classifier, track_label_id(track, step.ref)) != ACTIVITY_COMPILE) {
+        if (classify(&in->classifier, step.label) != ACTIVITY_COMPILE) {
             open_call(in, &step);
         } else if (step.span.from_ps >= compiling.until_ps) {
             compiling = step.span;

@@ -16,6 +16,7 @@ enum { IDLE_PARTS = STEP_PARTS - STEP_INPUT, DEEPEST_CALL = 48, CAUSES_A_STEP = 
 struct call_node {
     struct gap_row row;
     uint32_t parent, own_caller; /* own_caller: the nearest above it that is not built in */
+    uint32_t latest_callee;
     bool is_built_in;
 };
 
@@ -28,6 +29,8 @@ struct open_call {
     struct range span;
     int64_t free_from_ps; /* where the last call inside it ended */
     const char *name;
+    unsigned parts;   /* a bit for each in which it has time */
+    bool is_all_idle; /* and in one part */
     uint32_t nodes[IDLE_PARTS];
 };
 
@@ -53,16 +56,17 @@ struct call {
     struct range span;
 };
 
-static uint32_t find_node(struct call_tree *tree, uint32_t parent, const struct call *call)
+static uint32_t find_node(struct call_tree *tree, uint32_t parent, const char *name, enum step_part part)
 {
     const struct call_node *above = parent == NONE ? NULL : &tree->nodes.items[parent];
-    uint64_t key = hash_mix(above ? above->row.tree.key : 1, hash_text(call->name));
+    uint64_t key = hash_mix(above ? above->row.tree.key : 1, hash_text(name));
 
     if (idmap_get(&tree->by_key, key) == NONE) {
-        struct call_node node = {{.name = call->name, .part = call->part, .inferred = true},
+        struct call_node node = {{.name = name, .part = part, .inferred = true},
                                  parent,
                                  above && above->is_built_in ? above->own_caller : parent,
-                                 above && is_built_in(call->name)};
+                                 NONE,
+                                 above && is_built_in(name)};
 
         node.row.tree.key = key;
         node.row.tree.depth = above ? above->row.tree.depth + 1 : 0;
@@ -72,30 +76,42 @@ static uint32_t find_node(struct call_tree *tree, uint32_t parent, const struct 
     return idmap_get(&tree->by_key, key);
 }
 
-static uint32_t add_call(struct call_tree *tree, uint32_t parent, const struct call *call)
+static uint32_t node_for(struct call_tree *tree, uint32_t parent, const char *name, enum step_part part)
 {
-    uint64_t address = hash_mix((uintptr_t)call->name, parent);
+    uint64_t address = hash_mix((uintptr_t)name, parent);
     uint32_t index = idmap_get(&tree->by_address, address);
 
     if (index == NONE)
-        idmap_put(&tree->by_address, address, index = find_node(tree, parent, call));
+        idmap_put(&tree->by_address, address, index = find_node(tree, parent, name, part));
+    if (parent != NONE)
+        tree->nodes.items[parent].latest_callee = index;
+    return index;
+}
+
+__attribute__((always_inline)) static inline uint32_t add_call(struct call_tree *tree, uint32_t parent,
+                                                               struct call call)
+{
+    uint32_t index = parent == NONE ? NONE : tree->nodes.items[parent].latest_callee;
+
+    if (index == NONE || tree->nodes.items[index].row.name != call.name)
+        index = node_for(tree, parent, call.name, call.part);
 
     struct call_node *node = &tree->nodes.items[index];
     struct gap_row *row = &node->row;
 
     row->count++;
-    row->total_ps = add_capped(row->total_ps, call->idle_ps);
+    row->total_ps = add_capped(row->total_ps, call.idle_ps);
     if (!node->is_built_in)
-        row->self_ps = add_capped(row->self_ps, call->idle_ps);
+        row->self_ps = add_capped(row->self_ps, call.idle_ps);
     if (!node->is_built_in && node->own_caller != NONE)
         tree->nodes.items[node->own_caller].row.self_ps =
-            add_capped(tree->nodes.items[node->own_caller].row.self_ps, -call->idle_ps);
-    if (call->idle_ps > row->longest_ps) {
-        row->longest_ps = call->idle_ps;
-        row->host = call->host;
-        row->track = call->track;
-        row->event = call->event;
-        row->longest = call->span;
+            add_capped(tree->nodes.items[node->own_caller].row.self_ps, -call.idle_ps);
+    if (call.idle_ps > row->longest_ps) {
+        row->longest_ps = call.idle_ps;
+        row->host = call.host;
+        row->track = call.track;
+        row->event = call.event;
+        row->longest = call.span;
     }
     return index;
 }
@@ -103,10 +119,10 @@ static uint32_t add_call(struct call_tree *tree, uint32_t parent, const struct c
 /* A step's marker, and a call that lasts for most of the capture, are around every gap and explain none. */
 static bool says_nothing(const struct walk_step *step)
 {
-    const struct label *label = track_label(step->track, step->ref);
+    const struct label *label = walk_label(step);
 
     return (label->flags & (LABEL_STEP_MARKER | LABEL_ASYNC)) ||
-           (step->track->has_roots && track_find_tag(step->track, step->ref, TAG_STEP_NUMBER)) ||
+           (track_has_tag(step->track, TAG_ROOT) && track_find_tag(step->track, step->ref, TAG_STEP_NUMBER)) ||
            (step->ref.lane + 1 < step->track->shown_lanes &&
             range_length(step->span) > range_length(step->track->span) / 10 * 9);
 }
@@ -116,12 +132,17 @@ static void explain_with(struct call_tree *tree, const struct host *host, const 
                          struct spans idle[IDLE_PARTS], const uint32_t roots[IDLE_PARTS])
 {
     size_t next_idle[IDLE_PARTS] = {0};
-    struct open_call stack[DEEPEST_CALL] = {{ALL_TIME, ALL_TIME.from_ps, NULL, {0}}}, *top = stack;
+    struct open_call stack[DEEPEST_CALL] = {{.span = ALL_TIME, .free_from_ps = ALL_TIME.from_ps}}, *top = stack;
     struct spans covered = {0};
     struct walk walk = {0};
     struct walk_step step;
 
-    memcpy(top->nodes, roots, sizeof top->nodes);
+    for (size_t i = 0; i < IDLE_PARTS; i++) {
+        top->nodes[i] = roots[i];
+        top->parts |= (unsigned)(idle[i].count > 0) << i;
+    }
+    if (!top->parts)
+        return;
     for (walk_add(&walk, track, range); walk_next(&walk, &step);) {
         if (says_nothing(&step))
             continue;
@@ -130,20 +151,23 @@ static void explain_with(struct call_tree *tree, const struct host *host, const 
 
         struct range span = {MAX(step.span.from_ps, top->free_from_ps), step.span.until_ps};
 
-        const char *name = track_label(track, step.ref)->name;
+        const char *name = walk_label(&step)->name;
 
         /* JAX records a call twice, one inside the other. */
         if (!range_length(span) || top + 1 == stack + DEEPEST_CALL || name == top->name)
             continue;
         top->free_from_ps = span.until_ps;
-        top[1] = (struct open_call){span, span.from_ps, name, {0}};
-        for (size_t i = 0; i < IDLE_PARTS; i++) {
-            int64_t time_ps = top->nodes[i] != NONE ? spans_time_near(&idle[i], span, &next_idle[i]) : 0;
+        top[1] = (struct open_call){span, span.from_ps, name, .parts = 0};
+        for (unsigned parts = top->parts; parts; parts &= parts - 1) {
+            unsigned i = (unsigned)__builtin_ctz(parts);
+            int64_t time_ps = top->is_all_idle ? range_length(span) : spans_time_near(&idle[i], span, &next_idle[i]);
 
-            top[1].nodes[i] = !time_ps ? NONE
-                                       : add_call(tree, top->nodes[i],
-                                                  &(struct call){name, (enum step_part)(STEP_INPUT + i), time_ps, host,
-                                                                 track, step.ref, span});
+            if (!time_ps)
+                continue;
+            top[1].parts |= 1U << i;
+            top[1].is_all_idle = time_ps == range_length(span);
+            top[1].nodes[i] = add_call(tree, top->nodes[i],
+                                       (struct call){name, STEP_INPUT + i, time_ps, host, track, step.ref, span});
         }
         if (top++ == stack)
             spans_add(&covered, span);
@@ -181,7 +205,7 @@ static void explain(struct call_tree *tree, const struct host *host, const struc
         for (const struct range *gap = idle[i].items; gap && gap < idle[i].items + idle[i].count; gap++)
             roots[i] = add_call(
                 tree, NONE,
-                &(struct call){headings[i], (enum step_part)(STEP_INPUT + i), range_length(*gap), host, .span = *gap});
+                (struct call){headings[i], (enum step_part)(STEP_INPUT + i), range_length(*gap), host, .span = *gap});
         free(part.items);
     }
     /* The main thread is first, and only waits while another, such as autograd's, has a call open. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/links.h"
+#include "analysis/regions.h"
 #include "base/units.h"
 #include "model/walk.h"
 
@@ -25,6 +26,7 @@ struct grouper {
     struct arena *arena;
     VEC(struct place) reached; /* consumers that have yet to take in what they enclose */
     bool has_executors;
+    struct regions regions;
 };
 
 static const struct track *track_at(const struct grouper *grouper, struct place place)
@@ -39,13 +41,18 @@ static uint32_t peek(const struct groups *groups, struct place place)
     return lane ? lane[place.ref.index] - 1 : NONE;
 }
 
-static void assign(struct grouper *grouper, struct place place, uint32_t group)
+static uint32_t *lane_groups(struct grouper *grouper, struct place place)
 {
     uint32_t **lane = &grouper->groups->of[place.track][place.ref.lane];
 
     if (!*lane)
         *lane = arena_new(grouper->arena, uint32_t, track_at(grouper, place)->lanes[place.ref.lane].count);
-    (*lane)[place.ref.index] = group + 1;
+    return *lane;
+}
+
+static void assign(struct grouper *grouper, struct place place, uint32_t group)
+{
+    lane_groups(grouper, place)[place.ref.index] = group + 1;
 }
 
 static uint32_t add_group(struct grouper *grouper, const char *name, int64_t number, struct range root)
@@ -110,32 +117,36 @@ static void claim(struct grouper *grouper, struct place place, uint32_t group)
     }
 }
 
-static int64_t region_end(const struct track *track, struct event_ref start)
-{
-    struct range from_start = {track_event(track, start)->start_ps, ALL_TIME.until_ps};
-    struct walk walk = {0};
-    struct walk_step step;
-    int open = 0;
-
-    walk_add(&walk, track, from_start);
-    while (walk_next(&walk, &step)) {
-        uint32_t flags = track_label(track, step.ref)->flags;
-
-        open += (flags & LABEL_REGION_START) != 0;
-        if ((flags & LABEL_REGION_STOP) && open && !--open) {
-            walk_stop(&walk);
-            return step.span.from_ps;
-        }
-    }
-    return from_start.from_ps;
-}
-
 static bool is_executor_work(const struct track *track, struct event_ref ref, struct range region)
 {
     for (; ref.lane != NONE && range_encloses(region, track_span(track, ref)); ref = track_parent(track, ref))
         if (track_label(track, ref)->flags & LABEL_EXECUTOR)
             return true;
     return false;
+}
+
+/* Claims the events of one lane that lie inside the span. */
+static void claim_inside(struct grouper *grouper, struct place place, struct range span, bool spares_executors,
+                         uint32_t group)
+{
+    const struct track *track = track_at(grouper, place);
+    const struct lane *lane = &track->lanes[place.ref.lane];
+    uint32_t first = lane_first_starting(lane, span.from_ps), end = lane_next_starting(lane, first, span.until_ps + 1);
+
+    if (first == end || (end -= lane_span(lane, end - 1).until_ps > span.until_ps) == first)
+        return;
+
+    uint32_t *groups = lane_groups(grouper, place);
+    bool is_picky = spares_executors || lane->columns[COLUMN_ASYNC].blocks;
+
+    for (uint32_t i = first; i < end; i++) {
+        for (uint32_t tagged = is_picky ? i : packed_next_set(lane->columns[COLUMN_TAGS], i, end); i < tagged; i++)
+            groups[i] = groups[i] ? groups[i] : group + 1;
+        place.ref.index = i;
+        if (i < end && !groups[i] && !(track_label(track, place.ref)->flags & LABEL_ASYNC) &&
+            !(spares_executors && is_executor_work(track, place.ref, span)))
+            claim(grouper, place, group);
+    }
 }
 
 static void claim_with_contents(struct grouper *grouper, struct place place, uint32_t group)
@@ -147,18 +158,11 @@ static void claim_with_contents(struct grouper *grouper, struct place place, uin
 
     claim(grouper, place, group);
     if (is_region)
-        span.until_ps = region_end(track, place.ref);
+        span.until_ps = region_end(&grouper->regions, track, place.ref);
     if ((flags & LABEL_ASYNC) || !range_length(span))
         return;
-    for (uint32_t lane = is_region ? 0 : place.ref.lane + 1; lane < track->lane_count; lane++) {
-        struct place inside = {place.track, {lane, lane_first_starting(&track->lanes[lane], span.from_ps)}};
-
-        for (; inside.ref.index < track->lanes[lane].count && range_encloses(span, track_span(track, inside.ref));
-             inside.ref.index++)
-            if (peek(grouper->groups, inside) == NONE && !(track_label(track, inside.ref)->flags & LABEL_ASYNC) &&
-                !(is_region && grouper->has_executors && is_executor_work(track, inside.ref, span)))
-                claim(grouper, inside, group);
-    }
+    for (uint32_t lane = is_region ? 0 : place.ref.lane + 1; lane < track->lane_count; lane++)
+        claim_inside(grouper, (struct place){place.track, {lane, 0}}, span, is_region && grouper->has_executors, group);
 }
 
 static void open_group(struct grouper *grouper, struct place root)
@@ -211,12 +215,13 @@ static void group_from_roots(struct grouper *grouper)
     for (uint32_t i = 0; i < host->tracks.count; i++) {
         const struct track *track = &host->tracks.items[i];
 
-        for (uint32_t lane = 0; track->tags && track->role == TRACK_THREAD && lane < track->shown_lanes; lane++) {
-            for (struct event_ref ref = {lane, 0}; ref.index < track->lanes[lane].count; ref.index++) {
+        bool has_any = track_has_tag(track, TAG_ROOT) || track_has_tag(track, TAG_NOT_A_STEP);
+
+        for (uint32_t lane = 0; has_any && track->role == TRACK_THREAD && lane < track->shown_lanes; lane++) {
+            for (struct event_ref ref = {lane, 0}; track_next_tagged(track, &ref); ref.index++) {
                 for (const struct tag *tag = track_tags(track, ref); tag; tag = tag_next(tag)) {
                     if (tag->kind == TAG_ROOT)
-                        vec_push(&roots,
-                                 (struct root){{i, ref}, tag->type, tag->value, track_event(track, ref)->start_ps});
+                        vec_push(&roots, (struct root){{i, ref}, tag->type, tag->value, track_start(track, ref)});
                     else if (tag->kind == TAG_NOT_A_STEP)
                         idmap_put(&pipeline_calls, tag->value, 0);
                 }
@@ -254,8 +259,7 @@ static bool lift_to_stand_in(struct grouper *grouper, const struct process *proc
         struct range span = lane_span(modules->lanes, i);
         struct place step = {process->first_track, {0, lane_first_touching(steps->lanes, span.from_ps)}};
 
-        if (group == NONE || step.ref.index == steps->lanes->count ||
-            track_event(steps, step.ref)->start_ps > span.until_ps)
+        if (group == NONE || step.ref.index == steps->lanes->count || track_start(steps, step.ref) > span.until_ps)
             continue;
         if (peek(grouper->groups, step) == NONE)
             assign(grouper, step, group);
@@ -325,6 +329,7 @@ static const void *compute_groups(const void *owner, uint64_t key, struct arena 
     }
     arena_adopt(arena, grouper.groups->all.items);
     free(grouper.reached.items);
+    regions_free(&grouper.regions);
     return grouper.groups;
 }
 
@@ -338,21 +343,50 @@ struct group_cursor group_cursor(const struct host *host, const struct track *tr
     const struct track *stand_in = stand_in_of(host, track_process(host, track));
 
     return (struct group_cursor){host_groups(host)->of[(stand_in ? stand_in : track) - host->tracks.items],
-                                 stand_in == track ? NULL : stand_in, 0};
+                                 stand_in == track ? NULL : stand_in, 0, NO_TIME};
 }
 
-uint32_t group_of(struct group_cursor *cursor, struct event_ref ref, struct range span)
+uint32_t group_of_stand_in(struct group_cursor *cursor, struct range span)
 {
-    if (cursor->stand_in) {
-        const struct lane *lane = cursor->stand_in->lanes;
+    const struct lane *lane = cursor->stand_in->lanes;
 
-        while (cursor->next < lane->count && lane_span(lane, cursor->next).until_ps <= span.from_ps)
-            cursor->next++;
-        if (cursor->next == lane->count || lane->events[cursor->next].start_ps > span.until_ps)
-            return NONE;
-        ref = (struct event_ref){0, cursor->next};
+    for (; cursor->span.until_ps <= span.from_ps && cursor->next < lane->count; cursor->next++)
+        cursor->span = lane_span(lane, cursor->next);
+    if (cursor->span.until_ps <= span.from_ps || cursor->span.from_ps > span.until_ps || !cursor->of[0])
+        return NONE;
+    return cursor->of[0][cursor->next - 1] - 1;
+}
+
+/* On the host, work that a step only set going, such as a prefetch, does not lengthen it. */
+static bool lengthens_step(const struct host *host, const struct track *track, struct event_ref ref)
+{
+    uint32_t op = track_label(track, ref)->op;
+
+    return is_device(track_process(host, track)) || (op != NONE && host->ops.items[op].named_only);
+}
+
+/* Of neighbours in one group, only the first and the last matter. */
+static void add_lane_to_spans(const struct host *host, const struct track *track, uint32_t index,
+                              const uint32_t *groups, struct range *spans)
+{
+    const struct lane *lane = &track->lanes[index];
+
+    for (uint32_t first = 0, end = 0; first < lane->count; first = end) {
+        uint32_t group = groups[first];
+
+        while (end < lane->count && groups[end] == group)
+            end++;
+        while (group && first < end && !lengthens_step(host, track, (struct event_ref){index, first}))
+            first++;
+        if (!group || first == end)
+            continue;
+
+        uint32_t last = end - 1;
+
+        while (!lengthens_step(host, track, (struct event_ref){index, last}))
+            last--;
+        spans[group - 1] = range_union(spans[group - 1], range_union(lane_span(lane, first), lane_span(lane, last)));
     }
-    return cursor->of[ref.lane] ? cursor->of[ref.lane][ref.index] - 1 : NONE;
 }
 
 static const void *compute_spans(const void *owner, uint64_t process_index, struct arena *arena)
@@ -364,21 +398,10 @@ static const void *compute_spans(const void *owner, uint64_t process_index, stru
 
     for (size_t i = 0; i < groups->all.count; i++)
         spans[i] = NO_TIME;
-    for (uint32_t i = process->first_track; i < process->first_track + process->track_count; i++) {
-        const struct track *track = &host->tracks.items[i];
-
-        for (uint32_t lane = 0; lane < track->shown_lanes; lane++) {
-            for (struct event_ref ref = {lane, 0}; groups->of[i][lane] && ref.index < track->lanes[lane].count;
-                 ref.index++) {
-                uint32_t group = peek(groups, (struct place){i, ref});
-
-                /* On the host, work that a step only set going, such as a prefetch, does not lengthen it. */
-                if (group != NONE && (is_device(process) || (track_label(track, ref)->op != NONE &&
-                                                             host->ops.items[track_label(track, ref)->op].named_only)))
-                    spans[group] = range_union(spans[group], track_span(track, ref));
-            }
-        }
-    }
+    for (uint32_t i = process->first_track; i < process->first_track + process->track_count; i++)
+        for (uint32_t lane = 0; lane < host->tracks.items[i].shown_lanes; lane++)
+            if (groups->of[i][lane])
+                add_lane_to_spans(host, &host->tracks.items[i], lane, groups->of[i][lane], spans);
     return spans;
 }
 

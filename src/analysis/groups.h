@@ -27,10 +27,18 @@ struct group_cursor {
     uint32_t *const *of;
     const struct track *stand_in; /* on a TPU, the steps or modules, whose groups the ops take */
     uint32_t next;
+    struct range span; /* of the one before that */
 };
 
 struct group_cursor group_cursor(const struct host *host, const struct track *track);
 
+uint32_t group_of_stand_in(struct group_cursor *cursor, struct range span);
+
 /* NONE if it has no group. */
-uint32_t group_of(struct group_cursor *cursor, struct event_ref ref, struct range span);
+static inline uint32_t group_of(struct group_cursor *cursor, struct event_ref ref, struct range span)
+{
+    if (cursor->stand_in)
+        return group_of_stand_in(cursor, span);
+    return cursor->of[ref.lane] ? cursor->of[ref.lane][ref.index] - 1 : NONE;
+}
 #endif

@@ -9,12 +9,12 @@ struct observer {
     const struct host *host;
     struct classifier classifier;
     struct host_activity *activity;
+    bool *is_ordinary, *is_no_input; /* by label, as far as they are met */
 };
 
 static bool is_marker(const struct track *track, struct event_ref ref)
 {
-    return (track_label(track, ref)->flags & LABEL_STEP_MARKER) ||
-           (track->has_roots && track_find_tag(track, ref, TAG_ROOT));
+    return (track_label(track, ref)->flags & LABEL_STEP_MARKER) || track_find_tag(track, ref, TAG_ROOT);
 }
 
 static bool launches(struct observer *observer, const struct track *track)
@@ -58,16 +58,43 @@ static bool holds_the_training(struct observer *observer, const struct walk_step
     return false;
 }
 
-static enum activity activity_at(struct observer *observer, const struct walk_step *step)
+static enum activity activity_at(struct observer *observer, const struct track *track, struct event_ref ref)
 {
-    enum activity activity = classify(&observer->classifier, track_label_id(step->track, step->ref));
-    const struct tag *call = track_find_tag(step->track, step->ref, TAG_FUNCTION_CALL);
+    const struct tag *call = track_find_tag(track, ref, TAG_FUNCTION_CALL);
 
     if (call && call->type % CALL_MODES == CALL_TRACED)
         return ACTIVITY_COMPILE;
-    if (is_marker(step->track, step->ref) || (track_label(step->track, step->ref)->flags & LABEL_ASYNC))
+    if (is_marker(track, ref) || (track_label(track, ref)->flags & LABEL_ASYNC))
         return ACTIVITY_WRAPPER;
-    return activity;
+    return classify(&observer->classifier, track_label_id(track, ref));
+}
+
+/* Most calls are ordinary ones inside others, so this goes down lane by lane and steps over what is covered. */
+static void add_ordinary_work(struct observer *observer, const struct track *track, struct spans *work)
+{
+    struct spans more = {0};
+
+    for (uint32_t index = 0; index < track->shown_lanes; index++) {
+        const struct lane *lane = &track->lanes[index];
+        size_t cover = 0;
+
+        for (uint32_t i = 0; i < lane->count; i++) {
+            struct range span = lane_span(lane, i);
+
+            if (cover < work->count && work->items[cover].until_ps <= span.from_ps)
+                cover = spans_first_after(work, span.from_ps);
+            if (cover < work->count && range_encloses(work->items[cover], span))
+                i = MAX(i + 2, lane_next_starting(lane, i, work->items[cover].until_ps)) - 2;
+            else if (activity_at(observer, track, (struct event_ref){index, i}) == ACTIVITY_OTHER)
+                spans_add(&more, span);
+        }
+        if (more.count > work->count / 8 || index + 1 == track->shown_lanes) {
+            spans_settle(&more);
+            spans_unite(work, &more);
+            more.count = 0;
+        }
+    }
+    free(more.items);
 }
 
 static bool covers(const struct spans *spans, struct range range)
@@ -78,14 +105,15 @@ static bool covers(const struct spans *spans, struct range range)
 static void observe_thread(struct observer *observer, const struct track *track)
 {
     struct spans doing[ACTIVITY_COUNT] = {0};
-    struct walk walk = {0};
+    struct walk walk = {.skipped = track_has_tag(track, TAG_FUNCTION_CALL) ? NULL : observer->is_ordinary};
     struct walk_step step;
 
     for (walk_add(&walk, track, ALL_TIME); walk_next(&walk, &step);) {
-        enum activity activity = activity_at(observer, &step);
+        enum activity activity = activity_at(observer, track, step.ref);
         bool is_in_input = covers(&doing[ACTIVITY_INPUT], step.span) || covers(&doing[ACTIVITY_LOADER], step.span);
 
-        if (activity == ACTIVITY_WRAPPER || !range_length(step.span) || covers(&doing[activity], step.span))
+        observer->is_ordinary[step.label] = classify(&observer->classifier, step.label) >= ACTIVITY_WRAPPER;
+        if (activity >= ACTIVITY_WRAPPER || !range_length(step.span) || covers(&doing[activity], step.span))
             continue;
         if (activity == ACTIVITY_LOADER && !is_in_input && holds_the_training(observer, &step))
             activity = ACTIVITY_OTHER;
@@ -95,6 +123,8 @@ static void observe_thread(struct observer *observer, const struct track *track)
             vec_push(&observer->activity->inputs, (struct host_call){track, step.ref, activity});
         spans_add(&doing[activity], step.span);
     }
+    spans_settle(&doing[ACTIVITY_OTHER]);
+    add_ordinary_work(observer, track, &doing[ACTIVITY_OTHER]);
     for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
         spans_settle(&doing[activity]);
         if (activity > ACTIVITY_WAIT)
@@ -112,12 +142,13 @@ static void observe_helper(struct observer *observer, const struct track *track)
     struct host_activity *activity = observer->activity;
     struct group_cursor groups = group_cursor(observer->host, track);
     struct spans waits = {0};
-    struct walk walk = {0};
+    struct walk walk = {.skipped = observer->is_no_input};
     struct walk_step step;
 
     for (walk_add(&walk, track, ALL_TIME); walk_next(&walk, &step);) {
-        if (classify(&observer->classifier, track_label_id(track, step.ref)) == ACTIVITY_INPUT &&
-            group_of(&groups, step.ref, step.span) != NONE && !covers(&waits, step.span)) {
+        observer->is_no_input[step.label] = classify(&observer->classifier, step.label) != ACTIVITY_INPUT;
+        if (!observer->is_no_input[step.label] && group_of(&groups, step.ref, step.span) != NONE &&
+            !covers(&waits, step.span)) {
             spans_add(&waits, step.span);
             vec_push(&activity->inputs, (struct host_call){track, step.ref, ACTIVITY_INPUT});
         }
@@ -130,7 +161,8 @@ static const void *observe(const void *owner, uint64_t key, struct arena *arena)
 {
     const struct host *host = owner;
     struct host_activity *activity = arena_new(arena, struct host_activity, 1);
-    struct observer observer = {host, classifier_open(host), activity};
+    struct observer observer = {host, classifier_open(host), activity, xcalloc(host->labels.count, sizeof(bool)),
+                                xcalloc(host->labels.count, sizeof(bool))};
 
     for (size_t i = 0; i < host->tracks.count; i++) {
         const struct track *track = &host->tracks.items[i];
@@ -152,6 +184,8 @@ static const void *observe(const void *owner, uint64_t key, struct arena *arena)
     arena_adopt(arena, activity->syncs.items);
     arena_adopt(arena, activity->inputs.items);
     arena_adopt(arena, activity->threads.items);
+    free(observer.is_ordinary);
+    free(observer.is_no_input);
     classifier_close(&observer.classifier);
     return activity;
 }

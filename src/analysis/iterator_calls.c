@@ -51,7 +51,7 @@ static void collect_thread(struct collector *in, const struct track *track)
             if (parent && range_encloses(producing, step.span))
                 idmap_put(&in->producers, hash_mix(hash_mix(1, produced), parent->value), open);
             producing = NO_TIME;
-        } else if (element && ends_with(track_label(track, step.ref)->name, "Produce")) {
+        } else if (element && ends_with(walk_label(&step)->name, "Produce")) {
             producing = step.span;
             produced = element->value;
         } else if (element && open != NONE) {

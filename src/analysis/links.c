@@ -55,11 +55,11 @@ static void visit_ends(const struct host *host, struct links *links)
         const struct track *track = &host->tracks.items[i];
 
         for (uint32_t lane = 0; track->link_count && lane < track->shown_lanes; lane++) {
-            for (struct event_ref ref = {lane, 0}; ref.index < track->lanes[lane].count; ref.index++) {
+            for (struct event_ref ref = {lane, 0}; track_next_tagged(track, &ref); ref.index++) {
                 for (const struct tag *tag = track_tags(track, ref); tag; tag = tag_next(tag)) {
                     if (is_link(tag) && links->ends)
                         links->ends[--links->bucket_starts[bucket_of(links, tag)]] =
-                            (struct link_end){*tag, i, ref, track_event(track, ref)->start_ps};
+                            (struct link_end){*tag, i, ref, track_start(track, ref)};
                     else if (is_link(tag))
                         links->bucket_starts[bucket_of(links, tag)]++;
                 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "model/lane_builder.h"
+
 enum { WORD = 64, PIECE_WORDS = 2048 };
 
 /* Part of a lane. */
@@ -58,19 +60,17 @@ static void scan_piece(void *context, size_t index)
 
 static void copy_events(const struct lane *lane, struct lane_matches *matches, struct arena *arena)
 {
-    struct lane *only = &matches->only;
+    struct lane_builder only = {0};
 
-    only->events = arena_new(arena, struct event, matches->count);
     for (uint32_t word = 0; word < matches->words; word++) {
-        for (uint64_t bits = matches->bits[word]; bits; bits &= bits - 1, only->count++) {
+        for (uint64_t bits = matches->bits[word]; bits; bits &= bits - 1) {
             uint32_t index = word * WORD + (uint32_t)__builtin_ctzll(bits);
 
-            packed_append(&only->labels, only->count, lane_label(lane, index));
-            only->events[only->count] = lane->events[index];
-            only->events[only->count].busy_ps = lane_busy_before(only, only->count) + lane_duration(lane, index);
+            lane_builder_append(&only, lane_span(lane, index), lane_label(lane, index), NONE, arena);
         }
     }
-    packed_finish(&only->labels, only->count, arena);
+    lane_builder_finish(&only, arena);
+    matches->only = only.lane;
 }
 
 static void count_track(struct finder *finder, struct track_matches *track)

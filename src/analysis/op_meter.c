@@ -81,7 +81,7 @@ static void count_kernel(struct meter *meter, const struct walk_step *step, uint
 {
     struct stretch *stretch = &meter->stretch;
     const struct tag *tag = track_find_tag(step->track, step->ref, TAG_SCOPE_RANGE);
-    const char *name = track_label(step->track, step->ref)->name;
+    const char *name = walk_label(step)->name;
     size_t kind = 0;
 
     if (tag && tag->type) {
@@ -162,7 +162,7 @@ __attribute__((always_inline)) static inline void measure_event(struct meter *me
     const struct device_times *device = meter->device;
     const struct track *track = step->track;
     int64_t time_ps = range_length(device_span),
-            clock_scale = packed_get(&step->lane->columns[COLUMN_CLOCK_SCALE], step->ref.index);
+            clock_scale = packed_get(step->lane->columns[COLUMN_CLOCK_SCALE], step->ref.index);
     double part = 1;
 
     if (!range_encloses(device->range, step->span)) {
@@ -190,7 +190,8 @@ __attribute__((always_inline)) static inline void measure_event(struct meter *me
         time->runs += part;
     }
     if (track->role != TRACK_OPS || track->tags || device->host->has_eager_ops)
-        add_details(meter, &(struct walk_step){track, step->lane, step->ref, step->span, 0}, op, time_ps, part);
+        add_details(meter, &(struct walk_step){track, step->lane, step->ref, step->span, step->label, 0}, op, time_ps,
+                    part);
 }
 
 /* Whether an event that comes next leaves all earlier ones behind. */
@@ -211,7 +212,7 @@ static struct range measure(struct op_sums *sums, const struct device_times *dev
     struct walk_step step;
 
     for (walk_add(&walk, track, within); !is_cancelled(progress) && walk_next(&walk, &step);) {
-        const struct label *label = &track->labels[lane_label(step.lane, step.ref.index)];
+        const struct label *label = walk_label(&step);
 
         if (!counts(device->host, track, label))
             continue;

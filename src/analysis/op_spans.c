@@ -5,16 +5,15 @@
 #include "analysis/groups.h"
 #include "analysis/op_facts.h"
 #include "base/text.h"
+#include "model/track_builder.h"
 #include "model/walk.h"
 
-enum { DEEPEST_PATH = 64 };
+enum { DEEPEST_PATH = 64, LEAF_BATCH = 256 };
 
 /* The derived labels that one stored label stands under, outermost first. */
 struct path {
     uint32_t first, count;
-    uint32_t op; /* NONE for an event that takes no part */
-    bool known, in_program;
-    uint64_t program;
+    bool known;
 };
 
 struct level {
@@ -22,12 +21,13 @@ struct level {
     struct range span;
 };
 
+/* Makes one of the tracks. */
 struct joiner {
     const struct track *base;
     const struct op *ops;
     enum track_kind kind;
     struct arena *arena;
-    struct track_builder *builder;
+    struct track_builder builder;
 
     struct path *paths; /* by stored label */
     VEC(uint32_t) parts;
@@ -36,12 +36,29 @@ struct joiner {
 
     struct level open[DEEPEST_PATH];
     uint32_t depth;
+    int64_t until_ps;
+};
+
+/* An op with none inside it. */
+struct leaf {
+    struct range span;
+    uint32_t label;
+    bool starts_run; /* of its program, or a step */
+    bool runs_again; /* its op is that of the leaf before, in a new run */
+    bool minds_gaps;
+};
+
+/* Finds the leaves once, for all the joiners. */
+struct leaves {
+    const struct op *ops;
     struct group_cursor groups;
     struct {
         uint32_t group, first_label, op, op_first_label;
         uint64_t program, scope_range;
-        int64_t until_ps;
     } last;
+    struct leaf batch[LEAF_BATCH];
+    size_t count;
+    VEC(struct joiner) joiners;
 };
 
 static void add_part(struct joiner *joiner, struct slice identity, struct slice name, uint32_t op)
@@ -109,119 +126,144 @@ static void add_path(struct joiner *joiner, const struct label *label)
         add_part(joiner, slice_of(op->source), slice_of(base_name(op->source)), label->op);
 }
 
-static const struct path *path_of(struct joiner *joiner, uint32_t label)
+static struct path path_of(struct joiner *joiner, uint32_t label)
 {
-    struct path *path = &joiner->paths[label];
+    uint32_t first = (uint32_t)joiner->parts.count;
 
-    if (path->known)
-        return path;
-    const struct label *stored = &joiner->base->labels[label];
-    *path = (struct path){
-        .first = (uint32_t)joiner->parts.count, .op = stored->flags & LABEL_ASYNC ? NONE : stored->op, .known = true};
-    if (path->op != NONE) {
-        add_path(joiner, stored);
-        path->count = MIN((uint32_t)joiner->parts.count - path->first, DEEPEST_PATH);
-        path->in_program = *joiner->ops[path->op].program;
-        path->program = joiner->ops[path->op].program_id;
+    if (!joiner->paths[label].known) {
+        add_path(joiner, &joiner->base->labels[label]);
+        joiner->paths[label] = (struct path){first, MIN((uint32_t)joiner->parts.count - first, DEEPEST_PATH), true};
     }
-    return path;
+    return joiner->paths[label];
 }
 
-static void close_from(struct joiner *joiner, uint32_t depth)
+static inline void close_from(struct joiner *joiner, uint32_t depth)
 {
-    for (uint32_t level = depth; level < joiner->depth; level++)
-        track_builder_append(joiner->builder, level, joiner->open[level].span, joiner->open[level].label);
-    joiner->depth = MIN(joiner->depth, depth);
-}
+    for (; joiner->depth > depth; joiner->depth--) {
+        const struct level *level = &joiner->open[joiner->depth - 1];
 
-/* Closes what a new step, a new run of the program or a new run of the op ends. Nothing marks a run on a stream,
- * but within one its first kernel does not come round again, loops aside. */
-static void close_at_boundary(struct joiner *joiner, const struct walk_step *step, uint32_t label)
-{
-    uint32_t group = group_of(&joiner->groups, step->ref, step->span);
-    bool on_stream = joiner->base->role == TRACK_STREAM;
-    uint64_t program = joiner->paths[label].program;
-    uint32_t op = joiner->paths[label].op;
-
-    if (group != joiner->last.group || program != joiner->last.program || joiner->last.first_label == NONE ||
-        (on_stream && joiner->paths[label].in_program && label == joiner->last.first_label)) {
-        close_from(joiner, 0);
-        joiner->last.group = group;
-        joiner->last.program = program;
-        joiner->last.first_label = label;
+        track_builder_append(&joiner->builder, joiner->depth - 1, level->span, level->label);
     }
-    if (joiner->kind != DERIVED_XLA_OPS)
-        return;
-    const struct tag *tag = track_find_tag(joiner->base, step->ref, TAG_SCOPE_RANGE);
-    bool runs_again = tag ? tag->value != joiner->last.scope_range : label == joiner->last.op_first_label;
-    if (op == joiner->last.op && runs_again && joiner->depth)
-        close_from(joiner, joiner->depth - 1);
-    if (op != joiner->last.op || runs_again)
-        joiner->last.op_first_label = label;
-    joiner->last.op = op;
-    joiner->last.scope_range = tag ? tag->value : 0;
 }
 
-static void join(struct joiner *joiner, const struct walk_step *step)
+static inline void join(struct joiner *joiner, const struct leaf *leaf)
 {
-    uint32_t label = track_label_id(joiner->base, step->ref), same = 0;
-    const struct path *path = &joiner->paths[label];
-    struct range span = {MAX(step->span.from_ps, joiner->last.until_ps), step->span.until_ps};
+    struct path path = path_of(joiner, leaf->label);
+    struct range span = {MAX(leaf->span.from_ps, joiner->until_ps), leaf->span.until_ps};
+    uint32_t same = 0;
 
-    close_at_boundary(joiner, step, label);
     /* A scope may hold ops of the compiler's own, such as copies. One op or line may not. */
-    if (!path->count && joiner->kind != DERIVED_SCOPES && joiner->kind != DERIVED_MODULES)
+    if (leaf->starts_run || (!path.count && joiner->kind != DERIVED_SCOPES && joiner->kind != DERIVED_MODULES))
         close_from(joiner, 0);
-    if (!path->count || !range_length(span))
+    else if (leaf->runs_again && joiner->kind == DERIVED_XLA_OPS && joiner->depth)
+        close_from(joiner, joiner->depth - 1);
+    if (!path.count || !range_length(span))
         return;
-    const uint32_t *parts = &joiner->parts.items[path->first];
-    /* Where no step holds ops together, or a thread does other work between them, a long gap parts them. */
-    bool minds_gaps =
-        joiner->base->role == TRACK_THREAD || (joiner->base->role == TRACK_OPS && joiner->last.group == NONE);
-    for (; same < MIN(path->count, joiner->depth) && joiner->open[same].label == parts[same]; same++) {
+
+    const uint32_t *parts = &joiner->parts.items[path.first];
+
+    for (; same < MIN(path.count, joiner->depth) && joiner->open[same].label == parts[same]; same++) {
         struct range *open = &joiner->open[same].span;
 
-        if (minds_gaps && span.from_ps - open->until_ps > 2 * range_length(*open))
+        if (leaf->minds_gaps && span.from_ps - open->until_ps > 2 * (open->until_ps - open->from_ps))
             break;
         open->until_ps = span.until_ps;
     }
     close_from(joiner, same);
-    for (; joiner->depth < path->count; joiner->depth++)
-        joiner->open[joiner->depth] = (struct level){parts[joiner->depth], span};
-    joiner->last.until_ps = span.until_ps;
+    for (; same < path.count; same++)
+        joiner->open[same] = (struct level){parts[same], span};
+    joiner->depth = same;
+    joiner->until_ps = span.until_ps;
 }
 
-void derive_op_spans(const struct host *host, struct track_id id, struct track *track, struct track_builder *builder,
-                     struct arena *arena)
+static void join_batch(struct leaves *leaves)
 {
-    const struct track *base = &host->tracks.items[id.base];
-    struct joiner joiner = {
-        .base = base,
-        .ops = id.kind <= DERIVED_XLA_OPS ? host->ops.items : host_ops(host),
-        .kind = (enum track_kind)id.kind,
-        .arena = arena,
-        .builder = builder,
-        .paths = xcalloc(base->label_count, sizeof *joiner.paths),
-        .groups = group_cursor(host, base),
-        .last = {.first_label = NONE, .op = NONE, .until_ps = ALL_TIME.from_ps},
-    };
+    for (size_t i = 0; i < leaves->joiners.count; i++)
+        for (const struct leaf *leaf = leaves->batch; leaf < leaves->batch + leaves->count; leaf++)
+            join(&leaves->joiners.items[i], leaf);
+    leaves->count = 0;
+}
+
+static bool runs_again(struct leaves *leaves, const struct walk_step *step, uint32_t op)
+{
+    const struct tag *tag = track_find_tag(step->track, step->ref, TAG_SCOPE_RANGE);
+    bool is_new_run = tag ? tag->value != leaves->last.scope_range : step->label == leaves->last.op_first_label;
+    bool is_same_op = op == leaves->last.op;
+
+    if (!is_same_op || is_new_run)
+        leaves->last.op_first_label = step->label;
+    leaves->last.op = op;
+    leaves->last.scope_range = tag ? tag->value : 0;
+    return is_same_op && is_new_run;
+}
+
+/* Nothing marks a run on a stream, but within one its first kernel does not come round again, loops aside. */
+static inline void add_leaf(struct leaves *leaves, const struct walk_step *step)
+{
+    uint32_t group = group_of(&leaves->groups, step->ref, step->span), index = walk_label(step)->op;
+    const struct op *op = &leaves->ops[index];
+    enum track_role role = step->track->role;
+    struct leaf leaf = {step->span, step->label, .runs_again = role == TRACK_STREAM && runs_again(leaves, step, index)};
+
+    if (group != leaves->last.group || op->program_id != leaves->last.program || leaves->last.first_label == NONE ||
+        (role == TRACK_STREAM && *op->program && step->label == leaves->last.first_label)) {
+        leaf.starts_run = true;
+        leaves->last.group = group;
+        leaves->last.program = op->program_id;
+        leaves->last.first_label = step->label;
+    }
+    /* Where no step holds ops together, or a thread does other work between them, a long gap parts them. */
+    leaf.minds_gaps = role == TRACK_THREAD || (role == TRACK_OPS && group == NONE);
+    leaves->batch[leaves->count++] = leaf;
+    if (leaves->count == LEAF_BATCH)
+        join_batch(leaves);
+}
+
+static void join_leaves(struct leaves *leaves, const struct track *base)
+{
     struct walk walk = {.only_ops = true};
     struct walk_step step, held = {0};
 
     /* An op is held back until the next shows that it is not a loop or call around others. */
     for (walk_add(&walk, base, ALL_TIME); walk_next(&walk, &step);) {
-        if (path_of(&joiner, track_label_id(base, step.ref))->op == NONE || !range_length(step.span))
+        if ((walk_label(&step)->flags & LABEL_ASYNC) || !range_length(step.span))
             continue;
         if (held.track && !range_encloses(held.span, step.span))
-            join(&joiner, &held);
+            add_leaf(leaves, &held);
         held = step;
     }
     if (held.track)
-        join(&joiner, &held);
-    close_from(&joiner, 0);
-    track->labels = arena_adopt(arena, joiner.labels.items);
-    track->label_count = joiner.labels.count;
-    free(joiner.paths);
-    free(joiner.parts.items);
-    intern_free(&joiner.identities);
+        add_leaf(leaves, &held);
+    join_batch(leaves);
+}
+
+static void finish_track(struct joiner *joiner, struct track *track)
+{
+    close_from(joiner, 0);
+    track_builder_finish(&joiner->builder, track, joiner->arena);
+    track->labels = arena_adopt(joiner->arena, joiner->labels.items);
+    track->label_count = joiner->labels.count;
+    free(joiner->paths);
+    free(joiner->parts.items);
+    intern_free(&joiner->identities);
+}
+
+void derive_op_spans(const struct host *host, const struct track *base, struct track *const tracks[SHOWN_KINDS],
+                     struct arena *arena)
+{
+    struct leaves leaves = {.ops = host->ops.items, .last = {.first_label = NONE, .op = NONE}};
+
+    for (enum track_kind kind = 0; kind < SHOWN_KINDS; kind++)
+        if (tracks[kind])
+            vec_push(&leaves.joiners, (struct joiner){.base = base,
+                                                      .ops = kind <= DERIVED_XLA_OPS ? host->ops.items : host_ops(host),
+                                                      .kind = kind,
+                                                      .arena = arena,
+                                                      .paths = xcalloc(base->label_count, sizeof(struct path)),
+                                                      .until_ps = ALL_TIME.from_ps});
+    leaves.groups = group_cursor(host, base);
+    join_leaves(&leaves, base);
+    for (size_t i = 0; i < leaves.joiners.count; i++)
+        finish_track(&leaves.joiners.items[i], tracks[leaves.joiners.items[i].kind]);
+    free(leaves.joiners.items);
 }

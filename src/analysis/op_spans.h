@@ -2,9 +2,8 @@
 #ifndef OP_SPANS_H
 #define OP_SPANS_H
 #include "analysis/derived.h"
-#include "model/track_builder.h"
 
-/* Adds the events to the builder, and sets the track's labels. */
-void derive_op_spans(const struct host *host, struct track_id id, struct track *track, struct track_builder *builder,
+/* Gives events and labels to those of the tracks that are not NULL, in one walk. */
+void derive_op_spans(const struct host *host, const struct track *base, struct track *const tracks[SHOWN_KINDS],
                      struct arena *arena);
 #endif

@@ -15,24 +15,24 @@ static void join_threads(struct program_runs *runs, const struct host *host, con
 {
     const struct track *tracks = &host->tracks.items[process->first_track];
     struct idmap by_id = {0};
-    struct walk walk = {0};
+    struct walk walk = {.only_ops = true};
     struct walk_step step;
 
     for (uint32_t i = 0; i < process->track_count; i++)
-        if (tracks[i].runs_ops && tracks[i].tags)
+        if (tracks[i].runs_ops)
             walk_add(&walk, &tracks[i], ALL_TIME);
     while (walk_next(&walk, &step)) {
-        const struct tag *tag = track_find_tag(step.track, step.ref, TAG_PROGRAM_RUN);
-        uint32_t op = track_label(step.track, step.ref)->op;
+        uint64_t run = (uint64_t)track_column(step.track, step.ref, COLUMN_PROGRAM_RUN);
+        uint32_t op = walk_label(&step)->op;
 
-        if (!tag || op == NONE)
+        if (!run)
             continue;
-        if (idmap_get(&by_id, tag->value) == NONE) {
-            idmap_put(&by_id, tag->value, (uint32_t)runs->all.count);
+        if (idmap_get(&by_id, run) == NONE) {
+            idmap_put(&by_id, run, (uint32_t)runs->all.count);
             vec_push(&runs->all, (struct program_run){host->ops.items[op].program, NO_TIME});
         }
 
-        struct range *span = &runs->all.items[idmap_get(&by_id, tag->value)].span;
+        struct range *span = &runs->all.items[idmap_get(&by_id, run)].span;
 
         step.span.until_ps += op_overrun_ps(host, step.track, step.ref);
         *span = range_union(*span, step.span);

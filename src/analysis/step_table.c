@@ -104,7 +104,7 @@ static void count_copies(struct step_row *rows, size_t count)
                 : track->role == TRACK_STREAM && track_process(host, track) == rows->process)
             walk_add(&walk, track, range_union(step_row_window(rows), step_row_window(&rows[count - 1])));
     for (struct step_row *row = rows; walk_next(&walk, &step);) {
-        enum direction direction = track_label(step.track, step.ref)->copy;
+        enum direction direction = walk_label(&step)->copy;
         const struct tag *size = direction ? track_find_tag(step.track, step.ref, TAG_COPIED) : NULL;
 
         while (row + 1 < rows + count && step_row_window(row).until_ps <= step.span.from_ps)

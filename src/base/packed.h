@@ -1,49 +1,62 @@
-/* packed.h - a column of integers that takes 0, 2, 4 or 8 bytes a value, as their spread needs. Starts zeroed. */
+/* packed.h - a column of integers, in blocks. A block keeps its least value, and of the others only the difference,
+ * in as few bytes as the block's spread needs. Starts zeroed, which is a column of zeros. */
 #ifndef PACKED_H
 #define PACKED_H
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/wire.h"
 
-struct packed {
-    int64_t base;    /* the first value; the others are stored as differences from it */
-    int64_t implied; /* the value that needs no storing: base, until another comes */
-    void *data;
-    uint32_t capacity, width;
+enum { PACKED_BLOCK = 128 };
+
+struct packed_block {
+    int64_t least;
+    const uint8_t *bytes;
+    uint64_t mask;
+    uint32_t width; /* bytes a value */
+    uint32_t unit;  /* most clocks count nanoseconds, and we count picoseconds */
 };
 
-static inline int64_t packed_get(const struct packed *column, uint32_t index)
+struct packed {
+    struct packed_block *blocks;
+};
+
+static inline uint64_t block_units(const struct packed_block *block, size_t index)
 {
-    if (column->width == 2)
-        return column->base + ((int16_t *)column->data)[index];
-    if (!column->width)
-        return column->base;
-    return column->base + (column->width == 4 ? ((int32_t *)column->data)[index] : ((int64_t *)column->data)[index]);
+    return wire_word(block->bytes + index * block->width) & block->mask;
 }
 
-void packed_store(struct packed *column, uint32_t index, int64_t value);
-
-static inline void packed_shift(struct packed *column, int64_t by)
+static inline int64_t block_get(const struct packed_block *block, size_t index)
 {
-    column->base += by;
-    column->implied += column->width ? 0 : by;
+    return block->least + (int64_t)(block_units(block, index) * block->unit);
 }
 
-/* Gives a column of this many values to the arena. */
-void packed_finish(struct packed *column, uint32_t count, struct arena *arena);
-
-/* index is the number of values so far. Values stay within 2^62 of zero. */
-__attribute__((always_inline)) static inline void packed_append(struct packed *column, uint32_t index, int64_t value)
+/* For a column that is known to be stored. */
+static inline int64_t packed_at(struct packed column, uint32_t index)
 {
-    int64_t difference = value - column->base;
-
-    if (value == column->implied)
-        return;
-    if (column->width == 2 && index < column->capacity && difference == (int16_t)difference)
-        ((int16_t *)column->data)[index] = (int16_t)difference;
-    else if (column->width == 4 && index < column->capacity && difference == (int32_t)difference)
-        ((int32_t *)column->data)[index] = (int32_t)difference;
-    else
-        packed_store(column, index, value);
+    return block_get(&column.blocks[index / PACKED_BLOCK], index % PACKED_BLOCK);
 }
+
+static inline int64_t packed_get(struct packed column, uint32_t index)
+{
+    return column.blocks ? packed_at(column, index) : 0;
+}
+
+/* Values [first, end), which lie in one block. */
+void packed_read(struct packed column, uint32_t first, uint32_t end, int64_t *out);
+int64_t packed_sum(struct packed column, uint32_t first, uint32_t end);
+
+/* The first of [first, end) that is not zero; end if all are. */
+uint32_t packed_next_set(struct packed column, uint32_t first, uint32_t end);
+
+/* The same for a value that is an index into `skipped`, and false there. */
+uint32_t packed_next_kept(struct packed column, uint32_t first, uint32_t end, const bool *skipped);
+
+/* In a sorted column: the first of [low, high) that is at least the value; high if none is. */
+uint32_t packed_search(struct packed column, uint32_t low, uint32_t high, int64_t value);
+
+struct packed_block block_of_zeros(void);
+
+/* Gives a block its values, within 2^62 of zero; in the bytes that it has, if they fit. */
+void block_pack(struct packed_block *block, const int64_t *values, size_t count, bool is_sorted, struct arena *arena);
 #endif

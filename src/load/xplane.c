@@ -176,7 +176,7 @@ static bool surely_runs_ops(const struct host *host, const struct line *line)
     if (!line->events.lanes.count || line->plane->has_own_ops || is_counters(line))
         return false;
 
-    uint32_t label = lane_label(&line->events.lanes.items->lane, 0);
+    uint32_t label = lane_label(&line->events.lanes.items->events.lane, 0);
 
     return role_of(line) == TRACK_STREAM || (role_of(line) == TRACK_OPS && label < line->plane->event_kinds.count &&
                                              host->labels.items[line->plane->first_label + label].op != NONE);

@@ -127,6 +127,7 @@ enum event_kind {
     EVENT_PIPELINE_CALL,
     EVENT_REGION_START,
     EVENT_REGION_STOP,
+    EVENT_OP_END,
 };
 
 struct plane {

@@ -1,19 +1,30 @@
-/* xplane_event.h - one decoded event, on its way from xplane_line.c, which decodes it, to xplane_tags.c. */
+/* xplane_event.h - one decoded event, on its way from xplane_line.c, which decodes it, to its label and tags. */
 #ifndef XPLANE_EVENT_H
 #define XPLANE_EVENT_H
 #include "load/xplane.h"
 
-enum { RECENT_VARIANTS = 1024 };
+struct event_fields {
+    uint64_t metadata_id, offset_ps, duration_ps;
+    int64_t runs; /* UNKNOWN unless it is a sum */
+};
 
 struct event_reader {
     const struct xplane_reader *reader;
     struct plane plane; /* a copy, which spares each event a few loads */
     struct line *line;
+    bool wants_tags;
     bool are_all_variants; /* each kernel is an op, whatever its stats */
+    struct event_fields fields;
     struct raw_event raw;
     enum event_kind kind;
     struct known_stats stats;
-    uint32_t recent_variants[RECENT_VARIANTS]; /* by label: most events are what the last of their name was */
+    struct idmap variant_by_stats; /* by a hash of all that goes into one */
+
+    /* On the CPU, XLA links each op to a marker of its end. Nearly always that comes next and lies inside the op, and
+     * then the link says nothing. So an op is held back, without its link, until the next event tells. */
+    bool holds_op;
+    struct raw_event held_op;
+    struct tag held_link;
 };
 
 static inline uint64_t bits(const struct event_reader *in, enum stat_id id)
@@ -26,7 +37,22 @@ static inline bool has(const struct event_reader *in, enum stat_id id)
     return has_stat(&in->stats, id);
 }
 
-/* The label of an event whose stats say more about it than its metadata does. */
+/* NULL if it is absent or empty. */
+static inline const char *stat_text(struct event_reader *in, enum stat_id id)
+{
+    const char *value = has(in, id) ? xstat_text(&in->plane, &in->stats.of[id], &in->line->strings) : "";
+
+    return *value ? value : NULL;
+}
+
+static inline uint32_t root_level(const struct event_reader *in)
+{
+    int64_t level = (int64_t)bits(in, STAT_ROOT);
+
+    return level > 0 ? (uint32_t)MIN(level, 255) : in->kind == EVENT_OUTER_ROOT ? 2 : in->kind == EVENT_ROOT;
+}
+
 uint32_t xplane_variant_label(struct event_reader *in, uint32_t flags);
-void xplane_tag_event(struct event_reader *in);
+void xplane_add_tagged_event(struct event_reader *in);
+void xplane_release_op(struct event_reader *in, bool has_ended);
 #endif

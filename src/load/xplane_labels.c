@@ -169,7 +169,7 @@ struct label xplane_base_label(struct xplane_reader *reader, const struct plane 
         label.op = add_own_op(reader, &metadata->stats);
     } else if (plane->kind == PROCESS_HOST) {
         label.op = add_host_op(reader, metadata->name);
-        label.flags |= starts_with(metadata->name, "end: ") ? LABEL_OP_END : 0;
+        label.flags |= kind == EVENT_OP_END ? LABEL_OP_END : 0;
     } else if (has_stat(&metadata->stats, STAT_PROGRAM) && stat_bits(plane, &metadata->stats, STAT_SYMBOL)) {
         struct op op = xplane_described_op(reader->host, plane, metadata);
 

@@ -44,12 +44,16 @@ static void add_aggregate(struct event_reader *in, int64_t runs)
              (struct aggregate){in->raw.label, MAX(runs, 1), total_ps, CLAMP(self_ps, 0, total_ps)});
 }
 
-static inline void add_event(struct event_reader *in, uint64_t metadata_id, int64_t runs)
+static inline void add_event(struct event_reader *in)
 {
     struct raw_event *raw = &in->raw;
     struct line *line = in->line;
+    uint64_t metadata_id = in->fields.metadata_id;
+    int64_t runs = in->fields.runs;
     uint32_t flags = 0;
 
+    raw->start_ps = (int64_t)in->fields.offset_ps;
+    raw->duration_ps = (int64_t)in->fields.duration_ps;
     if (!is_time(raw->start_ps)) {
         line->out_of_range++;
         return;
@@ -75,68 +79,78 @@ static inline void add_event(struct event_reader *in, uint64_t metadata_id, int6
     }
     if (!flags)
         set_columns(in);
-    if ((in->kind != EVENT_PLAIN || (in->stats.present & ~COLUMN_STATS)) && in->reader->host->needs != NEEDS_NAMES)
-        xplane_tag_event(in);
-    track_builder_add(&line->events, raw);
+    if (in->wants_tags && (in->kind != EVENT_PLAIN || (in->stats.present & ~COLUMN_STATS) || in->holds_op))
+        xplane_add_tagged_event(in);
+    else
+        track_builder_add(&line->events, raw);
 }
 
-struct event_fields {
-    uint64_t metadata_id, offset_ps, duration_ps;
-    int64_t runs; /* UNKNOWN unless it is a sum */
-};
-
-/* A stat that is not wanted costs a look at its id. */
-static inline bool read_usual_stat(struct event_reader *in, const uint8_t *at, const uint8_t *end)
+static inline bool read_usual_value(struct xstat *stat, const uint8_t *at, const uint8_t *end)
 {
-    uint64_t id, value;
+    unsigned tag = *at++;
 
-    if (*at != TAG(1, VARINT))
-        return false;
-    at = wire_varint_unchecked(at + 1, &id);
-    if (id >= in->plane.event_stat_ids.count)
-        return false;
-    unsigned known = in->plane.event_stat_ids.items[id], tag = *at;
-    if (known == STAT_OTHER)
-        return true;
+    stat->type = (enum stat_type)(tag >> 3);
+    if (__builtin_expect(
+            tag == TAG(VALUE_NATURAL, VARINT) || tag == TAG(VALUE_INTEGER, VARINT) || tag == TAG(VALUE_REF, VARINT), 1))
+        return wire_varint_unchecked(at, &stat->value) == end;
     if (tag == TAG(VALUE_REAL, FIXED64)) {
-        value = wire_word(at + 1);
-        at += 1 + sizeof value;
-    } else {
-        at = wire_varint_unchecked(at + 1, &value);
-        if (tag != TAG(VALUE_NATURAL, VARINT) && tag != TAG(VALUE_INTEGER, VARINT) && tag != TAG(VALUE_REF, VARINT)) {
-            if (tag != TAG(VALUE_TEXT, BYTES) || at > end || value != (uint64_t)(end - at))
-                return false;
-            in->stats.of[known].bytes = at;
-            at = end;
-        }
+        stat->value = wire_word(at);
+        return at + sizeof stat->value == end;
     }
-    in->stats.of[known].type = (enum stat_type)(tag >> 3);
-    in->stats.of[known].value = value;
-    in->stats.present |= STAT_BIT(known);
+    stat->bytes = wire_varint_unchecked(at, &stat->value);
+    return tag == TAG(VALUE_TEXT, BYTES) && stat->bytes <= end && stat->value == (uint64_t)(end - stat->bytes);
+}
+
+/* Finds a stat's id, its value, and its end, which may be past that of the event by less than the window's slack. */
+static inline const uint8_t *open_usual_stat(const uint8_t *at, const uint8_t *end, uint64_t *id, const uint8_t **value)
+{
+    uint64_t head = wire_word(at), size = at[1];
+
+    /* Its tag, a size under 32, the id's tag and an id under 128. */
+    if (__builtin_expect((head & 0x80ffe0ffU) == (TAG(4, BYTES) | TAG(1, VARINT) << 16), 1)) {
+        *id = at[3];
+        *value = at + 4;
+        return at + 2 + size;
+    }
+    if (*at != TAG(4, BYTES))
+        return NULL;
+    at = wire_varint_unchecked(at + 1, &size);
+    *value = wire_varint_unchecked(at + 1, id);
+    return at <= end && size <= (uint64_t)(end - at) && *at == TAG(1, VARINT) ? at + size : NULL;
+}
+
+/* Every writer puts the fields once and in order. These count on that and on the window's slack, check afterwards,
+ * and are false for any other event. A stat that is not wanted costs a look at its id. */
+static inline bool read_usual_stats(struct event_reader *in, const uint8_t *at, const uint8_t *end)
+{
+    const uint8_t *known_by_id = in->plane.event_stat_ids.items, *value;
+    uint64_t ids = in->plane.event_stat_ids.count, present = 0, id;
+
+    while (at < end) {
+        if (!(at = open_usual_stat(at, end, &id, &value)) || id >= ids)
+            return false;
+        if (known_by_id[id] == STAT_OTHER)
+            continue;
+        present |= STAT_BIT(known_by_id[id]);
+        if (!read_usual_value(&in->stats.of[known_by_id[id]], value, at))
+            return false;
+    }
+    in->stats.present = present;
     return at == end;
 }
 
-/* Every writer puts the fields once and in order. This counts on that and on the window's slack, checks afterwards,
- * and is false for any other event. */
-static inline bool read_usual_event(struct event_reader *in, const uint8_t *at, const uint8_t *end,
-                                    struct event_fields *out)
+/* Returns where the stats start. */
+__attribute__((always_inline)) static inline const uint8_t *read_usual_fields(const uint8_t *at,
+                                                                              struct event_fields *out)
 {
     *out = (struct event_fields){.runs = UNKNOWN};
-    in->stats.present = 0;
-    if (*at == TAG(1, VARINT))
+    if (__builtin_expect(*at == TAG(1, VARINT), 1))
         at = wire_varint_unchecked(at + 1, &out->metadata_id);
-    if (*at == TAG(2, VARINT))
+    if (__builtin_expect(*at == TAG(2, VARINT), 1))
         at = wire_varint_unchecked(at + 1, &out->offset_ps);
-    if (*at == TAG(3, VARINT))
+    if (__builtin_expect(*at == TAG(3, VARINT), 1))
         at = wire_varint_unchecked(at + 1, &out->duration_ps);
-    for (uint64_t size; at < end; at += size) {
-        if (*at != TAG(4, BYTES))
-            return false;
-        at = wire_varint_unchecked(at + 1, &size);
-        if (at > end || size > (uint64_t)(end - at) || !read_usual_stat(in, at, at + size))
-            return false;
-    }
-    return at == end;
+    return at;
 }
 
 static struct event_fields read_any_event(struct event_reader *in, struct wire *wire)
@@ -162,22 +176,48 @@ static struct event_fields read_any_event(struct event_reader *in, struct wire *
     return out;
 }
 
-static inline bool read_event(struct event_reader *in, struct wire bytes, uint64_t locator)
+/* NONE unless the name says nothing more about its events. */
+static inline uint32_t plain_label(const struct event_reader *in, uint64_t metadata_id)
 {
-    struct event_fields fields;
+    uint32_t label =
+        metadata_id < in->plane.small_event_ids.count ? in->plane.small_event_ids.items[metadata_id] : NONE;
 
-    if (__builtin_expect(!read_usual_event(in, bytes.at, bytes.end, &fields), 0)) {
-        struct wire wire = bytes;
+    return label != NONE && in->plane.event_kinds.items[label] == EVENT_PLAIN && !in->are_all_variants && !in->holds_op
+               ? label
+               : NONE;
+}
 
-        fields = read_any_event(in, &wire);
+/* A call of its own leaves the loop over plain events its registers. */
+__attribute__((noinline)) static bool read_rest(struct event_reader *in, const uint8_t *start, const uint8_t *stats,
+                                                const uint8_t *end)
+{
+    if (__builtin_expect(!read_usual_stats(in, stats, end), 0)) {
+        struct wire wire = {start, end, false};
+
+        in->fields = read_any_event(in, &wire);
         if (wire.bad)
             return false;
     }
-    in->raw = (struct raw_event){.start_ps = (int64_t)fields.offset_ps,
-                                 .duration_ps = (int64_t)fields.duration_ps,
-                                 .locator = (uint32_t)MIN(locator, NONE)};
-    add_event(in, fields.metadata_id, fields.runs);
+    add_event(in);
     return true;
+}
+
+static inline bool read_event(struct event_reader *in, struct wire bytes, uint32_t locator)
+{
+    struct event_fields fields;
+    const uint8_t *stats = read_usual_fields(bytes.at, &fields);
+    uint32_t label;
+
+    if (stats == bytes.end && (fields.offset_ps | fields.duration_ps) < TIME_LIMIT / 4 &&
+        (label = plain_label(in, fields.metadata_id)) != NONE) {
+        struct range span = {(int64_t)fields.offset_ps, (int64_t)(fields.offset_ps + fields.duration_ps)};
+
+        track_builder_add_plain(&in->line->events, span, label, locator);
+        return true;
+    }
+    in->fields = fields;
+    in->raw = (struct raw_event){.locator = locator};
+    return read_rest(in, bytes.at, stats, bytes.end);
 }
 
 static void read_line_field(struct line *line, struct stream *stream, struct wire_field *field)
@@ -216,7 +256,7 @@ static void read_window(struct event_reader *in, struct stream *stream, struct w
              window_locator = stream->held.offset - in->line->bytes.offset;
 
     for (uint64_t size;;) {
-        if (!read_event(in, event, locator)) {
+        if (!read_event(in, event, (uint32_t)MIN(locator, NONE))) {
             stream->bad = true;
             stream->field_start = in->line->bytes.offset + locator;
             return;
@@ -237,6 +277,7 @@ void xplane_read_line(const struct xplane_reader *reader, struct line *line)
     struct event_reader in = {.reader = reader,
                               .plane = *line->plane,
                               .line = line,
+                              .wants_tags = reader->host->needs != NEEDS_NAMES,
                               .are_all_variants =
                                   line->plane->kind == PROCESS_GPU && reader->host->needs != NEEDS_NAMES};
     struct stream stream = stream_open(&reader->host->source, line->bytes);
@@ -249,6 +290,9 @@ void xplane_read_line(const struct xplane_reader *reader, struct line *line)
         reader->progress->done += stream.at - reported;
     }
     reader->progress->done += stream.at - reported;
+    xplane_release_op(&in, false);
+    idmap_free(&in.variant_by_stats);
+    track_builder_settle(&line->events);
     line->damage_at = stream.bad ? stream.field_start : 0;
     stream_close(&stream);
 }

@@ -115,6 +115,8 @@ enum event_kind xplane_event_kind(const char *name)
 
     if (starts_with(name, "InstantiatedCapturedFunction::Run"))
         return EVENT_PIPELINE_CALL;
+    if (starts_with(name, "end: "))
+        return EVENT_OP_END;
     if (starts_with(name, "Iterator::"))
         return EVENT_ITERATOR;
     for (size_t kind = 0; kind < COUNT(names); kind++)

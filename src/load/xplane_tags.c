@@ -1,9 +1,9 @@
-/* What an event's stats mean: its links, its place in a step, its costs, and the op that it runs. */
+/* What an event's stats mean: its links, its place in a step, and its costs. */
 #include "load/xplane_event.h"
 
 #define LINK_STATS                                                                                                     \
-    (STAT_BIT(STAT_PRODUCER) | STAT_BIT(STAT_CONSUMER) | STAT_BIT(STAT_CORRELATION) | STAT_BIT(STAT_FLOW) |            \
-     STAT_BIT(STAT_RUN))
+    (STAT_BIT(STAT_PRODUCER) | STAT_BIT(STAT_CONSUMER) | STAT_BIT(STAT_CORRELATION) | STAT_BIT(STAT_FLOW))
+#define WORK_STATS (STAT_BIT(STAT_ELEMENT) | STAT_BIT(STAT_FUNCTION_CALL) | STAT_BIT(STAT_COPIED))
 #define STEP_AND_COST_STATS                                                                                            \
     (STAT_BIT(STAT_ROOT) | STAT_BIT(STAT_STEP_NUMBER) | STAT_BIT(STAT_SCOPE_RANGE) | STAT_BIT(STAT_FLOPS) |            \
      STAT_BIT(STAT_MODEL_FLOPS) | STAT_BIT(STAT_BYTES))
@@ -26,15 +26,17 @@ static void tag(struct event_reader *in, enum tag_kind kind, uint32_t type, uint
 }
 
 /* Each process numbers its contexts by itself, except for launches. */
-static void tag_context(struct event_reader *in, enum tag_kind kind, uint64_t type, uint64_t id)
+static inline struct tag context_link(struct event_reader *in, enum tag_kind kind)
 {
+    uint64_t type = bits(in, kind == TAG_PRODUCER ? STAT_PRODUCER_TYPE : STAT_CONSUMER_TYPE);
+    uint64_t id = bits(in, kind == TAG_PRODUCER ? STAT_PRODUCER : STAT_CONSUMER);
     uint64_t process = in->plane.is_subprocess ? in->plane.process_id : 0;
 
     if (kind == TAG_CONSUMER && has(in, STAT_CONSUMER_PROCESS))
         process = bits(in, STAT_CONSUMER_PROCESS);
     if (process == in->reader->main_process_id || type == LINK_GPU_LAUNCH || type == LINK_TPU_LAUNCH)
         process = 0;
-    tag(in, kind, (uint32_t)(process << 8 | (type & 63)), id);
+    return (struct tag){id, (uint32_t)(process << 8 | (type & 63)), (uint8_t)kind, true};
 }
 
 static void tag_program_run(struct event_reader *in, enum tag_kind kind, uint64_t device)
@@ -56,9 +58,9 @@ static void tag_links(struct event_reader *in)
     uint64_t flow = bits(in, STAT_FLOW), flow_id = flow << 6 >> 8;
 
     if (has(in, STAT_PRODUCER))
-        tag_context(in, TAG_PRODUCER, bits(in, STAT_PRODUCER_TYPE), bits(in, STAT_PRODUCER));
+        track_builder_tag(&in->line->events, &in->raw, context_link(in, TAG_PRODUCER));
     if (has(in, STAT_CONSUMER))
-        tag_context(in, TAG_CONSUMER, bits(in, STAT_CONSUMER_TYPE), bits(in, STAT_CONSUMER));
+        track_builder_tag(&in->line->events, &in->raw, context_link(in, TAG_CONSUMER));
     if (has(in, STAT_CORRELATION))
         tag(in, in->plane.kind == PROCESS_GPU ? TAG_CONSUMER : TAG_PRODUCER, LINK_CORRELATION,
             bits(in, STAT_CORRELATION));
@@ -75,13 +77,6 @@ static void tag_links(struct event_reader *in)
     else if (has(in, STAT_RUN) && (in->kind == EVENT_PROGRAM_ENQUEUE || in->kind == EVENT_PROGRAM_DONE))
         tag_program_run(in, in->kind == EVENT_PROGRAM_DONE ? TAG_CONSUMER : TAG_PRODUCER,
                         bits(in, STAT_DEVICE_ORDINAL));
-}
-
-static uint32_t root_level(const struct event_reader *in)
-{
-    int64_t level = (int64_t)bits(in, STAT_ROOT);
-
-    return level > 0 ? (uint32_t)MIN(level, 255) : in->kind == EVENT_OUTER_ROOT ? 2 : in->kind == EVENT_ROOT;
 }
 
 static void tag_steps_and_costs(struct event_reader *in)
@@ -106,13 +101,6 @@ static void tag_steps_and_costs(struct event_reader *in)
                 bits(in, amounts[i].stat));
 }
 
-static inline const char *text(struct event_reader *in, enum stat_id id)
-{
-    const char *value = has(in, id) ? xstat_text(&in->plane, &in->stats.of[id], &in->line->strings) : "";
-
-    return *value ? value : NULL;
-}
-
 static void tag_function_call(struct event_reader *in, const char *call)
 {
     enum call_mode mode = starts_with(call, "traced")      ? CALL_TRACED
@@ -132,60 +120,70 @@ static void tag_work(struct event_reader *in)
         tag(in, TAG_ITERATOR_PARENT, 0, bits(in, STAT_PARENT));
     if (has(in, STAT_ELEMENT))
         tag(in, TAG_ELEMENT, 0, bits(in, STAT_ELEMENT));
-    if (text(in, STAT_FUNCTION_CALL))
-        tag_function_call(in, text(in, STAT_FUNCTION_CALL));
-    if (in->plane.kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_RUN))
-        tag(in, TAG_PROGRAM_RUN, 0, hash_mix(hash_mix(1, bits(in, STAT_PROGRAM)), bits(in, STAT_RUN)));
+    if (stat_text(in, STAT_FUNCTION_CALL))
+        tag_function_call(in, stat_text(in, STAT_FUNCTION_CALL));
+
     if ((in->kind == EVENT_TO_DEVICE || in->kind == EVENT_TO_HOST) && has(in, STAT_COPIED))
         tag(in, TAG_COPIED, 1 + (uint32_t)bits(in, STAT_DEVICE_ORDINAL), bits(in, STAT_COPIED));
-    else if (in->plane.kind == PROCESS_GPU && text(in, STAT_COPIED) &&
-             xplane_detail_number(text(in, STAT_COPIED), "size") != UNKNOWN)
-        tag(in, TAG_COPIED, 0, (uint64_t)xplane_detail_number(text(in, STAT_COPIED), "size"));
+    else if (in->plane.kind == PROCESS_GPU && stat_text(in, STAT_COPIED) &&
+             xplane_detail_number(stat_text(in, STAT_COPIED), "size") != UNKNOWN)
+        tag(in, TAG_COPIED, 0, (uint64_t)xplane_detail_number(stat_text(in, STAT_COPIED), "size"));
     if (in->kind == EVENT_ALLOCATION || in->kind == EVENT_RELEASE)
         xplane_add_snapshot(in->line, &in->stats, in->raw.start_ps, in->kind == EVENT_RELEASE);
 }
 
-void xplane_tag_event(struct event_reader *in)
+static void tag_event(struct event_reader *in)
 {
-    if (in->kind != EVENT_PLAIN || (in->stats.present & LINK_STATS))
+    uint64_t stats = in->kind == EVENT_PLAIN || in->kind == EVENT_OP_END ? in->stats.present : UINT64_MAX;
+
+    if ((stats & LINK_STATS) || (in->plane.kind == PROCESS_TPU && has(in, STAT_RUN)))
         tag_links(in);
-    if (in->kind != EVENT_PLAIN || (in->stats.present & STEP_AND_COST_STATS))
+    if (stats & STEP_AND_COST_STATS)
         tag_steps_and_costs(in);
-    tag_work(in);
+    if (stats & WORK_STATS)
+        tag_work(in);
+    if (in->plane.kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_RUN))
+        in->raw.columns[COLUMN_PROGRAM_RUN] =
+            1 + (int64_t)(uint32_t)(hash_mix(1, bits(in, STAT_PROGRAM)) + bits(in, STAT_RUN));
 }
 
-static uint32_t variant_index(struct event_reader *in, const struct variant *variant)
+void xplane_release_op(struct event_reader *in, bool has_ended)
 {
-    struct intern *variants = &in->line->variants;
-    uint32_t *recent = &in->recent_variants[variant->base % RECENT_VARIANTS];
-
-    if (*recent >= variants->all.count || memcmp(variants->all.items[*recent].bytes, variant, sizeof *variant) != 0)
-        *recent = intern_add(variants, variant, sizeof *variant);
-    return *recent;
+    if (!in->holds_op)
+        return;
+    if (!has_ended)
+        track_builder_tag(&in->line->events, &in->held_op, in->held_link);
+    track_builder_add(&in->line->events, &in->held_op);
+    in->holds_op = false;
 }
 
-uint32_t xplane_variant_label(struct event_reader *in, uint32_t flags)
+static bool ends_held_op(struct event_reader *in)
 {
-    struct variant variant = {.base = in->raw.label, .flags = flags, .step_name = text(in, STAT_STEP_NAME)};
+    if (!in->holds_op || in->kind != EVENT_OP_END || !has(in, STAT_CONSUMER) || in->raw.async)
+        return false;
 
-    in->raw.async = bits(in, STAT_ASYNC);
-    variant.flags |= in->raw.async ? LABEL_ASYNC : 0;
-    variant.flags |=
-        bits(in, STAT_EAGER) || (has(in, STAT_IS_FUNCTION) && !bits(in, STAT_IS_FUNCTION)) ? LABEL_EAGER : 0;
-    variant.kernel = in->plane.kind == PROCESS_GPU ? text(in, STAT_KERNEL) : NULL;
-    variant.stage = text(in, STAT_STAGE);
-    if (root_level(in))
-        variant.step_title = text(in, STAT_GRAPH_TYPE);
-    variant.is_launch = in->plane.kind != PROCESS_GPU && has(in, STAT_CORRELATION);
-    if (in->plane.kind == PROCESS_GPU || (in->plane.kind == PROCESS_HOST && !variant.is_launch)) {
-        variant.hlo_op = text(in, STAT_HLO_OP);
-        variant.tf_op = in->plane.kind == PROCESS_GPU ? text(in, STAT_TF_OP) : NULL;
+    struct tag link = context_link(in, TAG_CONSUMER);
+
+    return link.value == in->held_link.value && link.type == in->held_link.type &&
+           range_encloses(raw_span(&in->held_op), raw_span(&in->raw));
+}
+
+void xplane_add_tagged_event(struct event_reader *in)
+{
+    bool is_end = ends_held_op(in);
+
+    xplane_release_op(in, is_end);
+    if (is_end)
+        in->stats.present &= ~STAT_BIT(STAT_CONSUMER);
+    if (in->plane.kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_PRODUCER) && in->raw.duration_ps &&
+        !in->raw.async) {
+        in->holds_op = true;
+        in->held_link = context_link(in, TAG_PRODUCER);
+        in->stats.present &= ~STAT_BIT(STAT_PRODUCER);
     }
-    if (variant.hlo_op) {
-        variant.hlo_module = text(in, STAT_HLO_MODULE);
-        variant.op_name = text(in, STAT_OP_NAME);
-        variant.has_program = has(in, STAT_PROGRAM);
-        variant.program_id = bits(in, STAT_PROGRAM);
-    }
-    return (uint32_t)in->plane.event_kinds.count + variant_index(in, &variant);
+    tag_event(in);
+    if (in->holds_op)
+        in->held_op = in->raw;
+    else
+        track_builder_add(&in->line->events, &in->raw);
 }

@@ -6,6 +6,8 @@
 #include "model/op_kinds.h"
 #include "proto/summary.pb-c.h"
 
+enum { SAMPLED_EVENTS = 4096 };
+
 struct process process_blank(const char *name, enum process_kind kind)
 {
     const char *colon = strchr(name, ':');
@@ -56,13 +58,22 @@ void host_note_fact(struct host *host, const char *name, const char *value)
         vec_push(&host->facts, (struct fact){host_text(host, name), host_text(host, value)});
 }
 
-static size_t count_op_events(const struct track *track, size_t at_most)
+static bool has_op_event(const struct track *track, const bool *is_no_op)
+{
+    for (const struct lane *lane = track->lanes; lane < track->lanes + track->shown_lanes; lane++)
+        if (packed_next_kept(lane->columns[COLUMN_LABEL], 0, lane->count, is_no_op) < lane->count)
+            return true;
+    return false;
+}
+
+/* In a long lane, from a sample. */
+static size_t count_op_events(const struct track *track)
 {
     size_t count = 0;
 
-    for (uint32_t lane = 0; lane < track->shown_lanes; lane++)
-        for (struct event_ref ref = {lane, 0}; ref.index < track->lanes[lane].count && count < at_most; ref.index++)
-            count += track_label(track, ref)->op != NONE;
+    for (const struct lane *lane = track->lanes; lane < track->lanes + track->shown_lanes; lane++)
+        for (uint32_t i = 0, stride = lane->count / SAMPLED_EVENTS | 1; i < lane->count; i += stride)
+            count += track->labels[lane_label(lane, i)].op != NONE ? stride : 0;
     return count;
 }
 
@@ -73,7 +84,10 @@ static void choose_op_tracks(struct host *host)
         enum process_kind kind;
         enum track_role role;
     } places[] = {{PROCESS_TPU, TRACK_OPS}, {PROCESS_GPU, TRACK_STREAM}, {PROCESS_HOST, TRACK_THREAD}};
-    bool found = false;
+    bool found = false, *is_no_op = xcalloc(host->labels.count, sizeof *is_no_op);
+
+    for (size_t i = 0; i < host->labels.count; i++)
+        is_no_op[i] = host->labels.items[i].op == NONE;
 
     for (size_t place = 0; place < COUNT(places) && !found; place++) {
         for (size_t i = 0; i < host->tracks.count; i++) {
@@ -81,10 +95,11 @@ static void choose_op_tracks(struct host *host)
             struct process *process = &host->processes.items[track->process];
 
             if (process->kind == places[place].kind && track->role == places[place].role && !track->repeats &&
-                (track->aggregate_count || count_op_events(track, 1)))
+                (track->aggregate_count || has_op_event(track, is_no_op)))
                 found = process->runs_ops = track->runs_ops = true;
         }
     }
+    free(is_no_op);
 }
 
 /* A device's first op track leads. On a host the fullest does: the main thread comes first, but runs few ops. */
@@ -95,7 +110,7 @@ static void choose_leading_track(struct host *host, const struct process *proces
 
     for (uint32_t i = 0; i < process->track_count; i++) {
         struct track *track = &host->tracks.items[process->first_track + i];
-        size_t count = track->runs_ops && !is_device(process) ? count_op_events(track, SIZE_MAX) : 0;
+        size_t count = track->runs_ops && !is_device(process) ? count_op_events(track) : 0;
 
         if (track->runs_ops && (!leader || count > most)) {
             leader = track;
@@ -111,8 +126,8 @@ static int interest(const struct track *track)
 {
     bool is_main = starts_with(track->name, "python") || starts_with(track->name, "main");
 
-    return 8 * track->has_roots + 4 * is_main + 2 * (strstr(track->name, "Compute") && track->role == TRACK_STREAM) +
-           track->runs_ops;
+    return 8 * track_has_tag(track, TAG_ROOT) + 4 * is_main +
+           2 * (strstr(track->name, "Compute") && track->role == TRACK_STREAM) + track->runs_ops;
 }
 
 static int by_place(const void *left, const void *right)

@@ -10,17 +10,27 @@ uint32_t lane_longest(const struct lane *lane, struct bucket bucket)
     return longest;
 }
 
+/* Adds up from the nearer end of the event's block. */
+static int64_t busy_before(const struct lane *lane, uint32_t index)
+{
+    uint32_t block = index / PACKED_BLOCK, first = block * PACKED_BLOCK;
+    struct packed durations = lane->columns[COLUMN_DURATION];
+
+    if (index - first > PACKED_BLOCK / 2)
+        return lane->busy_through_ps[block] - packed_sum(durations, index, MIN(first + PACKED_BLOCK, lane->count));
+    return (block ? lane->busy_through_ps[block - 1] : 0) + packed_sum(durations, first, index);
+}
+
+int64_t lane_busy_between(const struct lane *lane, uint32_t first, uint32_t end)
+{
+    if (first / PACKED_BLOCK == end / PACKED_BLOCK)
+        return packed_sum(lane->columns[COLUMN_DURATION], first, end);
+    return busy_before(lane, end) - busy_before(lane, first);
+}
+
 static uint32_t search_between(const struct lane *lane, uint32_t low, uint32_t high, int64_t at_ps)
 {
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-
-        if (lane->events[middle].start_ps < at_ps)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return packed_search(lane->columns[COLUMN_START], low, high, at_ps);
 }
 
 uint32_t lane_first_starting(const struct lane *lane, int64_t at_ps)
@@ -32,7 +42,7 @@ uint32_t lane_gallop(const struct lane *lane, uint32_t low, int64_t at_ps)
 {
     uint32_t stride = 1;
 
-    for (; stride < lane->count - low && lane->events[low + stride].start_ps < at_ps; stride *= 2)
+    for (; stride < lane->count - low && lane_start(lane, low + stride) < at_ps; stride *= 2)
         low += stride;
     return search_between(lane, low, low + MIN(stride, lane->count - low), at_ps);
 }
@@ -62,7 +72,7 @@ static void find_ends(const struct lane *lane, uint32_t begin, int64_t from_ps, 
     for (; left > 1; left -= left / 2)
         for (size_t i = 0; i < n; i++)
             out[i].count +=
-                left / 2 * (lane->events[out[i].count + left / 2 - 1].start_ps < from_ps + (int64_t)(i + 1) * width_ps);
+                left / 2 * (lane_start(lane, out[i].count + left / 2 - 1) < from_ps + (int64_t)(i + 1) * width_ps);
 }
 
 void lane_sample(const struct lane *lane, int64_t from_ps, int64_t width_ps, struct bucket *out, size_t n)
@@ -75,7 +85,7 @@ void lane_sample(const struct lane *lane, int64_t from_ps, int64_t width_ps, str
         from_ps += width_ps;
         uint32_t end = out[i].count, first = begin - (carried_in > 0);
         int64_t carried_out = overhang(lane, end, from_ps);
-        int64_t started = lane_busy_before(lane, end) - lane_busy_before(lane, begin);
+        int64_t started = lane_busy_between(lane, begin, end);
 
         out[i] = (struct bucket){carried_in + started - carried_out, first, end - first};
         begin = end;

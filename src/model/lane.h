@@ -45,60 +45,69 @@ static inline bool range_encloses(struct range outer, struct range inner)
     return outer.from_ps <= inner.from_ps && inner.until_ps <= outer.until_ps;
 }
 
-struct event {
-    int64_t start_ps;
-    int64_t busy_ps; /* the durations of the lane up to and including this event */
-};
-
-/* What only some events have. 0 is the usual value, and costs nothing. */
 enum column_id {
-    COLUMN_DEVICE_SHIFT,   /* start on the device's clock, less start_ps */
-    COLUMN_DEVICE_STRETCH, /* duration on the device's clock, less the ordinary one */
+    /* Only some events have these. 0 is the usual value, and costs nothing. */
+    COLUMN_DEVICE_SHIFT,   /* start on the device's clock, less the ordinary one */
+    COLUMN_DEVICE_STRETCH, /* the same for the duration */
     COLUMN_CLOCK_SCALE,    /* the device's clock rate over its nominal one, less 1, in billionths */
     COLUMN_GROUP,          /* 1 + the step group that the file gives */
+    COLUMN_PROGRAM_RUN,    /* on the CPU, the same for all ops of one run of a program */
     COLUMN_TAGS,           /* 1 + the index of its first tag */
+    READERS_COLUMNS,
+    COLUMN_ASYNC = READERS_COLUMNS, /* in case the events have to be placed again */
+
+    FIRST_SURE_COLUMN, /* these are always stored */
+    COLUMN_START = FIRST_SURE_COLUMN,
+    COLUMN_DURATION,
+    COLUMN_LABEL,
+    COLUMN_LOCATOR,
     COLUMN_COUNT
 };
 
 struct lane {
-    struct event *events;
     uint32_t count;
-    struct packed labels, locators, columns[COLUMN_COUNT];
+    struct packed columns[COLUMN_COUNT];
+    int64_t *busy_through_ps; /* by block: the sum of the durations up to its end */
 };
 
 /* An index into the track's labels. */
 static inline uint32_t lane_label(const struct lane *lane, uint32_t index)
 {
-    return (uint32_t)packed_get(&lane->labels, index);
+    return (uint32_t)packed_at(lane->columns[COLUMN_LABEL], index);
 }
 
 /* Where its bytes are, from the track's file_offset; NONE if it has none. */
 static inline uint32_t lane_locator(const struct lane *lane, uint32_t index)
 {
-    return (uint32_t)packed_get(&lane->locators, index);
+    return (uint32_t)packed_at(lane->columns[COLUMN_LOCATOR], index);
 }
 
-static inline int64_t lane_busy_before(const struct lane *lane, uint32_t index)
+static inline int64_t lane_start(const struct lane *lane, uint32_t index)
 {
-    return index ? lane->events[index - 1].busy_ps : 0;
+    return packed_at(lane->columns[COLUMN_START], index);
 }
 
 static inline int64_t lane_duration(const struct lane *lane, uint32_t index)
 {
-    return lane->events[index].busy_ps - lane_busy_before(lane, index);
+    return packed_at(lane->columns[COLUMN_DURATION], index);
 }
 
 static inline struct range lane_span(const struct lane *lane, uint32_t index)
 {
-    return (struct range){lane->events[index].start_ps, lane->events[index].start_ps + lane_duration(lane, index)};
+    int64_t start_ps = lane_start(lane, index);
+
+    return (struct range){start_ps, start_ps + lane_duration(lane, index)};
 }
+
+/* The sum of the durations of events [first, end). */
+int64_t lane_busy_between(const struct lane *lane, uint32_t first, uint32_t end);
 
 /* Op times and op nesting use this clock. It equals the ordinary span where the file has no other. */
 static inline struct range lane_device_span(const struct lane *lane, uint32_t index)
 {
-    struct range span = range_shift(lane_span(lane, index), packed_get(&lane->columns[COLUMN_DEVICE_SHIFT], index));
+    struct range span = range_shift(lane_span(lane, index), packed_get(lane->columns[COLUMN_DEVICE_SHIFT], index));
 
-    span.until_ps += packed_get(&lane->columns[COLUMN_DEVICE_STRETCH], index);
+    span.until_ps += packed_get(lane->columns[COLUMN_DEVICE_STRETCH], index);
     return span;
 }
 
@@ -110,7 +119,7 @@ uint32_t lane_gallop(const struct lane *lane, uint32_t low, int64_t at_ps);
 static inline uint32_t lane_next_starting(const struct lane *lane, uint32_t low, int64_t at_ps)
 {
     for (uint32_t end = MIN(low + 4, lane->count); low < end; low++)
-        if (lane->events[low].start_ps >= at_ps)
+        if (lane_start(lane, low) >= at_ps)
             return low;
     return lane_gallop(lane, low, at_ps);
 }

@@ -4,15 +4,6 @@
 
 enum { COUNTER_BLOCK = 256 };
 
-const struct tag *track_find_tag(const struct track *track, struct event_ref ref, enum tag_kind kind)
-{
-    const struct tag *tag = track_tags(track, ref);
-
-    while (tag && tag->kind != kind)
-        tag = tag_next(tag);
-    return tag;
-}
-
 static bool is_async(const struct track *track, struct event_ref ref)
 {
     return track_label(track, ref)->flags & LABEL_ASYNC;
@@ -40,8 +31,7 @@ struct event_ref track_first_child(const struct track *track, struct event_ref r
     for (uint32_t lane = ref.lane + 1; lane < track->shown_lanes; lane++) {
         struct event_ref child = {lane, lane_first_starting(&track->lanes[lane], span.from_ps)};
 
-        for (; child.index < track->lanes[lane].count && track_event(track, child)->start_ps <= span.until_ps;
-             child.index++) {
+        for (; child.index < track->lanes[lane].count && track_start(track, child) <= span.until_ps; child.index++) {
             struct event_ref parent = track_parent(track, child);
 
             if (parent.lane == ref.lane && parent.index == ref.index)
@@ -87,8 +77,7 @@ static int64_t busy_until(const struct lane *lane, uint32_t first, int64_t at_ps
 
     if (next <= first)
         return 0;
-    return lane_busy_before(lane, next) - lane_busy_before(lane, first) -
-           MAX(lane_span(lane, next - 1).until_ps - at_ps, 0);
+    return lane_busy_between(lane, first, next) - MAX(lane_span(lane, next - 1).until_ps - at_ps, 0);
 }
 
 /* The union, inside the range, of the events in the lanes from first_lane on; of those inside parent, if given. */
@@ -121,7 +110,7 @@ int64_t track_next_self_ps(const struct track *track, struct event_ref ref, stru
         return range_length(part) - union_ps(track, ref.lane + 1, &span, part);
     const struct lane *below = &track->lanes[ref.lane + 1];
     uint32_t first = cursor->below = lane_next_starting(below, cursor->below, span.from_ps);
-    if (first == below->count || below->events[first].start_ps >= span.until_ps)
+    if (first == below->count || lane_start(below, first) >= span.until_ps)
         return range_length(part);
     int64_t before_ps = part.from_ps > span.from_ps ? busy_until(below, first, part.from_ps) : 0;
     return range_length(part) - (busy_until(below, first, part.until_ps) - before_ps);

@@ -44,9 +44,8 @@ enum tag_kind {
     TAG_FLOPS,       /* what a kernel declares for this run */
     TAG_MODEL_FLOPS,
     TAG_BYTES,
-    TAG_COPIED,      /* bytes; on a host's thread, type is 1 + the ordinal of the device */
-    TAG_PROGRAM_RUN, /* on the CPU, the same for all ops of one run of a program */
-    TAG_ITERATOR,    /* the id of a tf.data iterator, and of its parent */
+    TAG_COPIED,   /* bytes; on a host's thread, type is 1 + the ordinal of the device */
+    TAG_ITERATOR, /* the id of a tf.data iterator, and of its parent */
     TAG_ITERATOR_PARENT,
     TAG_ELEMENT,       /* joins the thread that produces an element to the one that consumes it */
     TAG_FUNCTION_CALL, /* type is the call's mode + CALL_MODES x its compiler; value, the tracings so far */
@@ -83,7 +82,6 @@ struct track {
     bool runs_ops;  /* its ops count in the op table */
     bool leads_ops; /* of its process's tracks that run ops, the one to show first */
     bool repeats;   /* a summary of other tracks, which would count their time twice */
-    bool has_roots;
     bool derived;
 
     struct lane *lanes;
@@ -95,7 +93,8 @@ struct track {
     const struct label *labels;
     size_t label_count;
     const struct tag *tags;
-    size_t link_count; /* of those tags */
+    uint32_t tag_kinds; /* a bit for each kind among them */
+    size_t link_count;
     const struct aggregate *aggregates;
     size_t aggregate_count;
     const int64_t *strays; /* starts of the events that are not in the lane right under their parent */
@@ -113,9 +112,9 @@ struct event_ref {
 };
 #define NO_EVENT ((struct event_ref){NONE, NONE})
 
-static inline const struct event *track_event(const struct track *track, struct event_ref ref)
+static inline int64_t track_start(const struct track *track, struct event_ref ref)
 {
-    return &track->lanes[ref.lane].events[ref.index];
+    return lane_start(&track->lanes[ref.lane], ref.index);
 }
 
 static inline uint32_t track_label_id(const struct track *track, struct event_ref ref)
@@ -140,7 +139,7 @@ static inline struct range track_span(const struct track *track, struct event_re
 
 static inline int64_t track_column(const struct track *track, struct event_ref ref, enum column_id column)
 {
-    return packed_get(&track->lanes[ref.lane].columns[column], ref.index);
+    return packed_get(track->lanes[ref.lane].columns[column], ref.index);
 }
 
 /* for (tag = track_tags(...); tag; tag = tag_next(tag)) */
@@ -156,7 +155,28 @@ static inline const struct tag *tag_next(const struct tag *tag)
     return tag->last ? NULL : tag + 1;
 }
 
-const struct tag *track_find_tag(const struct track *track, struct event_ref ref, enum tag_kind kind);
+/* Moves on to the first event of its lane that has tags; false if none is left. */
+static inline bool track_next_tagged(const struct track *track, struct event_ref *ref)
+{
+    const struct lane *lane = &track->lanes[ref->lane];
+
+    ref->index = packed_next_set(lane->columns[COLUMN_TAGS], ref->index, lane->count);
+    return ref->index < lane->count;
+}
+
+static inline bool track_has_tag(const struct track *track, enum tag_kind kind)
+{
+    return track->tag_kinds >> kind & 1;
+}
+
+static inline const struct tag *track_find_tag(const struct track *track, struct event_ref ref, enum tag_kind kind)
+{
+    const struct tag *tag = track_has_tag(track, kind) ? track_tags(track, ref) : NULL;
+
+    while (tag && tag->kind != kind)
+        tag = tag_next(tag);
+    return tag;
+}
 
 /* Both give NO_EVENT if there is none. */
 struct event_ref track_parent(const struct track *track, struct event_ref ref);

@@ -2,25 +2,29 @@
  * Events that come in order cost nothing more; any that do not are sorted in at the end. Starts zeroed. */
 #ifndef TRACK_BUILDER_H
 #define TRACK_BUILDER_H
+#include "model/lane_builder.h"
 #include "model/track.h"
 
 struct raw_event {
     int64_t start_ps, duration_ps;
     uint32_t label, locator;
     bool async, hidden; /* only an instant may be hidden */
-    int64_t columns[COLUMN_COUNT];
+    int64_t columns[READERS_COLUMNS];
 };
 
+static inline struct range raw_span(const struct raw_event *event)
+{
+    return (struct range){event->start_ps, event->start_ps + event->duration_ps};
+}
+
 struct growing_lane {
-    struct lane lane;
-    uint32_t capacity;
-    int64_t busy_ps, end_ps;
+    int64_t end_ps;
     int64_t encloses_until_ps; /* INT64_MIN if its last event encloses nothing */
-    struct packed asyncs;      /* in case the events have to be placed again */
-    bool has_columns;
+    struct lane_builder events;
 };
 
 struct track_builder {
+    struct arena arena; /* of the lanes */
     VEC(struct growing_lane) lanes;
     struct growing_lane hidden;
     size_t open;  /* the lanes from here on have ended */
@@ -33,13 +37,64 @@ struct track_builder {
 };
 
 void track_builder_add(struct track_builder *builder, const struct raw_event *event);
+void track_builder_add_lanes(struct track_builder *builder, size_t count);
+
+static inline bool track_builder_is_next(const struct track_builder *builder, struct range span)
+{
+    return span.from_ps > builder->last.from_ps || !builder->lanes.count ||
+           (span.from_ps == builder->last.from_ps && span.until_ps <= builder->last.until_ps);
+}
+
+/* Chooses the lane of an event that is next. */
+__attribute__((always_inline)) static inline struct growing_lane *track_builder_place(struct track_builder *builder,
+                                                                                      struct range span, bool async)
+{
+    const struct growing_lane *lanes = builder->lanes.items;
+    size_t open = builder->open;
+
+    while (open && lanes[open - 1].end_ps < span.from_ps)
+        open--;
+
+    size_t lane = async ? 0 : open;
+
+    while (lane && lanes[lane - 1].encloses_until_ps < span.until_ps)
+        lane--;
+    if (lane < open && lanes[lane].end_ps > span.from_ps)
+        vec_push(&builder->strays, span.from_ps);
+    while (lane < open && lanes[lane].end_ps > span.from_ps)
+        lane++;
+    if (lane >= builder->lanes.count)
+        track_builder_add_lanes(builder, lane + 1);
+    builder->open = MAX(open, lane + 1);
+    builder->last = span;
+
+    struct growing_lane *chosen = &builder->lanes.items[lane];
+
+    chosen->end_ps = span.until_ps;
+    chosen->encloses_until_ps = !async && span.until_ps > span.from_ps ? span.until_ps : INT64_MIN;
+    return chosen;
+}
+
+/* The same as track_builder_add(), for the many events that have nothing else. */
+__attribute__((always_inline)) static inline void
+track_builder_add_plain(struct track_builder *builder, struct range span, uint32_t label, uint32_t locator)
+{
+    if (__builtin_expect(builder->is_full || !track_builder_is_next(builder, span), 0))
+        track_builder_add(builder,
+                          &(struct raw_event){span.from_ps, range_length(span), label, locator, .async = false});
+    else
+        lane_builder_append(&track_builder_place(builder, span, false)->events, span, label, locator, &builder->arena);
+}
 
 /* Attaches a tag to the event that is added next. */
 void track_builder_tag(struct track_builder *builder, struct raw_event *event, struct tag tag);
 
-/* In place of that, for a caller that knows the lanes: the event follows that lane's last, and lies inside one in the
+/* In place of adding, for a caller that knows the lanes: the event follows that lane's last, and lies inside one in the
  * lane above. */
 void track_builder_append(struct track_builder *builder, uint32_t lane, struct range span, uint32_t label);
+
+/* Sorts in the late events, and packs all. Only a merge can add to them afterwards. */
+void track_builder_settle(struct track_builder *builder);
 
 /* Labels below `count` move up by `offset`; the rest are looked up in `others`, which is NULL if there are none. */
 struct label_map {
@@ -47,7 +102,7 @@ struct label_map {
     const uint32_t *others;
 };
 
-/* For a reader that learns a line's labels and time origin only after its events. */
+/* For a reader that learns a line's labels and time origin only after its events are settled. */
 void track_builder_translate(struct track_builder *builder, struct label_map map, int64_t shift_ps);
 
 /* Moves the events of `from`, whose locators count from locator_shift bytes later, and frees it. */

@@ -15,13 +15,10 @@ void walk_add_lane(struct walk *walk, const struct track *track, uint32_t lane, 
 {
     struct event_ref ref = {lane, lane_first_touching(&track->lanes[lane], within.from_ps)};
     uint32_t end = lane_first_starting(&track->lanes[lane], within.until_ps);
-    struct walk_step step = {track, &track->lanes[lane], ref, NO_TIME, end};
+    struct walk_step step = {track, &track->lanes[lane], ref, NO_TIME, NONE, end};
 
-    if (walk->only_ops)
-        walk_skip_to_op(&step);
-    if (step.ref.index >= end)
+    if (!walk_arrive(walk, &step))
         return;
-    step.span = track_span(track, step.ref);
     size_t at = walk->heap.count;
     vec_push(&walk->heap, step);
     for (; at && precedes(&step, &walk->heap.items[(at - 1) / 2]); at = (at - 1) / 2)

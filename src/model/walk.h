@@ -9,18 +9,42 @@ struct walk_step {
     const struct lane *lane;
     struct event_ref ref;
     struct range span;
+    uint32_t label;
     uint32_t end; /* of its lane's part in the walk */
 };
 
 struct walk {
     VEC(struct walk_step) heap;
-    bool only_ops; /* set before any lane is added */
+
+    /* Set these before any lane is added. */
+    bool only_ops;
+    const bool *skipped; /* by label; or NULL. It may fill up on the way */
 };
 
-static inline void walk_skip_to_op(struct walk_step *step)
+static inline const struct label *walk_label(const struct walk_step *step)
 {
-    while (step->ref.index < step->end && step->track->labels[lane_label(step->lane, step->ref.index)].op == NONE)
-        step->ref.index++;
+    return &step->track->labels[step->label];
+}
+
+/* Reads the first event from the step's own on that the walk takes; false if its lane has none left. */
+static inline bool walk_arrive(const struct walk *walk, struct walk_step *step)
+{
+    const struct lane *lane = step->lane;
+    uint32_t index = step->ref.index;
+
+    if (walk->skipped)
+        index = packed_next_kept(lane->columns[COLUMN_LABEL], index, step->end, walk->skipped);
+    for (; index < step->end; index++) {
+        uint32_t label = lane_label(lane, index);
+
+        if (!walk->only_ops || step->track->labels[label].op != NONE) {
+            step->span = lane_span(lane, index);
+            step->label = label;
+            step->ref.index = index;
+            return true;
+        }
+    }
+    return false;
 }
 
 void walk_add_lane(struct walk *walk, const struct track *track, uint32_t lane, struct range within);
@@ -37,16 +61,11 @@ static inline bool walk_next(struct walk *walk, struct walk_step *step)
     struct walk_step *top = walk->heap.items;
     *step = *top;
     top->ref.index++;
-    if (walk->only_ops)
-        walk_skip_to_op(top);
-    if (top->ref.index < top->end) {
-        top->span = lane_span(top->lane, top->ref.index);
-        /* Memory is the limit of most walks. */
-        __builtin_prefetch(top->lane->events + top->ref.index + 32);
-    } else {
-        *top = walk->heap.items[--walk->heap.count];
-    }
-    if (walk->heap.count > 1)
+    if (!walk_arrive(walk, top))
+        *top = top[--walk->heap.count];
+    /* Most events follow one in their own lane. */
+    if (walk->heap.count > 1 && (top->span.from_ps >= top[1].span.from_ps ||
+                                 (walk->heap.count > 2 && top->span.from_ps >= top[2].span.from_ps)))
         walk_sift(walk);
     return true;
 }

@@ -46,7 +46,7 @@ static struct candidate candidate_of(const struct app *app, const struct track_m
     struct event_ref ref = {lane, matches_event(&in->lanes[lane], match)};
     int64_t offset_ps = app->run->hosts.items[in->at.host]->offset_ps;
 
-    return (struct candidate){{track_event(in->track, ref)->start_ps + offset_ps, track_key(in->at), ref}, in};
+    return (struct candidate){{track_start(in->track, ref) + offset_ps, track_key(in->at), ref}, in};
 }
 
 struct neighbours {

@@ -75,7 +75,7 @@ static uint32_t neighbour_in_sight(const struct timeline *self, const struct row
         direction > 0 ? lane_first_starting(lane, column_ps + width_ps) : lane_first_starting(lane, column_ps) - 1;
     if (beyond >= lane->count)
         return next;
-    int64_t offset_ps = lane->events[beyond].start_ps - origin_ps;
+    int64_t offset_ps = lane_start(lane, beyond) - origin_ps;
     struct bucket column;
     lane_sample(lane, origin_ps + (offset_ps / width_ps - (offset_ps % width_ps < 0)) * width_ps, width_ps, &column, 1);
 

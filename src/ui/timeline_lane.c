@@ -81,7 +81,7 @@ static void draw_event(const struct strip *strip, uint32_t event, int first, int
     struct pen pen = {strip->pen.y, strip->pen.x + first, strip->pen.x + end};
     const struct label *label = label_of(strip, event);
     const char *name = label->name;
-    bool began_earlier = strip->lane->events[event].start_ps < strip->from_ps - strip->width_ps;
+    bool began_earlier = lane_start(strip->lane, event) < strip->from_ps - strip->width_ps;
     int style = event == strip->selected                                  ? STYLE_CURSOR
                 : any_match(strip, event, 1)                              ? STYLE_MATCH
                 : strip->timeline->found && strip->timeline->found->count ? STYLE_MUTED

@@ -281,8 +281,11 @@ void timeline_build_visible(struct app *app, struct timeline *self)
     for (size_t line = 0; line < height && timeline_row_on(self, line); line++) {
         const struct row *row = timeline_row_on(self, line);
 
-        if (!row->track && !(self->filtered && row_is_process(row)))
-            vec_push(&missing, (struct run_track){row->key.at.host, row->drawn});
+        struct run_track family = {row->key.at.host, track_family(row->host, row->drawn)};
+
+        if (!row->track && !(self->filtered && row_is_process(row)) &&
+            !(missing.count && track_key(*vec_last(&missing)) == track_key(family)))
+            vec_push(&missing, family);
     }
     /* The panel tells what the HLO says of the selected event's op. */
     if (selected && !host_ops_peek(selected->host))

@@ -84,9 +84,9 @@ struct range timeline_first_view(const struct run *run)
                 on_devices = range_union(on_devices, range_shift(track->span, host->offset_ps));
             for (const struct lane *lane = track->lanes; lane < track->lanes + track->lane_count; lane++)
                 if (lane->count)
-                    starts = range_union(starts, range_shift((struct range){lane->events->start_ps,
-                                                                            lane->events[lane->count - 1].start_ps},
-                                                             host->offset_ps));
+                    starts = range_union(
+                        starts, range_shift((struct range){lane_start(lane, 0), lane_start(lane, lane->count - 1)},
+                                            host->offset_ps));
         }
     }
     struct range view =

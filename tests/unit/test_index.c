@@ -177,8 +177,7 @@ static void check_busy_and_self(const struct sample *sample)
 
         ref.index = (uint32_t)random_below(track->lanes[ref.lane].count);
         assert_int_equal(track_busy_ps(track, range), scan_covered(sample, range, NULL));
-        range = round % 2 ? ALL_TIME
-                          : range_shift(range, track_event(track, ref)->start_ps + random_below(9) - range.from_ps);
+        range = round % 2 ? ALL_TIME : range_shift(range, track_start(track, ref) + random_below(9) - range.from_ps);
         struct range part = range_clip(track_span(track, ref), range);
         int64_t inside_ps = track_label_id(track, ref) ? 0 : scan_covered(sample, part, &ref);
         assert_int_equal(track_self_ps(track, ref, range), range_length(part) - inside_ps);
