@@ -53,11 +53,12 @@ struct allocators allocators_compute(struct request *request)
 
     for (size_t h = 0; h < request->run->hosts.count; h++) {
         const struct host *host = request->run->hosts.items[h];
-        const struct snapshot *snapshots = host->snapshots.items;
+        const struct snapshot *snapshots = host_snapshots(host)->items;
+        size_t count = host_snapshots(host)->count;
 
-        any |= host->snapshots.count > 0;
-        for (size_t first = 0, end = 0; request_has_host(request, host) && first < host->snapshots.count; first = end) {
-            while (end < host->snapshots.count && snapshots[end].allocator == snapshots[first].allocator)
+        any |= count > 0;
+        for (size_t first = 0, end = 0; request_has_host(request, host) && first < count; first = end) {
+            while (end < count && snapshots[end].allocator == snapshots[first].allocator)
                 end++;
 
             struct allocator allocator = {
@@ -91,11 +92,12 @@ const struct allocator *fullest_allocator(const struct allocators *allocators)
 static const void *pair_snapshots(const void *owner, uint64_t key, struct arena *arena)
 {
     const struct host *host = owner;
-    const struct snapshot *snapshots = host->snapshots.items;
-    uint32_t *partners = arena_new(arena, uint32_t, host->snapshots.count);
+    const struct snapshot *snapshots = host_snapshots(host)->items;
+    size_t count = host_snapshots(host)->count;
+    uint32_t *partners = arena_new(arena, uint32_t, count);
     struct idmap open = {0}; /* by address: 1 + the snapshot, or 0 once it is freed */
 
-    for (uint32_t i = 0; i < host->snapshots.count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         if (i && snapshots[i].allocator != snapshots[i - 1].allocator)
             idmap_free(&open);
 
@@ -165,7 +167,7 @@ static void add_lump(struct lister *in, const char *name, int64_t bytes)
 void list_allocations(struct request *request, const struct allocator *allocator, int64_t position,
                       struct allocation_rows *rows)
 {
-    const struct snapshot *all = allocator->host->snapshots.items, *now = &allocator->snapshots[position];
+    const struct snapshot *all = host_snapshots(allocator->host)->items, *now = &allocator->snapshots[position];
     const uint32_t *partners = memo_get(allocator->host->results, pair_snapshots, allocator->host, 0);
     struct lister in = {.allocator = allocator};
 

@@ -23,6 +23,7 @@ struct call_node {
 struct call_tree {
     struct idmap by_key, by_address; /* by_address spares hashing the same name again */
     VEC(struct call_node) nodes;
+    bool skips_trifles; /* calls that together are too short to be a cause */
 };
 
 struct open_call {
@@ -127,6 +128,15 @@ static bool says_nothing(const struct walk_step *step)
             range_length(step->span) > range_length(step->track->span) / 10 * 9);
 }
 
+/* Only a long call is worth the question. */
+static bool holds_only_trifles(const struct walk_step *call, struct range range)
+{
+    int64_t length_ps = range_length(range_clip(call->span, range));
+
+    return length_ps > range_length(range) / 64 &&
+           length_ps - track_self_ps(call->track, call->ref, range) < length_ps / SMALLEST_ROW;
+}
+
 /* Takes the time that the thread's calls cover out of the idle spans. */
 static void explain_with(struct call_tree *tree, const struct host *host, const struct track *track, struct range range,
                          struct spans idle[IDLE_PARTS], const uint32_t roots[IDLE_PARTS])
@@ -171,6 +181,8 @@ static void explain_with(struct call_tree *tree, const struct host *host, const 
         }
         if (top++ == stack)
             spans_add(&covered, span);
+        if (!top->parts || (tree->skips_trifles && top->is_all_idle && holds_only_trifles(&step, range)))
+            walk_skip_inside(&walk, &step);
     }
     for (size_t i = 0; i < IDLE_PARTS; i++)
         spans_subtract(&idle[i], &covered);
@@ -347,7 +359,7 @@ static int by_self_time(const void *left, const void *right)
 static void add_causes(struct causes *causes, const struct host *host, const struct process *process,
                        struct range range, int64_t step)
 {
-    struct call_tree tree = {0};
+    struct call_tree tree = {.skips_trifles = true};
     struct idmap by_name = {0};
     size_t first = causes->all.count;
 

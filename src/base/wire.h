@@ -83,6 +83,21 @@ __attribute__((always_inline)) static inline const uint8_t *wire_varint_unchecke
     return at;
 }
 
+/* The same without branches, for a number that is likely to be long, such as a time. It takes eight bytes at once,
+ * cuts them at the first without its high bit, and closes the gaps between ever wider groups. */
+__attribute__((always_inline)) static inline const uint8_t *wire_long_varint(const uint8_t *at, uint64_t *value)
+{
+    uint64_t word = wire_word(at), stops = ~word & 0x8080808080808080U;
+
+    if (__builtin_expect(!stops, 0))
+        return wire_varint_unchecked(at, value);
+    word &= ((stops - 1) ^ stops) & 0x7f7f7f7f7f7f7f7fU;
+    word -= word >> 1 & 0x3f803f803f803f80U;
+    word -= 3 * (word >> 2 & 0x0fffc0000fffc000U);
+    *value = (uint32_t)word | word >> 32 << 28;
+    return at + 1 + (unsigned)__builtin_ctzll(stops) / 8;
+}
+
 /* Reads a field's tag and value, and stops at the start of its bytes if it has any. */
 __attribute__((always_inline)) static inline bool wire_header(struct wire *wire, struct wire_field *field)
 {

@@ -56,7 +56,7 @@ static void add_up_changes(struct host *host)
 {
     struct snapshot *all = host->snapshots.items;
 
-    host_sort_snapshots(host);
+    snapshots_sort(&host->snapshots);
     for (size_t first = 0, end = 0; first < host->snapshots.count; first = end) {
         int64_t used_bytes = 0, lowest_bytes = 0;
 

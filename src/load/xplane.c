@@ -287,7 +287,7 @@ static void make_tracks(struct xplane_reader *reader)
     for (size_t i = 0; i < reader->lines.count; i++) {
         struct line *line = &reader->lines.items[i];
 
-        xplane_keep_snapshots(host, line);
+        xplane_keep_snapshots(reader, line);
         if (is_counters(line) || starts_with(line->name, "counters_"))
             xplane_read_counters(host, line);
         if (is_counters(line))
@@ -327,6 +327,7 @@ static void free_reader(struct xplane_reader *reader)
     idmap_free(&reader->program_names);
     arena_adopt(&reader->host->arena, reader->file->planes.items);
     arena_adopt(&reader->host->arena, reader->file->metadata.items);
+    arena_adopt(&reader->host->arena, reader->file->snapshot_lines.items);
 }
 
 bool xplane_read(struct host *host, bool keeps_names, struct progress *progress, struct error *err)

@@ -95,10 +95,10 @@ struct xstat {
     const uint8_t *bytes; /* into the window that it was read through */
 };
 
-/* The known stats of one event or metadata entry; the last of a name wins. */
+/* The known stats of one event or metadata entry; the last of a name wins. Each is decoded when it is asked for. */
 struct known_stats {
     uint64_t present;
-    struct xstat of[STAT_COUNT];
+    const uint8_t *fields[STAT_COUNT]; /* into the window that they were read through */
 };
 
 struct stat_name {
@@ -145,16 +145,25 @@ struct plane {
     VEC(uint8_t) event_kinds;
     uint32_t first_label;
 
-    /* Most writers count ids from 1, and these spare each event three hash look-ups. */
-    VEC(struct stat_name) small_stat_names;
+    /* Most writers count ids from 1, and these spare each event hash look-ups. */
+
     VEC(uint8_t) event_stat_ids; /* STAT_OTHER for those that are not needed */
     VEC(uint32_t) small_event_ids;
+};
+
+struct snapshot_line {
+    const struct plane *plane;
+    int64_t shift_ps;
+    struct extent bytes;
+    const uint32_t *locators; /* of its allocators' events */
+    size_t count;
 };
 
 /* What the host keeps, to read arguments later. */
 struct xplane_file {
     VEC(struct plane) planes;
     VEC(struct extent) metadata; /* by label locator */
+    VEC(struct snapshot_line) snapshot_lines;
 };
 
 /* Events with the same metadata share a label only if they also agree in all of this. */
@@ -174,7 +183,7 @@ struct line {
 
     struct track_builder events; /* a label past the plane's own is an index into variants, after them */
     struct intern variants, strings;
-    VEC(struct snapshot) snapshots;
+    VEC(uint32_t) snapshots; /* the locators of its allocators' events */
     uint32_t *label_map;
     int64_t shift_ps;
     int64_t open_ended, out_of_range, unnamed;
@@ -203,7 +212,6 @@ enum stat_id xplane_stat_id(const char *name);
 enum event_kind xplane_event_kind(const char *name);
 double xstat_real(const struct xstat *stat);
 const char *xstat_text(const struct plane *plane, const struct xstat *stat, struct intern *strings);
-uint64_t xstat_converted_bits(const struct plane *plane, const struct xstat *stat);
 bool xplane_read_arguments(const struct host *host, const struct track *track, struct event_ref ref,
                            struct arguments *out);
 
@@ -236,48 +244,66 @@ static inline bool xstat_decode(struct wire wire, struct xstat *stat)
 /* "" for an id that the plane does not declare. */
 static inline struct stat_name plane_stat_name(const struct plane *plane, uint64_t id)
 {
-    if (id < plane->small_stat_names.count)
-        return plane->small_stat_names.items[id];
-
     uint32_t index = idmap_get(&plane->stat_by_id, id);
 
     return index == NONE ? (struct stat_name){"", STAT_OTHER, NULL} : plane->stat_names.items[index];
 }
 
-static inline bool known_stats_add(struct known_stats *stats, const struct plane *plane, struct wire wire)
-{
-    struct xstat stat;
-
-    if (!xstat_decode(wire, &stat))
-        return false;
-    unsigned id = plane_stat_name(plane, stat.id).id;
-    if (id != STAT_OTHER && stat.type != VALUE_NONE) {
-        stats->present |= STAT_BIT(id);
-        stats->of[id] = stat;
-    }
-    return true;
-}
+/* A field that starts here, and that the cursor has read. False if it is damaged. */
+bool known_stats_add(struct known_stats *stats, const struct plane *plane, const uint8_t *start,
+                     const struct wire_field *field);
 
 static inline bool has_stat(const struct known_stats *stats, enum stat_id id)
 {
     return stats->present & STAT_BIT(id);
 }
 
-/* An integer or id in whatever form the writer chose; 0 if absent. */
-static inline uint64_t stat_bits(const struct plane *plane, const struct known_stats *stats, enum stat_id id)
-{
-    const struct xstat *stat = &stats->of[id];
+/* One that is absent has VALUE_NONE, NAN and "". */
+struct xstat known_stat(const struct known_stats *stats, enum stat_id id);
+double stat_real(const struct known_stats *stats, enum stat_id id);
+const char *stat_text(const struct plane *plane, const struct known_stats *stats, enum stat_id id,
+                      struct intern *strings);
+uint64_t known_stat_converted(const struct plane *plane, const struct known_stats *stats, enum stat_id id);
 
+/* Most stats start with one byte each of their tag, their size, the tag of their id, and that id. */
+enum { STAT_HEAD = 4 };
+
+static inline bool has_short_head(const uint8_t *field)
+{
+    return (wire_word(field) & 0x80ff8080U) == TAG(1, VARINT) << 16;
+}
+
+/* An integer or id in whatever form the writer chose; 0 if absent. */
+__attribute__((always_inline)) static inline uint64_t stat_bits(const struct plane *plane,
+                                                                const struct known_stats *stats, enum stat_id id)
+{
     if (!has_stat(stats, id))
         return 0;
-    return stat->type == VALUE_NATURAL || stat->type == VALUE_INTEGER ? stat->value : xstat_converted_bits(plane, stat);
+
+    const uint8_t *field = stats->fields[id], *at = field + STAT_HEAD + 1;
+    uint64_t value = *at;
+
+    if (__builtin_expect(has_short_head(field) &&
+                             (at[-1] == TAG(VALUE_NATURAL, VARINT) || at[-1] == TAG(VALUE_INTEGER, VARINT)) &&
+                             (value < 0x80 ? at + 1 : wire_long_varint(at, &value)) == field + 2 + field[1],
+                         1))
+        return value;
+    return known_stat_converted(plane, stats, id);
 }
 
 /* xplane_plane.c: everything of a plane but its events; adds its lines to the reader's. */
 bool xplane_read_plane(struct xplane_reader *reader, struct plane *plane);
 
+struct event_fields {
+    uint64_t metadata_id, offset_ps, duration_ps;
+    int64_t runs; /* UNKNOWN unless it is a sum */
+};
+
 /* xplane_line.c: safe to run on different lines at once. */
 void xplane_read_line(const struct xplane_reader *reader, struct line *line);
+/* Any event, in a stream's window. False if it is damaged. */
+bool xplane_decode_event(const struct plane *plane, struct wire wire, struct event_fields *fields,
+                         struct known_stats *stats);
 
 /* xplane_labels.c */
 struct event_metadata {
@@ -298,9 +324,8 @@ void xplane_read_counters(struct host *host, const struct line *line);
 /* xplane_metrics.c */
 struct metric xplane_metric(struct host *host, const struct plane *plane, const struct xstat *stat);
 
-/* xplane_snapshots.c: a line keeps its own until its times are known. */
-void xplane_add_snapshot(struct line *line, const struct known_stats *stats, int64_t at_ps, bool frees);
-void xplane_keep_snapshots(struct host *host, const struct line *line);
+/* xplane_snapshots.c */
+void xplane_keep_snapshots(struct xplane_reader *reader, struct line *line);
 
 /* xplane_details.c */
 int64_t xplane_detail_number(const char *details, const char *key);

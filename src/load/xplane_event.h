@@ -3,18 +3,13 @@
 #define XPLANE_EVENT_H
 #include "load/xplane.h"
 
-struct event_fields {
-    uint64_t metadata_id, offset_ps, duration_ps;
-    int64_t runs; /* UNKNOWN unless it is a sum */
-};
-
 struct event_reader {
     const struct xplane_reader *reader;
     struct plane plane; /* a copy, which spares each event a few loads */
     struct line *line;
     bool wants_tags;
     bool are_all_variants; /* each kernel is an op, whatever its stats */
-    struct event_fields fields;
+
     struct raw_event raw;
     enum event_kind kind;
     struct known_stats stats;
@@ -27,7 +22,7 @@ struct event_reader {
     struct tag held_link;
 };
 
-static inline uint64_t bits(const struct event_reader *in, enum stat_id id)
+__attribute__((always_inline)) static inline uint64_t bits(const struct event_reader *in, enum stat_id id)
 {
     return stat_bits(&in->plane, &in->stats, id);
 }
@@ -38,9 +33,9 @@ static inline bool has(const struct event_reader *in, enum stat_id id)
 }
 
 /* NULL if it is absent or empty. */
-static inline const char *stat_text(struct event_reader *in, enum stat_id id)
+static inline const char *text_of(struct event_reader *in, enum stat_id id)
 {
-    const char *value = has(in, id) ? xstat_text(&in->plane, &in->stats.of[id], &in->line->strings) : "";
+    const char *value = has(in, id) ? stat_text(&in->plane, &in->stats, id, &in->line->strings) : "";
 
     return *value ? value : NULL;
 }

@@ -52,7 +52,7 @@ static void read_breakdown(const struct xstat *stat, struct cost *cost)
 
 static double amount(const struct known_stats *stats, enum stat_id id)
 {
-    double value = has_stat(stats, id) ? xstat_real(&stats->of[id]) : NAN;
+    double value = stat_real(stats, id);
 
     /* The compiler writes -1 for a cost that it does not know, and some writers make that unsigned. */
     return value >= 0 && value < 0x1p63 ? value : NAN;
@@ -70,8 +70,10 @@ static struct cost stored_cost(const struct known_stats *stats, bool is_custom_c
                         .scaled_flops = flops,
                         .bytes = bytes,
                         .basis = is_custom_call ? COST_ESTIMATE : COST_PROFILE};
-    if (has_stat(stats, STAT_BREAKDOWN) && stats->of[STAT_BREAKDOWN].type == VALUE_BYTES)
-        read_breakdown(&stats->of[STAT_BREAKDOWN], &cost);
+    struct xstat breakdown = known_stat(stats, STAT_BREAKDOWN);
+
+    if (breakdown.type == VALUE_BYTES)
+        read_breakdown(&breakdown, &cost);
     else
         cost.traffic[MEMORY_HBM][ACCESS_READ] = bytes;
     return cost;
@@ -109,7 +111,7 @@ struct op xplane_described_op(struct host *host, const struct plane *plane, cons
 
     for (size_t i = 0; i < COUNT(texts); i++)
         if (has_stat(stats, texts[i].id))
-            *texts[i].text = xstat_text(plane, &stats->of[texts[i].id], &host->strings);
+            *texts[i].text = stat_text(plane, stats, texts[i].id, &host->strings);
     op.stack = innermost_first(host, op.stack, op.source);
     op.expression = *metadata->display_name ? metadata->name : "";
     op.cost = stored_cost(stats, equals(op.category, "custom-call"));
@@ -130,11 +132,10 @@ static uint32_t add_host_op(struct xplane_reader *reader, const char *event_name
 
 static uint32_t add_own_op(struct xplane_reader *reader, const struct known_stats *stats)
 {
-    const struct xstat *stat = &stats->of[STAT_BREAKDOWN];
-    const Summary__Op *message =
-        has_stat(stats, STAT_BREAKDOWN) && stat->type == VALUE_BYTES
-            ? message_decode(&summary__op__descriptor, stat->bytes, stat->value, &reader->host->arena)
-            : NULL;
+    struct xstat stat = known_stat(stats, STAT_BREAKDOWN);
+    const Summary__Op *message = stat.type == VALUE_BYTES ? message_decode(&summary__op__descriptor, stat.bytes,
+                                                                           stat.value, &reader->host->arena)
+                                                          : NULL;
 
     if (!message)
         return NONE;

@@ -27,7 +27,7 @@ static inline void set_columns(struct event_reader *in)
         }
     }
     if (has(in, STAT_CLOCK_SCALE)) {
-        double scale = xstat_real(&in->stats.of[STAT_CLOCK_SCALE]);
+        double scale = stat_real(&in->stats, STAT_CLOCK_SCALE);
 
         raw->columns[COLUMN_CLOCK_SCALE] = scale > 0 && scale < 1000 ? llround((scale - 1) * 1e9) : 0;
     }
@@ -44,16 +44,16 @@ static void add_aggregate(struct event_reader *in, int64_t runs)
              (struct aggregate){in->raw.label, MAX(runs, 1), total_ps, CLAMP(self_ps, 0, total_ps)});
 }
 
-static inline void add_event(struct event_reader *in)
+static inline void add_event(struct event_reader *in, struct event_fields fields)
 {
     struct raw_event *raw = &in->raw;
     struct line *line = in->line;
-    uint64_t metadata_id = in->fields.metadata_id;
-    int64_t runs = in->fields.runs;
+    uint64_t metadata_id = fields.metadata_id;
+    int64_t runs = fields.runs;
     uint32_t flags = 0;
 
-    raw->start_ps = (int64_t)in->fields.offset_ps;
-    raw->duration_ps = (int64_t)in->fields.duration_ps;
+    raw->start_ps = (int64_t)fields.offset_ps;
+    raw->duration_ps = (int64_t)fields.duration_ps;
     if (!is_time(raw->start_ps)) {
         line->out_of_range++;
         return;
@@ -77,7 +77,7 @@ static inline void add_event(struct event_reader *in)
         add_aggregate(in, runs);
         return;
     }
-    if (!flags)
+    if (!flags && (in->stats.present & COLUMN_STATS))
         set_columns(in);
     if (in->wants_tags && (in->kind != EVENT_PLAIN || (in->stats.present & ~COLUMN_STATS) || in->holds_op))
         xplane_add_tagged_event(in);
@@ -85,57 +85,31 @@ static inline void add_event(struct event_reader *in)
         track_builder_add(&line->events, raw);
 }
 
-static inline bool read_usual_value(struct xstat *stat, const uint8_t *at, const uint8_t *end)
-{
-    unsigned tag = *at++;
-
-    stat->type = (enum stat_type)(tag >> 3);
-    if (__builtin_expect(
-            tag == TAG(VALUE_NATURAL, VARINT) || tag == TAG(VALUE_INTEGER, VARINT) || tag == TAG(VALUE_REF, VARINT), 1))
-        return wire_varint_unchecked(at, &stat->value) == end;
-    if (tag == TAG(VALUE_REAL, FIXED64)) {
-        stat->value = wire_word(at);
-        return at + sizeof stat->value == end;
-    }
-    stat->bytes = wire_varint_unchecked(at, &stat->value);
-    return tag == TAG(VALUE_TEXT, BYTES) && stat->bytes <= end && stat->value == (uint64_t)(end - stat->bytes);
-}
-
-/* Finds a stat's id, its value, and its end, which may be past that of the event by less than the window's slack. */
-static inline const uint8_t *open_usual_stat(const uint8_t *at, const uint8_t *end, uint64_t *id, const uint8_t **value)
-{
-    uint64_t head = wire_word(at), size = at[1];
-
-    /* Its tag, a size under 32, the id's tag and an id under 128. */
-    if (__builtin_expect((head & 0x80ffe0ffU) == (TAG(4, BYTES) | TAG(1, VARINT) << 16), 1)) {
-        *id = at[3];
-        *value = at + 4;
-        return at + 2 + size;
-    }
-    if (*at != TAG(4, BYTES))
-        return NULL;
-    at = wire_varint_unchecked(at + 1, &size);
-    *value = wire_varint_unchecked(at + 1, id);
-    return at <= end && size <= (uint64_t)(end - at) && *at == TAG(1, VARINT) ? at + size : NULL;
-}
-
 /* Every writer puts the fields once and in order. These count on that and on the window's slack, check afterwards,
- * and are false for any other event. A stat that is not wanted costs a look at its id. */
-static inline bool read_usual_stats(struct event_reader *in, const uint8_t *at, const uint8_t *end)
+ * and are false for any other event. A stat costs a look at its id. */
+static inline bool find_usual_stats(const struct plane *plane, const uint8_t *at, const uint8_t *end,
+                                    struct known_stats *stats)
 {
-    const uint8_t *known_by_id = in->plane.event_stat_ids.items, *value;
-    uint64_t ids = in->plane.event_stat_ids.count, present = 0, id;
+    const uint8_t *known_by_id = plane->event_stat_ids.items;
+    uint64_t present = 0, size, id;
 
-    while (at < end) {
-        if (!(at = open_usual_stat(at, end, &id, &value)) || id >= ids)
-            return false;
-        if (known_by_id[id] == STAT_OTHER)
-            continue;
-        present |= STAT_BIT(known_by_id[id]);
-        if (!read_usual_value(&in->stats.of[known_by_id[id]], value, at))
-            return false;
+    for (const uint8_t *field = at; at < end; field = at += size) {
+        if (__builtin_expect((wire_word(at) & 0x80ff80ffU) == (TAG(4, BYTES) | TAG(1, VARINT) << 16), 1)) {
+            size = at[1] + 2U;
+            id = at[3];
+            if (size <= STAT_HEAD || size > (size_t)(end - at))
+                return false;
+        } else {
+            at = wire_varint_unchecked(at + 1, &size);
+            if (*field != TAG(4, BYTES) || at > end || size > (size_t)(end - at) || *at != TAG(1, VARINT) ||
+                wire_varint_unchecked(at + 1, &id) >= at + size || id >= plane->event_stat_ids.count)
+                return false;
+        }
+        id = known_by_id[id];
+        present |= STAT_BIT(id);
+        stats->fields[id] = field;
     }
-    in->stats.present = present;
+    stats->present = present & ~STAT_BIT(STAT_OTHER);
     return at == end;
 }
 
@@ -147,33 +121,36 @@ __attribute__((always_inline)) static inline const uint8_t *read_usual_fields(co
     if (__builtin_expect(*at == TAG(1, VARINT), 1))
         at = wire_varint_unchecked(at + 1, &out->metadata_id);
     if (__builtin_expect(*at == TAG(2, VARINT), 1))
-        at = wire_varint_unchecked(at + 1, &out->offset_ps);
+        at = wire_long_varint(at + 1, &out->offset_ps);
     if (__builtin_expect(*at == TAG(3, VARINT), 1))
-        at = wire_varint_unchecked(at + 1, &out->duration_ps);
+        at = wire_long_varint(at + 1, &out->duration_ps);
     return at;
 }
 
-static struct event_fields read_any_event(struct event_reader *in, struct wire *wire)
+bool xplane_decode_event(const struct plane *plane, struct wire wire, struct event_fields *out,
+                         struct known_stats *stats)
 {
-    struct event_fields out = {.runs = UNKNOWN};
     struct wire_field field;
 
-    in->stats.present = 0;
-    while (!wire->bad && wire_next(wire, &field)) {
+    if (find_usual_stats(plane, read_usual_fields(wire.at, out), wire.end, stats))
+        return true;
+    *out = (struct event_fields){.runs = UNKNOWN};
+    stats->present = 0;
+    for (const uint8_t *start = wire.at; !wire.bad && wire_next(&wire, &field); start = wire.at) {
         if (field.tag == TAG(4, BYTES)) {
-            wire->bad = !known_stats_add(&in->stats, &in->plane, wire_inside(&field));
+            wire.bad = !known_stats_add(stats, plane, start, &field);
         } else if (field.tag == TAG(1, VARINT)) {
-            out.metadata_id = field.value;
+            out->metadata_id = field.value;
         } else if (field.tag == TAG(2, VARINT)) {
-            out.offset_ps = field.value;
-            out.runs = UNKNOWN;
+            out->offset_ps = field.value;
+            out->runs = UNKNOWN;
         } else if (field.tag == TAG(3, VARINT)) {
-            out.duration_ps = field.value;
+            out->duration_ps = field.value;
         } else if (field.tag == TAG(5, VARINT)) {
-            out.runs = MAX((int64_t)field.value, 0);
+            out->runs = MAX((int64_t)field.value, 0);
         }
     }
-    return out;
+    return !wire.bad;
 }
 
 /* NONE unless the name says nothing more about its events. */
@@ -185,21 +162,6 @@ static inline uint32_t plain_label(const struct event_reader *in, uint64_t metad
     return label != NONE && in->plane.event_kinds.items[label] == EVENT_PLAIN && !in->are_all_variants && !in->holds_op
                ? label
                : NONE;
-}
-
-/* A call of its own leaves the loop over plain events its registers. */
-__attribute__((noinline)) static bool read_rest(struct event_reader *in, const uint8_t *start, const uint8_t *stats,
-                                                const uint8_t *end)
-{
-    if (__builtin_expect(!read_usual_stats(in, stats, end), 0)) {
-        struct wire wire = {start, end, false};
-
-        in->fields = read_any_event(in, &wire);
-        if (wire.bad)
-            return false;
-    }
-    add_event(in);
-    return true;
 }
 
 static inline bool read_event(struct event_reader *in, struct wire bytes, uint32_t locator)
@@ -215,9 +177,16 @@ static inline bool read_event(struct event_reader *in, struct wire bytes, uint32
         track_builder_add_plain(&in->line->events, span, label, locator);
         return true;
     }
-    in->fields = fields;
+    if (__builtin_expect(!find_usual_stats(&in->plane, stats, bytes.end, &in->stats), 0)) {
+        struct event_fields unusual;
+
+        if (!xplane_decode_event(&in->plane, bytes, &unusual, &in->stats))
+            return false;
+        fields = unusual;
+    }
     in->raw = (struct raw_event){.locator = locator};
-    return read_rest(in, bytes.at, stats, bytes.end);
+    add_event(in, fields);
+    return true;
 }
 
 static void read_line_field(struct line *line, struct stream *stream, struct wire_field *field)

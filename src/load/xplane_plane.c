@@ -94,11 +94,10 @@ static bool scan_fields(struct plane_reader *in)
 
 static void index_small_stat_ids(struct plane *plane, enum needs needs)
 {
-    for (uint64_t id = 0; id <= 2 * plane->stat_names.count; id++) {
+    for (uint64_t id = 0; id <= MAX(2 * plane->stat_names.count, INT8_MAX); id++) {
         struct stat_name name = plane_stat_name(plane, id);
         bool is_needed = needs != NEEDS_NAMES || name.id == STAT_STEP_NAME || name.id == STAT_ASYNC;
 
-        vec_push(&plane->small_stat_names, name);
         vec_push(&plane->event_stat_ids, (uint8_t)(is_needed ? name.id : STAT_OTHER));
     }
 }
@@ -209,12 +208,12 @@ static bool decode_metadata(struct plane_reader *in, struct wire wire, struct ev
 
     out->name = out->display_name = "";
     out->stats.present = 0;
-    while (wire_next(&wire, &field)) {
+    for (const uint8_t *start = wire.at; wire_next(&wire, &field); start = wire.at) {
         if (field.tag == TAG(2, BYTES))
             out->name = field_text(in, &field);
         else if (field.tag == TAG(4, BYTES))
             out->display_name = field_text(in, &field);
-        else if (field.tag == TAG(5, BYTES) && !known_stats_add(&out->stats, in->plane, wire_inside(&field)))
+        else if (field.tag == TAG(5, BYTES) && !known_stats_add(&out->stats, in->plane, start, &field))
             return false;
         else if (field.tag == TAG(6, VARINT))
             vec_push(&children->ids, field.value);
@@ -232,8 +231,8 @@ static uint64_t offset_of(const struct plane_reader *in, const uint8_t *bytes)
 
 static void add_program(struct plane_reader *in, uint64_t key, const struct event_metadata *metadata)
 {
-    const struct xstat *proto = &metadata->stats.of[STAT_HLO_PROTO];
-    struct program program = {key, metadata->name, {offset_of(in, proto->bytes), proto->value}, NULL};
+    struct xstat proto = known_stat(&metadata->stats, STAT_HLO_PROTO);
+    struct program program = {key, metadata->name, {offset_of(in, proto.bytes), proto.value}, NULL};
 
     if (has_stat(&metadata->stats, STAT_PROGRAM))
         program.id = stat_bits(in->plane, &metadata->stats, STAT_PROGRAM);
@@ -255,7 +254,7 @@ static bool read_event_metadata(struct plane_reader *in, struct extent entry)
     free(children.ids.items);
     if (!ok)
         return false;
-    if (has_stat(&metadata.stats, STAT_HLO_PROTO) && metadata.stats.of[STAT_HLO_PROTO].type == VALUE_BYTES)
+    if (known_stat(&metadata.stats, STAT_HLO_PROTO).type == VALUE_BYTES)
         add_program(in, key, &metadata);
     metadata.kind =
         is_device(&reader->host->processes.items[in->plane->process]) ? EVENT_PLAIN : xplane_event_kind(metadata.name);
@@ -336,7 +335,7 @@ bool xplane_read_plane(struct xplane_reader *reader, struct plane *plane)
         reader->damage_at = in.stream.field_start;
     arena_adopt(&reader->host->arena, plane->stat_by_id.slots);
     arena_adopt(&reader->host->arena, plane->stat_names.items);
-    arena_adopt(&reader->host->arena, plane->small_stat_names.items);
+
     arena_adopt(&reader->host->arena, plane->event_stat_ids.items);
     arena_adopt(&reader->host->arena, plane->event_by_id.slots);
     arena_adopt(&reader->host->arena, plane->event_kinds.items);

@@ -1,4 +1,4 @@
-/* Allocator events, as snapshots. */
+/* Allocator events, as snapshots. These are large, so they stay in the file until they are asked for. */
 #include "load/xplane.h"
 
 static const char *type_name(uint64_t type)
@@ -13,53 +13,96 @@ static const char *type_name(uint64_t type)
     return type % 100 < COUNT(names) ? names[type % 100] : NULL;
 }
 
-static int64_t amount(const struct line *line, const struct known_stats *stats, enum stat_id id)
-{
-    int64_t value = (int64_t)stat_bits(line->plane, stats, id);
+struct allocator_event {
+    const struct plane *plane;
+    struct intern strings;
+    struct event_fields fields;
+    struct known_stats stats;
+};
 
-    return has_stat(stats, id) && value >= 0 && value < TIME_LIMIT ? value : UNKNOWN;
+static uint64_t bits(const struct allocator_event *event, enum stat_id id)
+{
+    return stat_bits(event->plane, &event->stats, id);
 }
 
-static const char *text(struct line *line, const struct known_stats *stats, enum stat_id id)
+static int64_t amount(const struct allocator_event *event, enum stat_id id)
 {
-    const char *value = has_stat(stats, id) ? xstat_text(line->plane, &stats->of[id], &line->strings) : "";
+    int64_t value = (int64_t)bits(event, id);
 
-    return *value && !is_one_of(value, "(null) dummy") ? value : NULL;
+    return has_stat(&event->stats, id) && value >= 0 && value < TIME_LIMIT ? value : UNKNOWN;
 }
 
-void xplane_add_snapshot(struct line *line, const struct known_stats *stats, int64_t at_ps, bool frees)
+static const char *text(struct allocator_event *event, enum stat_id id)
 {
-    struct snapshot snapshot = {
-        .at_ps = at_ps,
-        .allocator = text(line, stats, has_stat(stats, STAT_ALLOCATOR) ? STAT_ALLOCATOR : STAT_DEVICE_ORDINAL),
-        .heap_bytes = amount(line, stats, STAT_HEAP_BYTES),
-        .stack_bytes = MAX(amount(line, stats, STAT_STACK_BYTES), 0),
-        .free_bytes = amount(line, stats, STAT_FREE_BYTES),
-        .lifetime_peak_bytes = amount(line, stats, STAT_LIFETIME_PEAK),
-        .fragmentation_share = has_stat(stats, STAT_FRAGMENTATION) ? xstat_real(&stats->of[STAT_FRAGMENTATION]) : NAN,
-        .frees = frees,
-        .address = stat_bits(line->plane, stats, STAT_ADDRESS),
-        .bytes = amount(line, stats, STAT_GRANTED),
-        .requested_bytes = amount(line, stats, STAT_REQUESTED),
-        .owner = text(line, stats, STAT_TF_OP),
-        .region = text(line, stats, STAT_REGION),
-        .type = type_name(stat_bits(line->plane, stats, STAT_DATA_TYPE)),
-        .shape = text(line, stats, STAT_SHAPE),
+    const char *value = stat_text(event->plane, &event->stats, id, &event->strings);
+
+    return *value && !equals(value, "(null)") && !equals(value, "dummy") ? value : NULL;
+}
+
+static struct snapshot snapshot_of(struct allocator_event *event, int64_t shift_ps)
+{
+    const char *allocator = text(event, has_stat(&event->stats, STAT_ALLOCATOR) ? STAT_ALLOCATOR : STAT_DEVICE_ORDINAL);
+    uint32_t label = idmap_get(&event->plane->event_by_id, event->fields.metadata_id);
+
+    return (struct snapshot){
+        .at_ps = CLAMP((int64_t)event->fields.offset_ps, -TIME_LIMIT / 4, TIME_LIMIT / 4) + shift_ps,
+        /* One name has one address, however the file gives it. */
+        .allocator = allocator ? intern_text(&event->strings, allocator, strlen(allocator)) : NULL,
+        .heap_bytes = amount(event, STAT_HEAP_BYTES),
+        .stack_bytes = MAX(amount(event, STAT_STACK_BYTES), 0),
+        .free_bytes = amount(event, STAT_FREE_BYTES),
+        .lifetime_peak_bytes = amount(event, STAT_LIFETIME_PEAK),
+        .fragmentation_share = stat_real(&event->stats, STAT_FRAGMENTATION),
+        .frees = label != NONE && event->plane->event_kinds.items[label] == EVENT_RELEASE,
+        .address = bits(event, STAT_ADDRESS),
+        .bytes = amount(event, STAT_GRANTED),
+        .requested_bytes = amount(event, STAT_REQUESTED),
+        .owner = text(event, STAT_TF_OP),
+        .region = text(event, STAT_REGION),
+        .type = type_name(bits(event, STAT_DATA_TYPE)),
+        .shape = text(event, STAT_SHAPE),
     };
-
-    if (snapshot.allocator && snapshot.heap_bytes != UNKNOWN)
-        vec_push(&line->snapshots, snapshot);
 }
 
-void xplane_keep_snapshots(struct host *host, const struct line *line)
+static void read_line(const struct host *host, const struct snapshot_line *line, struct allocator_event *event,
+                      struct snapshots *out)
 {
-    for (size_t i = 0; i < line->snapshots.count; i++) {
-        struct snapshot snapshot = line->snapshots.items[i];
-        const char **texts[] = {&snapshot.allocator, &snapshot.owner, &snapshot.region, &snapshot.shape};
+    struct stream stream = stream_open(&host->source, line->bytes);
+    struct wire_field field;
 
-        for (size_t j = 0; j < COUNT(texts); j++)
-            *texts[j] = *texts[j] ? host_text(host, *texts[j]) : NULL;
-        snapshot.at_ps += line->shift_ps;
-        vec_push(&host->snapshots, snapshot);
+    event->plane = line->plane;
+    for (size_t i = 0; i < line->count; i++) {
+        stream.at = line->bytes.offset + line->locators[i];
+        if (!stream_next(&stream, &field) || field.tag != TAG(4, BYTES) || !stream_load(&stream, &field) ||
+            !xplane_decode_event(line->plane, wire_inside(&field), &event->fields, &event->stats))
+            break;
+
+        struct snapshot snapshot = snapshot_of(event, line->shift_ps);
+
+        if (snapshot.allocator && snapshot.heap_bytes != UNKNOWN)
+            vec_push(out, snapshot);
     }
+    stream_close(&stream);
+}
+
+static void read_snapshots(const struct host *host, struct snapshots *out, struct arena *arena)
+{
+    const struct xplane_file *file = host->reader;
+    struct allocator_event event = {0};
+
+    for (size_t i = 0; i < file->snapshot_lines.count; i++)
+        read_line(host, &file->snapshot_lines.items[i], &event, out);
+    arena_merge(arena, &event.strings.arena);
+    intern_free(&event.strings);
+}
+
+void xplane_keep_snapshots(struct xplane_reader *reader, struct line *line)
+{
+    if (!line->snapshots.count)
+        return;
+    vec_push(&reader->file->snapshot_lines,
+             (struct snapshot_line){line->plane, line->shift_ps, line->bytes,
+                                    arena_adopt(&reader->host->arena, line->snapshots.items), line->snapshots.count});
+    line->snapshots.items = NULL;
+    reader->host->read_snapshots = read_snapshots;
 }

@@ -158,15 +158,63 @@ const char *xstat_text(const struct plane *plane, const struct xstat *stat, stru
     return intern_text(strings, number, strlen(number));
 }
 
-uint64_t xstat_converted_bits(const struct plane *plane, const struct xstat *stat)
+bool known_stats_add(struct known_stats *stats, const struct plane *plane, const uint8_t *start,
+                     const struct wire_field *field)
 {
+    struct xstat stat;
+
+    if (!xstat_decode(wire_inside(field), &stat))
+        return false;
+
+    unsigned id = plane_stat_name(plane, stat.id).id;
+
+    if (id != STAT_OTHER && stat.type != VALUE_NONE) {
+        stats->present |= STAT_BIT(id);
+        stats->fields[id] = start;
+    }
+    return true;
+}
+
+struct xstat known_stat(const struct known_stats *stats, enum stat_id id)
+{
+    struct xstat stat;
+    uint64_t tag, size;
+
+    if (!has_stat(stats, id))
+        return (struct xstat){0};
+
+    const uint8_t *at = wire_varint_unchecked(wire_varint_unchecked(stats->fields[id], &tag), &size);
+
+    return xstat_decode((struct wire){at, at + size, false}, &stat) ? stat : (struct xstat){0};
+}
+
+uint64_t known_stat_converted(const struct plane *plane, const struct known_stats *stats, enum stat_id id)
+{
+    struct xstat stat = known_stat(stats, id);
     char digits[24] = "";
 
-    if (stat->type == VALUE_REAL)
-        return isnan(xstat_real(stat)) ? 0 : (uint64_t)round_capped(xstat_real(stat));
-    if (stat->type == VALUE_TEXT)
-        memcpy(digits, stat->bytes, MIN(stat->value, sizeof digits - 1));
-    return strtoull(stat->type == VALUE_REF ? plane_stat_name(plane, stat->value).text : digits, NULL, 10);
+    if (stat.type == VALUE_NATURAL || stat.type == VALUE_INTEGER)
+        return stat.value;
+    if (stat.type == VALUE_REAL)
+        return isnan(xstat_real(&stat)) ? 0 : (uint64_t)round_capped(xstat_real(&stat));
+    if (stat.type == VALUE_TEXT)
+        memcpy(digits, stat.bytes, MIN(stat.value, sizeof digits - 1));
+    return strtoull(stat.type == VALUE_REF ? plane_stat_name(plane, stat.value).text : digits, NULL, 10);
+}
+
+double stat_real(const struct known_stats *stats, enum stat_id id)
+{
+    struct xstat stat = known_stat(stats, id);
+
+    return xstat_real(&stat);
+}
+
+const char *stat_text(const struct plane *plane, const struct known_stats *stats, enum stat_id id,
+                      struct intern *strings)
+{
+    struct xstat stat = known_stat(stats, id);
+
+    return stat.type == VALUE_NONE ? "" : xstat_text(plane, &stat, strings);
 }
 
 static bool add_arguments(const struct plane *plane, const struct wire_field *message, uint64_t stats_tag,

@@ -120,27 +120,29 @@ static void tag_work(struct event_reader *in)
         tag(in, TAG_ITERATOR_PARENT, 0, bits(in, STAT_PARENT));
     if (has(in, STAT_ELEMENT))
         tag(in, TAG_ELEMENT, 0, bits(in, STAT_ELEMENT));
-    if (stat_text(in, STAT_FUNCTION_CALL))
-        tag_function_call(in, stat_text(in, STAT_FUNCTION_CALL));
+    if (text_of(in, STAT_FUNCTION_CALL))
+        tag_function_call(in, text_of(in, STAT_FUNCTION_CALL));
 
     if ((in->kind == EVENT_TO_DEVICE || in->kind == EVENT_TO_HOST) && has(in, STAT_COPIED))
         tag(in, TAG_COPIED, 1 + (uint32_t)bits(in, STAT_DEVICE_ORDINAL), bits(in, STAT_COPIED));
-    else if (in->plane.kind == PROCESS_GPU && stat_text(in, STAT_COPIED) &&
-             xplane_detail_number(stat_text(in, STAT_COPIED), "size") != UNKNOWN)
-        tag(in, TAG_COPIED, 0, (uint64_t)xplane_detail_number(stat_text(in, STAT_COPIED), "size"));
-    if (in->kind == EVENT_ALLOCATION || in->kind == EVENT_RELEASE)
-        xplane_add_snapshot(in->line, &in->stats, in->raw.start_ps, in->kind == EVENT_RELEASE);
+    else if (in->plane.kind == PROCESS_GPU && text_of(in, STAT_COPIED) &&
+             xplane_detail_number(text_of(in, STAT_COPIED), "size") != UNKNOWN)
+        tag(in, TAG_COPIED, 0, (uint64_t)xplane_detail_number(text_of(in, STAT_COPIED), "size"));
+    if ((in->kind == EVENT_ALLOCATION || in->kind == EVENT_RELEASE) && has(in, STAT_HEAP_BYTES) &&
+        in->raw.locator != NONE)
+        vec_push(&in->line->snapshots, in->raw.locator);
 }
 
 static void tag_event(struct event_reader *in)
 {
-    uint64_t stats = in->kind == EVENT_PLAIN || in->kind == EVENT_OP_END ? in->stats.present : UINT64_MAX;
+    uint64_t stats =
+        in->kind == EVENT_PLAIN || in->kind == EVENT_OP_END || in->raw.hidden ? in->stats.present : UINT64_MAX;
 
     if ((stats & LINK_STATS) || (in->plane.kind == PROCESS_TPU && has(in, STAT_RUN)))
         tag_links(in);
     if (stats & STEP_AND_COST_STATS)
         tag_steps_and_costs(in);
-    if (stats & WORK_STATS)
+    if ((stats & WORK_STATS) || in->raw.hidden)
         tag_work(in);
     if (in->plane.kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_RUN))
         in->raw.columns[COLUMN_PROGRAM_RUN] =

@@ -24,7 +24,7 @@ static uint64_t telling_stats(const struct event_reader *in)
 
 static const char *told(struct event_reader *in, enum stat_id id)
 {
-    return telling_stats(in) & STAT_BIT(id) ? stat_text(in, id) : NULL;
+    return telling_stats(in) & STAT_BIT(id) ? text_of(in, id) : NULL;
 }
 
 static uint32_t add_variant(struct event_reader *in, uint32_t flags)
@@ -49,16 +49,23 @@ static uint32_t add_variant(struct event_reader *in, uint32_t flags)
     return intern_add(&in->line->variants, &variant, sizeof variant);
 }
 
+static inline uint64_t field_hash(const uint8_t *field)
+{
+    uint64_t tag, size = field[1];
+
+    if (has_short_head(field) && size < sizeof size)
+        return wire_word(field + 2) << (8 * (sizeof size - size) & 63) | size;
+    field = wire_varint_unchecked(wire_varint_unchecked(field, &tag), &size);
+    return hash_bytes(field, size);
+}
+
 uint32_t xplane_variant_label(struct event_reader *in, uint32_t flags)
 {
     uint64_t stats = telling_stats(in),
              key = hash_mix((uint64_t)in->raw.label << 32 | flags << 1 | is_launch(in), stats);
 
-    for (; stats; stats &= stats - 1) {
-        const struct xstat *stat = &in->stats.of[__builtin_ctzll(stats)];
-
-        key = hash_mix(key + stat->type, stat->type == VALUE_TEXT ? hash_bytes(stat->bytes, stat->value) : stat->value);
-    }
+    for (; stats; stats &= stats - 1)
+        key = hash_mix(key, field_hash(in->stats.fields[__builtin_ctzll(stats)]));
 
     uint32_t variant = idmap_get(&in->variant_by_stats, key);
 

@@ -182,16 +182,38 @@ static int by_allocator_then_time(const void *left, const void *right)
     return a->at_ps != b->at_ps ? COMPARE(a->at_ps, b->at_ps) : COMPARE(a->order, b->order);
 }
 
-void host_sort_snapshots(struct host *host)
+void snapshots_sort(struct snapshots *snapshots)
 {
-    for (uint32_t i = 0; i < host->snapshots.count; i++)
-        host->snapshots.items[i].order = i;
-    vec_sort(&host->snapshots, by_allocator_then_time);
+    bool is_sorted = true;
+
+    for (uint32_t i = 0; i < snapshots->count; i++) {
+        snapshots->items[i].order = i;
+        is_sorted &= !i || by_allocator_then_time(&snapshots->items[i - 1], &snapshots->items[i]) < 0;
+    }
+    if (!is_sorted)
+        vec_sort(snapshots, by_allocator_then_time);
+}
+
+static const void *read_snapshots(const void *owner, uint64_t key, struct arena *arena)
+{
+    const struct host *host = owner;
+    struct snapshots *all = arena_new(arena, struct snapshots, 1);
+
+    if (source_is_intact(&host->source))
+        host->read_snapshots(host, all, arena);
+    snapshots_sort(all);
+    arena_adopt(arena, all->items);
+    return all;
+}
+
+const struct snapshots *host_snapshots(const struct host *host)
+{
+    return host->read_snapshots ? memo_get(host->results, read_snapshots, host, 0) : &host->snapshots;
 }
 
 void host_finish(struct host *host)
 {
-    host_sort_snapshots(host);
+    snapshots_sort(&host->snapshots);
     for (size_t i = 0; i < host->tracks.count; i++) {
         host->tracks.items[i].labels = host->labels.items;
         host->tracks.items[i].label_count = host->labels.count;

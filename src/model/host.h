@@ -94,7 +94,7 @@ struct host {
     VEC(struct op) ops;
     VEC(struct program) programs;
     VEC(struct diagnostic) diagnostics;
-    VEC(struct snapshot) snapshots; /* by allocator, then by time */
+    struct snapshots snapshots; /* those that the reader made at once; ask host_snapshots() */
     VEC(struct metric) metrics;
     VEC(struct fact) facts;
     struct saved saved;
@@ -102,10 +102,11 @@ struct host {
     struct hints hints;
     enum needs needs;
 
-    /* Most of an event's arguments stay in the file; only its reader can get them. */
+    /* Most of an event's arguments stay in the file, and snapshots may; only its reader can get them. */
     struct source source;
     void *reader;
     bool (*read_arguments)(const struct host *, const struct track *, struct event_ref, struct arguments *);
+    void (*read_snapshots)(const struct host *, struct snapshots *, struct arena *); /* or NULL */
 
     struct memo *results;
     struct intern strings;
@@ -152,7 +153,10 @@ void host_note_fact(struct host *host, const char *name, const char *value);
 /* Counts it again if the same was said before. */
 void host_diagnose(struct host *host, enum severity severity, const char *code, int64_t count, const char *message);
 
-void host_sort_snapshots(struct host *host);
+/* By allocator, then by time. The host's may be read from its file, so ask for them from a job. */
+void snapshots_sort(struct snapshots *snapshots);
+const struct snapshots *host_snapshots(const struct host *host);
+
 /* The loader's last call: puts processes and tracks in order, and settles which of them run the ops. */
 void host_finish(struct host *host);
 void host_free(struct host *host);

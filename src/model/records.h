@@ -2,6 +2,7 @@
 #ifndef RECORDS_H
 #define RECORDS_H
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "base/number.h"
 
@@ -28,6 +29,11 @@ struct snapshot {
     uint64_t address; /* 0 if unknown */
     int64_t bytes, requested_bytes;
     const char *owner, *region, *type, *shape;
+};
+
+struct snapshots {
+    struct snapshot *items;
+    size_t count, capacity;
 };
 
 /* A counter's samples in a few figures, or a metric that the runtime summed up itself. */

@@ -46,6 +46,20 @@ void walk_sift(struct walk *walk)
     heap[at] = sinking;
 }
 
+void walk_skip_inside(struct walk *walk, const struct walk_step *outer)
+{
+    for (struct walk_step *top = walk->heap.items;
+         walk->heap.count && top->span.from_ps < outer->span.until_ps && top->span.until_ps <= outer->span.until_ps;) {
+        /* The last that starts inside may end outside. */
+        uint32_t beyond = lane_next_starting(top->lane, top->ref.index + 1, outer->span.until_ps);
+
+        top->ref.index = MAX(top->ref.index + 1, beyond - 1);
+        if (!walk_arrive(walk, top))
+            *top = top[--walk->heap.count];
+        walk_sift(walk);
+    }
+}
+
 void walk_stop(struct walk *walk)
 {
     free(walk->heap.items);

@@ -49,6 +49,8 @@ static inline bool walk_arrive(const struct walk *walk, struct walk_step *step)
 
 void walk_add_lane(struct walk *walk, const struct track *track, uint32_t lane, struct range within);
 void walk_add(struct walk *walk, const struct track *track, struct range within);
+/* Of a walk over one track: leaves out what is inside the event that it has just given. */
+void walk_skip_inside(struct walk *walk, const struct walk_step *outer);
 void walk_stop(struct walk *walk);
 void walk_sift(struct walk *walk);
 
