@@ -22,9 +22,9 @@ libxpview_a_SOURCES = \
 	src/model/lane.c src/model/lane.h src/model/lane_builder.c src/model/lane_builder.h src/model/op.c \
 	src/model/op.h src/model/op_kinds.c src/model/op_kinds.h src/model/op_message.c src/model/op_message.h \
 	src/model/records.c src/model/records.h src/model/results.h src/model/scope.c src/model/scope.h \
-	src/model/shape.c src/model/shape.h src/model/spans.c src/model/spans.h src/model/tiling.c \
-	src/model/tiling.h src/model/track.c src/model/track.h src/model/track_builder.c src/model/track_builder.h \
-	src/model/walk.c src/model/walk.h \
+	src/model/shape.c src/model/shape.h src/model/spans.c src/model/spans.h src/model/tiling.c src/model/tiling.h \
+	src/model/track.c src/model/track.h src/model/track_builder.c src/model/track_builder.h src/model/walk.c \
+	src/model/walk.h \
 	src/load/chrome.c src/load/chrome.h src/load/chrome_event.c src/load/chrome_order.c src/load/chrome_scan.c \
 	src/load/chrome_tracks.c src/load/chrome_view.c src/load/find.c src/load/find.h src/load/formats.c \
 	src/load/formats.h src/load/hlo_file.c src/load/hlo_file.h src/load/host_files.c src/load/host_files.h \
@@ -37,8 +37,8 @@ libxpview_a_SOURCES = \
 	src/load/torch_cost.c src/load/torch_cost.h src/load/trace_proto.c src/load/trace_proto.h \
 	src/load/trace_view.c src/load/trace_view.h src/load/xplane.c src/load/xplane.h src/load/xplane_counters.c \
 	src/load/xplane_details.c src/load/xplane_event.h src/load/xplane_labels.c src/load/xplane_line.c \
-	src/load/xplane_metrics.c src/load/xplane_plane.c src/load/xplane_snapshots.c src/load/xplane_stats.c \
-	src/load/xplane_tags.c src/load/xplane_variants.c src/load/xspace.c src/load/xspace.h \
+	src/load/xplane_metadata.c src/load/xplane_metrics.c src/load/xplane_plane.c src/load/xplane_snapshots.c \
+	src/load/xplane_stats.c src/load/xplane_tags.c src/load/xplane_variants.c src/load/xspace.c src/load/xspace.h \
 	src/analysis/allocators.c src/analysis/allocators.h src/analysis/code_tree.c src/analysis/code_tree.h \
 	src/analysis/collective_runs.c src/analysis/collective_runs.h src/analysis/collectives.c \
 	src/analysis/collectives.h src/analysis/counters.c src/analysis/counters.h src/analysis/derived.c \

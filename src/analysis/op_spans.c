@@ -8,7 +8,7 @@
 #include "model/track_builder.h"
 #include "model/walk.h"
 
-enum { DEEPEST_PATH = 64, LEAF_BATCH = 256 };
+enum { DEEPEST_PATH = 64, LEAF_BATCH = 1 << 13 };
 
 /* The derived labels that one stored label stands under, outermost first. */
 struct path {
@@ -26,7 +26,7 @@ struct joiner {
     const struct track *base;
     const struct op *ops;
     enum track_kind kind;
-    struct arena *arena;
+    struct arena arena;
     struct track_builder builder;
 
     struct path *paths; /* by stored label */
@@ -48,16 +48,22 @@ struct leaf {
     bool minds_gaps;
 };
 
-/* Finds the leaves once, for all the joiners. */
+struct batch {
+    struct leaf *leaves;
+    size_t count;
+};
+
+/* Finds the leaves once, for all the joiners, which work on one batch while the next is found. */
 struct leaves {
     const struct op *ops;
+    struct walk walk;
+    struct walk_step held; /* until the next shows that it is not a loop or call around others */
     struct group_cursor groups;
     struct {
         uint32_t group, first_label, op, op_first_label;
         uint64_t program, scope_range;
     } last;
-    struct leaf batch[LEAF_BATCH];
-    size_t count;
+    struct batch found, joined;
     VEC(struct joiner) joiners;
 };
 
@@ -66,11 +72,11 @@ static void add_part(struct joiner *joiner, struct slice identity, struct slice 
     uint32_t index = intern_add(&joiner->identities, identity.start, identity.length);
 
     if (index == joiner->labels.count) {
-        const char *text = arena_text(joiner->arena, identity.start, identity.length);
+        const char *text = arena_text(&joiner->arena, identity.start, identity.length);
         bool is_short = name.length != identity.length;
 
         vec_push(&joiner->labels,
-                 (struct label){.name = is_short ? arena_text(joiner->arena, name.start, name.length) : text,
+                 (struct label){.name = is_short ? arena_text(&joiner->arena, name.start, name.length) : text,
                                 .long_name = is_short ? text : NULL,
                                 .op = op,
                                 .locator = NONE,
@@ -176,14 +182,6 @@ static inline void join(struct joiner *joiner, const struct leaf *leaf)
     joiner->until_ps = span.until_ps;
 }
 
-static void join_batch(struct leaves *leaves)
-{
-    for (size_t i = 0; i < leaves->joiners.count; i++)
-        for (const struct leaf *leaf = leaves->batch; leaf < leaves->batch + leaves->count; leaf++)
-            join(&leaves->joiners.items[i], leaf);
-    leaves->count = 0;
-}
-
 static bool runs_again(struct leaves *leaves, const struct walk_step *step, uint32_t op)
 {
     const struct tag *tag = track_find_tag(step->track, step->ref, TAG_SCOPE_RANGE);
@@ -214,34 +212,64 @@ static inline void add_leaf(struct leaves *leaves, const struct walk_step *step)
     }
     /* Where no step holds ops together, or a thread does other work between them, a long gap parts them. */
     leaf.minds_gaps = role == TRACK_THREAD || (role == TRACK_OPS && group == NONE);
-    leaves->batch[leaves->count++] = leaf;
-    if (leaves->count == LEAF_BATCH)
-        join_batch(leaves);
+    leaves->found.leaves[leaves->found.count++] = leaf;
 }
 
-static void join_leaves(struct leaves *leaves, const struct track *base)
+static void find_batch(struct leaves *leaves)
 {
-    struct walk walk = {.only_ops = true};
-    struct walk_step step, held = {0};
+    struct walk_step step, held = leaves->held;
 
-    /* An op is held back until the next shows that it is not a loop or call around others. */
-    for (walk_add(&walk, base, ALL_TIME); walk_next(&walk, &step);) {
+    leaves->found.count = 0;
+    while (leaves->found.count < LEAF_BATCH && walk_next(&leaves->walk, &step)) {
         if ((walk_label(&step)->flags & LABEL_ASYNC) || !range_length(step.span))
             continue;
         if (held.track && !range_encloses(held.span, step.span))
             add_leaf(leaves, &held);
         held = step;
     }
-    if (held.track)
+    if (held.track && leaves->found.count < LEAF_BATCH) {
         add_leaf(leaves, &held);
-    join_batch(leaves);
+        held.track = NULL;
+    }
+    leaves->held = held;
 }
 
-static void finish_track(struct joiner *joiner, struct track *track)
+static void find_or_join(void *address, size_t task)
+{
+    struct leaves *leaves = address;
+    struct batch batch = leaves->joined;
+    struct joiner *joiners = leaves->joiners.items;
+
+    if (!task)
+        find_batch(leaves);
+    for (size_t i = 0; task && i < batch.count; i++)
+        join(&joiners[task - 1], &batch.leaves[i]);
+}
+
+static void join_leaves(struct leaves *leaves, const struct track *base)
+{
+    size_t size = MIN(base->event_count, LEAF_BATCH) * sizeof(struct leaf);
+
+    leaves->found.leaves = xmalloc(size);
+    leaves->joined.leaves = xmalloc(size);
+    walk_add(&leaves->walk, base, ALL_TIME);
+    for (find_batch(leaves); leaves->found.count;) {
+        struct batch spare = leaves->joined;
+
+        leaves->joined = leaves->found;
+        leaves->found = spare;
+        parallel_for(1 + leaves->joiners.count, find_or_join, leaves);
+    }
+    free(leaves->found.leaves);
+    free(leaves->joined.leaves);
+}
+
+static void finish_track(struct joiner *joiner, struct track *track, struct arena *arena)
 {
     close_from(joiner, 0);
-    track_builder_finish(&joiner->builder, track, joiner->arena);
-    track->labels = arena_adopt(joiner->arena, joiner->labels.items);
+    track_builder_finish(&joiner->builder, track, arena);
+    arena_merge(arena, &joiner->arena);
+    track->labels = arena_adopt(arena, joiner->labels.items);
     track->label_count = joiner->labels.count;
     free(joiner->paths);
     free(joiner->parts.items);
@@ -251,19 +279,19 @@ static void finish_track(struct joiner *joiner, struct track *track)
 void derive_op_spans(const struct host *host, const struct track *base, struct track *const tracks[SHOWN_KINDS],
                      struct arena *arena)
 {
-    struct leaves leaves = {.ops = host->ops.items, .last = {.first_label = NONE, .op = NONE}};
+    struct leaves leaves = {
+        .ops = host->ops.items, .walk = {.only_ops = true}, .last = {.first_label = NONE, .op = NONE}};
 
     for (enum track_kind kind = 0; kind < SHOWN_KINDS; kind++)
         if (tracks[kind])
             vec_push(&leaves.joiners, (struct joiner){.base = base,
                                                       .ops = kind <= DERIVED_XLA_OPS ? host->ops.items : host_ops(host),
                                                       .kind = kind,
-                                                      .arena = arena,
                                                       .paths = xcalloc(base->label_count, sizeof(struct path)),
                                                       .until_ps = ALL_TIME.from_ps});
     leaves.groups = group_cursor(host, base);
     join_leaves(&leaves, base);
     for (size_t i = 0; i < leaves.joiners.count; i++)
-        finish_track(&leaves.joiners.items[i], tracks[leaves.joiners.items[i].kind]);
+        finish_track(&leaves.joiners.items[i], tracks[leaves.joiners.items[i].kind], arena);
     free(leaves.joiners.items);
 }

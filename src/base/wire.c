@@ -6,6 +6,21 @@
 
 enum { USUAL_WINDOW = 128 * 1024 };
 
+bool wire_map_entry(struct wire wire, uint64_t *key, struct wire *value)
+{
+    struct wire_field field;
+
+    *key = 0;
+    *value = (struct wire){wire.at, wire.at, false};
+    while (wire_next(&wire, &field)) {
+        if (field.tag == TAG(1, VARINT))
+            *key = field.value;
+        else if (field.tag == TAG(2, BYTES))
+            *value = wire_inside(&field);
+    }
+    return !wire.bad;
+}
+
 struct stream stream_open(const struct source *source, struct extent message)
 {
     return (struct stream){.source = source,
@@ -27,6 +42,15 @@ bool stream_fill(struct stream *stream, struct extent wanted)
     stream->bad |= !source_read(stream->source, wanted.offset, stream->window, size);
     stream->held = (struct extent){wanted.offset, stream->bad ? 0 : size};
     return !stream->bad;
+}
+
+bool stream_message(struct stream *stream, struct extent message, struct wire *wire)
+{
+    const uint8_t *bytes = stream_view(stream, message);
+
+    stream->field_start = message.offset;
+    *wire = (struct wire){bytes, bytes ? bytes + message.size : NULL, false};
+    return bytes;
 }
 
 void stream_close(struct stream *stream)

@@ -135,6 +135,9 @@ static inline struct wire wire_inside(const struct wire_field *field)
     return (struct wire){field->bytes, field->bytes + field->value, false};
 }
 
+/* An entry of a map from numbers to messages. False if it is damaged. */
+bool wire_map_entry(struct wire wire, uint64_t *key, struct wire *value);
+
 /* All of a file, in the arena; bad if it cannot be read. */
 struct wire source_whole(const struct source *source, struct arena *arena);
 
@@ -169,6 +172,9 @@ static inline const uint8_t *stream_view(struct stream *stream, struct extent wa
         return NULL;
     return stream->window + (wanted.offset - stream->held.offset);
 }
+
+/* The same as a cursor, for a message that was stepped over. Damage in it is reported at its start. */
+bool stream_message(struct stream *stream, struct extent message, struct wire *wire);
 
 /* Leaves field->bytes unset: stream_extent() locates the bytes and stream_load() reads them. */
 static inline bool stream_next(struct stream *stream, struct wire_field *field)

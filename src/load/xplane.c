@@ -1,4 +1,4 @@
-/* The order of a load: find the planes, read their metadata, read all lines side by side, then make tracks. */
+/* The order of a load: find the planes, index them, read their labels and all lines side by side, then make tracks. */
 #include "load/xplane.h"
 
 #include <inttypes.h>
@@ -9,7 +9,7 @@
 
 /* A timestamp from here on counts from 1970, and would overflow in picoseconds. */
 #define FIRST_EPOCH_NS INT64_C(9200000000000000)
-enum { DERIVED_LINES = 390 };
+enum { DERIVED_LINES = 390, SLICES_A_THREAD = 32, SMALLEST_SLICE = 256 * 1024 };
 
 static bool fail_damaged(uint64_t offset, struct error *err)
 {
@@ -75,11 +75,15 @@ static bool read_planes(struct xplane_reader *reader, struct error *err)
 {
     bool plausible = false;
     int64_t host_planes = 0;
+    uint32_t labels = (uint32_t)reader->host->labels.count;
 
     for (size_t i = 0; i < reader->file->planes.count; i++) {
         struct plane *plane = &reader->file->planes.items[i];
 
         bool is_sound = xplane_read_plane(reader, plane);
+
+        plane->first_label = labels;
+        labels += (uint32_t)plane->event_kinds.count;
 
         if (!limit_check(LIMIT_TRACKS, reader->lines.count, err) || !limit_check(LIMIT_NAMES, reader->name_count, err))
             return false;
@@ -95,13 +99,6 @@ static bool read_planes(struct xplane_reader *reader, struct error *err)
         "this looks like several hosts' files joined into one, so steps may count twice; open them as separate files");
     /* Protobuf has no magic number, and other messages can pass for planes. They have no names. */
     return plausible || error_set(err, ERROR_IO, "not a profile or an HLO program");
-}
-
-static int by_size_descending(const void *left, const void *right)
-{
-    const struct line *a = left, *b = right;
-
-    return COMPARE(b->bytes.size, a->bytes.size);
 }
 
 static int64_t row_id(const struct line *line)
@@ -152,23 +149,38 @@ static enum track_role role_of(const struct line *line)
 }
 
 struct line_batch {
-    const struct xplane_reader *reader;
+    struct xplane_reader *reader;
     struct line *lines;
+    size_t count;
+    uint64_t slice_bytes;
 };
 
-static void read_line(void *context, size_t i)
+/* The item after the lines is the labels. */
+static uint64_t read_slice(void *context, size_t i)
 {
     const struct line_batch *batch = context;
+    struct xplane_reader *reader = batch->reader;
 
-    xplane_read_line(batch->reader, &batch->lines[i]);
+    if (i < batch->count)
+        return xplane_read_line(reader, &batch->lines[i], batch->slice_bytes);
+    for (size_t plane = 0; plane < reader->file->planes.count; plane++)
+        if (!xplane_read_labels(reader, &reader->file->planes.items[plane]))
+            break;
+    return 0;
 }
 
 static void read_lines_between(struct xplane_reader *reader, size_t first, size_t end)
 {
-    if (first == end)
-        return;
-    sort(reader->lines.items + first, end - first, sizeof *reader->lines.items, by_size_descending);
-    parallel_for(end - first, read_line, &(struct line_batch){reader, reader->lines.items + first});
+    struct line_batch batch = {reader, reader->lines.items ? reader->lines.items + first : NULL, end - first, 0};
+    uint64_t *sizes = xcalloc(batch.count + 1, sizeof *sizes), all_bytes = 0;
+
+    for (size_t i = 0; i < batch.count; i++)
+        all_bytes += sizes[i] = batch.lines[i].bytes.size;
+    sizes[batch.count] = UINT64_MAX;
+    batch.slice_bytes = MAX(all_bytes / (SLICES_A_THREAD * parallel_threads()), SMALLEST_SLICE);
+    parallel_in_slices(batch.count + !reader->has_read_labels, sizes, read_slice, &batch);
+    reader->has_read_labels = true;
+    free(sizes);
 }
 
 static bool surely_runs_ops(const struct host *host, const struct line *line)
@@ -197,7 +209,7 @@ static size_t read_device_lines(struct xplane_reader *reader)
         }
     }
     read_lines_between(reader, 0, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && !reader->damage_at; i++)
         if (surely_runs_ops(reader->host, &lines[i]))
             reader->lines.count = count;
     return count;
@@ -208,6 +220,10 @@ static bool read_lines(struct xplane_reader *reader, struct error *err)
     size_t done = reader->host->needs == NEEDS_OPS ? read_device_lines(reader) : 0;
 
     read_lines_between(reader, done, reader->lines.count);
+    if (is_cancelled(reader->progress))
+        return error_set(err, ERROR_IO, "cancelled");
+    if (reader->damage_at)
+        return fail_damaged(reader->damage_at, err);
     vec_sort(&reader->lines, by_row_then_offset);
     for (size_t i = 0; i < reader->lines.count; i++) {
         const struct line *line = &reader->lines.items[i];
@@ -221,7 +237,7 @@ static bool read_lines(struct xplane_reader *reader, struct error *err)
         host_diagnose(reader->host, SEVERITY_WARNING, "unnamed", line->unnamed,
                       "events whose metadata is missing are shown as (unnamed)");
     }
-    return !is_cancelled(reader->progress) || error_set(err, ERROR_IO, "cancelled");
+    return true;
 }
 
 static void place_lines_in_time(struct xplane_reader *reader)
@@ -320,6 +336,8 @@ static void free_reader(struct xplane_reader *reader)
         free(line->label_map);
         free(line->snapshots.items);
     }
+    for (size_t i = 0; i < reader->file->planes.count; i++)
+        free(reader->file->planes.items[i].event_entries.items);
     free(reader->lines.items);
     free(reader->label_by_key.items);
     intern_free(&reader->op_keys);

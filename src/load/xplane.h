@@ -141,12 +141,12 @@ struct plane {
 
     struct idmap stat_by_id;
     VEC(struct stat_name) stat_names;
-    struct idmap event_by_id; /* to an index among the plane's labels */
+    VEC(struct extent) event_entries; /* until its labels are read */
+    struct idmap event_by_id;         /* to an index among the plane's labels */
     VEC(uint8_t) event_kinds;
     uint32_t first_label;
 
     /* Most writers count ids from 1, and these spare each event hash look-ups. */
-
     VEC(uint8_t) event_stat_ids; /* STAT_OTHER for those that are not needed */
     VEC(uint32_t) small_event_ids;
 };
@@ -183,7 +183,8 @@ struct line {
 
     struct track_builder events; /* a label past the plane's own is an index into variants, after them */
     struct intern variants, strings;
-    VEC(uint32_t) snapshots; /* the locators of its allocators' events */
+    VEC(uint32_t) snapshots;     /* the locators of its allocators' events */
+    struct event_reader *paused; /* while it is partly read */
     uint32_t *label_map;
     int64_t shift_ps;
     int64_t open_ended, out_of_range, unnamed;
@@ -192,7 +193,7 @@ struct line {
 
 /* The state of one load. */
 struct xplane_reader {
-    bool keeps_names;
+    bool keeps_names, has_read_labels;
     struct host *host;
     struct xplane_file *file;
     struct progress *progress;
@@ -291,16 +292,19 @@ __attribute__((always_inline)) static inline uint64_t stat_bits(const struct pla
     return known_stat_converted(plane, stats, id);
 }
 
-/* xplane_plane.c: everything of a plane but its events; adds its lines to the reader's. */
+/* xplane_plane.c: all that a plane's lines need; adds them to the reader's. */
 bool xplane_read_plane(struct xplane_reader *reader, struct plane *plane);
+
+/* xplane_metadata.c: for each plane in turn. */
+bool xplane_read_labels(struct xplane_reader *reader, const struct plane *plane);
 
 struct event_fields {
     uint64_t metadata_id, offset_ps, duration_ps;
     int64_t runs; /* UNKNOWN unless it is a sum */
 };
 
-/* xplane_line.c: safe to run on different lines at once. */
-void xplane_read_line(const struct xplane_reader *reader, struct line *line);
+/* xplane_line.c: safe to run on different lines at once. Reads about that many more bytes, and returns those left. */
+uint64_t xplane_read_line(const struct xplane_reader *reader, struct line *line, uint64_t bytes);
 /* Any event, in a stream's window. False if it is damaged. */
 bool xplane_decode_event(const struct plane *plane, struct wire wire, struct event_fields *fields,
                          struct known_stats *stats);

@@ -7,6 +7,7 @@ struct event_reader {
     const struct xplane_reader *reader;
     struct plane plane; /* a copy, which spares each event a few loads */
     struct line *line;
+    uint64_t at; /* in the file */
     bool wants_tags;
     bool are_all_variants; /* each kernel is an op, whatever its stats */
 

@@ -1,5 +1,7 @@
 /* One pass over a line's events: the hot loop of a load. Times stay relative to the line, and labels private to it,
  * until xplane.c has seen every line. */
+#include <stdlib.h>
+
 #include "load/xplane_event.h"
 
 #define VARIANT_STATS                                                                                                  \
@@ -241,27 +243,44 @@ static void read_window(struct event_reader *in, struct stream *stream, struct w
     stream->at = stream->held.offset + (uint64_t)(event.end - window);
 }
 
-void xplane_read_line(const struct xplane_reader *reader, struct line *line)
+static struct event_reader *open_line(const struct xplane_reader *reader, struct line *line)
 {
-    struct event_reader in = {.reader = reader,
-                              .plane = *line->plane,
-                              .line = line,
-                              .wants_tags = reader->host->needs != NEEDS_NAMES,
-                              .are_all_variants =
-                                  line->plane->kind == PROCESS_GPU && reader->host->needs != NEEDS_NAMES};
-    struct stream stream = stream_open(&reader->host->source, line->bytes);
-    uint64_t reported = stream.at;
+    struct event_reader *in = xmalloc(sizeof *in);
+    bool wants_tags = reader->host->needs != NEEDS_NAMES;
 
+    *in = (struct event_reader){.reader = reader,
+                                .plane = *line->plane,
+                                .line = line,
+                                .at = line->bytes.offset,
+                                .wants_tags = wants_tags,
+                                .are_all_variants = wants_tags && line->plane->kind == PROCESS_GPU};
     line->name = line->display_name = "";
-    for (struct wire event; !is_cancelled(reader->progress) && read_to_event(line, &stream, &event);
-         reported = stream.at) {
-        read_window(&in, &stream, event);
-        reader->progress->done += stream.at - reported;
+    return in;
+}
+
+uint64_t xplane_read_line(const struct xplane_reader *reader, struct line *line, uint64_t bytes)
+{
+    struct event_reader *in = line->paused ? line->paused : open_line(reader, line);
+    struct stream stream = stream_open(&reader->host->source, line->bytes);
+    uint64_t pause_at = in->at + bytes;
+
+    stream.at = in->at;
+    for (struct wire event;
+         stream.at < pause_at && !is_cancelled(reader->progress) && read_to_event(line, &stream, &event);
+         in->at = stream.at) {
+        read_window(in, &stream, event);
+        reader->progress->done += stream.at - in->at;
     }
-    reader->progress->done += stream.at - reported;
-    xplane_release_op(&in, false);
-    idmap_free(&in.variant_by_stats);
-    track_builder_settle(&line->events);
-    line->damage_at = stream.bad ? stream.field_start : 0;
+    reader->progress->done += stream.at - in->at;
+    in->at = stream.at;
     stream_close(&stream);
+    line->damage_at = stream.bad ? stream.field_start : 0;
+    line->paused = stream.at < stream.end && !stream.bad && !is_cancelled(reader->progress) ? in : NULL;
+    if (line->paused)
+        return stream.end - stream.at;
+    xplane_release_op(in, false);
+    idmap_free(&in->variant_by_stats);
+    free(in);
+    track_builder_settle(&line->events);
+    return 0;
 }

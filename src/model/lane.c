@@ -3,10 +3,14 @@
 uint32_t lane_longest(const struct lane *lane, struct bucket bucket)
 {
     uint32_t longest = bucket.first;
+    int64_t longest_ps = -1;
 
-    for (uint32_t i = bucket.first + 1; i < bucket.first + bucket.count; i++)
-        if (lane_duration(lane, i) > lane_duration(lane, longest))
-            longest = i;
+    for (uint32_t i = bucket.first; i < bucket.first + bucket.count; i++) {
+        if (lane->blocks[i / PACKED_BLOCK].longest_ps <= longest_ps)
+            i |= PACKED_BLOCK - 1;
+        else if (lane_duration(lane, i) > longest_ps)
+            longest_ps = lane_duration(lane, longest = i);
+    }
     return longest;
 }
 
@@ -17,8 +21,9 @@ static int64_t busy_before(const struct lane *lane, uint32_t index)
     struct packed durations = lane->columns[COLUMN_DURATION];
 
     if (index - first > PACKED_BLOCK / 2)
-        return lane->busy_through_ps[block] - packed_sum(durations, index, MIN(first + PACKED_BLOCK, lane->count));
-    return (block ? lane->busy_through_ps[block - 1] : 0) + packed_sum(durations, first, index);
+        return lane->blocks[block].busy_through_ps -
+               packed_sum(durations, index, MIN(first + PACKED_BLOCK, lane->count));
+    return (block ? lane->blocks[block - 1].busy_through_ps : 0) + packed_sum(durations, first, index);
 }
 
 int64_t lane_busy_between(const struct lane *lane, uint32_t first, uint32_t end)

@@ -64,10 +64,15 @@ enum column_id {
     COLUMN_COUNT
 };
 
+struct lane_block {
+    int64_t busy_through_ps; /* the sum of the lane's durations up to its end */
+    int64_t longest_ps;
+};
+
 struct lane {
     uint32_t count;
     struct packed columns[COLUMN_COUNT];
-    int64_t *busy_through_ps; /* by block: the sum of the durations up to its end */
+    struct lane_block *blocks;
 };
 
 /* An index into the track's labels. */
@@ -136,6 +141,6 @@ struct bucket {
 /* Fills out[0..n) with buckets of width_ps each. O(n log events); allocates nothing. */
 void lane_sample(const struct lane *lane, int64_t from_ps, int64_t width_ps, struct bucket *out, size_t n);
 
-/* Of a bucket with events. It scans them: only a key asks, and for one column. */
+/* Of a bucket with events; the first of equals. */
 uint32_t lane_longest(const struct lane *lane, struct bucket bucket);
 #endif

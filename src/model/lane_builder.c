@@ -12,7 +12,7 @@ static void grow_blocks(struct lane_builder *builder)
     for (struct packed *column = lane->columns; column < lane->columns + COLUMN_COUNT; column++)
         if (column->blocks)
             column->blocks = xrealloc(column->blocks, builder->block_capacity, sizeof *column->blocks);
-    lane->busy_through_ps = xrealloc(lane->busy_through_ps, builder->block_capacity, sizeof *lane->busy_through_ps);
+    lane->blocks = xrealloc(lane->blocks, builder->block_capacity, sizeof *lane->blocks);
 }
 
 static void pack_column(struct lane_builder *builder, enum column_id id, struct arena *arena)
@@ -33,7 +33,7 @@ static void pack_waiting(struct lane_builder *builder, struct arena *arena)
 {
     struct lane *lane = &builder->lane;
     size_t block = lane->count / PACKED_BLOCK;
-    int64_t busy_ps = block ? lane->busy_through_ps[block - 1] : 0;
+    struct lane_block sum = {block ? lane->blocks[block - 1].busy_through_ps : 0, 0};
 
     if (block == builder->block_capacity)
         grow_blocks(builder);
@@ -41,9 +41,11 @@ static void pack_waiting(struct lane_builder *builder, struct arena *arena)
         if (builder->waiting[id])
             pack_column(builder, id, arena);
 #pragma GCC unroll 8
-    for (size_t i = 0; i < builder->count; i++)
-        busy_ps += builder->waiting[COLUMN_DURATION][i];
-    lane->busy_through_ps[block] = busy_ps;
+    for (size_t i = 0; i < builder->count; i++) {
+        sum.busy_through_ps += builder->waiting[COLUMN_DURATION][i];
+        sum.longest_ps = MAX(sum.longest_ps, builder->waiting[COLUMN_DURATION][i]);
+    }
+    lane->blocks[block] = sum;
     lane->count += builder->count;
     builder->count = 0;
 }
@@ -74,6 +76,6 @@ void lane_builder_finish(struct lane_builder *builder, struct arena *arena)
             arena_adopt(arena, builder->lane.columns[id].blocks);
         free(builder->waiting[id]);
     }
-    arena_adopt(arena, builder->lane.busy_through_ps);
+    arena_adopt(arena, builder->lane.blocks);
     *builder = (struct lane_builder){.lane = builder->lane};
 }
