@@ -156,6 +156,24 @@ static void add_details(struct meter *meter, const struct walk_step *step, uint3
         count_kernel(meter, step, op, time_ps);
 }
 
+static bool has_details(const struct host *host, const struct track *track)
+{
+    return track->role != TRACK_OPS || track->tags || host->has_eager_ops;
+}
+
+/* A stream's runs are counted by the stretch instead. */
+static inline void add_run(struct op_time *time, int64_t time_ps, int64_t clock_scale, bool is_counted, double part)
+{
+    time->total_ps = add_capped(time->total_ps, time_ps);
+    time->self_ps = add_capped(time->self_ps, time_ps);
+    if (clock_scale)
+        time->extra_ps += (double)time_ps * (double)clock_scale * 1e-9;
+    if (is_counted) {
+        time->occurrences++;
+        time->runs += part;
+    }
+}
+
 __attribute__((always_inline)) static inline void measure_event(struct meter *meter, const struct walk_step *step,
                                                                 uint32_t op, struct range device_span)
 {
@@ -179,19 +197,37 @@ __attribute__((always_inline)) static inline void measure_event(struct meter *me
     if (op == NONE)
         return;
 
-    struct op_time *time = &meter->times[op];
-
-    time->total_ps = add_capped(time->total_ps, time_ps);
-    time->self_ps = add_capped(time->self_ps, time_ps);
-    if (clock_scale)
-        time->extra_ps += (double)time_ps * (double)clock_scale * 1e-9;
-    if (track->role != TRACK_STREAM) {
-        time->occurrences++;
-        time->runs += part;
-    }
-    if (track->role != TRACK_OPS || track->tags || device->host->has_eager_ops)
+    add_run(&meter->times[op], time_ps, clock_scale, track->role != TRACK_STREAM, part);
+    if (has_details(device->host, track))
         add_details(meter, &(struct walk_step){track, step->lane, step->ref, step->span, step->label, 0}, op, time_ps,
                     part);
+}
+
+/* The same for a run of a TPU's ops, which lie in the range and have only their times to tell. */
+static void measure_run(struct meter *meter, const struct track *track, const struct lane *lane, uint32_t first,
+                        uint32_t count)
+{
+    static const enum column_id needed[] = {COLUMN_LABEL,        COLUMN_START,          COLUMN_DURATION,
+                                            COLUMN_DEVICE_SHIFT, COLUMN_DEVICE_STRETCH, COLUMN_CLOCK_SCALE};
+    int64_t of[COLUMN_COUNT][PACKED_BLOCK];
+    struct range all = meter->device_span;
+
+    for (size_t i = 0; i < COUNT(needed); i++)
+        packed_read(lane->columns[needed[i]], first, first + count, of[needed[i]]);
+    for (size_t i = 0; i < count; i++) {
+        const struct label *label = &track->labels[of[COLUMN_LABEL][i]];
+        int64_t start_ps = of[COLUMN_START][i] + of[COLUMN_DEVICE_SHIFT][i],
+                time_ps = of[COLUMN_DURATION][i] + of[COLUMN_DEVICE_STRETCH][i];
+        struct range device_span = {start_ps, start_ps + time_ps};
+
+        if (label->flags & LABEL_OPEN_ENDED)
+            continue;
+        all = range_union(all, device_span);
+        nest(meter, device_span, label->op, time_ps);
+        if (label->op != NONE)
+            add_run(&meter->times[label->op], time_ps, of[COLUMN_CLOCK_SCALE][i], true, 1);
+    }
+    meter->device_span = all;
 }
 
 /* Whether an event that comes next leaves all earlier ones behind. */
@@ -210,6 +246,8 @@ static struct range measure(struct op_sums *sums, const struct device_times *dev
     int64_t busy_until_ps = within.from_ps;
     struct walk walk = {.only_ops = track->role != TRACK_OPS};
     struct walk_step step;
+    bool takes_runs = !device->sieve && !has_details(device->host, track) && track->runs_ops &&
+                      range_encloses(device->range, track->span);
 
     for (walk_add(&walk, track, within); !is_cancelled(progress) && walk_next(&walk, &step);) {
         const struct label *label = walk_label(&step);
@@ -228,6 +266,15 @@ static struct range measure(struct op_sums *sums, const struct device_times *dev
         /* An instant counts as lasting 1 ps, so that the cut comes after it. */
         busy_until_ps = MAX(busy_until_ps, MAX(step.span.until_ps, step.span.from_ps + 1));
         measure_event(&meter, &step, label->op, device_span);
+
+        uint32_t run = takes_runs && enough ? walk_take_run(&walk, &step, enough) : 0;
+
+        if (run) {
+            measure_run(&meter, track, step.lane, step.ref.index + 1, run);
+            enough -= run;
+            step.span = lane_span(step.lane, step.ref.index + run);
+            busy_until_ps = MAX(busy_until_ps, MAX(step.span.until_ps, step.span.from_ps + 1));
+        }
     }
     walk_stop(&walk);
     close_stretch(&meter);

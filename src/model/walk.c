@@ -60,6 +60,25 @@ void walk_skip_inside(struct walk *walk, const struct walk_step *outer)
     }
 }
 
+uint32_t walk_take_run(struct walk *walk, const struct walk_step *last, size_t most)
+{
+    struct walk_step *top = walk->heap.items;
+
+    if (!walk->heap.count || top->lane != last->lane)
+        return 0;
+
+    uint32_t first = top->ref.index,
+             end = MIN(top->end, first + (uint32_t)MIN(most, PACKED_BLOCK - first % PACKED_BLOCK));
+
+    for (size_t other = 1; other < MIN(walk->heap.count, 3); other++)
+        end = packed_search(top->lane->columns[COLUMN_START], first, end, top[other].span.from_ps);
+    top->ref.index = end;
+    if (!walk_arrive(walk, top))
+        *top = top[--walk->heap.count];
+    walk_sift(walk);
+    return end - first;
+}
+
 void walk_stop(struct walk *walk)
 {
     free(walk->heap.items);

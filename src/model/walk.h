@@ -51,6 +51,9 @@ void walk_add_lane(struct walk *walk, const struct track *track, uint32_t lane, 
 void walk_add(struct walk *walk, const struct track *track, struct range within);
 /* Of a walk over one track: leaves out what is inside the event that it has just given. */
 void walk_skip_inside(struct walk *walk, const struct walk_step *outer);
+/* Takes, unread, up to `most` events that come right after the one just given, in its lane and block. Returns how many.
+ * The walk must leave out none. */
+uint32_t walk_take_run(struct walk *walk, const struct walk_step *last, size_t most);
 void walk_stop(struct walk *walk);
 void walk_sift(struct walk *walk);
 
