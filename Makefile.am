@@ -68,7 +68,7 @@ libxpview_a_SOURCES = \
 	src/analysis/step_samples.h src/analysis/step_table.c src/analysis/step_table.h src/analysis/steps.c \
 	src/analysis/steps.h src/analysis/stragglers.c src/analysis/stragglers.h src/analysis/summary.c \
 	src/analysis/summary.h src/analysis/tf_data.c src/analysis/tf_data.h src/analysis/usage.c \
-	src/analysis/usage.h \
+	src/analysis/usage.h src/analysis/usual_cause.c src/analysis/usual_cause.h \
 	src/table/allocator_tables.c src/table/answer_tables.c src/table/code_tables.c src/table/device_tables.c \
 	src/table/event_tables.c src/table/heap_tables.c src/table/host_tables.c src/table/op_tables.c \
 	src/table/reports.c src/table/reports.h src/table/sort.c src/table/step_tables.c src/table/table.c \

@@ -99,6 +99,7 @@ static void derive_busy(const struct host *host, struct track_id id, struct trac
             open = NO_TIME;
         }
         open = range_union(open, step.span);
+        walk_skip_inside(&walk, open);
     }
     if (open.from_ps <= open.until_ps)
         track_builder_append(builder, 0, open, 0);

@@ -12,11 +12,13 @@
 #include "model/op_kinds.h"
 #include "model/walk.h"
 
+enum host_work { WORK_UNASKED, WORK_NEVER, WORK_IN_A_STEP, WORK_ALWAYS };
+
 struct sweeper {
     const struct host *host;
     const struct process *process;
-    const struct track *modules; /* of a TPU core; or NULL */
-    uint8_t *label_parts;
+    const struct track *modules;      /* of a TPU core; or NULL */
+    uint8_t *label_parts, *host_work; /* by label */
     struct device_time *time;
     bool minds_gaps;
     int64_t busy_until_ps;
@@ -61,16 +63,24 @@ static void note_gap(struct sweeper *sweeper, const struct walk_step *step)
 }
 
 /* On a host, the input pipeline's ops are what a step waits for, not its work. */
-static bool is_host_work(struct sweeper *sweeper, const struct walk_step *step)
+static enum host_work host_work_of(const struct host *host, const struct label *label)
 {
-    const struct label *label = walk_label(step);
-    const struct op *op = label->op != NONE ? &host_ops(sweeper->host)[label->op] : NULL;
+    const struct op *op = label->op != NONE ? &host_ops(host)[label->op] : NULL;
 
     if (!op || op_is_container(op) || (label->flags & LABEL_INPUT) || equals(op->category, "Dataset") ||
         starts_with(op->category, "IteratorGetNext"))
-        return false;
-    if (*op->program || !sweeper->host->has_groups)
-        return true;
+        return WORK_NEVER;
+    return *op->program || !host->has_groups ? WORK_ALWAYS : WORK_IN_A_STEP;
+}
+
+static bool is_host_work(struct sweeper *sweeper, const struct walk_step *step)
+{
+    uint8_t *work = &sweeper->host_work[step->label];
+
+    if (*work == WORK_UNASKED)
+        *work = (uint8_t)host_work_of(sweeper->host, walk_label(step));
+    if (*work != WORK_IN_A_STEP)
+        return *work == WORK_ALWAYS;
 
     struct group_cursor groups = group_cursor(sweeper->host, step->track);
 
@@ -188,12 +198,14 @@ static struct device_time sweep_device(const struct host *host, const struct pro
     struct sweeper sweeper = {.host = host,
                               .process = process,
                               .label_parts = work_parts_by_label(host),
+                              .host_work = xcalloc(host->labels.count, 1),
                               .time = &time,
                               .minds_gaps = minds_gaps,
                               .busy_until_ps = ALL_TIME.from_ps};
 
     sweep(&sweeper);
     free(sweeper.label_parts);
+    free(sweeper.host_work);
     return time;
 }
 

@@ -9,6 +9,7 @@
 #include "analysis/op_table.h"
 #include "analysis/step_table.h"
 #include "analysis/stragglers.h"
+#include "analysis/usual_cause.h"
 #include "base/builder.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -107,42 +108,20 @@ static struct finding *add(struct finder *in, const char *kind, double time_ps, 
 }
 
 /* " in next_batch": the call that most of this part's idle time passes in; "" if none is known. */
-static const char *usual_cause(struct finder *in, enum step_part part, double part_ps)
+static const char *in_usual_cause(struct finder *in, enum step_part part, double part_ps)
 {
-    struct intern names = {0};
-    VEC(int64_t) times = {0};
-    const char *longest = NULL;
-    int64_t longest_ps = 0;
     double host_steps = 0;
 
-    for (size_t h = 0; h < in->request->run->hosts.count; h++) {
-        const struct host *host = in->request->run->hosts.items[h];
-        const struct causes *causes = request_has_host(in->request, host) ? host_causes(host) : &(struct causes){0};
-
-        for (const struct cause *cause = causes->all.items; cause && cause < causes->all.items + causes->all.count;
-             cause++) {
-            if (cause->part != part ||
-                (in->request->query.scope.step != UNKNOWN && cause->step != in->request->query.scope.step))
-                continue;
-
-            uint32_t index = intern_add(&names, cause->name, strlen(cause->name));
-
-            while (index >= times.count)
-                vec_push(&times, 0);
-            times.items[index] = add_capped(times.items[index], cause->time_ps);
-            longest = times.items[index] > longest_ps ? cause->name : longest;
-            longest_ps = MAX(longest_ps, times.items[index]);
-        }
-    }
-    free(times.items);
-    intern_free(&names);
     for (const struct step_row *row = in->steps->rows; row < in->steps->rows + in->steps->row_count; row++)
         host_steps += row == in->steps->rows || row->host != row[-1].host || row->series != row[-1].series;
-    if (!longest || (double)longest_ps < part_ps * host_steps / 2)
+
+    const char *call = usual_cause(in->request, part, part_ps * host_steps / 2);
+
+    if (!call)
         return "";
-    longest = call_short_name(longest);
+    call = call_short_name(call);
     return arena_printf(in->request->arena, " in %.*s",
-                        strstr(longest, ")#") ? (int)(strstr(longest, ")#") - longest) + 1 : LONGEST_NAME, longest);
+                        strstr(call, ")#") ? (int)(strstr(call, ")#") - call) + 1 : LONGEST_NAME, call);
 }
 
 /* The others' wait is part of their collectives. The late host's own delay is in the parts where it exceeds them. */
@@ -206,7 +185,7 @@ static void find_waits(struct finder *in)
             copying_ps > input_ps
                 ? "Steps wait while their input is copied to the device: copy the next batch during the step."
                 : arena_printf(arena, "Steps wait for input%s: prefetch it, or load it in parallel.",
-                               usual_cause(in, STEP_INPUT, input_ps)));
+                               in_usual_cause(in, STEP_INPUT, input_ps)));
     if (wait_matters(in, compile_ps))
         add(in, "compile", compile_ps, "tf-functions",
             arena_printf(arena,
@@ -223,12 +202,11 @@ static void find_syncs(struct finder *in)
     for (enum step_part part = STEP_LAUNCH; part < STEP_PARTS; part++)
         sync_ps += fmin(in->left.after_sync_ps[part], in->left.parts_ps[part]);
     if (wait_matters(in, sync_ps)) {
-
         for (enum step_part part = STEP_LAUNCH; part < STEP_PARTS; part++)
             take(in, part, in->left.after_sync_ps[part]);
         add(in, "sync", sync_ps, "gaps",
             arena_printf(arena, "The host waits for the device, then leaves it idle%s: read results less often.",
-                         usual_cause(in, STEP_HOST, sync_ps)));
+                         in_usual_cause(in, STEP_HOST, sync_ps)));
     }
 }
 
@@ -254,7 +232,8 @@ static void find_stalls(struct finder *in)
         if (rules[i].part < STEP_INPUT ? matters(in, time_ps) : wait_matters(in, time_ps))
             add(in, rules[i].kind, take(in, rules[i].part, INFINITY), rules[i].pane,
                 arena_printf(in->request->arena, "%s%s: %s.", rules[i].opening,
-                             rules[i].part == STEP_HOST ? usual_cause(in, STEP_HOST, time_ps) : "", rules[i].advice));
+                             rules[i].part == STEP_HOST ? in_usual_cause(in, STEP_HOST, time_ps) : "",
+                             rules[i].advice));
     }
 }
 

@@ -182,7 +182,7 @@ static void explain_with(struct call_tree *tree, const struct host *host, const 
         if (top++ == stack)
             spans_add(&covered, span);
         if (!top->parts || (tree->skips_trifles && top->is_all_idle && holds_only_trifles(&step, range)))
-            walk_skip_inside(&walk, &step);
+            walk_skip_inside(&walk, step.span);
     }
     for (size_t i = 0; i < IDLE_PARTS; i++)
         spans_subtract(&idle[i], &covered);
@@ -383,26 +383,33 @@ static void add_causes(struct causes *causes, const struct host *host, const str
     call_tree_free(&tree);
 }
 
-struct step_causes {
+struct causes step_causes(const struct host *host, const struct step *step)
+{
+    const struct steps *steps = host_steps(host);
+    const struct process *first = steps->devices.items[0];
+    struct causes causes = {0};
+
+    add_causes(&causes, host, first, step_window(steps, step, first), step->number);
+    causes.all.items = xrealloc(causes.all.items, causes.all.count, sizeof *causes.all.items);
+    causes.all.capacity = causes.all.count;
+    return causes;
+}
+
+struct all_steps {
     const struct host *host;
-    const struct steps *steps;
     struct causes *of; /* by step */
 };
 
 static void explain_step(void *context, size_t i)
 {
-    const struct step_causes *in = context;
-    const struct process *first = in->steps->devices.items[0];
-    const struct step *step = &in->steps->all.items[i];
-    struct causes *causes = &in->of[i];
+    const struct all_steps *in = context;
 
-    add_causes(causes, in->host, first, step_window(in->steps, step, first), step->number);
-    causes->all.items = xrealloc(causes->all.items, causes->all.count, sizeof *causes->all.items);
+    in->of[i] = step_causes(in->host, &host_steps(in->host)->all.items[i]);
 }
 
 static void add_step_causes(struct causes *causes, const struct host *host, const struct steps *steps)
 {
-    struct step_causes in = {host, steps, xcalloc(steps->all.count, sizeof *in.of)};
+    struct all_steps in = {host, xcalloc(steps->all.count, sizeof *in.of)};
 
     parallel_for(steps->all.count, explain_step, &in);
     for (size_t i = 0; i < steps->all.count; i++) {

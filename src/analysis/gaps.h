@@ -3,6 +3,7 @@
 #ifndef GAPS_H
 #define GAPS_H
 #include "analysis/request.h"
+#include "analysis/steps.h"
 
 /* A part of a step at depth 0; under it, calls as they nest. */
 struct gap_row {
@@ -40,6 +41,8 @@ struct causes {
 
 /* Built when first asked for, so call this from a job. */
 const struct causes *host_causes(const struct host *host);
+/* The same for one step of a host that has its events and a device; free() the items. */
+struct causes step_causes(const struct host *host, const struct step *step);
 
 /* "next_batch" of "$train.py:88 next_batch" and of "train.py(88): next_batch". */
 const char *call_short_name(const char *name);

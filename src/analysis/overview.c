@@ -1,10 +1,14 @@
 #include "analysis/overview.h"
 
 #include "analysis/allocators.h"
+#include "analysis/device_time.h"
 #include "analysis/diagnostics.h"
 #include "analysis/findings.h"
 #include "analysis/heap.h"
+#include "analysis/host_activity.h"
 #include "analysis/input.h"
+#include "analysis/op_table.h"
+#include "analysis/steps.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -139,6 +143,31 @@ static void describe_warnings(struct request *request, struct figures *out)
         if (diagnostics.items[i].is.severity != SEVERITY_NOTE)
             figure_add(out, "Warning", "warning", "", diagnostics.items[i].is.message)->warns = true;
     figures_lead_to(out, 0, "diagnostics");
+}
+
+enum preparation { PREPARE_ACTIVITY, PREPARE_DEVICE, PREPARE_SNAPSHOTS, PREPARE_STEPS, PREPARE_OPS, PREPARATIONS };
+
+static void prepare(void *context, size_t what)
+{
+    struct request *request = context;
+    const struct host *host = request->run->hosts.items[0];
+
+    if (what == PREPARE_ACTIVITY)
+        host_activity(host);
+    else if (what == PREPARE_DEVICE && host->processes.count && host->processes.items->runs_ops)
+        device_time(host, host->processes.items);
+    else if (what == PREPARE_STEPS)
+        host_steps(host);
+    else if (what == PREPARE_SNAPSHOTS)
+        host_snapshots(host);
+    else if (what == PREPARE_OPS) /* the only one that uses the request */
+        request_ops(request);
+}
+
+void overview_prepare(struct request *request)
+{
+    if (request->run->hosts.count == 1 && request->run->hosts.items[0]->tracks.count)
+        parallel_for(PREPARATIONS, prepare, request);
 }
 
 struct figures overview_section(struct request *request, enum section section)

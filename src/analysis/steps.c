@@ -316,8 +316,10 @@ static int64_t count_events(const struct host *host, const struct steps *steps, 
 
         for (uint32_t i = 0; range_length(work) && i < process->track_count; i++) {
             const struct track *track = &host->tracks.items[process->first_track + i];
+            bool counts = (track->runs_ops || !is_device(process)) && track->span.from_ps < work.until_ps &&
+                          track->span.until_ps >= work.from_ps;
 
-            for (uint32_t lane = 0; (track->runs_ops || !is_device(process)) && lane < track->shown_lanes; lane++)
+            for (uint32_t lane = 0; counts && lane < track->shown_lanes; lane++)
                 count += lane_first_starting(&track->lanes[lane], work.until_ps) -
                          lane_first_starting(&track->lanes[lane], work.from_ps);
         }

@@ -266,12 +266,12 @@ const char *stat_text(const struct plane *plane, const struct known_stats *stats
                       struct intern *strings);
 uint64_t known_stat_converted(const struct plane *plane, const struct known_stats *stats, enum stat_id id);
 
-/* Most stats start with one byte each of their tag, their size, the tag of their id, and that id. */
+/* Most stats start with one byte each of their tag, their size and the tag of their id; that id takes one or two. */
 enum { STAT_HEAD = 4 };
 
 static inline bool has_short_head(const uint8_t *field)
 {
-    return (wire_word(field) & 0x80ff8080U) == TAG(1, VARINT) << 16;
+    return (wire_word(field) & 0xff8080U) == TAG(1, VARINT) << 16;
 }
 
 /* An integer or id in whatever form the writer chose; 0 if absent. */
@@ -281,11 +281,11 @@ __attribute__((always_inline)) static inline uint64_t stat_bits(const struct pla
     if (!has_stat(stats, id))
         return 0;
 
-    const uint8_t *field = stats->fields[id], *at = field + STAT_HEAD + 1;
+    const uint8_t *field = stats->fields[id], *tag = field + STAT_HEAD + (field[STAT_HEAD - 1] >> 7), *at = tag + 1;
     uint64_t value = *at;
 
-    if (__builtin_expect(has_short_head(field) &&
-                             (at[-1] == TAG(VALUE_NATURAL, VARINT) || at[-1] == TAG(VALUE_INTEGER, VARINT)) &&
+    if (__builtin_expect(has_short_head(field) && tag[-1] < 0x80 &&
+                             (*tag == TAG(VALUE_NATURAL, VARINT) || *tag == TAG(VALUE_INTEGER, VARINT)) &&
                              (value < 0x80 ? at + 1 : wire_long_varint(at, &value)) == field + 2 + field[1],
                          1))
         return value;

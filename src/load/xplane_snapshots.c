@@ -71,6 +71,7 @@ static void read_line(const struct host *host, const struct snapshot_line *line,
     struct wire_field field;
 
     event->plane = line->plane;
+    vec_reserve(out, line->count);
     for (size_t i = 0; i < line->count; i++) {
         stream.at = line->bytes.offset + line->locators[i];
         if (!stream_next(&stream, &field) || field.tag != TAG(4, BYTES) || !stream_load(&stream, &field) ||

@@ -26,7 +26,7 @@ static void tag(struct event_reader *in, enum tag_kind kind, uint32_t type, uint
 }
 
 /* Each process numbers its contexts by itself, except for launches. */
-static inline struct tag context_link(struct event_reader *in, enum tag_kind kind)
+__attribute__((always_inline)) static inline struct tag context_link(struct event_reader *in, enum tag_kind kind)
 {
     uint64_t type = bits(in, kind == TAG_PRODUCER ? STAT_PRODUCER_TYPE : STAT_CONSUMER_TYPE);
     uint64_t id = bits(in, kind == TAG_PRODUCER ? STAT_PRODUCER : STAT_CONSUMER);

@@ -46,12 +46,12 @@ void walk_sift(struct walk *walk)
     heap[at] = sinking;
 }
 
-void walk_skip_inside(struct walk *walk, const struct walk_step *outer)
+void walk_skip_inside(struct walk *walk, struct range outer)
 {
     for (struct walk_step *top = walk->heap.items;
-         walk->heap.count && top->span.from_ps < outer->span.until_ps && top->span.until_ps <= outer->span.until_ps;) {
+         walk->heap.count && top->span.from_ps < outer.until_ps && top->span.until_ps <= outer.until_ps;) {
         /* The last that starts inside may end outside. */
-        uint32_t beyond = lane_next_starting(top->lane, top->ref.index + 1, outer->span.until_ps);
+        uint32_t beyond = lane_next_starting(top->lane, top->ref.index + 1, outer.until_ps);
 
         top->ref.index = MAX(top->ref.index + 1, beyond - 1);
         if (!walk_arrive(walk, top))

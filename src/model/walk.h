@@ -49,8 +49,8 @@ static inline bool walk_arrive(const struct walk *walk, struct walk_step *step)
 
 void walk_add_lane(struct walk *walk, const struct track *track, uint32_t lane, struct range within);
 void walk_add(struct walk *walk, const struct track *track, struct range within);
-/* Of a walk over one track: leaves out what is inside the event that it has just given. */
-void walk_skip_inside(struct walk *walk, const struct walk_step *outer);
+/* Leaves out the next events, as long as they lie inside a span that has begun. */
+void walk_skip_inside(struct walk *walk, struct range outer);
 /* Takes, unread, up to `most` events that come right after the one just given, in its lane and block. Returns how many.
  * The walk must leave out none. */
 uint32_t walk_take_run(struct walk *walk, const struct walk_step *last, size_t most);
