@@ -75,17 +75,17 @@ libxpview_a_SOURCES = \
 	src/table/table.h src/table/write.c src/table/write.h \
 	src/ui/app.c src/ui/app.h src/ui/browse.c src/ui/browse.h src/ui/card.c src/ui/card.h src/ui/draw.c \
 	src/ui/draw.h src/ui/frame.c src/ui/global_keys.c src/ui/heap_plot.c src/ui/heap_plot.h src/ui/keys.c \
-	src/ui/keys.h src/ui/list.c src/ui/list.h src/ui/list_draw.c src/ui/list_keys.c src/ui/op_card.c \
-	src/ui/op_card.h src/ui/overlay.c src/ui/overlay.h src/ui/pace.c src/ui/pace.h src/ui/pane_allocations.c \
-	src/ui/pane_hlo.c src/ui/pane_memory.c src/ui/pane_ops.c src/ui/pane_overview.c src/ui/pane_pod.c \
-	src/ui/pane_roofline.c src/ui/pane_source.c src/ui/pane_steps.c src/ui/pane_stragglers.c src/ui/pane_table.c \
-	src/ui/pane_table.h src/ui/prompt.c src/ui/prompt.h src/ui/reload.c src/ui/reload.h src/ui/rescue.c \
-	src/ui/rescue.h src/ui/roofline_plot.c src/ui/roofline_plot.h src/ui/scope_menu.c src/ui/search.c \
-	src/ui/series_plot.c src/ui/series_plot.h src/ui/share.c src/ui/slot.c src/ui/slot.h src/ui/source_file.c \
-	src/ui/source_file.h src/ui/step_plot.c src/ui/step_plot.h src/ui/step_scope.c src/ui/terminal.c \
-	src/ui/terminal.h src/ui/timeline.c src/ui/timeline.h src/ui/timeline_draw.c src/ui/timeline_gaps.c \
-	src/ui/timeline_jumps.c src/ui/timeline_keys.c src/ui/timeline_lane.c src/ui/timeline_panel.c \
-	src/ui/timeline_rows.c src/ui/timeline_view.c src/ui/trail.c \
+	src/ui/keys.h src/ui/line_cache.c src/ui/line_cache.h src/ui/list.c src/ui/list.h src/ui/list_draw.c \
+	src/ui/list_keys.c src/ui/op_card.c src/ui/op_card.h src/ui/overlay.c src/ui/overlay.h src/ui/pace.c \
+	src/ui/pace.h src/ui/pane_allocations.c src/ui/pane_hlo.c src/ui/pane_memory.c src/ui/pane_ops.c \
+	src/ui/pane_overview.c src/ui/pane_pod.c src/ui/pane_roofline.c src/ui/pane_source.c src/ui/pane_steps.c \
+	src/ui/pane_stragglers.c src/ui/pane_table.c src/ui/pane_table.h src/ui/prompt.c src/ui/prompt.h \
+	src/ui/reload.c src/ui/reload.h src/ui/rescue.c src/ui/rescue.h src/ui/roofline_plot.c src/ui/roofline_plot.h \
+	src/ui/scope_menu.c src/ui/search.c src/ui/series_plot.c src/ui/series_plot.h src/ui/share.c src/ui/slot.c \
+	src/ui/slot.h src/ui/source_file.c src/ui/source_file.h src/ui/step_plot.c src/ui/step_plot.h \
+	src/ui/step_scope.c src/ui/terminal.c src/ui/terminal.h src/ui/timeline.c src/ui/timeline.h \
+	src/ui/timeline_draw.c src/ui/timeline_gaps.c src/ui/timeline_jumps.c src/ui/timeline_keys.c \
+	src/ui/timeline_lane.c src/ui/timeline_panel.c src/ui/timeline_rows.c src/ui/timeline_view.c src/ui/trail.c \
 	src/cli/demo.c src/cli/demo.h src/cli/export.c src/cli/export.h src/cli/export_built_xplane.c \
 	src/cli/export_chrome.c src/cli/export_op_profile.c src/cli/export_xplane.c src/cli/opening.c \
 	src/cli/opening.h src/cli/options.c src/cli/options.h src/cli/printing.c src/cli/printing.h

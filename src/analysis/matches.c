@@ -4,7 +4,7 @@
 
 #include "model/lane_builder.h"
 
-enum { WORD = 64, PIECE_WORDS = 2048 };
+enum { WORD = 64, PIECE_WORDS = 2048, LOOK_AHEAD = 4 * WORD };
 
 /* Part of a lane. */
 struct piece {
@@ -28,15 +28,13 @@ struct finder {
 static uint64_t sift_word(const struct piece *piece, const struct sieve *sieve, uint32_t first, uint64_t bits)
 {
     const struct lane *lane = &piece->track->lanes[piece->lane];
-
     uint32_t count = MIN(lane->count - first, WORD);
 
     if (sieve->label_passes) {
-        uint64_t passing = 0;
-
-        for (uint32_t i = count; i-- > 0;)
-            passing = 2 * passing + sieve->label_passes[lane_label(lane, first + i)];
-        bits &= passing;
+        for (uint32_t ahead = first + LOOK_AHEAD; ahead < MIN(first + LOOK_AHEAD + WORD, lane->count);
+             ahead += WORD / 2)
+            packed_prefetch(lane->columns[COLUMN_LABEL], ahead);
+        bits &= packed_look_up(lane->columns[COLUMN_LABEL], first, first + count, sieve->label_passes);
     }
     for (uint32_t i = 0; sieve->arguments && i < count; i++)
         if (bits >> i & 1 && !sieve_passes_arguments(sieve, piece->track, (struct event_ref){piece->lane, first + i}))
@@ -52,9 +50,11 @@ static void scan_piece(void *context, size_t index)
 
     for (uint32_t word = piece->first_word; word < end && !is_cancelled(finder->request->progress); word++) {
         uint64_t all = UINT64_MAX >> (WORD - MIN(piece->track->lanes[piece->lane].count - word * WORD, WORD));
-
-        piece->matches->bits[word] =
+        uint64_t bits =
             sift_word(piece, &piece->filtered, word * WORD, sift_word(piece, &piece->searched, word * WORD, all));
+
+        piece->matches->bits[word] = bits;
+        piece->matches->before[word] = (uint32_t)__builtin_popcountll(bits); /* until count_track() adds them up */
     }
 }
 
@@ -79,8 +79,10 @@ static void count_track(struct finder *finder, struct track_matches *track)
         struct lane_matches *matches = &track->lanes[lane];
 
         for (uint32_t word = 0; word < matches->words; word++) {
+            uint32_t own = matches->before[word];
+
             matches->before[word] = matches->count;
-            matches->count += matches->bits[word] ? (uint32_t)__builtin_popcountll(matches->bits[word]) : 0;
+            matches->count += own;
         }
         if (!finder->search)
             copy_events(&track->track->lanes[lane], matches, finder->request->arena);
@@ -123,9 +125,13 @@ static void list_track(struct finder *finder, struct run_track at)
     sieve_set(&finder->searched, host, track, &finder->matcher, &finder->program, request->arena);
     if (passes_none(&finder->searched, track) || (!named && passes_none(&finder->filtered, track)))
         return;
+    struct sieve searched = finder->searched;
+
+    if (searched.label_passes && !memchr(searched.label_passes, false, track->label_count))
+        searched.label_passes = NULL;
     matches.lanes = arena_new(request->arena, struct lane_matches, track->shown_lanes);
     for (uint32_t lane = 0; lane < track->shown_lanes; lane++)
-        list_lane(finder, (struct piece){track, finder->searched, named ? (struct sieve){0} : finder->filtered, lane, 0,
+        list_lane(finder, (struct piece){track, searched, named ? (struct sieve){0} : finder->filtered, lane, 0,
                                          &matches.lanes[lane]});
     vec_push(&finder->found, matches);
 }

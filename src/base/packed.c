@@ -63,6 +63,42 @@ uint32_t packed_search(struct packed column, uint32_t low, uint32_t high, int64_
     return low;
 }
 
+/* The searches advance together and without branches, so that their misses of the cache overlap. */
+void packed_search_steps(struct packed column, uint32_t low, uint32_t high, int64_t from, int64_t step, uint32_t *out,
+                         size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = low >= high ? high : low / PACKED_BLOCK;
+    if (low >= high)
+        return;
+    for (uint32_t left = (high - 1) / PACKED_BLOCK - low / PACKED_BLOCK + 1; left > 1; left -= left / 2)
+        for (size_t i = 0; i < count; i++)
+            out[i] += left / 2 * (column.blocks[out[i] + left / 2].least < from + (int64_t)(i + 1) * step);
+    for (size_t i = 0; i < count; i++)
+        out[i] = MAX(out[i] * PACKED_BLOCK, low);
+    for (uint32_t left = MIN(high - low, PACKED_BLOCK) + 1; left > 1; left -= left / 2) {
+        for (size_t i = 0; i < count; i++) {
+            uint32_t probe = out[i] + left / 2 - 1;
+            bool is_below = packed_at(column, MIN(probe, high - 1)) < from + (int64_t)(i + 1) * step;
+
+            out[i] += left / 2 * (is_below & (probe < high));
+        }
+    }
+}
+
+uint64_t packed_look_up(struct packed column, uint32_t first, uint32_t end, const bool *table)
+{
+    struct packed_block block = column.blocks[first / PACKED_BLOCK];
+    const uint8_t *at = block.bytes + (size_t)(first % PACKED_BLOCK + end - first) * block.width;
+    uint64_t bits = 0;
+
+    table += block.least;
+#pragma GCC unroll 8
+    for (uint32_t i = first; i < end; i++)
+        bits = 2 * bits + table[(wire_word(at -= block.width) & block.mask) * block.unit];
+    return bits;
+}
+
 struct packed_block block_of_zeros(void)
 {
     static const uint8_t none[WORD];

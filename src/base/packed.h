@@ -52,8 +52,23 @@ uint32_t packed_next_set(struct packed column, uint32_t first, uint32_t end);
 /* The same for a value that is an index into `skipped`, and false there. */
 uint32_t packed_next_kept(struct packed column, uint32_t first, uint32_t end, const bool *skipped);
 
+/* A column's blocks lie apart in memory, where the processor cannot guess them. */
+static inline void packed_prefetch(struct packed column, uint32_t index)
+{
+    const struct packed_block *block = &column.blocks[index / PACKED_BLOCK];
+
+    __builtin_prefetch(block->bytes + (size_t)(index % PACKED_BLOCK) * block->width);
+}
+
 /* In a sorted column: the first of [low, high) that is at least the value; high if none is. */
 uint32_t packed_search(struct packed column, uint32_t low, uint32_t high, int64_t value);
+
+/* The same for each of from + step, from + 2 * step and so on. */
+void packed_search_steps(struct packed column, uint32_t low, uint32_t high, int64_t from, int64_t step, uint32_t *out,
+                         size_t count);
+
+/* A bit for each of up to 64 values in one block: what the table has at that index. */
+uint64_t packed_look_up(struct packed column, uint32_t first, uint32_t end, const bool *table);
 
 struct packed_block block_of_zeros(void);
 

@@ -1,5 +1,7 @@
 #include "model/lane.h"
 
+enum { BUCKETS_AT_ONCE = 256 };
+
 uint32_t lane_longest(const struct lane *lane, struct bucket bucket)
 {
     uint32_t longest = bucket.first;
@@ -65,35 +67,41 @@ uint32_t lane_first_touching(const struct lane *lane, int64_t at_ps)
     return next - (overhang(lane, next, at_ps) > 0);
 }
 
-/* Leaves in each bucket's count the first event that starts after it. The searches advance together and without
- * branches, so that their misses of the cache overlap. */
-static void find_ends(const struct lane *lane, uint32_t begin, int64_t from_ps, int64_t width_ps, struct bucket *out,
-                      size_t n)
+/* A bucket's sums come from all over the memory, so all are sent for before the first is needed. */
+static void prefetch_durations(const struct lane *lane, const uint32_t *ends, size_t n)
 {
-    uint32_t left = search_between(lane, begin, lane->count, from_ps + (int64_t)n * width_ps) - begin + 1;
+    for (size_t i = 0; i < n && ends[i] < lane->count; i++) {
+        __builtin_prefetch(&lane->blocks[ends[i] / PACKED_BLOCK]);
+        packed_prefetch(lane->columns[COLUMN_DURATION], ends[i]);
+    }
+}
 
-    for (size_t i = 0; i < n; i++)
-        out[i].count = begin;
-    for (; left > 1; left -= left / 2)
-        for (size_t i = 0; i < n; i++)
-            out[i].count +=
-                left / 2 * (lane_start(lane, out[i].count + left / 2 - 1) < from_ps + (int64_t)(i + 1) * width_ps);
+static void sample_some(const struct lane *lane, int64_t from_ps, int64_t width_ps, struct bucket *out, size_t n)
+{
+    uint32_t begin = lane_first_starting(lane, from_ps), ends[BUCKETS_AT_ONCE];
+    int64_t carried_in = overhang(lane, begin, from_ps), before_ps = busy_before(lane, begin);
+
+    packed_search_steps(lane->columns[COLUMN_START], begin,
+                        search_between(lane, begin, lane->count, from_ps + (int64_t)n * width_ps), from_ps, width_ps,
+                        ends, n);
+    prefetch_durations(lane, ends, n);
+    for (size_t i = 0; i < n; i++) {
+        from_ps += width_ps;
+
+        uint32_t end = ends[i], first = begin - (carried_in > 0);
+        int64_t carried_out = overhang(lane, end, from_ps);
+        int64_t started_ps = end / PACKED_BLOCK == begin / PACKED_BLOCK ? lane_busy_between(lane, begin, end)
+                                                                        : busy_before(lane, end) - before_ps;
+
+        out[i] = (struct bucket){carried_in + started_ps - carried_out, first, end - first};
+        begin = end;
+        before_ps += started_ps;
+        carried_in = carried_out;
+    }
 }
 
 void lane_sample(const struct lane *lane, int64_t from_ps, int64_t width_ps, struct bucket *out, size_t n)
 {
-    uint32_t begin = lane_first_starting(lane, from_ps);
-    int64_t carried_in = overhang(lane, begin, from_ps);
-
-    find_ends(lane, begin, from_ps, width_ps, out, n);
-    for (size_t i = 0; i < n; i++) {
-        from_ps += width_ps;
-        uint32_t end = out[i].count, first = begin - (carried_in > 0);
-        int64_t carried_out = overhang(lane, end, from_ps);
-        int64_t started = lane_busy_between(lane, begin, end);
-
-        out[i] = (struct bucket){carried_in + started - carried_out, first, end - first};
-        begin = end;
-        carried_in = carried_out;
-    }
+    for (size_t done = 0; done < n; done += BUCKETS_AT_ONCE)
+        sample_some(lane, from_ps + (int64_t)done * width_ps, width_ps, out + done, MIN(n - done, BUCKETS_AT_ONCE));
 }

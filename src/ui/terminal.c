@@ -92,6 +92,9 @@ bool terminal_open(struct error *err)
         return error_set(err, ERROR_IO, "this terminal cannot move its cursor; try `xpview report --list`");
     }
     rescue_keep_screen();
+    /* Until it has been left and entered again, ncurses writes after each move of its cursor: 200 times a frame. */
+    endwin();
+    doupdate();
     cbreak();
     noecho();
     keypad(stdscr, true);

@@ -109,6 +109,7 @@ static void destroy(struct pane *pane)
         slot_clear(slots[i]);
     idmap_free(&self->folds);
     idmap_free(&self->pins);
+    line_cache_free(&self->drawn);
     free(self->rows.items);
     free(self->searched.items);
 }

@@ -2,6 +2,7 @@
 #ifndef TIMELINE_H
 #define TIMELINE_H
 #include "ui/app.h"
+#include "ui/line_cache.h"
 #include "ui/slot.h"
 
 enum fold {
@@ -46,6 +47,7 @@ struct timeline {
     size_t pinned_rows, fixed_rows, at; /* the fixed rows are the pinned ones that do not scroll */
     uint64_t leading_device;
     uint32_t leading_host;
+    struct line_cache drawn;
 
     struct slot builder, filter_slot, search_slot, range_slot, flow_slot, gap_slot;
     const struct matches *filtered, *found;

@@ -152,6 +152,24 @@ static void draw_name(const struct app *app, const struct timeline *self, const 
     }
 }
 
+/* Without the cursor, a filter or a search, a row's look depends only on its lane and the window. */
+static void draw_row_or_recall(struct timeline *self, const struct row *row, struct pen pen)
+{
+    if (row == timeline_row(self) || !row->track || self->filtered || self->found) {
+        timeline_draw_row(self, row, pen);
+        return;
+    }
+
+    const uint64_t look[] = {(uintptr_t)row->track, (uint64_t)row->key.lane << 32 | row->key.at.id.kind, row->fold,
+                             (uint64_t)self->place.from_ps, (uint64_t)timeline_column_ps(self)};
+    uint64_t key = hash_bytes(look, sizeof look);
+
+    if (!line_cache_draw(&self->drawn, key, pen)) {
+        timeline_draw_row(self, row, pen);
+        line_cache_keep(&self->drawn, key, pen);
+    }
+}
+
 void timeline_draw(struct app *app, struct pane *pane, struct rect area)
 {
     struct timeline *self = (struct timeline *)pane;
@@ -171,7 +189,7 @@ void timeline_draw(struct app *app, struct pane *pane, struct rect area)
         int y = layout.rows.y + line;
 
         draw_name(app, self, row, (struct pen){y, 0, layout.names - 1});
-        timeline_draw_row(self, row, (struct pen){y, layout.names, layout.names + layout.columns});
+        draw_row_or_recall(self, row, (struct pen){y, layout.names, layout.names + layout.columns});
     }
     timeline_draw_panel(app, self, layout.panel);
 }

@@ -87,7 +87,15 @@ static void describe_row(const struct timeline *self, const struct row *row, str
     card_add(card, "host", row->host->name);
 }
 
-static void describe_arguments(const struct row *row, struct event_ref ref, struct card *card)
+/* The few lines under the rows do not repeat what they have said of an op. */
+static bool restates_op(const char *argument)
+{
+    return is_one_of(argument, "long_name hlo_category hlo_op hlo_module tf_op source source_stack shape_with_layout "
+                               "program_id symbol_id flops model_flops bytes_accessed memory_access_breakdown "
+                               "device_offset_ps device_duration_ps");
+}
+
+static void describe_arguments(const struct row *row, struct event_ref ref, bool is_brief, struct card *card)
 {
     struct arguments arguments;
 
@@ -96,7 +104,8 @@ static void describe_arguments(const struct row *row, struct event_ref ref, stru
     /* Names that start with an underscore are the tracer's own, and come last. */
     for (int internal = 0; internal < 2; internal++)
         for (size_t i = 0; i < arguments.list.count; i++)
-            if ((*arguments.list.items[i].name == '_') == internal)
+            if ((*arguments.list.items[i].name == '_') == internal &&
+                !(is_brief && restates_op(arguments.list.items[i].name)))
                 card_add(card, arguments.list.items[i].name,
                          *arguments.list.items[i].value ? arguments.list.items[i].value : "\"\"");
     arguments_free(&arguments);
@@ -150,7 +159,9 @@ static void describe_event(const struct timeline *self, const struct row *row, b
         card_printf(card, "track", "%s, %s, %s", track->name, track_process(row->host, track)->name, row->host->name);
         card_add(card, NULL, track_locator(track, ref) != NONE ? "Stats" : "");
     }
-    describe_arguments(row, ref, card);
+    describe_arguments(row, ref, op && !whole && *op->expression, card);
+    if (op && !whole && strstr(op->expression, " = "))
+        card_add(card, "HLO", strstr(op->expression, " = ") + strlen(" = "));
 }
 
 void timeline_describe(struct app *app, struct pane *pane, struct card *card)
