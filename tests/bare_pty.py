@@ -54,7 +54,8 @@ class Pty:
         while wanted is None or wanted not in output:
             ready = select.select([self.master, ended], [], [], 60)[0]
             assert ready, f"no {wanted} came after {output[-300:]}"
-            if self.master not in ready:
+            # It may have written its last between the looks at the two.
+            if self.master not in ready and not select.select([self.master], [], [], 0)[0]:
                 break
             answered = output.count(QUERY)
             output += os.read(self.master, 65536)

@@ -27,6 +27,7 @@ struct grouper {
     VEC(struct place) reached; /* consumers that have yet to take in what they enclose */
     bool has_executors;
     struct regions regions;
+    uint32_t **searched; /* by track and lane: where its last search ended */
 };
 
 static const struct track *track_at(const struct grouper *grouper, struct place place)
@@ -131,7 +132,11 @@ static void claim_inside(struct grouper *grouper, struct place place, struct ran
 {
     const struct track *track = track_at(grouper, place);
     const struct lane *lane = &track->lanes[place.ref.lane];
-    uint32_t first = lane_first_starting(lane, span.from_ps), end = lane_next_starting(lane, first, span.until_ps + 1);
+    uint32_t *last = &grouper->searched[place.track][place.ref.lane];
+    uint32_t first = *last && lane_start(lane, *last - 1) >= span.from_ps
+                         ? lane_first_starting(lane, span.from_ps)
+                         : lane_next_starting(lane, *last, span.from_ps);
+    uint32_t end = *last = lane_next_starting(lane, first, span.until_ps + 1);
 
     if (first == end || (end -= lane_span(lane, end - 1).until_ps > span.until_ps) == first)
         return;
@@ -317,8 +322,11 @@ static const void *compute_groups(const void *owner, uint64_t key, struct arena 
     struct grouper grouper = {.host = host, .groups = arena_new(arena, struct groups, 1), .arena = arena};
 
     grouper.groups->of = arena_new(arena, uint32_t **, host->tracks.count);
-    for (size_t i = 0; i < host->tracks.count; i++)
+    grouper.searched = arena_new(arena, uint32_t *, host->tracks.count);
+    for (size_t i = 0; i < host->tracks.count; i++) {
         grouper.groups->of[i] = arena_new(arena, uint32_t *, host->tracks.items[i].lane_count);
+        grouper.searched[i] = arena_new(arena, uint32_t, host->tracks.items[i].lane_count);
+    }
     if (host->has_groups) {
         take_stored_groups(&grouper);
     } else {
@@ -358,34 +366,34 @@ uint32_t group_of_stand_in(struct group_cursor *cursor, struct range span)
 }
 
 /* On the host, work that a step only set going, such as a prefetch, does not lengthen it. */
-static bool lengthens_step(const struct host *host, const struct track *track, struct event_ref ref)
+static bool *labels_outside_steps(const struct host *host, const struct process *process)
 {
-    uint32_t op = track_label(track, ref)->op;
+    bool *is_outside = xcalloc(host->labels.count, sizeof *is_outside);
 
-    return is_device(track_process(host, track)) || (op != NONE && host->ops.items[op].named_only);
+    for (size_t i = 0; !is_device(process) && i < host->labels.count; i++)
+        is_outside[i] = host->labels.items[i].op == NONE || !host->ops.items[host->labels.items[i].op].named_only;
+    return is_outside;
 }
 
 /* Of neighbours in one group, only the first and the last matter. */
-static void add_lane_to_spans(const struct host *host, const struct track *track, uint32_t index,
-                              const uint32_t *groups, struct range *spans)
+static void add_lane_to_spans(const struct lane *lane, const uint32_t *groups, const bool *is_outside,
+                              struct range *spans)
 {
-    const struct lane *lane = &track->lanes[index];
-
-    for (uint32_t first = 0, end = 0; first < lane->count; first = end) {
+    for (uint32_t first = 0, end;
+         (first = packed_next_kept(lane->columns[COLUMN_LABEL], first, lane->count, is_outside)) < lane->count;
+         first = end) {
         uint32_t group = groups[first];
 
-        while (end < lane->count && groups[end] == group)
+        for (end = first + 1; end < lane->count && groups[end] == group;)
             end++;
-        while (group && first < end && !lengthens_step(host, track, (struct event_ref){index, first}))
-            first++;
-        if (!group || first == end)
-            continue;
 
         uint32_t last = end - 1;
 
-        while (!lengthens_step(host, track, (struct event_ref){index, last}))
+        while (is_outside[lane_label(lane, last)])
             last--;
-        spans[group - 1] = range_union(spans[group - 1], range_union(lane_span(lane, first), lane_span(lane, last)));
+        if (group)
+            spans[group - 1] =
+                range_union(spans[group - 1], range_union(lane_span(lane, first), lane_span(lane, last)));
     }
 }
 
@@ -395,13 +403,15 @@ static const void *compute_spans(const void *owner, uint64_t process_index, stru
     const struct process *process = &host->processes.items[process_index];
     const struct groups *groups = host_groups(host);
     struct range *spans = arena_new(arena, struct range, groups->all.count);
+    bool *is_outside = labels_outside_steps(host, process);
 
     for (size_t i = 0; i < groups->all.count; i++)
         spans[i] = NO_TIME;
     for (uint32_t i = process->first_track; i < process->first_track + process->track_count; i++)
         for (uint32_t lane = 0; lane < host->tracks.items[i].shown_lanes; lane++)
             if (groups->of[i][lane])
-                add_lane_to_spans(host, &host->tracks.items[i], lane, groups->of[i][lane], spans);
+                add_lane_to_spans(&host->tracks.items[i].lanes[lane], groups->of[i][lane], is_outside, spans);
+    free(is_outside);
     return spans;
 }
 

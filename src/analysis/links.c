@@ -96,7 +96,7 @@ static const void *collect_links(const void *owner, uint64_t key, struct arena *
     visit_ends(host, links);
     for (size_t bucket = 0; bucket <= links->mask; bucket++)
         links->bucket_starts[bucket + 1] += links->bucket_starts[bucket];
-    links->ends = arena_adopt(arena, xrealloc_large(NULL, count, sizeof *links->ends));
+    links->ends = arena_adopt(arena, xrealloc(NULL, count, sizeof *links->ends));
     visit_ends(host, links);
     for (size_t bucket = 0; bucket <= links->mask; bucket++)
         sort_bucket(links->ends + links->bucket_starts[bucket],

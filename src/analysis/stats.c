@@ -153,7 +153,7 @@ static void make_room(struct counter *counter)
         }
         counter->name_starts[name + 1] = at;
     }
-    counter->durations = xrealloc_large(NULL, at, sizeof *counter->durations);
+    counter->durations = xrealloc(NULL, at, sizeof *counter->durations);
 }
 
 static void rank_durations(struct name_stats *stats, int64_t *values)

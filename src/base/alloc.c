@@ -4,7 +4,6 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static void (*fatal_hook)(void);
@@ -53,22 +52,6 @@ void *xrealloc(void *old, size_t count, size_t size)
 
     if (!memory)
         fatal("out of memory");
-    return memory;
-}
-
-void *xrealloc_large(void *old, size_t count, size_t size)
-{
-    enum { HUGE_PAGE = 2 << 20, MALLOC_HEADER = 64 };
-
-    if (count < HUGE_PAGE / size || count > PTRDIFF_MAX / size)
-        return xrealloc(old, count, size);
-
-    /* The kernel aligns a mapping that is a whole number of them. */
-    size_t bytes = ((count * size + MALLOC_HEADER) / HUGE_PAGE + 1) * HUGE_PAGE - MALLOC_HEADER;
-    char *memory = xrealloc(old, bytes, 1);
-    size_t into_page = (uintptr_t)memory % (size_t)getpagesize();
-
-    madvise(memory - into_page, bytes + into_page, MADV_HUGEPAGE);
     return memory;
 }
 

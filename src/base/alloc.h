@@ -21,10 +21,6 @@ void *xmalloc(size_t size);
 void *xcalloc(size_t count, size_t size);
 void *xrealloc(void *old, size_t count, size_t size);
 
-/* For an array that may grow to many megabytes and is read all over: huge pages spare most of its faults and of its
- * misses of the TLB. */
-void *xrealloc_large(void *old, size_t count, size_t size);
-
 /* qsort and qsort_r for arrays that may be empty, and so NULL. */
 void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 void sort_with(void *items, size_t count, size_t size, int (*compare)(const void *, const void *, void *), void *with);
@@ -39,7 +35,7 @@ void sort_with(void *items, size_t count, size_t size, int (*compare)(const void
     ((vec)->count + (more) <= (vec)->capacity                                                                          \
          ? (void)0                                                                                                     \
          : (void)((vec)->capacity = 2 * (vec)->count + (more) + 3,                                                     \
-                  (vec)->items = xrealloc_large((vec)->items, (vec)->capacity, sizeof *(vec)->items)))
+                  (vec)->items = xrealloc((vec)->items, (vec)->capacity, sizeof *(vec)->items)))
 #define vec_push(vec, ...) (vec_reserve(vec, 1), (vec)->items[(vec)->count] = (__VA_ARGS__), (void)(vec)->count++)
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 #define vec_sort(vec, compare) sort((vec)->items, (vec)->count, sizeof *(vec)->items, compare)

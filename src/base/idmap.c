@@ -10,8 +10,7 @@ static void grow(struct idmap *map)
     struct idmap old = *map;
 
     map->mask = old.slots ? 2 * old.mask + 1 : 15;
-    map->slots =
-        memset(xrealloc_large(NULL, map->mask + 1, sizeof *map->slots), 0, (map->mask + 1) * sizeof *map->slots);
+    map->slots = memset(xrealloc(NULL, map->mask + 1, sizeof *map->slots), 0, (map->mask + 1) * sizeof *map->slots);
     for (size_t i = 0; old.slots && i <= old.mask; i++)
         if (old.slots[i].index_plus_one)
             *idmap_probe(map, old.slots[i].id) = old.slots[i];

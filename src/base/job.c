@@ -12,7 +12,7 @@ enum { MOST_DEFAULT_THREADS = 8 };
 static size_t chosen_threads;
 
 /* Helpers at work in all loops together, so that nested loops and several jobs share one allowance. */
-static atomic_size_t busy_helpers;
+static atomic_long busy_helpers;
 
 void parallel_set_threads(size_t count)
 {
@@ -57,14 +57,17 @@ void parallel_for(size_t count, void (*work)(void *context, size_t i), void *con
     pthread_t *helpers = xcalloc(limit, sizeof *helpers);
 
     for (; started + 1 < MIN(count, limit); started++) {
-        if (++busy_helpers >= limit || pthread_create(&helpers[started], NULL, help_loop, &loop) != 0) {
+        if (++busy_helpers >= (long)limit || pthread_create(&helpers[started], NULL, help_loop, &loop) != 0) {
             busy_helpers--;
             break;
         }
     }
     run_loop(&loop);
-    while (started)
+    /* While this thread only waits, a loop inside the work may use its core. */
+    for (; started; busy_helpers++) {
+        busy_helpers--;
         pthread_join(helpers[--started], NULL);
+    }
     free(helpers);
 }
 

@@ -22,7 +22,8 @@ enum { FLOW_IN = 1, FLOW_OUT = 2, RUN_ID_BITS = 27 };
 
 static void tag(struct event_reader *in, enum tag_kind kind, uint32_t type, uint64_t value)
 {
-    track_builder_tag(&in->line->events, &in->raw, (struct tag){value, type, (uint8_t)kind, true});
+    track_builder_tag(&in->line->events, &in->raw,
+                      (struct tag){value, (uint16_t)MIN(type, UINT16_MAX), (uint8_t)kind, true});
 }
 
 /* Each process numbers its contexts by itself, except for launches. */
@@ -36,7 +37,7 @@ __attribute__((always_inline)) static inline struct tag context_link(struct even
         process = bits(in, STAT_CONSUMER_PROCESS);
     if (process == in->reader->main_process_id || type == LINK_GPU_LAUNCH || type == LINK_TPU_LAUNCH)
         process = 0;
-    return (struct tag){id, (uint32_t)(process << 8 | (type & 63)), (uint8_t)kind, true};
+    return (struct tag){process ? hash_mix(process, id) : id, (uint16_t)(type & 63), (uint8_t)kind, true};
 }
 
 static void tag_program_run(struct event_reader *in, enum tag_kind kind, uint64_t device)

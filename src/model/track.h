@@ -54,9 +54,10 @@ enum tag_kind {
 /* The type of a scope range, where the reader knows which kernel starts a run. */
 enum { RUN_STARTS = 1, RUN_GOES_ON };
 
-struct tag {
+/* A kernel and its launch have one each, so they take 12 bytes and not 16. */
+struct __attribute__((packed, aligned(4))) tag {
     uint64_t value;
-    uint32_t type;
+    uint16_t type;
     uint8_t kind;
     bool last; /* of its event */
 };

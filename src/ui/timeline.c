@@ -75,8 +75,9 @@ static void update(struct app *app, struct pane *pane)
     timeline_update_gap(app, self);
     timeline_update_range(app, self);
     timeline_build_visible(app, self);
-    /* The tracks come first: the steps would take a core from them. */
-    self->steps = app->steps.shown || !slot_is_working(&self->builder) ? app_steps(app) : NULL;
+    /* The tracks come first, and are drawn first: the steps would take a core from them. */
+    self->steps =
+        app->steps.shown || !(slot_is_working(&self->builder) || self->is_drawn_unfinished) ? app_steps(app) : NULL;
     app->zoom = (struct range){self->place.from_ps, self->place.from_ps + self->place.length_ps};
 }
 
