@@ -45,9 +45,11 @@ static uint32_t peek(const struct groups *groups, struct place place)
 static uint32_t *lane_groups(struct grouper *grouper, struct place place)
 {
     uint32_t **lane = &grouper->groups->of[place.track][place.ref.lane];
+    size_t count = track_at(grouper, place)->lanes[place.ref.lane].count;
 
+    /* A fresh page that is read before it is written costs two faults. */
     if (!*lane)
-        *lane = arena_new(grouper->arena, uint32_t, track_at(grouper, place)->lanes[place.ref.lane].count);
+        *lane = memset(arena_new(grouper->arena, uint32_t, count), 0, count * sizeof **lane);
     return *lane;
 }
 

@@ -8,7 +8,7 @@
 #include "model/track_builder.h"
 #include "model/walk.h"
 
-enum { DEEPEST_PATH = 64, LEAF_BATCH = 1 << 13 };
+enum { DEEPEST_PATH = 64, SMALLEST_BATCH = 1 << 12, LARGEST_BATCH = 1 << 16 };
 
 /* The derived labels that one stored label stands under, outermost first. */
 struct path {
@@ -55,15 +55,16 @@ struct batch {
 
 /* Finds the leaves once, for all the joiners, which work on one batch while the next is found. */
 struct leaves {
-    const struct op *ops;
+    const struct host *host;
     struct walk walk;
-    struct walk_step held; /* until the next shows that it is not a loop or call around others */
-    struct group_cursor groups;
+    struct walk_step held;      /* until the next shows that it is not a loop or call around others */
+    struct group_cursor groups; /* once an op needs them */
     struct {
-        uint32_t group, first_label, op, op_first_label;
-        uint64_t program, scope_range;
+        uint32_t first_label, op, op_first_label;
+        uint64_t occasion, program, scope_range;
     } last;
     struct batch found, joined;
+    size_t batch_size;
     VEC(struct joiner) joiners;
 };
 
@@ -195,23 +196,37 @@ static bool runs_again(struct leaves *leaves, const struct walk_step *step, uint
     return is_same_op && is_new_run;
 }
 
+/* The run of its program where the file tells it, and else its step; NONE if it has neither. */
+static inline uint64_t occasion_of(struct leaves *leaves, const struct walk_step *step)
+{
+    uint64_t run = (uint64_t)packed_get(step->lane->columns[COLUMN_PROGRAM_RUN], step->ref.index);
+
+    if (run)
+        return NONE + run;
+    if (!leaves->groups.of)
+        leaves->groups = group_cursor(leaves->host, step->track);
+    return group_of(&leaves->groups, step->ref, step->span);
+}
+
 /* Nothing marks a run on a stream, but within one its first kernel does not come round again, loops aside. */
 static inline void add_leaf(struct leaves *leaves, const struct walk_step *step)
 {
-    uint32_t group = group_of(&leaves->groups, step->ref, step->span), index = walk_label(step)->op;
-    const struct op *op = &leaves->ops[index];
+    uint64_t occasion = occasion_of(leaves, step);
+    uint32_t index = walk_label(step)->op;
+    const struct op *op = &leaves->host->ops.items[index];
     enum track_role role = step->track->role;
     struct leaf leaf = {step->span, step->label, .runs_again = role == TRACK_STREAM && runs_again(leaves, step, index)};
 
-    if (group != leaves->last.group || op->program_id != leaves->last.program || leaves->last.first_label == NONE ||
+    if (occasion != leaves->last.occasion || op->program_id != leaves->last.program ||
+        leaves->last.first_label == NONE ||
         (role == TRACK_STREAM && *op->program && step->label == leaves->last.first_label)) {
         leaf.starts_run = true;
-        leaves->last.group = group;
+        leaves->last.occasion = occasion;
         leaves->last.program = op->program_id;
         leaves->last.first_label = step->label;
     }
     /* Where no step holds ops together, or a thread does other work between them, a long gap parts them. */
-    leaf.minds_gaps = role == TRACK_THREAD || (role == TRACK_OPS && group == NONE);
+    leaf.minds_gaps = role == TRACK_THREAD || (role == TRACK_OPS && occasion == NONE);
     leaves->found.leaves[leaves->found.count++] = leaf;
 }
 
@@ -220,14 +235,14 @@ static void find_batch(struct leaves *leaves)
     struct walk_step step, held = leaves->held;
 
     leaves->found.count = 0;
-    while (leaves->found.count < LEAF_BATCH && walk_next(&leaves->walk, &step)) {
+    while (leaves->found.count < leaves->batch_size && walk_next(&leaves->walk, &step)) {
         if ((walk_label(&step)->flags & LABEL_ASYNC) || !range_length(step.span))
             continue;
         if (held.track && !range_encloses(held.span, step.span))
             add_leaf(leaves, &held);
         held = step;
     }
-    if (held.track && leaves->found.count < LEAF_BATCH) {
+    if (held.track && leaves->found.count < leaves->batch_size) {
         add_leaf(leaves, &held);
         held.track = NULL;
     }
@@ -248,10 +263,10 @@ static void find_or_join(void *address, size_t task)
 
 static void join_leaves(struct leaves *leaves, const struct track *base)
 {
-    size_t size = MIN(base->event_count, LEAF_BATCH) * sizeof(struct leaf);
-
-    leaves->found.leaves = xmalloc(size);
-    leaves->joined.leaves = xmalloc(size);
+    /* Large enough to be worth a thread's start, and small beside the events. */
+    leaves->batch_size = CLAMP(base->event_count / 16, SMALLEST_BATCH, LARGEST_BATCH);
+    leaves->found.leaves = xmalloc(leaves->batch_size * sizeof(struct leaf));
+    leaves->joined.leaves = xmalloc(leaves->batch_size * sizeof(struct leaf));
     walk_add(&leaves->walk, base, ALL_TIME);
     for (find_batch(leaves); leaves->found.count;) {
         struct batch spare = leaves->joined;
@@ -279,8 +294,7 @@ static void finish_track(struct joiner *joiner, struct track *track, struct aren
 void derive_op_spans(const struct host *host, const struct track *base, struct track *const tracks[SHOWN_KINDS],
                      struct arena *arena)
 {
-    struct leaves leaves = {
-        .ops = host->ops.items, .walk = {.only_ops = true}, .last = {.first_label = NONE, .op = NONE}};
+    struct leaves leaves = {.host = host, .walk = {.only_ops = true}, .last = {.first_label = NONE, .op = NONE}};
 
     for (enum track_kind kind = 0; kind < SHOWN_KINDS; kind++)
         if (tracks[kind])
@@ -289,7 +303,6 @@ void derive_op_spans(const struct host *host, const struct track *base, struct t
                                                       .kind = kind,
                                                       .paths = xcalloc(base->label_count, sizeof(struct path)),
                                                       .until_ps = ALL_TIME.from_ps});
-    leaves.groups = group_cursor(host, base);
     join_leaves(&leaves, base);
     for (size_t i = 0; i < leaves.joiners.count; i++)
         finish_track(&leaves.joiners.items[i], tracks[leaves.joiners.items[i].kind], arena);
