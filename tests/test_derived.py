@@ -71,3 +71,13 @@ def test_stored_summary_lines_are_not_derived_again_or_counted_twice(xpview):
     assert xpview.columns("tracks", space(gpu), "derived") == [(False,)] * 3
     assert xpview.columns("stats", space(gpu), "name", "--step", "3") == [("k",)]
     assert xpview.columns("ops", space(gpu), "name category total_ps") == [("a/b/k", "Mul", 5)]
+
+
+def test_two_runs_of_a_program_on_a_thread_are_two_modules(xpview):
+    host = Plane("/host:CPU")
+    ops = [
+        host.event(f"op{i % 2}", 10 * i, 10, hlo_op=f"op{i % 2}", hlo_module="f", run_id=i // 2)
+        for i in range(6)
+    ]
+    tracks = dict(xpview.columns("tracks", space(host.line("pool", ops)), "track events"))
+    assert tracks["XLA Modules - from pool"] == 3

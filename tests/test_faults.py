@@ -11,7 +11,7 @@ import subprocess
 import pytest
 from bare_pty import ENTER_SCREEN, LEAVE_SCREEN, Pty
 from conftest import IS_SANITIZED, ROOT, XPVIEW
-from profiles import Plane, gpu_run, one_thread, planned_module, space, tpu_run
+from profiles import Plane, allocating_run, gpu_run, one_thread, planned_module, space, tpu_run
 from test_pytorch import gpu_trace
 
 SAVED = {"byProgram": {"name": "by_program", "children": [{"name": "f", "xla": {"category": "x"}}]}}
@@ -184,3 +184,10 @@ def test_a_closed_pipe_ends_it_quietly(xpview, command, on_signal):
     )
     os.close(writer)
     assert xpview.errors == ""
+
+
+def test_allocators_are_not_read_from_a_file_that_was_overwritten(terminal, xpview):
+    terminal.open(allocating_run(), size="120x24")
+    path = xpview.directory / "host.xplane.pb"
+    path.write_bytes(bytes(path.stat().st_size))
+    terminal.press("4", "host.xplane.pb was cut or overwritten while it was open")

@@ -184,3 +184,13 @@ def test_the_straggler_is_found_from_either_side(xpview, host):
         "straggler",
         pytest.approx(5 * MS, rel=0.01),
     )
+
+
+@pytest.mark.parametrize(("rare_steps", "named"), [(70, "often"), (100, "rarely"), (0, "often")])
+def test_the_usual_cause_is_that_of_all_steps_and_not_of_the_idlest(xpview, rare_steps, named):
+    def step(call, ms):
+        return [(call, 0, ms)], [("op", ms, 10 - ms, {})]
+
+    run = steps_of(*[step("rarely", 9)] * rare_steps, *[step("often", 8)] * 100)
+    messages = dict(xpview.columns("findings", run, "kind message"))
+    assert f"is busy in {named}:" in messages["host"]

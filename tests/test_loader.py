@@ -148,3 +148,14 @@ def test_results_do_not_depend_on_the_thread_count(xpview, report):
     one = xpview.report(report, "--demo", "--threads", "1")
     assert len(one) > 100
     assert xpview.report(report, "--demo", "--threads", "7") == one
+
+
+def test_a_stat_means_the_same_whatever_the_length_of_its_id(xpview):
+    def with_ids_from(first):
+        core = Plane("/device:TPU:0")
+        core.stat_ids = {f"other{i}": i for i in range(1, first)}
+        core.declare("op", program_id=1, symbol_id=1)
+        op = core.event("op", 5, 100, device_offset_ps=10**12, device_duration_ps=70_000)
+        return xpview.columns("ops", space(core.line("XLA Ops", [op])), "self_ps")
+
+    assert with_ids_from(1) == with_ids_from(200) == with_ids_from(20_000) == [(70_000,)]

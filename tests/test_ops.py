@@ -128,6 +128,15 @@ def test_with_no_device_the_hosts_framework_ops_are_the_ops(xpview):
     assert rows == [("loop", "While", 70), ("dense/MatMul", "MatMul", 30)]
 
 
+@pytest.mark.parametrize(("at", "link", "util"), [(5, 1, 0.5), (51, 1, 0.1), (5, 2, 0.05)])
+def test_an_end_marker_that_comes_next_may_be_inside_late_or_another_ops(xpview, at, link, util):
+    host = Plane("/host:CPU", peak_teraflops_per_second=1.0)
+    op = host.event("a", 1, 10, hlo_op="a", _p=1, flops=5)
+    host.line("worker", [op, host.event("end: a", at, 1, _c=link)])
+    host.line("pool", [host.event("end: a", 101, 1, _c=3 - link)])
+    assert xpview.columns("ops", space(host), "flops_util") == [(pytest.approx(util),)]
+
+
 def test_the_rate_of_an_op_on_the_cpu_runs_to_its_end_marker(xpview):
     host = Plane("/host:CPU", peak_teraflops_per_second=1.0)
     ops = [host.event(op, at, 10, hlo_op=op, _p=at, flops=5) for op, at in (("a", 1), ("b", 20))]

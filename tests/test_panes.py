@@ -4,6 +4,7 @@ import re
 
 import pytest
 from profiles import MS, Plane, gpu_run, one_thread, space, tpu_run
+from terminal import eventually
 
 
 @pytest.mark.parametrize(
@@ -188,3 +189,20 @@ def test_the_command_that_a_view_gives_reopens_it(terminal):
     assert terminal.expect("? help").splitlines()[2][:60].replace("▼", " ") == ruler.replace(
         "▼", " "
     )
+
+
+def test_a_row_that_is_recalled_looks_as_it_was_drawn(terminal):
+    host = Plane("/host:CPU")
+    for thread in "one", "two", "three":
+        host.line(thread, [host.event(f"训练{i}é\u0301x", i * 1000, 900) for i in range(4)])
+
+    def last_row():
+        return next(row for row in terminal.screen("-e").splitlines() if "three" in row)
+
+    terminal.open(space(host))
+    drawn = last_row()
+    assert "训练3" in drawn
+    terminal.press("l", "start 1")
+    assert last_row() == drawn
+    terminal.press("w w")
+    assert eventually(lambda: last_row() != drawn)

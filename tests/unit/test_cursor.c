@@ -249,6 +249,10 @@ static void varints_of_every_length_stop_at_the_end(void **state)
         assert_int_equal(got, wanted);
         assert_ptr_equal(whole.at, bytes.data.items + size);
         assert_false(wire_varint(&cut, &got));
+        put_raw(&bytes, (char[WIRE_SLACK]){0}, WIRE_SLACK);
+        got = ~wanted;
+        assert_ptr_equal(wire_long_varint(bytes.data.items, &got), bytes.data.items + size);
+        assert_int_equal(got, wanted);
         free(bytes.data.items);
     }
 }

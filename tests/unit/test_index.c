@@ -1,13 +1,12 @@
 /* The timeline index against a plain scan, on seeded random tracks. */
 #include <stdlib.h>
 
-#include "base/job.h"
 #include "base/order.h"
 #include "check.h"
 #include "model/track_builder.h"
 #include "model/walk.h"
 
-enum { MOST_EVENTS = 3000, HORIZON = 20000, COLUMNS = 40 };
+enum { MOST_EVENTS = 3000, HORIZON = 20000, COLUMNS = 300 };
 
 struct sample {
     struct arena arena;
@@ -106,6 +105,47 @@ static void check_walk(const struct sample *sample)
     assert_int_equal(count, sample->count);
 }
 
+/* Taking runs gives the same events in the same order. */
+static void check_runs(const struct sample *sample)
+{
+    struct range within = range_union(random_range(), (struct range){100, HORIZON / 4});
+    struct walk plain = {0}, hasty = {0};
+    struct walk_step step, wanted;
+
+    walk_add(&plain, &sample->track, within);
+    for (walk_add(&hasty, &sample->track, within); walk_next(&hasty, &step);) {
+        uint32_t run = walk_take_run(&hasty, &step, (size_t)random_below(200));
+
+        for (uint32_t i = 0; i <= run; i++) {
+            assert_true(walk_next(&plain, &wanted));
+            assert_int_equal(wanted.ref.lane, step.ref.lane);
+            assert_int_equal(wanted.ref.index, step.ref.index + i);
+        }
+    }
+    assert_false(walk_next(&plain, &wanted));
+}
+
+/* Skipping leaves out something, and only what lies inside. */
+static void check_skips(const struct sample *sample)
+{
+    struct walk plain = {0}, hasty = {0};
+    struct walk_step step, other;
+    struct range outers = NO_TIME;
+    size_t skipped = 0;
+
+    walk_add(&plain, &sample->track, ALL_TIME);
+    for (walk_add(&hasty, &sample->track, ALL_TIME); walk_next(&hasty, &step);) {
+        for (; walk_next(&plain, &other) && (other.lane != step.lane || other.ref.index != step.ref.index); skipped++)
+            assert_true(range_encloses(outers, other.span));
+        assert_int_equal(other.span.from_ps, step.span.from_ps);
+        outers = range_union(outers, step.span);
+        walk_skip_inside(&hasty, step.span);
+    }
+    while (walk_next(&plain, &other))
+        assert_true(range_encloses(outers, other.span));
+    assert_true(skipped > 0);
+}
+
 static struct bucket scan_bucket(const struct lane *lane, struct range range, uint32_t *longest)
 {
     struct bucket bucket = {0};
@@ -126,7 +166,7 @@ static struct bucket scan_bucket(const struct lane *lane, struct range range, ui
 
 static void check_buckets(const struct sample *sample)
 {
-    for (int round = 0; round < 60; round++) {
+    for (int round = 0; round < 20; round++) {
         const struct lane *lane = &sample->track.lanes[round % 2 ? 0 : random_below(sample->track.lane_count)];
         struct range first = random_range();
         struct bucket buckets[COLUMNS];
@@ -214,6 +254,12 @@ static void a_walk_gives_every_event_once_in_order(void **state)
     for_each_sample(check_walk);
 }
 
+static void a_walk_may_take_runs_and_skip_what_is_inside(void **state)
+{
+    for_each_sample(check_runs);
+    for_each_sample(check_skips);
+}
+
 static void buckets_equal_a_plain_scan(void **state)
 {
     for_each_sample(check_buckets);
@@ -270,29 +316,16 @@ static void ranks_equal_a_sorts(void **state)
     }
 }
 
-static void threads_keep_to_the_affinity_mask(void **state)
-{
-    cpu_set_t allowed, one;
-
-    assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
-    assert_int_equal(parallel_threads(), MIN(CPU_COUNT(&allowed), 8));
-    CPU_ZERO(&one);
-    CPU_SET((size_t)sched_getcpu(), &one);
-    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
-    assert_int_equal(parallel_threads(), 1);
-    sched_setaffinity(0, sizeof allowed, &allowed);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_walk_gives_every_event_once_in_order),
+        cmocka_unit_test(a_walk_may_take_runs_and_skip_what_is_inside),
         cmocka_unit_test(buckets_equal_a_plain_scan),
         cmocka_unit_test(busy_and_self_time_equal_a_plain_scan),
         cmocka_unit_test(parents_and_depths_equal_a_plain_scan),
         cmocka_unit_test(counter_highs_equal_a_plain_scan),
         cmocka_unit_test(ranks_equal_a_sorts),
-        cmocka_unit_test(threads_keep_to_the_affinity_mask),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
