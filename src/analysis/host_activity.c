@@ -58,15 +58,17 @@ static bool holds_the_training(struct observer *observer, const struct walk_step
     return false;
 }
 
-static enum activity activity_at(struct observer *observer, const struct track *track, struct event_ref ref)
+static inline enum activity activity_at(struct observer *observer, const struct track *track, struct event_ref ref)
 {
-    const struct tag *call = track_find_tag(track, ref, TAG_FUNCTION_CALL);
+    uint32_t label = track_label_id(track, ref);
+    bool is_wrapper = track->labels[label].flags & (LABEL_STEP_MARKER | LABEL_ASYNC);
 
-    if (call && call->type % CALL_MODES == CALL_TRACED)
-        return ACTIVITY_COMPILE;
-    if (is_marker(track, ref) || (track_label(track, ref)->flags & LABEL_ASYNC))
-        return ACTIVITY_WRAPPER;
-    return classify(&observer->classifier, track_label_id(track, ref));
+    for (const struct tag *tag = track_tags(track, ref); tag; tag = tag_next(tag)) {
+        if (tag->kind == TAG_FUNCTION_CALL && tag->type % CALL_MODES == CALL_TRACED)
+            return ACTIVITY_COMPILE;
+        is_wrapper |= tag->kind == TAG_ROOT;
+    }
+    return is_wrapper ? ACTIVITY_WRAPPER : classify(&observer->classifier, label);
 }
 
 /* Most calls are ordinary ones inside others, so this goes down lane by lane and steps over what is covered. */
@@ -82,7 +84,7 @@ static void add_ordinary_work(struct observer *observer, const struct track *tra
             struct range span = lane_span(lane, i);
 
             if (cover < work->count && work->items[cover].until_ps <= span.from_ps)
-                cover = spans_first_after(work, span.from_ps);
+                cover = spans_next_after(work, cover, span.from_ps);
             if (cover < work->count && range_encloses(work->items[cover], span))
                 i = MAX(i + 2, lane_next_starting(lane, i, work->items[cover].until_ps)) - 2;
             else if (activity_at(observer, track, (struct event_ref){index, i}) == ACTIVITY_OTHER)

@@ -69,13 +69,19 @@ struct op_spread op_spread_compute(struct request *request, struct op_key key)
         for (uint32_t lane = 0; of.track->runs_ops && lane < of.track->shown_lanes; lane++)
             sample_lane(&sampler, of.track, lane, request_range(request, of.host), request->progress);
     }
-    vec_sort(&sampler.durations, by_value);
-    const int64_t *sorted = sampler.durations.items;
+
+    int64_t *durations = sampler.durations.items;
     size_t count = sampler.durations.count;
+
     if (count)
-        spread = (struct op_spread){(int64_t)count, sorted[0], sorted[(count - 1) / 2], sorted[count - 1], {0}};
+        spread = (struct op_spread){(int64_t)count, *durations, 0, *durations, {0}};
     for (size_t i = 0; i < count; i++) {
-        double way = (double)(sorted[i] - spread.min_ps) / (double)MAX(spread.max_ps - spread.min_ps, 1);
+        spread.min_ps = MIN(spread.min_ps, durations[i]);
+        spread.max_ps = MAX(spread.max_ps, durations[i]);
+    }
+    spread.median_ps = median_of(durations, count);
+    for (size_t i = 0; i < count; i++) {
+        double way = (double)(durations[i] - spread.min_ps) / (double)MAX(spread.max_ps - spread.min_ps, 1);
 
         spread.bins[MIN((int)(way * SPREAD_BINS), SPREAD_BINS - 1)]++;
     }

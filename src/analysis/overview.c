@@ -7,6 +7,7 @@
 #include "analysis/heap.h"
 #include "analysis/host_activity.h"
 #include "analysis/input.h"
+#include "analysis/links.h"
 #include "analysis/op_table.h"
 #include "analysis/steps.h"
 #include "base/text.h"
@@ -145,7 +146,16 @@ static void describe_warnings(struct request *request, struct figures *out)
     figures_lead_to(out, 0, "diagnostics");
 }
 
-enum preparation { PREPARE_ACTIVITY, PREPARE_DEVICE, PREPARE_SNAPSHOTS, PREPARE_STEPS, PREPARE_OPS, PREPARATIONS };
+/* Each comes after those that it would wait for. */
+enum preparation {
+    PREPARE_ACTIVITY,
+    PREPARE_LINKS,
+    PREPARE_SNAPSHOTS,
+    PREPARE_STEPS,
+    PREPARE_DEVICE,
+    PREPARE_OPS,
+    PREPARATIONS
+};
 
 static void prepare(void *context, size_t what)
 {
@@ -154,12 +164,14 @@ static void prepare(void *context, size_t what)
 
     if (what == PREPARE_ACTIVITY)
         host_activity(host);
-    else if (what == PREPARE_DEVICE && host->processes.count && host->processes.items->runs_ops)
-        device_time(host, host->processes.items);
-    else if (what == PREPARE_STEPS)
-        host_steps(host);
+    else if (what == PREPARE_LINKS)
+        host_links(host);
     else if (what == PREPARE_SNAPSHOTS)
         host_snapshots(host);
+    else if (what == PREPARE_STEPS)
+        host_steps(host);
+    else if (what == PREPARE_DEVICE && host->processes.items->runs_ops)
+        device_time(host, host->processes.items);
     else if (what == PREPARE_OPS) /* the only one that uses the request */
         request_ops(request);
 }

@@ -78,6 +78,5 @@ int64_t select_rank(int64_t *values, size_t count, size_t rank)
 
 int64_t median_of(int64_t *values, size_t count)
 {
-    sort(values, count, sizeof *values, by_value);
-    return count ? values[(count - 1) / 2] : 0;
+    return count ? select_rank(values, count, (count - 1) / 2) : 0;
 }

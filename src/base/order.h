@@ -14,7 +14,7 @@ void sort_indices(uint32_t *indices, size_t count, index_precedes *precedes, con
 int by_value(const void *left, const void *right);
 /* Puts the value of this rank in its sorted place, with none greater before it and none smaller after. */
 int64_t select_rank(int64_t *values, size_t count, size_t rank);
-/* Sorts them. Of an even number, the lower middle one; of none, 0. */
+/* Reorders them. Of an even number, the lower middle one; of none, 0. */
 int64_t median_of(int64_t *values, size_t count);
 
 #endif

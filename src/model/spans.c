@@ -35,11 +35,9 @@ void spans_unite(struct spans *spans, const struct spans *other)
     *spans = both;
 }
 
-size_t spans_first_after(const struct spans *spans, int64_t at_ps)
+static size_t search_between(const struct spans *spans, size_t low, size_t high, int64_t at_ps)
 {
-    size_t low = 0;
-
-    for (size_t high = spans->count; low < high;) {
+    while (low < high) {
         size_t middle = low + (high - low) / 2;
 
         if (spans->items[middle].until_ps <= at_ps)
@@ -48,6 +46,20 @@ size_t spans_first_after(const struct spans *spans, int64_t at_ps)
             high = middle;
     }
     return low;
+}
+
+size_t spans_first_after(const struct spans *spans, int64_t at_ps)
+{
+    return search_between(spans, 0, spans->count, at_ps);
+}
+
+size_t spans_next_after(const struct spans *spans, size_t low, int64_t at_ps)
+{
+    size_t stride = 1;
+
+    for (; stride < spans->count - low && spans->items[low + stride].until_ps <= at_ps; stride *= 2)
+        low += stride;
+    return search_between(spans, low, MIN(low + stride, spans->count), at_ps);
 }
 
 void spans_subtract(struct spans *spans, const struct spans *other)
@@ -91,11 +103,10 @@ int64_t spans_time_near(const struct spans *spans, struct range within, size_t *
     int64_t time_ps = 0;
     size_t first = *near;
 
-    if (first < spans->count && spans->items[first].until_ps <= within.from_ps)
-        first++;
-    if ((first < spans->count && spans->items[first].until_ps <= within.from_ps) ||
-        (first && spans->items[first - 1].until_ps > within.from_ps))
+    if (first && spans->items[first - 1].until_ps > within.from_ps)
         first = spans_first_after(spans, within.from_ps);
+    else if (first < spans->count && spans->items[first].until_ps <= within.from_ps)
+        first = first ? spans_next_after(spans, first, within.from_ps) : spans_first_after(spans, within.from_ps);
     for (*near = first; first < spans->count && spans->items[first].from_ps < within.until_ps; first++)
         time_ps += range_length(range_clip(spans->items[first], within));
     return time_ps;
