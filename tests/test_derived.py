@@ -1,3 +1,4 @@
+import pytest
 from profiles import MS, US, Plane, gpu_run, space, tpu_run
 
 
@@ -73,10 +74,13 @@ def test_stored_summary_lines_are_not_derived_again_or_counted_twice(xpview):
     assert xpview.columns("ops", space(gpu), "name category total_ps") == [("a/b/k", "Mul", 5)]
 
 
-def test_two_runs_of_a_program_on_a_thread_are_two_modules(xpview):
+@pytest.mark.parametrize("bit", [0, 40])
+def test_each_run_of_a_program_on_a_thread_is_a_module(xpview, bit):
     host = Plane("/host:CPU")
     ops = [
-        host.event(f"op{i % 2}", 10 * i, 10, hlo_op=f"op{i % 2}", hlo_module="f", run_id=i // 2)
+        host.event(
+            f"op{i % 2}", 10 * i, 10, hlo_op=f"op{i % 2}", hlo_module="f", run_id=i // 2 << bit
+        )
         for i in range(6)
     ]
     tracks = dict(xpview.columns("tracks", space(host.line("pool", ops)), "track events"))

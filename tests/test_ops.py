@@ -137,9 +137,11 @@ def test_an_end_marker_that_comes_next_may_be_inside_late_or_another_ops(xpview,
     assert xpview.columns("ops", space(host), "flops_util") == [(pytest.approx(util),)]
 
 
-def test_the_rate_of_an_op_on_the_cpu_runs_to_its_end_marker(xpview):
+@pytest.mark.parametrize("more", [{}, {"flow": 9 << 2 | 2}])
+def test_the_rate_of_an_op_on_the_cpu_runs_to_its_end_marker(xpview, more):
     host = Plane("/host:CPU", peak_teraflops_per_second=1.0)
-    ops = [host.event(op, at, 10, hlo_op=op, _p=at, flops=5) for op, at in (("a", 1), ("b", 20))]
+    starts = {"a": 1, "b": 20}
+    ops = [host.event(op, at, 10, hlo_op=op, _p=at, flops=5, **more) for op, at in starts.items()]
     host.line("worker", ops).line("pool", [host.event("end: a", 101, 1, _c=1)])
     rows = xpview.columns("ops", space(host), "name self_ps flops_util")
     assert rows == [("a", 10, pytest.approx(0.05)), ("b", 10, pytest.approx(0.5))]

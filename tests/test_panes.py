@@ -206,3 +206,19 @@ def test_a_row_that_is_recalled_looks_as_it_was_drawn(terminal):
     assert last_row() == drawn
     terminal.press("w w")
     assert eventually(lambda: last_row() != drawn)
+
+
+def test_a_pinned_track_that_a_reload_takes_away_is_not_searched(terminal, xpview):
+    terminal.open(gpu_run())
+    terminal.press("Down p", "•")
+    xpview.write(tpu_run())
+    terminal.press("r", "TPU:0")
+    terminal.press("/ fusion Enter", "match 1/")
+
+
+def test_the_thread_with_most_ops_leads_whatever_their_period(terminal):
+    host = Plane("/host:CPU")
+    op = {"hlo_op": "dot", "hlo_module": "m"}
+    host.line("few", [host.event("dot", i * MS, 1000, **op) for i in range(5)])
+    host.line("many", [host.event("x", i * MS, 1000, **op if i % 3 else {}) for i in range(9000)])
+    assert "▾ many" in terminal.open(space(host))

@@ -79,9 +79,9 @@ static void take_stored_group(struct grouper *grouper, struct idmap *by_id, stru
 
     if (id < 0)
         return;
-    if (idmap_get(by_id, (uint64_t)id) == NONE)
-        idmap_put(by_id, (uint64_t)id, add_group(grouper, NULL, UNKNOWN, NO_TIME));
     uint32_t index = idmap_get(by_id, (uint64_t)id);
+    if (index == NONE)
+        idmap_put(by_id, (uint64_t)id, index = add_group(grouper, NULL, UNKNOWN, NO_TIME));
     struct group *group = &grouper->groups->all.items[index];
     assign(grouper, place, index);
     if ((track_label(track, place.ref)->flags & LABEL_STEP_MARKER) || track->role == TRACK_STEPS) {
@@ -102,7 +102,8 @@ static void take_stored_groups(struct grouper *grouper)
         const struct track *track = &grouper->host->tracks.items[i];
 
         for (uint32_t lane = 0; lane < track->lane_count; lane++)
-            for (struct event_ref ref = {lane, 0}; ref.index < track->lanes[lane].count; ref.index++)
+            for (struct event_ref ref = {lane, 0};
+                 track->lanes[lane].columns[COLUMN_GROUP].blocks && ref.index < track->lanes[lane].count; ref.index++)
                 take_stored_group(grouper, &by_id, (struct place){i, ref});
     }
     idmap_free(&by_id);

@@ -10,6 +10,7 @@ struct observer {
     struct classifier classifier;
     struct host_activity *activity;
     bool *is_ordinary, *is_no_input; /* by label, as far as they are met */
+    struct span_pile doing[ACTIVITY_COUNT];
 };
 
 static bool is_marker(const struct track *track, struct event_ref ref)
@@ -131,11 +132,9 @@ static void observe_thread(struct observer *observer, const struct track *track)
         spans_settle(&doing[activity]);
         if (activity > ACTIVITY_WAIT)
             spans_subtract(&doing[activity], &doing[ACTIVITY_WAIT]);
-        spans_unite(activity == ACTIVITY_WAIT ? &observer->activity->syncs : &observer->activity->doing[activity],
-                    &doing[activity]);
     }
     for (size_t i = 0; i < ACTIVITY_COUNT; i++)
-        free(doing[i].items);
+        span_pile_add(&observer->doing[i], doing[i]);
 }
 
 /* TensorFlow waits for a step's input on a thread of its own. */
@@ -155,8 +154,8 @@ static void observe_helper(struct observer *observer, const struct track *track)
             vec_push(&activity->inputs, (struct host_call){track, step.ref, ACTIVITY_INPUT});
         }
     }
-    spans_unite(&activity->doing[ACTIVITY_INPUT], &waits);
-    free(waits.items);
+    spans_settle(&waits);
+    span_pile_add(&observer->doing[ACTIVITY_INPUT], waits);
 }
 
 static const void *observe(const void *owner, uint64_t key, struct arena *arena)
@@ -164,7 +163,7 @@ static const void *observe(const void *owner, uint64_t key, struct arena *arena)
     const struct host *host = owner;
     struct host_activity *activity = arena_new(arena, struct host_activity, 1);
     struct observer observer = {host, classifier_open(host), activity, xcalloc(host->labels.count, sizeof(bool)),
-                                xcalloc(host->labels.count, sizeof(bool))};
+                                .is_no_input = xcalloc(host->labels.count, sizeof(bool))};
 
     for (size_t i = 0; i < host->tracks.count; i++) {
         const struct track *track = &host->tracks.items[i];
@@ -179,6 +178,8 @@ static const void *observe(const void *owner, uint64_t key, struct arena *arena)
         }
     }
     for (size_t later = 0; later < ACTIVITY_COUNT; later++) {
+        *(later == ACTIVITY_WAIT ? &activity->syncs : &activity->doing[later]) =
+            span_pile_finish(&observer.doing[later]);
         for (size_t earlier = 0; earlier < later; earlier++)
             spans_subtract(&activity->doing[later], &activity->doing[earlier]);
         arena_adopt(arena, activity->doing[later].items);

@@ -119,7 +119,7 @@ void saved_take_memory_profile(struct saved_reader *reader, const void *message)
     const Saved__MemoryProfile *profile = message;
     struct host *host = reader->host;
 
-    if (host->snapshots.count)
+    if (host_has_snapshots(host))
         return;
     for (size_t i = 0; i < profile->n_memory_profile_per_allocator; i++) {
         const Saved__MemoryProfile__Allocator *allocator = profile->memory_profile_per_allocator[i]->value;

@@ -145,9 +145,13 @@ static void tag_event(struct event_reader *in)
         tag_steps_and_costs(in);
     if ((stats & WORK_STATS) || in->raw.hidden)
         tag_work(in);
-    if (in->plane.kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_RUN))
+    if (in->plane.kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_RUN)) {
+        uint64_t run = bits(in, STAT_RUN);
+
+        /* Runs that count up stay close together, and so pack well. */
         in->raw.columns[COLUMN_PROGRAM_RUN] =
-            1 + (int64_t)(uint32_t)(hash_mix(1, bits(in, STAT_PROGRAM)) + bits(in, STAT_RUN));
+            1 + (int64_t)(uint32_t)(hash_mix(run >> 32, bits(in, STAT_PROGRAM)) + run);
+    }
 }
 
 void xplane_release_op(struct event_reader *in, bool has_ended)
@@ -178,8 +182,8 @@ void xplane_add_tagged_event(struct event_reader *in)
     xplane_release_op(in, is_end);
     if (is_end)
         in->stats.present &= ~STAT_BIT(STAT_CONSUMER);
-    if (in->plane.kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_PRODUCER) && in->raw.duration_ps &&
-        !in->raw.async) {
+    if (in->plane.kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_PRODUCER) && !has(in, STAT_FLOW) &&
+        !has(in, STAT_CORRELATION) && in->raw.duration_ps && !in->raw.async) {
         in->holds_op = true;
         in->held_link = context_link(in, TAG_PRODUCER);
         in->stats.present &= ~STAT_BIT(STAT_PRODUCER);

@@ -66,14 +66,18 @@ static bool has_op_event(const struct track *track, const bool *is_no_op)
     return false;
 }
 
-/* In a long lane, from a sample. */
+/* In a long lane, from a sample. It is uneven, since lanes are periodic. */
 static size_t count_op_events(const struct track *track)
 {
     size_t count = 0;
 
     for (const struct lane *lane = track->lanes; lane < track->lanes + track->shown_lanes; lane++)
         for (uint32_t i = 0, stride = lane->count / SAMPLED_EVENTS | 1; i < lane->count; i += stride)
-            count += track->labels[lane_label(lane, i)].op != NONE ? stride : 0;
+            count +=
+                track->labels[lane_label(lane, i + (uint32_t)(hash_mix(1, i) % MIN(stride, lane->count - i)))].op !=
+                        NONE
+                    ? stride
+                    : 0;
     return count;
 }
 

@@ -153,9 +153,15 @@ void host_note_fact(struct host *host, const char *name, const char *value);
 /* Counts it again if the same was said before. */
 void host_diagnose(struct host *host, enum severity severity, const char *code, int64_t count, const char *message);
 
-/* By allocator, then by time. The host's may be read from its file, so ask for them from a job. */
+/* By allocator, then by time. */
 void snapshots_sort(struct snapshots *snapshots);
+/* They may be read from its file, so ask for them from a job. */
 const struct snapshots *host_snapshots(const struct host *host);
+
+static inline bool host_has_snapshots(const struct host *host)
+{
+    return host->snapshots.count || host->read_snapshots;
+}
 
 /* The loader's last call: puts processes and tracks in order, and settles which of them run the ops. */
 void host_finish(struct host *host);

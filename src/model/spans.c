@@ -35,6 +35,32 @@ void spans_unite(struct spans *spans, const struct spans *other)
     *spans = both;
 }
 
+static void unite_top(struct span_pile *pile)
+{
+    struct spans top = pile->sets.items[--pile->sets.count];
+
+    spans_unite(vec_last(&pile->sets), &top);
+    free(top.items);
+}
+
+void span_pile_add(struct span_pile *pile, struct spans spans)
+{
+    vec_push(&pile->sets, spans);
+    while (pile->sets.count > 1 && 2 * vec_last(&pile->sets)->count >= vec_last(&pile->sets)[-1].count)
+        unite_top(pile);
+}
+
+struct spans span_pile_finish(struct span_pile *pile)
+{
+    while (pile->sets.count > 1)
+        unite_top(pile);
+
+    struct spans all = pile->sets.count ? *pile->sets.items : (struct spans){0};
+
+    free(pile->sets.items);
+    return all;
+}
+
 static size_t search_between(const struct spans *spans, size_t low, size_t high, int64_t at_ps)
 {
     while (low < high) {

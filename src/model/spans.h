@@ -38,4 +38,13 @@ int64_t spans_time_in(const struct spans *spans, struct range within);
 /* The same, with no search if the range is near the one before. *near starts as 0. */
 int64_t spans_time_near(const struct spans *spans, struct range within, size_t *near);
 
+/* Gathers many settled sets into one, pair by pair, so that no span is merged more than a few times. Starts zeroed. */
+struct span_pile {
+    VEC(struct spans) sets; /* each under half the size of the one before */
+};
+
+/* Takes over the set's items. */
+void span_pile_add(struct span_pile *pile, struct spans spans);
+struct spans span_pile_finish(struct span_pile *pile);
+
 #endif

@@ -90,7 +90,7 @@ static bool has_only_snapshots(const struct run *run)
     size_t snapshots = 0, programs = 0;
 
     for (size_t i = 0; i < run->hosts.count; i++) {
-        snapshots += run->hosts.items[i]->snapshots.count + (run->hosts.items[i]->read_snapshots != NULL);
+        snapshots += host_has_snapshots(run->hosts.items[i]);
         programs += run->hosts.items[i]->programs.count + run->hosts.items[i]->saved.heaps.count;
     }
     return snapshots && !programs;

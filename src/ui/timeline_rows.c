@@ -47,10 +47,11 @@ static bool is_listed(const struct app *app, const struct timeline *self, struct
 
     if (at.id.kind == TRACK_STORED)
         return true;
-    if (idmap_get(&self->pins, track_key(at)) == 1)
-        return true;
+    /* A pin may come from the run before a reload. */
     if (!track_exists(app->run->hosts.items[at.host], at.id))
         return false;
+    if (idmap_get(&self->pins, track_key(at)) == 1)
+        return true;
     /* A filter unfolds every device; building all of their derived tracks for it would take too much memory. */
     struct run_track process = process_of(app, at);
     const struct host *host = app->run->hosts.items[at.host];
