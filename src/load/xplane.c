@@ -150,8 +150,7 @@ static enum track_role role_of(const struct line *line)
 
 struct line_batch {
     struct xplane_reader *reader;
-    struct line *lines;
-    size_t count;
+    size_t first, count;
     uint64_t slice_bytes;
 };
 
@@ -162,7 +161,7 @@ static uint64_t read_slice(void *context, size_t i)
     struct xplane_reader *reader = batch->reader;
 
     if (i < batch->count)
-        return xplane_read_line(reader, &batch->lines[i], batch->slice_bytes);
+        return xplane_read_line(reader, &reader->lines.items[batch->first + i], batch->slice_bytes);
     for (size_t plane = 0; plane < reader->file->planes.count; plane++)
         if (!xplane_read_labels(reader, &reader->file->planes.items[plane]))
             break;
@@ -171,11 +170,11 @@ static uint64_t read_slice(void *context, size_t i)
 
 static void read_lines_between(struct xplane_reader *reader, size_t first, size_t end)
 {
-    struct line_batch batch = {reader, reader->lines.items ? reader->lines.items + first : NULL, end - first, 0};
+    struct line_batch batch = {reader, first, end - first, 0};
     uint64_t *sizes = xcalloc(batch.count + 1, sizeof *sizes), all_bytes = 0;
 
     for (size_t i = 0; i < batch.count; i++)
-        all_bytes += sizes[i] = batch.lines[i].bytes.size;
+        all_bytes += sizes[i] = reader->lines.items[first + i].bytes.size;
     sizes[batch.count] = UINT64_MAX;
     batch.slice_bytes = MAX(all_bytes / (SLICES_A_THREAD * parallel_threads()), SMALLEST_SLICE);
     parallel_in_slices(batch.count + !reader->has_read_labels, sizes, read_slice, &batch);

@@ -230,11 +230,16 @@ class Bench(Verdicts):
             moves = [viewer.key(key)[1] for key in "l" * 40 + "h" * 40]
             viewer.key("w" * 12)
             rows = [viewer.key(key)[1] for key in "k" * 12 + "j" * 12]
+            viewer.key("0" + "k" * 30 + "jjj" + "w" * 14)
+            unlike = [viewer.key(key)[1] for key in "l" * 20 + "h" * 20]
             self.at_most("Bytes of a zoom, the most", max(zooms), 32_000, "B")
             self.at_most(
                 "Bytes of a move to the next event, the median", statistics.median(moves), 300, "B"
             )
             self.at_most("  the most", max(moves), 300, "B")
+            self.at_most(
+                "  zoomed in to single ops, the median", statistics.median(unlike), 300, "B"
+            )
             self.at_most("  to the next row, the median", statistics.median(rows), 300, "B")
             viewer.send("\x0c")
             viewer.at_rest()

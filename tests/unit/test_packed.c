@@ -24,7 +24,7 @@ static void pack(struct sample *sample, bool is_sorted)
 
 static uint32_t any_index(uint32_t first, uint32_t end)
 {
-    return first + (uint32_t)random_below(end - first + 1);
+    return first + (uint32_t)random_below((int64_t)(end - first) + 1);
 }
 
 /* Each sample is packed twice, so a block's old bytes are reused too. */
@@ -33,7 +33,7 @@ static void values_of_any_spread_come_back(void **state)
     struct sample sample = {0};
 
     for (int round = 0; round < 2000; round++) {
-        int64_t unit = round % 3 ? 1000 : 1, least = random_below(1 << 30) * (round % 2 ? -1000003 : 1),
+        int64_t unit = round % 3 ? 1000 : 1, least = random_below(1 << 30) * (round % 2 ? INT64_C(-1000003) : 1),
                 read[PACKED_BLOCK], sum = 0;
         int64_t spread = MAX((INT64_C(1) << round % 62) / unit, 1);
 
@@ -41,7 +41,7 @@ static void values_of_any_spread_come_back(void **state)
         for (int again = 0; again < 2; again++) {
             for (uint32_t i = 0; i < sample.count; i++)
                 sample.values[i] = least + (int64_t)(random_bits() % (uint64_t)spread) * unit;
-            sample.values[random_below(sample.count)] += round % 3 == 2 ? 1 + random_below(999) : 0;
+            sample.values[random_below(MOST_VALUES - PACKED_BLOCK)] += round % 3 == 2 ? 1 + random_below(999) : 0;
             pack(&sample, false);
             for (uint32_t i = 0; i < sample.count; i++)
                 assert_int_equal(packed_get(sample.column, i), sample.values[i]);
@@ -90,7 +90,7 @@ static void searches_equal_a_scan(void **state)
             sample.values[i] = sample.values[i - 1] + (random_below(round % 5 ? 1 : 200) ? 0 : random_below(4));
         pack(&sample, true);
         packed_search_steps(sample.column, low, high, from, step, found, STEPS);
-        for (int i = 0; i < STEPS; i++) {
+        for (int64_t i = 0; i < STEPS; i++) {
             assert_int_equal(found[i], scan(&sample, low, high, from + (i + 1) * step));
             assert_int_equal(packed_search(sample.column, low, high, from + (i + 1) * step), found[i]);
         }
@@ -109,7 +109,7 @@ static void looking_for_values_equals_a_scan(void **state)
         uint64_t evens = 0;
 
         for (uint32_t i = 0; i < sample.count; i++)
-            sample.values[i] = random_below(1 + round % 300) ? round % 2 * 2 : random_below(COUNT(is_even));
+            sample.values[i] = random_below(1 + round % 300) ? (round % 2 ? 2 : 0) : random_below(COUNT(is_even));
         pack(&sample, false);
         while (set < end && !sample.values[set])
             set++;
