@@ -208,6 +208,17 @@ def test_a_row_that_is_recalled_looks_as_it_was_drawn(terminal):
     assert eventually(lambda: last_row() != drawn)
 
 
+def test_a_recalled_row_does_not_take_the_style_of_its_name(terminal):
+    def folded_device():
+        return next(row for row in terminal.screen("-e").splitlines() if "TPU:1" in row)
+
+    terminal.open(tpu_run())
+    terminal.press("w", "? help")
+    drawn = folded_device()
+    terminal.press("? Escape C-l", "? help")
+    assert folded_device() == drawn
+
+
 def test_a_pinned_track_that_a_reload_takes_away_is_not_searched(terminal, xpview):
     terminal.open(gpu_run())
     terminal.press("Down p", "•")

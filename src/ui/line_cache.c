@@ -15,6 +15,8 @@ bool line_cache_draw(const struct line_cache *cache, uint64_t key, struct pen pe
 {
     const struct cached_line *line = cache->lines[key % CACHED_LINES];
 
+    /* ncurses would add the style in force to each cell. */
+    attrset(A_NORMAL);
     return line && line->key == key && line->width == pen.end - pen.x &&
            mvadd_wchnstr(pen.y, pen.x, line->cells, line->width) == OK;
 }

@@ -229,7 +229,7 @@ class Bench(Verdicts):
             viewer.key("0")
             moves = [viewer.key(key)[1] for key in "l" * 40 + "h" * 40]
             viewer.key("w" * 12)
-            rows = [viewer.key(key)[1] for key in "k" * 12 + "j" * 12]
+            rows = [viewer.key(key)[1] for key in "j" * 12 + "k" * 12]
             viewer.key("0" + "k" * 30 + "jjj" + "w" * 14)
             unlike = [viewer.key(key)[1] for key in "l" * 20 + "h" * 20]
             self.at_most("Bytes of a zoom, the most", max(zooms), 32_000, "B")
