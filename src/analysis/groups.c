@@ -101,10 +101,13 @@ static void take_stored_groups(struct grouper *grouper)
     for (uint32_t i = 0; i < grouper->host->tracks.count; i++) {
         const struct track *track = &grouper->host->tracks.items[i];
 
-        for (uint32_t lane = 0; lane < track->lane_count; lane++)
-            for (struct event_ref ref = {lane, 0};
-                 track->lanes[lane].columns[COLUMN_GROUP].blocks && ref.index < track->lanes[lane].count; ref.index++)
-                take_stored_group(grouper, &by_id, (struct place){i, ref});
+        for (uint32_t lane = 0; lane < track->lane_count; lane++) {
+            struct packed ids = track->lanes[lane].columns[COLUMN_GROUP];
+            uint32_t count = track->lanes[lane].count;
+
+            for (uint32_t index = 0; (index = packed_next_set(ids, index, count)) < count; index++)
+                take_stored_group(grouper, &by_id, (struct place){i, {lane, index}});
+        }
     }
     idmap_free(&by_id);
 }

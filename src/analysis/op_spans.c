@@ -255,9 +255,11 @@ static void find_or_join(void *address, size_t task)
     struct batch batch = leaves->joined;
     struct joiner *joiners = leaves->joiners.items;
 
-    if (!task)
+    if (!task) {
         find_batch(leaves);
-    for (size_t i = 0; task && i < batch.count; i++)
+        return;
+    }
+    for (size_t i = 0; i < batch.count; i++)
         join(&joiners[task - 1], &batch.leaves[i]);
 }
 

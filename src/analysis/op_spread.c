@@ -74,12 +74,11 @@ struct op_spread op_spread_compute(struct request *request, struct op_key key)
     size_t count = sampler.durations.count;
 
     if (count)
-        spread = (struct op_spread){(int64_t)count, *durations, 0, *durations, {0}};
-    for (size_t i = 0; i < count; i++) {
-        spread.min_ps = MIN(spread.min_ps, durations[i]);
-        spread.max_ps = MAX(spread.max_ps, durations[i]);
-    }
-    spread.median_ps = median_of(durations, count);
+        spread = (struct op_spread){(int64_t)count,
+                                    select_rank(durations, count, 0),
+                                    median_of(durations, count),
+                                    select_rank(durations, count, count - 1),
+                                    {0}};
     for (size_t i = 0; i < count; i++) {
         double way = (double)(durations[i] - spread.min_ps) / (double)MAX(spread.max_ps - spread.min_ps, 1);
 

@@ -51,7 +51,6 @@ static inline void add_event(struct event_reader *in, struct event_fields fields
     struct raw_event *raw = &in->raw;
     struct line *line = in->line;
     uint64_t metadata_id = fields.metadata_id;
-    int64_t runs = fields.runs;
     uint32_t flags = 0;
 
     raw->start_ps = (int64_t)fields.offset_ps;
@@ -75,8 +74,8 @@ static inline void add_event(struct event_reader *in, struct event_fields fields
     raw->hidden = (in->kind == EVENT_ALLOCATION || in->kind == EVENT_RELEASE) && !raw->duration_ps;
     if (flags || in->kind == EVENT_ROOT || in->are_all_variants || (in->stats.present & VARIANT_STATS))
         raw->label = xplane_variant_label(in, flags);
-    if (runs != UNKNOWN) {
-        add_aggregate(in, runs);
+    if (fields.runs != UNKNOWN) {
+        add_aggregate(in, fields.runs);
         return;
     }
     if (!flags && (in->stats.present & COLUMN_STATS))

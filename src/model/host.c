@@ -71,13 +71,13 @@ static size_t count_op_events(const struct track *track)
 {
     size_t count = 0;
 
-    for (const struct lane *lane = track->lanes; lane < track->lanes + track->shown_lanes; lane++)
-        for (uint32_t i = 0, stride = lane->count / SAMPLED_EVENTS | 1; i < lane->count; i += stride)
-            count +=
-                track->labels[lane_label(lane, i + (uint32_t)(hash_mix(1, i) % MIN(stride, lane->count - i)))].op !=
-                        NONE
-                    ? stride
-                    : 0;
+    for (const struct lane *lane = track->lanes; lane < track->lanes + track->shown_lanes; lane++) {
+        for (uint32_t i = 0, stride = lane->count / SAMPLED_EVENTS | 1; i < lane->count; i += stride) {
+            uint32_t sampled = i + (uint32_t)(hash_mix(1, i) % MIN(stride, lane->count - i));
+
+            count += track->labels[lane_label(lane, sampled)].op != NONE ? stride : 0;
+        }
+    }
     return count;
 }
 

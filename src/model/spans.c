@@ -129,10 +129,10 @@ int64_t spans_time_near(const struct spans *spans, struct range within, size_t *
     int64_t time_ps = 0;
     size_t first = *near;
 
-    if (first && spans->items[first - 1].until_ps > within.from_ps)
+    if (!first || spans->items[first - 1].until_ps > within.from_ps)
         first = spans_first_after(spans, within.from_ps);
     else if (first < spans->count && spans->items[first].until_ps <= within.from_ps)
-        first = first ? spans_next_after(spans, first, within.from_ps) : spans_first_after(spans, within.from_ps);
+        first = spans_next_after(spans, first, within.from_ps);
     for (*near = first; first < spans->count && spans->items[first].from_ps < within.until_ps; first++)
         time_ps += range_length(range_clip(spans->items[first], within));
     return time_ps;

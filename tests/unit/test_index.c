@@ -166,7 +166,7 @@ static struct bucket scan_bucket(const struct lane *lane, struct range range, ui
 
 static void check_buckets(const struct sample *sample)
 {
-    for (int round = 0; round < 20; round++) {
+    for (int round = 0; round < 60; round++) {
         const struct lane *lane = &sample->track.lanes[round % 2 ? 0 : random_below(sample->track.lane_count)];
         struct range first = random_range();
         struct bucket buckets[COLUMNS];

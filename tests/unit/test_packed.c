@@ -48,13 +48,15 @@ static void values_of_any_spread_come_back(void **state)
         }
 
         uint32_t first = any_index(PACKED_BLOCK, 2 * PACKED_BLOCK), end = any_index(first, 2 * PACKED_BLOCK);
+        bool can_sum = round % 62 < 50; /* without overflow */
 
         packed_read(sample.column, first, end, read);
         for (uint32_t i = first; i < end; i++) {
             assert_int_equal(read[i - first], sample.values[i]);
-            sum += round % 62 < 50 ? sample.values[i] : 0;
+            sum += can_sum ? sample.values[i] : 0;
         }
-        assert_int_equal(round % 62 < 50 ? packed_sum(sample.column, first, end) : 0, sum);
+        if (can_sum)
+            assert_int_equal(packed_sum(sample.column, first, end), sum);
     }
     arena_free(&sample.arena);
 }
