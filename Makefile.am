@@ -18,13 +18,13 @@ libxpview_a_SOURCES = \
 	src/base/order.h src/base/packed.c src/base/packed.h src/base/source.c src/base/source.h src/base/text.c \
 	src/base/text.h src/base/units.c src/base/units.h src/base/wire.c src/base/wire.h src/base/wire_out.c \
 	src/base/wire_out.h \
-	src/model/chips.c src/model/chips.h src/model/hlo.c src/model/hlo.h src/model/host.c src/model/host.h \
-	src/model/lane.c src/model/lane.h src/model/lane_builder.c src/model/lane_builder.h src/model/op.c \
-	src/model/op.h src/model/op_kinds.c src/model/op_kinds.h src/model/op_message.c src/model/op_message.h \
-	src/model/records.c src/model/records.h src/model/results.h src/model/scope.c src/model/scope.h \
-	src/model/shape.c src/model/shape.h src/model/spans.c src/model/spans.h src/model/tiling.c src/model/tiling.h \
-	src/model/track.c src/model/track.h src/model/track_builder.c src/model/track_builder.h src/model/walk.c \
-	src/model/walk.h \
+	src/model/chips.c src/model/chips.h src/model/event_queue.c src/model/event_queue.h src/model/hlo.c \
+	src/model/hlo.h src/model/host.c src/model/host.h src/model/lane.c src/model/lane.h src/model/lane_builder.c \
+	src/model/lane_builder.h src/model/op.c src/model/op.h src/model/op_kinds.c src/model/op_kinds.h \
+	src/model/op_message.c src/model/op_message.h src/model/records.c src/model/records.h src/model/results.h \
+	src/model/scope.c src/model/scope.h src/model/shape.c src/model/shape.h src/model/spans.c src/model/spans.h \
+	src/model/tiling.c src/model/tiling.h src/model/track.c src/model/track.h src/model/track_builder.c \
+	src/model/track_builder.h src/model/walk.c src/model/walk.h \
 	src/load/chrome.c src/load/chrome.h src/load/chrome_event.c src/load/chrome_order.c src/load/chrome_scan.c \
 	src/load/chrome_tracks.c src/load/chrome_view.c src/load/find.c src/load/find.h src/load/formats.c \
 	src/load/formats.h src/load/hlo_file.c src/load/hlo_file.h src/load/host_files.c src/load/host_files.h \

@@ -46,18 +46,20 @@ static void find_peak(struct allocator *allocator, struct range range)
     allocator->peak_at_ps = peak->at_ps + allocator->host->offset_ps;
 }
 
-struct allocators allocators_compute(struct request *request)
+static struct allocators list_allocators(struct request *request,
+                                         const struct snapshots *snapshots_of(const struct host *))
 {
     VEC(struct allocator) found = {0};
     bool any = false;
 
     for (size_t h = 0; h < request->run->hosts.count; h++) {
         const struct host *host = request->run->hosts.items[h];
-        const struct snapshot *snapshots = host_snapshots(host)->items;
-        size_t count = host_snapshots(host)->count;
+        const struct snapshots *all = request_has_host(request, host) ? snapshots_of(host) : &(struct snapshots){0};
+        const struct snapshot *snapshots = all->items;
+        size_t count = all->count;
 
-        any |= count > 0;
-        for (size_t first = 0, end = 0; request_has_host(request, host) && first < count; first = end) {
+        any |= request_has_host(request, host) ? count > 0 : host_has_snapshots(host);
+        for (size_t first = 0, end = 0; first < count; first = end) {
             while (end < count && snapshots[end].allocator == snapshots[first].allocator)
                 end++;
 
@@ -76,6 +78,16 @@ struct allocators allocators_compute(struct request *request)
                                : any       ? "no allocator is in this scope"
                                            : "this profile has no allocator events: JAX and TensorFlow may record "
                                              "none on the CPU, and PyTorch needs profile_memory=True"};
+}
+
+struct allocators allocators_compute(struct request *request)
+{
+    return list_allocators(request, host_snapshots);
+}
+
+struct allocators allocator_peaks(struct request *request)
+{
+    return list_allocators(request, request_has_range(request) ? host_snapshots : host_peak_snapshots);
 }
 
 const struct allocator *fullest_allocator(const struct allocators *allocators)

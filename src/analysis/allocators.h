@@ -21,6 +21,8 @@ struct allocators {
 };
 
 struct allocators allocators_compute(struct request *request);
+/* The same, sooner, for a caller that wants only their names and what holds at their peaks. */
+struct allocators allocator_peaks(struct request *request);
 /* NULL if there are none. */
 const struct allocator *fullest_allocator(const struct allocators *allocators);
 

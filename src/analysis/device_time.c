@@ -44,12 +44,10 @@ static bool was_queued(struct sweeper *sweeper, const struct walk_step *step, in
     if (run)
         return run == sweeper->program_run;
 
-    const struct tag *tag =
-        step->track->role == TRACK_STREAM ? track_find_tag(step->track, step->ref, TAG_CONSUMER) : NULL;
-    struct link_ends launch = tag ? links_across(host_links(sweeper->host), tag) : (struct link_ends){0};
+    const struct link_end *launch = launch_of(sweeper->host, step->track, step->ref);
 
-    return launch.count && track_span(&sweeper->host->tracks.items[launch.items->track], launch.items->ref).until_ps <=
-                               sweeper->busy_until_ps;
+    return launch &&
+           track_span(&sweeper->host->tracks.items[launch->track], launch->ref).until_ps <= sweeper->busy_until_ps;
 }
 
 static void note_gap(struct sweeper *sweeper, const struct walk_step *step)

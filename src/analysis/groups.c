@@ -118,7 +118,7 @@ static void claim(struct grouper *grouper, struct place place, uint32_t group)
     for (const struct tag *tag = track_tags(track_at(grouper, place), place.ref); tag; tag = tag_next(tag)) {
         if (tag->kind != TAG_PRODUCER)
             continue;
-        struct link_ends consumers = links_across(host_links(grouper->host), tag);
+        struct link_ends consumers = links_across(grouper->host, tag);
         for (size_t i = 0; i < consumers.count; i++)
             vec_push(&grouper->reached, (struct place){consumers.items[i].track, consumers.items[i].ref});
     }

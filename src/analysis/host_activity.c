@@ -9,20 +9,21 @@ struct observer {
     const struct host *host;
     struct classifier classifier;
     struct host_activity *activity;
-    bool *is_ordinary, *is_no_input; /* by label, as far as they are met */
+    bool *is_ordinary, *is_special, *is_no_input; /* by label, as far as they are met */
     struct span_pile doing[ACTIVITY_COUNT];
 };
 
-static bool is_marker(const struct track *track, struct event_ref ref)
+static inline bool is_marker(const struct track *track, struct event_ref ref, uint32_t label)
 {
-    return (track_label(track, ref)->flags & LABEL_STEP_MARKER) || track_find_tag(track, ref, TAG_ROOT);
+    return (track->labels[label].flags & LABEL_STEP_MARKER) || track_find_tag(track, ref, TAG_ROOT);
 }
 
 static bool launches(struct observer *observer, const struct track *track)
 {
     for (uint32_t lane = 0; !is_pipeline_thread(track) && lane < track->shown_lanes; lane++)
         for (struct event_ref ref = {lane, 0}; ref.index < track->lanes[lane].count; ref.index++)
-            if (is_marker(track, ref) || classify(&observer->classifier, track_label_id(track, ref)) == ACTIVITY_LAUNCH)
+            if (is_marker(track, ref, track_label_id(track, ref)) ||
+                classify(&observer->classifier, track_label_id(track, ref)) == ACTIVITY_LAUNCH)
                 return true;
     return false;
 }
@@ -50,8 +51,8 @@ static bool holds_the_training(struct observer *observer, const struct walk_step
         const struct label *label = track_label(inside.track, inside.ref);
         bool is_implicit = label->step_title && !*label->step_title;
 
-        if ((is_marker(inside.track, inside.ref) && !is_implicit) ||
-            (is_long && classify(&observer->classifier, track_label_id(inside.track, inside.ref)) == ACTIVITY_LAUNCH)) {
+        if ((is_marker(inside.track, inside.ref, inside.label) && !is_implicit) ||
+            (is_long && classify(&observer->classifier, inside.label) == ACTIVITY_LAUNCH)) {
             walk_stop(&walk);
             return true;
         }
@@ -59,17 +60,16 @@ static bool holds_the_training(struct observer *observer, const struct walk_step
     return false;
 }
 
-static inline enum activity activity_at(struct observer *observer, const struct track *track, struct event_ref ref)
+static inline enum activity activity_at(struct observer *observer, const struct track *track, struct event_ref ref,
+                                        uint32_t label)
 {
-    uint32_t label = track_label_id(track, ref);
-    bool is_wrapper = track->labels[label].flags & (LABEL_STEP_MARKER | LABEL_ASYNC);
+    const struct tag *call = track_find_tag(track, ref, TAG_FUNCTION_CALL);
 
-    for (const struct tag *tag = track_tags(track, ref); tag; tag = tag_next(tag)) {
-        if (tag->kind == TAG_FUNCTION_CALL && tag->type % CALL_MODES == CALL_TRACED)
-            return ACTIVITY_COMPILE;
-        is_wrapper |= tag->kind == TAG_ROOT;
-    }
-    return is_wrapper ? ACTIVITY_WRAPPER : classify(&observer->classifier, label);
+    if (call && call->type % CALL_MODES == CALL_TRACED)
+        return ACTIVITY_COMPILE;
+    return (track->labels[label].flags & LABEL_ASYNC) || is_marker(track, ref, label)
+               ? ACTIVITY_WRAPPER
+               : classify(&observer->classifier, label);
 }
 
 /* Most calls are ordinary ones inside others, so this goes down lane by lane and steps over what is covered. */
@@ -81,14 +81,16 @@ static void add_ordinary_work(struct observer *observer, const struct track *tra
         const struct lane *lane = &track->lanes[index];
         size_t cover = 0;
 
-        for (uint32_t i = 0; i < lane->count; i++) {
+        for (uint32_t i = 0;
+             (i = packed_next_kept(lane->columns[COLUMN_LABEL], i, lane->count, observer->is_special)) < lane->count;
+             i++) {
             struct range span = lane_span(lane, i);
 
             if (cover < work->count && work->items[cover].until_ps <= span.from_ps)
                 cover = spans_next_after(work, cover, span.from_ps);
             if (cover < work->count && range_encloses(work->items[cover], span))
                 i = MAX(i + 2, lane_next_starting(lane, i, work->items[cover].until_ps)) - 2;
-            else if (activity_at(observer, track, (struct event_ref){index, i}) == ACTIVITY_OTHER)
+            else if (activity_at(observer, track, (struct event_ref){index, i}, lane_label(lane, i)) == ACTIVITY_OTHER)
                 spans_add(&more, span);
         }
         if (more.count > work->count / 8 || index + 1 == track->shown_lanes) {
@@ -112,10 +114,11 @@ static void observe_thread(struct observer *observer, const struct track *track)
     struct walk_step step;
 
     for (walk_add(&walk, track, ALL_TIME); walk_next(&walk, &step);) {
-        enum activity activity = activity_at(observer, track, step.ref);
+        enum activity activity = activity_at(observer, track, step.ref, step.label);
         bool is_in_input = covers(&doing[ACTIVITY_INPUT], step.span) || covers(&doing[ACTIVITY_LOADER], step.span);
 
         observer->is_ordinary[step.label] = classify(&observer->classifier, step.label) >= ACTIVITY_WRAPPER;
+        observer->is_special[step.label] = !observer->is_ordinary[step.label];
         if (activity >= ACTIVITY_WRAPPER || !range_length(step.span) || covers(&doing[activity], step.span))
             continue;
         if (activity == ACTIVITY_LOADER && !is_in_input && holds_the_training(observer, &step))
@@ -162,7 +165,11 @@ static const void *observe(const void *owner, uint64_t key, struct arena *arena)
 {
     const struct host *host = owner;
     struct host_activity *activity = arena_new(arena, struct host_activity, 1);
-    struct observer observer = {host, classifier_open(host), activity, xcalloc(host->labels.count, sizeof(bool)),
+    struct observer observer = {host,
+                                classifier_open(host),
+                                activity,
+                                xcalloc(host->labels.count, sizeof(bool)),
+                                xcalloc(host->labels.count, sizeof(bool)),
                                 .is_no_input = xcalloc(host->labels.count, sizeof(bool))};
 
     for (size_t i = 0; i < host->tracks.count; i++) {
@@ -188,6 +195,7 @@ static const void *observe(const void *owner, uint64_t key, struct arena *arena)
     arena_adopt(arena, activity->inputs.items);
     arena_adopt(arena, activity->threads.items);
     free(observer.is_ordinary);
+    free(observer.is_special);
     free(observer.is_no_input);
     classifier_close(&observer.classifier);
     return activity;

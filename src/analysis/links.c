@@ -6,10 +6,14 @@
 
 enum { FEW_ENDS = 16, TOO_MANY_ENDS = 64, MOST_FOLLOWED = 1000 };
 
-/* The ends stand in buckets by their link, and sorted within each. */
-struct links {
+struct bucket_of_ends {
+    uint32_t first, count;
+};
+
+/* The producers, or the consumers. They stand in buckets by their link, and sorted within each. */
+struct side {
     struct link_end *ends;
-    size_t *bucket_starts;
+    struct bucket_of_ends *buckets;
     size_t mask;
 };
 
@@ -17,109 +21,130 @@ struct end_list {
     VEC(struct link_end) ends;
 };
 
-static int compare_tags(const struct tag *a, const struct tag *b)
+static int compare_link(const struct link_end *end, uint64_t value, uint16_t type)
 {
-    if (a->value != b->value)
-        return COMPARE(a->value, b->value);
-    return a->type != b->type ? COMPARE(a->type, b->type) : COMPARE(a->kind, b->kind);
+    return end->value != value ? COMPARE(end->value, value) : COMPARE(end->type, type);
 }
 
-static int by_time(const void *left, const void *right)
+static int64_t start_of(const struct host *host, const struct link_end *end)
+{
+    return track_start(&host->tracks.items[end->track], end->ref);
+}
+
+static int by_time(const void *left, const void *right, void *host)
 {
     const struct link_end *a = left, *b = right;
 
-    if (a->start_ps != b->start_ps)
-        return COMPARE(a->start_ps, b->start_ps);
+    if (start_of(host, a) != start_of(host, b))
+        return COMPARE(start_of(host, a), start_of(host, b));
     if (a->track != b->track)
         return COMPARE(a->track, b->track);
     return a->ref.lane != b->ref.lane ? COMPARE(a->ref.lane, b->ref.lane) : COMPARE(a->ref.index, b->ref.index);
 }
 
-static int by_tag_then_time(const void *left, const void *right)
+static int by_link_then_time(const void *left, const void *right, void *host)
 {
-    int order = compare_tags(&((const struct link_end *)left)->tag, &((const struct link_end *)right)->tag);
+    const struct link_end *b = right;
+    int order = compare_link(left, b->value, b->type);
 
-    return order ? order : by_time(left, right);
+    return order ? order : by_time(left, right, host);
 }
 
 /* Ids often count up, and neighbours then share a bucket or a cache line. */
-static size_t bucket_of(const struct links *links, const struct tag *tag)
+static struct bucket_of_ends *bucket_for(const struct side *side, const struct tag *tag)
 {
-    return (hash_mix(tag->type, tag->value >> 8) + (tag->value & 255) / 2) & links->mask;
+    return &side->buckets[(hash_mix(tag->type, tag->value >> 8) + (tag->value & 255) / 2) & side->mask];
 }
 
-/* Counts the ends of each bucket, or once there is room for them, fills each from its end. */
-static void visit_ends(const struct host *host, struct links *links)
+static void make_room(struct side *side, const struct host *host, enum tag_kind kind, struct arena *arena)
 {
-    for (uint32_t i = 0; i < host->tracks.count; i++) {
-        const struct track *track = &host->tracks.items[i];
+    size_t count = 0;
 
-        for (uint32_t lane = 0; track->link_count && lane < track->shown_lanes; lane++) {
-            for (struct event_ref ref = {lane, 0}; track_next_tagged(track, &ref); ref.index++) {
-                for (const struct tag *tag = track_tags(track, ref); tag; tag = tag_next(tag)) {
-                    if (is_link(tag) && links->ends)
-                        links->ends[--links->bucket_starts[bucket_of(links, tag)]] =
-                            (struct link_end){*tag, i, ref, track_start(track, ref)};
-                    else if (is_link(tag))
-                        links->bucket_starts[bucket_of(links, tag)]++;
-                }
+    for (size_t i = 0; i < host->tracks.count; i++)
+        count += track_has_tag(&host->tracks.items[i], kind) ? host->tracks.items[i].tag_count : 0;
+    while (8 * side->mask < count)
+        side->mask = 2 * side->mask + 1;
+    side->buckets = arena_new(arena, struct bucket_of_ends, side->mask + 1);
+    for (const struct track *track = host->tracks.items; track < host->tracks.items + host->tracks.count; track++)
+        for (size_t i = 0; track_has_tag(track, kind) && i < track->tag_count; i++)
+            if (track->tags[i].kind == kind)
+                bucket_for(side, &track->tags[i])->count++;
+    count = 0;
+    for (struct bucket_of_ends *bucket = side->buckets; bucket <= side->buckets + side->mask; bucket++) {
+        size_t first = count;
+
+        count += bucket->count;
+        *bucket = (struct bucket_of_ends){(uint32_t)first, 0};
+    }
+    if (count > UINT32_MAX)
+        fatal("a host has over 4 billion links");
+    side->ends = arena_adopt(arena, xrealloc(NULL, count, sizeof *side->ends));
+}
+
+static void add_ends(struct side *side, const struct track *track, uint32_t track_index, enum tag_kind kind)
+{
+    for (uint32_t lane = 0; lane < track->shown_lanes; lane++) {
+        for (struct event_ref ref = {lane, 0}; track_next_tagged(track, &ref); ref.index++) {
+            for (const struct tag *tag = track_tags(track, ref); tag; tag = tag_next(tag)) {
+                if (tag->kind != kind)
+                    continue;
+
+                struct bucket_of_ends *bucket = bucket_for(side, tag);
+
+                side->ends[bucket->first + bucket->count++] =
+                    (struct link_end){tag->value, tag->type, track_index, ref};
             }
         }
     }
 }
 
-static void sort_bucket(struct link_end *ends, size_t count)
+static void sort_bucket(const struct host *host, struct link_end *ends, size_t count)
 {
     if (count > FEW_ENDS)
-        sort(ends, count, sizeof *ends, by_tag_then_time);
+        sort_with(ends, count, sizeof *ends, by_link_then_time, (void *)host);
     for (size_t i = 1; count <= FEW_ENDS && i < count; i++) {
         struct link_end end = ends[i];
         size_t at = i;
 
-        for (; at && by_tag_then_time(&end, &ends[at - 1]) < 0; at--)
+        for (; at && by_link_then_time(&end, &ends[at - 1], (void *)host) < 0; at--)
             ends[at] = ends[at - 1];
         ends[at] = end;
     }
 }
 
-static const void *collect_links(const void *owner, uint64_t key, struct arena *arena)
+static const void *collect_side(const void *owner, uint64_t kind, struct arena *arena)
 {
     const struct host *host = owner;
-    struct links *links = arena_new(arena, struct links, 1);
-    size_t count = 0;
+    struct side *side = arena_new(arena, struct side, 1);
 
-    for (size_t i = 0; i < host->tracks.count; i++)
-        count += host->tracks.items[i].link_count;
-    while (8 * links->mask < count)
-        links->mask = 2 * links->mask + 1;
-    links->bucket_starts = arena_new(arena, size_t, links->mask + 2);
-    visit_ends(host, links);
-    for (size_t bucket = 0; bucket <= links->mask; bucket++)
-        links->bucket_starts[bucket + 1] += links->bucket_starts[bucket];
-    links->ends = arena_adopt(arena, xrealloc(NULL, count, sizeof *links->ends));
-    visit_ends(host, links);
-    for (size_t bucket = 0; bucket <= links->mask; bucket++)
-        sort_bucket(links->ends + links->bucket_starts[bucket],
-                    links->bucket_starts[bucket + 1] - links->bucket_starts[bucket]);
-    return links;
+    make_room(side, host, (enum tag_kind)kind, arena);
+    for (uint32_t i = 0; i < host->tracks.count; i++)
+        if (track_has_tag(&host->tracks.items[i], (enum tag_kind)kind))
+            add_ends(side, &host->tracks.items[i], i, (enum tag_kind)kind);
+    for (size_t i = 0; i <= side->mask; i++)
+        sort_bucket(host, side->ends + side->buckets[i].first, side->buckets[i].count);
+    return side;
 }
 
-const struct links *host_links(const struct host *host)
+void links_prepare(const struct host *host, enum tag_kind kind)
 {
-    return memo_get(host->results, collect_links, host, 0);
+    memo_get(host->results, collect_side, host, kind);
 }
 
-const struct links *host_links_peek(const struct host *host)
+bool links_are_ready(const struct host *host)
 {
-    return memo_peek(host->results, collect_links, 0);
+    return memo_peek(host->results, collect_side, TAG_PRODUCER) && memo_peek(host->results, collect_side, TAG_CONSUMER);
 }
 
-static size_t first_end(const struct links *links, size_t low, size_t high, struct tag tag, unsigned kind)
+/* How many of the ends come before the link; with `or_at`, also those that are its own. */
+static inline size_t count_before(struct link_ends ends, const struct tag *tag, bool or_at)
 {
-    for (tag.kind = (uint8_t)kind; low < high;) {
+    size_t low = 0;
+
+    for (size_t high = ends.count; low < high;) {
         size_t middle = low + (high - low) / 2;
 
-        if (compare_tags(&links->ends[middle].tag, &tag) < 0)
+        if (compare_link(&ends.items[middle], tag->value, tag->type) < or_at)
             low = middle + 1;
         else
             high = middle;
@@ -127,39 +152,53 @@ static size_t first_end(const struct links *links, size_t low, size_t high, stru
     return low;
 }
 
-struct link_ends links_across(const struct links *links, const struct tag *tag)
+static struct link_ends ends_of(const struct host *host, const struct tag *tag, enum tag_kind kind)
 {
-    if (!is_link(tag))
-        return (struct link_ends){0};
+    const struct side *side = memo_get(host->results, collect_side, host, kind);
+    const struct bucket_of_ends *bucket = bucket_for(side, tag);
+    struct link_ends all = {side->ends + bucket->first, bucket->count};
+    size_t first = count_before(all, tag, false);
+    struct link_ends rest = {all.items + first, all.count - first};
 
-    const size_t *bucket = &links->bucket_starts[bucket_of(links, tag)];
-    size_t middle = first_end(links, bucket[0], bucket[1], *tag, TAG_CONSUMER);
-    size_t first = first_end(links, bucket[0], middle, *tag, TAG_PRODUCER);
-    struct link_ends producers = {links->ends + first, middle - first};
-    struct link_ends consumers = {links->ends + middle,
-                                  first_end(links, middle, bucket[1], *tag, TAG_CONSUMER + 1) - middle};
+    /* Most links have one end a side. */
+    if (rest.count > 1 && compare_link(&rest.items[1], tag->value, tag->type) != 0)
+        rest.count = 1;
+    return (struct link_ends){rest.items, count_before(rest, tag, true)};
+}
 
-    if (producers.count >= TOO_MANY_ENDS && consumers.count >= TOO_MANY_ENDS)
+struct link_ends links_across(const struct host *host, const struct tag *tag)
+{
+    struct link_ends across = ends_of(host, tag, tag->kind == TAG_PRODUCER ? TAG_CONSUMER : TAG_PRODUCER);
+
+    if (across.count >= TOO_MANY_ENDS && ends_of(host, tag, tag->kind).count >= TOO_MANY_ENDS)
         return (struct link_ends){0};
-    return tag->kind == TAG_PRODUCER ? consumers : producers;
+    return across;
+}
+
+const struct link_end *launch_of(const struct host *host, const struct track *track, struct event_ref ref)
+{
+    const struct tag *tag = track->role == TRACK_STREAM ? track_find_tag(track, ref, TAG_CONSUMER) : NULL;
+    struct link_ends launches = tag ? links_across(host, tag) : (struct link_ends){0};
+
+    return launches.count ? launches.items : NULL;
 }
 
 int64_t op_overrun_ps(const struct host *host, const struct track *track, struct event_ref ref)
 {
     const struct tag *tag = track->role == TRACK_THREAD ? track_find_tag(track, ref, TAG_PRODUCER) : NULL;
-    struct link_ends ends = tag ? links_across(host_links(host), tag) : (struct link_ends){0};
+    struct link_ends ends = tag ? links_across(host, tag) : (struct link_ends){0};
 
     if (ends.count != 1 ||
         !(track_label(&host->tracks.items[ends.items->track], ends.items->ref)->flags & LABEL_OP_END))
         return 0;
-    return MAX(ends.items->start_ps - track_span(track, ref).until_ps, 0);
+    return MAX(start_of(host, ends.items) - track_span(track, ref).until_ps, 0);
 }
 
 static void add_across(struct end_list *list, const struct host *host, const struct track *track, struct event_ref ref,
                        enum tag_kind kind)
 {
     for (const struct tag *tag = track_tags(track, ref); tag; tag = tag_next(tag)) {
-        struct link_ends across = tag->kind == kind ? links_across(host_links(host), tag) : (struct link_ends){0};
+        struct link_ends across = tag->kind == kind ? links_across(host, tag) : (struct link_ends){0};
 
         for (size_t i = 0; i < across.count && list->ends.count < MOST_FOLLOWED; i++) {
             const struct link_end *end = &across.items[i];
@@ -195,9 +234,9 @@ struct link_ends links_follow(const struct host *host, const struct track *track
         add_from_inside(&list, host, track, ref);
     while (!forward && !list.ends.count && (ref = track_parent(track, ref)).lane != NONE)
         add_across(&list, host, track, ref, TAG_CONSUMER);
-    vec_sort(&list.ends, by_time);
+    sort_with(list.ends.items, list.ends.count, sizeof *list.ends.items, by_time, (void *)host);
     for (size_t i = 0; i < list.ends.count; i++)
-        if (!distinct || by_time(&list.ends.items[distinct - 1], &list.ends.items[i]) != 0)
+        if (!distinct || by_time(&list.ends.items[distinct - 1], &list.ends.items[i], (void *)host) != 0)
             list.ends.items[distinct++] = list.ends.items[i];
     return (struct link_ends){arena_adopt(arena, list.ends.items), distinct};
 }

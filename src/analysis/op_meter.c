@@ -121,12 +121,11 @@ static void add_declared(struct op_time *time, const struct tag *tag, double par
 
 static bool is_eager(const struct host *host, const struct track *track, struct event_ref ref)
 {
-    const struct tag *tag = track->role == TRACK_STREAM ? track_find_tag(track, ref, TAG_CONSUMER) : NULL;
-    struct link_ends launch = tag ? links_across(host_links(host), tag) : (struct link_ends){0};
+    const struct link_end *launch = launch_of(host, track, ref);
 
-    if (launch.count && !(track_label(track, ref)->flags & LABEL_EAGER)) {
-        track = &host->tracks.items[launch.items->track];
-        ref = launch.items->ref;
+    if (launch && !(track_label(track, ref)->flags & LABEL_EAGER)) {
+        track = &host->tracks.items[launch->track];
+        ref = launch->ref;
     }
     while (ref.lane != NONE && !(track_label(track, ref)->flags & LABEL_EAGER))
         ref = track_parent(track, ref);
@@ -151,7 +150,8 @@ static void add_details(struct meter *meter, const struct walk_step *step, uint3
         time->eager_ps = add_capped(time->eager_ps, time_ps);
     if (track->role == TRACK_THREAD)
         time->overrun_ps += (double)op_overrun_ps(host, track, step->ref) * part;
-    add_declared(time, track_tags(track, step->ref), part);
+    if (track_has_tag(track, TAG_FLOPS) || track_has_tag(track, TAG_MODEL_FLOPS) || track_has_tag(track, TAG_BYTES))
+        add_declared(time, track_tags(track, step->ref), part);
     if (track->role == TRACK_STREAM)
         count_kernel(meter, step, op, time_ps);
 }

@@ -1,15 +1,13 @@
 #include "analysis/overview.h"
 
 #include "analysis/allocators.h"
-#include "analysis/device_time.h"
 #include "analysis/diagnostics.h"
 #include "analysis/findings.h"
 #include "analysis/heap.h"
 #include "analysis/host_activity.h"
 #include "analysis/input.h"
-#include "analysis/links.h"
 #include "analysis/op_table.h"
-#include "analysis/steps.h"
+#include "analysis/programs.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -39,8 +37,41 @@ void figures_lead_to(struct figures *out, size_t first, const char *pane)
         out->all.items[i].pane = pane;
 }
 
+enum preparation { PREPARE_ACTIVITY, PREPARE_STEPS, PREPARE_OPS, PREPARATIONS };
+
+static void prepare(void *address, size_t what)
+{
+    struct request **requests = address;
+    const struct host *host = requests[0]->run->hosts.items[0];
+
+    if (what == PREPARE_ACTIVITY) {
+        host_activity(host);
+    } else if (what == PREPARE_STEPS) {
+        request_steps(requests[0]);
+    } else {
+        request_ops(requests[1]);
+        programs_in_scope(requests[1]);
+    }
+}
+
+/* Many hosts keep the cores busy by themselves. A request serves one thread, so the ops get one of their own. */
+static void prepare_side_by_side(struct request *request)
+{
+    struct request for_ops;
+    struct arena arena = {0};
+    struct error told_later;
+
+    if (request_open(&for_ops, request->run, &request->query, &arena, request->progress, &told_later))
+        parallel_for(PREPARATIONS, prepare, (struct request *[]){request, &for_ops});
+    request->ops = request_close(&for_ops, &told_later) ? for_ops.ops : NULL;
+    arena_merge(request->arena, &arena);
+}
+
 static void describe_findings(struct request *request, struct figures *out)
 {
+    if (request->run->hosts.count == 1 && request->run->hosts.items[0]->tracks.count)
+        prepare_side_by_side(request);
+
     struct findings findings = findings_compute(request);
 
     for (size_t i = 0; i < findings.count; i++) {
@@ -114,7 +145,7 @@ static void describe_steps(struct request *request, struct figures *out)
 
 static void describe_memory(struct request *request, struct figures *out)
 {
-    struct allocators allocators = allocators_compute(request);
+    struct allocators allocators = allocator_peaks(request);
     const struct allocator *fullest = fullest_allocator(&allocators);
     struct heaps heaps = heaps_compute(request, false);
 
@@ -144,42 +175,6 @@ static void describe_warnings(struct request *request, struct figures *out)
         if (diagnostics.items[i].is.severity != SEVERITY_NOTE)
             figure_add(out, "Warning", "warning", "", diagnostics.items[i].is.message)->warns = true;
     figures_lead_to(out, 0, "diagnostics");
-}
-
-/* Each comes after those that it would wait for. */
-enum preparation {
-    PREPARE_ACTIVITY,
-    PREPARE_LINKS,
-    PREPARE_SNAPSHOTS,
-    PREPARE_STEPS,
-    PREPARE_DEVICE,
-    PREPARE_OPS,
-    PREPARATIONS
-};
-
-static void prepare(void *context, size_t what)
-{
-    struct request *request = context;
-    const struct host *host = request->run->hosts.items[0];
-
-    if (what == PREPARE_ACTIVITY)
-        host_activity(host);
-    else if (what == PREPARE_LINKS)
-        host_links(host);
-    else if (what == PREPARE_SNAPSHOTS)
-        host_snapshots(host);
-    else if (what == PREPARE_STEPS)
-        host_steps(host);
-    else if (what == PREPARE_DEVICE && host->processes.items->runs_ops)
-        device_time(host, host->processes.items);
-    else if (what == PREPARE_OPS) /* the only one that uses the request */
-        request_ops(request);
-}
-
-void overview_prepare(struct request *request)
-{
-    if (request->run->hosts.count == 1 && request->run->hosts.items[0]->tracks.count)
-        parallel_for(PREPARATIONS, prepare, request);
 }
 
 struct figures overview_section(struct request *request, enum section section)

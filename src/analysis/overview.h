@@ -33,8 +33,6 @@ struct figures {
 };
 
 struct figures overview_section(struct request *request, enum section section);
-/* Builds side by side what the sections of a lone host would build one after another. */
-void overview_prepare(struct request *request);
 
 /* "4x TPU v6 Lite", "CPU", or "HLO" for bare programs. Cheap. */
 const char *run_hardware(const struct run *run, struct arena *arena);

@@ -21,17 +21,12 @@ struct tabulator {
     VEC(size_t) first_rows; /* of each device */
 };
 
-/* Splitting a step needs what its host was doing, and a lone host leaves a core free for that. */
 static void find_steps(void *context, size_t i)
 {
     const struct request *request = context;
 
-    if (is_cancelled(request->progress))
-        return;
-    if (i < request->run->hosts.count)
+    if (!is_cancelled(request->progress))
         host_steps(request->run->hosts.items[i]);
-    else
-        host_activity(request->run->hosts.items[0]);
 }
 
 static uint32_t series_of(struct tabulator *in, struct intern *seen, const struct step_row *row)
@@ -95,7 +90,8 @@ static void list_device(struct tabulator *in, const struct host *host, size_t de
 static void count_copies(struct step_row *rows, size_t count)
 {
     const struct host *host = rows->host;
-    struct walk walk = {0};
+    bool *is_no_copy = xcalloc(host->labels.count, sizeof *is_no_copy);
+    struct walk walk = {.skipped = is_no_copy};
     struct walk_step step;
 
     for (const struct track *track = host->tracks.items; track < host->tracks.items + host->tracks.count; track++)
@@ -107,6 +103,7 @@ static void count_copies(struct step_row *rows, size_t count)
         enum direction direction = walk_label(&step)->copy;
         const struct tag *size = direction ? track_find_tag(step.track, step.ref, TAG_COPIED) : NULL;
 
+        is_no_copy[step.label] = !direction;
         while (row + 1 < rows + count && step_row_window(row).until_ps <= step.span.from_ps)
             row++;
         if (!direction || step.span.from_ps < step_row_window(row).from_ps ||
@@ -120,6 +117,7 @@ static void count_copies(struct step_row *rows, size_t count)
         copies->bytes =
             size && copies->bytes != UNKNOWN ? add_capped(copies->bytes, (int64_t)(size->value & INT64_MAX)) : UNKNOWN;
     }
+    free(is_no_copy);
 }
 
 /* They have no place in time, so only a step's number selects them. */
@@ -380,14 +378,27 @@ static void list_rows(struct tabulator *in)
     }
 }
 
+/* Splitting a step needs what its host was doing, and a lone host leaves a core free for that. */
+static void split_or_observe(void *context, size_t task)
+{
+    struct tabulator *in = context;
+    struct request *request = in->request;
+
+    if (task) {
+        host_activity(request->run->hosts.items[0]);
+        return;
+    }
+    parallel_for(request->run->hosts.count, find_steps, request);
+    list_rows(in);
+    parallel_for(in->first_rows.count, split_device, in);
+}
+
 struct step_table step_table_compute(struct request *request, bool obeys_filter)
 {
     struct tabulator in = {.request = request};
     struct step_table table = {0};
 
-    parallel_for(MAX(request->run->hosts.count, 2), find_steps, request);
-    list_rows(&in);
-    parallel_for(in.first_rows.count, split_device, &in);
+    parallel_for(1 + (request->run->hosts.count == 1), split_or_observe, &in);
     for (size_t i = 0; i < request->run->hosts.count; i++)
         list_saved(&in, request->run->hosts.items[i]);
     name_kinds(&in);

@@ -327,9 +327,19 @@ static int64_t count_events(const struct host *host, const struct steps *steps, 
     return count;
 }
 
+/* Both ends of the capture ask for the same counts. `known` has 1 more than each, or 0. */
+static int64_t events_in(const struct host *host, const struct steps *steps, const struct step *step, int64_t *known)
+{
+    int64_t *count = &known[step - steps->all.items];
+
+    if (!*count)
+        *count = 1 + count_events(host, steps, step);
+    return *count - 1;
+}
+
 /* Of the other steps that are like it: those with its programs if there are any, else those with more. */
 static struct range usual_counts(const struct host *host, const struct steps *steps, const struct step *edge,
-                                 const struct step **like)
+                                 const struct step **like, int64_t *known)
 {
     struct range counts = NO_TIME;
 
@@ -339,7 +349,7 @@ static struct range usual_counts(const struct host *host, const struct steps *st
             int64_t count =
                 step != edge && is_inner && !step->partial && equals(step->title, edge->title) &&
                         (exactly ? step->program_set == edge->program_set : !(edge->program_set & ~step->program_set))
-                    ? count_events(host, steps, step)
+                    ? events_in(host, steps, step, known)
                     : 0;
 
             if (count) {
@@ -352,11 +362,12 @@ static struct range usual_counts(const struct host *host, const struct steps *st
 }
 
 /* A capture cuts its first and last steps short. A host that runs ahead leaves several with no work at all. */
-static void mark_partial(const struct host *host, struct steps *steps, struct step *edge, ptrdiff_t inwards)
+static void mark_partial(const struct host *host, struct steps *steps, struct step *edge, ptrdiff_t inwards,
+                         int64_t *known)
 {
     for (; edge >= steps->all.items && edge <= vec_last(&steps->all) && !edge->partial; edge += inwards) {
         const struct step *like = NULL;
-        struct range usual = usual_counts(host, steps, edge, &like);
+        struct range usual = usual_counts(host, steps, edge, &like, known);
         int64_t count = count_events(host, steps, edge);
         /* A host's threads never do quite the same twice. */
         double margin = !is_device(*steps->devices.items) ? 0.5 : range_length(usual) ? 0.9 : 1;
@@ -383,8 +394,12 @@ static void steps_from_events(const struct host *host, struct steps *steps, stru
         if (!is_device(*steps->devices.items))
             share_queued_runs(host, steps);
         tell_kinds(host, steps, place_steps(host, steps), arena);
-        mark_partial(host, steps, vec_last(&steps->all), -1);
-        mark_partial(host, steps, steps->all.items, 1);
+
+        int64_t *counts = xcalloc(steps->all.count, sizeof *counts);
+
+        mark_partial(host, steps, vec_last(&steps->all), -1, counts);
+        mark_partial(host, steps, steps->all.items, 1, counts);
+        free(counts);
     }
 }
 

@@ -30,6 +30,11 @@ size_t parallel_threads(void)
     return (size_t)MIN(CPU_COUNT(&allowed), MOST_DEFAULT_THREADS);
 }
 
+bool parallel_has_spare(void)
+{
+    return busy_helpers + 1 < (long)parallel_threads();
+}
+
 struct loop {
     void (*work)(void *context, size_t i);
     void *context;

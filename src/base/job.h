@@ -22,6 +22,9 @@ static inline bool is_cancelled(const struct progress *progress)
 void parallel_set_threads(size_t count);
 size_t parallel_threads(void);
 
+/* Whether a loop that starts now is likely to get a second thread. */
+bool parallel_has_spare(void);
+
 /* Calls work(context, i) for each i below count, in any order, and returns when all have finished. */
 void parallel_for(size_t count, void (*work)(void *context, size_t i), void *context);
 

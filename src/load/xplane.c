@@ -334,6 +334,7 @@ static void free_reader(struct xplane_reader *reader)
         intern_free(&line->strings);
         free(line->label_map);
         free(line->snapshots.items);
+        free(line->peaks.items);
     }
     for (size_t i = 0; i < reader->file->planes.count; i++)
         free(reader->file->planes.items[i].event_entries.items);

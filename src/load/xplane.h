@@ -151,12 +151,17 @@ struct plane {
     VEC(uint32_t) small_event_ids;
 };
 
+/* Of events, in the file. */
+struct offsets {
+    uint64_t *items;
+    size_t count, capacity;
+};
+
 struct snapshot_line {
     const struct plane *plane;
     int64_t shift_ps;
     struct extent bytes;
-    const uint32_t *locators; /* of its allocators' events */
-    size_t count;
+    struct offsets all, peaks;
 };
 
 /* What the host keeps, to read arguments later. */
@@ -183,8 +188,8 @@ struct line {
 
     struct track_builder events; /* a label past the plane's own is an index into variants, after them */
     struct intern variants, strings;
-    VEC(uint32_t) snapshots;     /* the locators of its allocators' events */
-    struct event_reader *paused; /* while it is partly read */
+    struct offsets snapshots, peaks; /* its allocators' events, and the peak of each */
+    struct event_reader *paused;     /* while it is partly read */
     uint32_t *label_map;
     int64_t shift_ps;
     int64_t open_ended, out_of_range, unnamed;

@@ -11,6 +11,8 @@
 #define COLUMN_STATS                                                                                                   \
     (STAT_BIT(STAT_DEVICE_OFFSET) | STAT_BIT(STAT_DEVICE_DURATION) | STAT_BIT(STAT_CLOCK_SCALE) | STAT_BIT(STAT_GROUP))
 
+enum { LONGEST_PLAIN = 32, PLAIN_AT_ONCE = 8 * 1024, RELAYED_BYTES = 256 * 1024 };
+
 static bool is_time(int64_t ps)
 {
     return ps > -TIME_LIMIT / 4 && ps < TIME_LIMIT / 4;
@@ -83,7 +85,7 @@ static inline void add_event(struct event_reader *in, struct event_fields fields
     if (in->wants_tags && (in->kind != EVENT_PLAIN || (in->stats.present & ~COLUMN_STATS) || in->holds_op))
         xplane_add_tagged_event(in);
     else
-        track_builder_add(&line->events, raw);
+        hand_on(in, raw);
 }
 
 /* Every writer puts the fields once and in order. These count on that and on the window's slack, check afterwards,
@@ -128,13 +130,11 @@ __attribute__((always_inline)) static inline const uint8_t *read_usual_fields(co
     return at;
 }
 
-bool xplane_decode_event(const struct plane *plane, struct wire wire, struct event_fields *out,
-                         struct known_stats *stats)
+static bool decode_any_event(const struct plane *plane, struct wire wire, struct event_fields *out,
+                             struct known_stats *stats)
 {
     struct wire_field field;
 
-    if (find_usual_stats(plane, read_usual_fields(wire.at, out), wire.end, stats))
-        return true;
     *out = (struct event_fields){.runs = UNKNOWN};
     stats->present = 0;
     for (const uint8_t *start = wire.at; !wire.bad && wire_next(&wire, &field); start = wire.at) {
@@ -154,38 +154,75 @@ bool xplane_decode_event(const struct plane *plane, struct wire wire, struct eve
     return !wire.bad;
 }
 
-/* NONE unless the name says nothing more about its events. */
-static inline uint32_t plain_label(const struct event_reader *in, uint64_t metadata_id)
+bool xplane_decode_event(const struct plane *plane, struct wire wire, struct event_fields *out,
+                         struct known_stats *stats)
 {
-    uint32_t label =
-        metadata_id < in->plane.small_event_ids.count ? in->plane.small_event_ids.items[metadata_id] : NONE;
-
-    return label != NONE && in->plane.event_kinds.items[label] == EVENT_PLAIN && !in->are_all_variants && !in->holds_op
-               ? label
-               : NONE;
+    return find_usual_stats(plane, read_usual_fields(wire.at, out), wire.end, stats) ||
+           decode_any_event(plane, wire, out, stats);
 }
 
-static inline bool read_event(struct event_reader *in, struct wire bytes, uint32_t locator)
+/* Most of a Python thread's events have only a name and times. Reads those that start here and lie before the limit,
+ * and returns where they end. */
+__attribute__((always_inline)) static inline const uint8_t *
+read_plain_events(struct event_reader *in, const uint8_t *at, const uint8_t *limit, uint32_t locator, bool is_queued)
+{
+    const uint32_t *labels = in->plane.small_event_ids.items;
+    const uint8_t *kinds = in->plane.event_kinds.items;
+    size_t id_count = in->plane.small_event_ids.count;
+    struct queued_event *queued = is_queued ? event_queue_room(in->queue, (size_t)(limit - at) / 2) : NULL;
+
+    for (size_t size; at < limit && *at == TAG(4, BYTES) && (size = at[1] + 2U) <= LONGEST_PLAIN; at += size) {
+        struct event_fields fields;
+
+        if (read_usual_fields(at + 2, &fields) != at + size ||
+            (fields.offset_ps | fields.duration_ps) >= TIME_LIMIT / 4 || fields.metadata_id >= id_count)
+            break;
+
+        struct queued_event event = {{(int64_t)fields.offset_ps, (int64_t)(fields.offset_ps + fields.duration_ps)},
+                                     labels[fields.metadata_id],
+                                     locator};
+
+        if (event.label == NONE || kinds[event.label] != EVENT_PLAIN)
+            break;
+        if (is_queued)
+            *queued++ = event;
+        else
+            track_builder_add_plain(&in->line->events, event.span, event.label, locator);
+        locator += (uint32_t)size;
+    }
+    if (is_queued)
+        event_queue_filled(in->queue, queued);
+    return at;
+}
+
+/* Kept apart from the general path, whose many variables would crowd these loops out of the registers. */
+__attribute__((noinline)) static const uint8_t *pass_plain_events(struct event_reader *in, const uint8_t *at,
+                                                                  const uint8_t *window_end, uint64_t locator)
+{
+    if (in->are_all_variants || in->holds_op || window_end - at < LONGEST_PLAIN ||
+        locator + (uint64_t)(window_end - at) >= NONE)
+        return at;
+
+    const uint8_t *limit = at + MIN(window_end - at - LONGEST_PLAIN, PLAIN_AT_ONCE);
+
+    return in->queue ? read_plain_events(in, at, limit, (uint32_t)locator, true)
+                     : read_plain_events(in, at, limit, (uint32_t)locator, false);
+}
+
+static inline bool read_event(struct event_reader *in, struct wire bytes, uint64_t locator)
 {
     struct event_fields fields;
-    const uint8_t *stats = read_usual_fields(bytes.at, &fields);
-    uint32_t label;
 
-    if (stats == bytes.end && (fields.offset_ps | fields.duration_ps) < TIME_LIMIT / 4 &&
-        (label = plain_label(in, fields.metadata_id)) != NONE) {
-        struct range span = {(int64_t)fields.offset_ps, (int64_t)(fields.offset_ps + fields.duration_ps)};
-
-        track_builder_add_plain(&in->line->events, span, label, locator);
-        return true;
-    }
-    if (__builtin_expect(!find_usual_stats(&in->plane, stats, bytes.end, &in->stats), 0)) {
+    if (__builtin_expect(!find_usual_stats(&in->plane, read_usual_fields(bytes.at, &fields), bytes.end, &in->stats),
+                         0)) {
         struct event_fields unusual;
 
-        if (!xplane_decode_event(&in->plane, bytes, &unusual, &in->stats))
+        if (!decode_any_event(&in->plane, bytes, &unusual, &in->stats))
             return false;
         fields = unusual;
     }
-    in->raw = (struct raw_event){.locator = locator};
+    in->locator = locator;
+    in->raw = (struct raw_event){.locator = (uint32_t)MIN(locator, NONE)};
     add_event(in, fields);
     return true;
 }
@@ -226,11 +263,13 @@ static void read_window(struct event_reader *in, struct stream *stream, struct w
              window_locator = stream->held.offset - in->line->bytes.offset;
 
     for (uint64_t size;;) {
-        if (!read_event(in, event, (uint32_t)MIN(locator, NONE))) {
+        if (!read_event(in, event, locator)) {
             stream->bad = true;
             stream->field_start = in->line->bytes.offset + locator;
             return;
         }
+        if (event.end[1] < LONGEST_PLAIN - 1)
+            event.end = pass_plain_events(in, event.end, limit, window_locator + (uint64_t)(event.end - window));
 
         const uint8_t *next = wire_varint_unchecked(event.end + 1, &size);
 
@@ -257,28 +296,77 @@ static struct event_reader *open_line(const struct xplane_reader *reader, struct
     return in;
 }
 
+/* Reads about that many more bytes. False if that was all. */
+static bool read_on(struct event_reader *in, struct stream *stream, uint64_t bytes)
+{
+    struct progress *progress = in->reader->progress;
+    uint64_t pause_at = in->at + bytes;
+
+    for (struct wire event; stream->at < pause_at && !is_cancelled(progress) && read_to_event(in->line, stream, &event);
+         in->at = stream->at) {
+        read_window(in, stream, event);
+        progress->done += stream->at - in->at;
+    }
+    progress->done += stream->at - in->at;
+    in->at = stream->at;
+    return stream->at < stream->end && !stream->bad && !is_cancelled(progress);
+}
+
+struct relay {
+    struct event_reader *in;
+    struct stream *stream;
+    struct event_queue filling, draining;
+    bool goes_on;
+};
+
+static void decode_or_place(void *address, size_t task)
+{
+    struct relay *relay = address;
+
+    if (task)
+        event_queue_drain(&relay->draining, &relay->in->line->events);
+    else
+        relay->goes_on = read_on(relay->in, relay->stream, RELAYED_BYTES);
+}
+
+/* One line often holds most of a file. While a core is spare, it places one batch of events as the next is decoded. */
+static bool read_on_two_threads(struct event_reader *in, struct stream *stream)
+{
+    struct relay relay = {in, stream, .goes_on = true};
+
+    in->queue = &relay.filling;
+    while (relay.goes_on && parallel_has_spare()) {
+        struct event_queue drained = relay.draining;
+
+        relay.draining = relay.filling;
+        relay.filling = drained;
+        parallel_for(2, decode_or_place, &relay);
+    }
+    in->queue = NULL;
+    event_queue_drain(&relay.filling, &in->line->events);
+    event_queue_free(&relay.filling);
+    event_queue_free(&relay.draining);
+    return relay.goes_on;
+}
+
 uint64_t xplane_read_line(const struct xplane_reader *reader, struct line *line, uint64_t bytes)
 {
     struct event_reader *in = line->paused ? line->paused : open_line(reader, line);
     struct stream stream = stream_open(&reader->host->source, line->bytes);
-    uint64_t pause_at = in->at + bytes;
 
     stream.at = in->at;
-    for (struct wire event;
-         stream.at < pause_at && !is_cancelled(reader->progress) && read_to_event(line, &stream, &event);
-         in->at = stream.at) {
-        read_window(in, &stream, event);
-        reader->progress->done += stream.at - in->at;
-    }
-    reader->progress->done += stream.at - in->at;
-    in->at = stream.at;
+
+    bool goes_on = read_on(in, &stream, bytes) && read_on_two_threads(in, &stream);
+
     stream_close(&stream);
     line->damage_at = stream.bad ? stream.field_start : 0;
-    line->paused = stream.at < stream.end && !stream.bad && !is_cancelled(reader->progress) ? in : NULL;
+    line->paused = goes_on ? in : NULL;
     if (line->paused)
         return stream.end - stream.at;
     xplane_release_op(in, false);
     idmap_free(&in->variant_by_stats);
+    idmap_free(&in->peak_by_allocator);
+    free(in->peaks.items);
     free(in);
     track_builder_settle(&line->events);
     return 0;

@@ -20,7 +20,7 @@ enum link_type {
 };
 enum { FLOW_IN = 1, FLOW_OUT = 2, RUN_ID_BITS = 27 };
 
-static void tag(struct event_reader *in, enum tag_kind kind, uint32_t type, uint64_t value)
+static inline void tag(struct event_reader *in, enum tag_kind kind, uint32_t type, uint64_t value)
 {
     track_builder_tag(&in->line->events, &in->raw,
                       (struct tag){value, (uint16_t)MIN(type, UINT16_MAX), (uint8_t)kind, true});
@@ -129,9 +129,8 @@ static void tag_work(struct event_reader *in)
     else if (in->plane.kind == PROCESS_GPU && text_of(in, STAT_COPIED) &&
              xplane_detail_number(text_of(in, STAT_COPIED), "size") != UNKNOWN)
         tag(in, TAG_COPIED, 0, (uint64_t)xplane_detail_number(text_of(in, STAT_COPIED), "size"));
-    if ((in->kind == EVENT_ALLOCATION || in->kind == EVENT_RELEASE) && has(in, STAT_HEAP_BYTES) &&
-        in->raw.locator != NONE)
-        vec_push(&in->line->snapshots, in->raw.locator);
+    if ((in->kind == EVENT_ALLOCATION || in->kind == EVENT_RELEASE) && has(in, STAT_HEAP_BYTES))
+        xplane_note_snapshot(in);
 }
 
 static void tag_event(struct event_reader *in)
@@ -160,7 +159,7 @@ void xplane_release_op(struct event_reader *in, bool has_ended)
         return;
     if (!has_ended)
         track_builder_tag(&in->line->events, &in->held_op, in->held_link);
-    track_builder_add(&in->line->events, &in->held_op);
+    hand_on(in, &in->held_op);
     in->holds_op = false;
 }
 
@@ -192,5 +191,5 @@ void xplane_add_tagged_event(struct event_reader *in)
     if (in->holds_op)
         in->held_op = in->raw;
     else
-        track_builder_add(&in->line->events, &in->raw);
+        hand_on(in, &in->raw);
 }

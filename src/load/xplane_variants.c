@@ -49,16 +49,6 @@ static uint32_t add_variant(struct event_reader *in, uint32_t flags)
     return intern_add(&in->line->variants, &variant, sizeof variant);
 }
 
-static inline uint64_t field_hash(const uint8_t *field)
-{
-    uint64_t tag, size = field[1];
-
-    if (has_short_head(field) && size < sizeof size)
-        return wire_word(field + 2) << (8 * (sizeof size - size) & 63) | size;
-    field = wire_varint_unchecked(wire_varint_unchecked(field, &tag), &size);
-    return hash_bytes(field, size);
-}
-
 uint32_t xplane_variant_label(struct event_reader *in, uint32_t flags)
 {
     uint64_t stats = telling_stats(in),

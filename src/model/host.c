@@ -198,13 +198,13 @@ void snapshots_sort(struct snapshots *snapshots)
         vec_sort(snapshots, by_allocator_then_time);
 }
 
-static const void *read_snapshots(const void *owner, uint64_t key, struct arena *arena)
+static const void *read_snapshots(const void *owner, uint64_t only_peaks, struct arena *arena)
 {
     const struct host *host = owner;
     struct snapshots *all = arena_new(arena, struct snapshots, 1);
 
     if (source_is_intact(&host->source))
-        host->read_snapshots(host, all, arena);
+        host->read_snapshots(host, only_peaks, all, arena);
     snapshots_sort(all);
     arena_adopt(arena, all->items);
     return all;
@@ -212,7 +212,12 @@ static const void *read_snapshots(const void *owner, uint64_t key, struct arena 
 
 const struct snapshots *host_snapshots(const struct host *host)
 {
-    return host->read_snapshots ? memo_get(host->results, read_snapshots, host, 0) : &host->snapshots;
+    return host->read_snapshots ? memo_get(host->results, read_snapshots, host, false) : &host->snapshots;
+}
+
+const struct snapshots *host_peak_snapshots(const struct host *host)
+{
+    return host->read_snapshots ? memo_get(host->results, read_snapshots, host, true) : &host->snapshots;
 }
 
 void host_finish(struct host *host)

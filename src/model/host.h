@@ -106,7 +106,7 @@ struct host {
     struct source source;
     void *reader;
     bool (*read_arguments)(const struct host *, const struct track *, struct event_ref, struct arguments *);
-    void (*read_snapshots)(const struct host *, struct snapshots *, struct arena *); /* or NULL */
+    void (*read_snapshots)(const struct host *, bool only_peaks, struct snapshots *, struct arena *); /* or NULL */
 
     struct memo *results;
     struct intern strings;
@@ -157,6 +157,8 @@ void host_diagnose(struct host *host, enum severity severity, const char *code, 
 void snapshots_sort(struct snapshots *snapshots);
 /* They may be read from its file, so ask for them from a job. */
 const struct snapshots *host_snapshots(const struct host *host);
+/* Each allocator's peak, and maybe others. */
+const struct snapshots *host_peak_snapshots(const struct host *host);
 
 static inline bool host_has_snapshots(const struct host *host)
 {

@@ -24,6 +24,9 @@ void spans_unite(struct spans *spans, const struct spans *other)
 {
     struct spans both = {0};
 
+    if (!other->count && !spans->unsettled)
+        return;
+    vec_reserve(&both, spans->count + other->count);
     /* Merged in order of start, two settled sets need no sort. */
     for (size_t i = 0, j = 0; i < spans->count || j < other->count;) {
         bool is_ours = j == other->count || (i < spans->count && spans->items[i].from_ps <= other->items[j].from_ps);
@@ -93,8 +96,9 @@ void spans_subtract(struct spans *spans, const struct spans *other)
     struct spans left = {0};
     size_t next = 0;
 
-    if (!other->count)
+    if (!other->count || !spans->count)
         return;
+    vec_reserve(&left, spans->count);
     for (size_t i = 0; i < spans->count; i++) {
         struct range rest = spans->items[i];
 

@@ -62,11 +62,6 @@ struct __attribute__((packed, aligned(4))) tag {
     bool last; /* of its event */
 };
 
-static inline bool is_link(const struct tag *tag)
-{
-    return tag->kind == TAG_PRODUCER || tag->kind == TAG_CONSUMER;
-}
-
 /* Runs that a file records only as a sum, with no start. */
 struct aggregate {
     uint32_t label;
@@ -95,7 +90,7 @@ struct track {
     size_t label_count;
     const struct tag *tags;
     uint32_t tag_kinds; /* a bit for each kind among them */
-    size_t link_count;
+    size_t tag_count;
     const struct aggregate *aggregates;
     size_t aggregate_count;
     const int64_t *strays; /* starts of the events that are not in the lane right under their parent */

@@ -33,16 +33,6 @@ void track_builder_add(struct track_builder *builder, const struct raw_event *ev
     lane_builder_set(&lane->events, COLUMN_ASYNC, event->async);
 }
 
-void track_builder_tag(struct track_builder *builder, struct raw_event *event, struct tag tag)
-{
-    if (event->columns[COLUMN_TAGS])
-        vec_last(&builder->tags)->last = false;
-    else
-        event->columns[COLUMN_TAGS] = (int64_t)builder->tags.count + 1;
-    tag.last = true;
-    vec_push(&builder->tags, tag);
-}
-
 void track_builder_append(struct track_builder *builder, uint32_t lane, struct range span, uint32_t label)
 {
     if (lane >= builder->lanes.count)
@@ -189,10 +179,9 @@ void track_builder_finish(struct track_builder *builder, struct track *track, st
     if (builder->hidden.events.lane.count)
         add_lane(track, &builder->hidden.events.lane);
     track->tags = arena_adopt(arena, builder->tags.items);
-    for (size_t i = 0; i < builder->tags.count; i++) {
+    track->tag_count = builder->tags.count;
+    for (size_t i = 0; i < builder->tags.count; i++)
         track->tag_kinds |= 1U << track->tags[i].kind;
-        track->link_count += is_link(&track->tags[i]);
-    }
     track->aggregates = arena_adopt(arena, builder->aggregates.items);
     track->aggregate_count = builder->aggregates.count;
     track->strays = arena_adopt(arena, builder->strays.items);

@@ -87,7 +87,14 @@ track_builder_add_plain(struct track_builder *builder, struct range span, uint32
 }
 
 /* Attaches a tag to the event that is added next. */
-void track_builder_tag(struct track_builder *builder, struct raw_event *event, struct tag tag);
+static inline void track_builder_tag(struct track_builder *builder, struct raw_event *event, struct tag tag)
+{
+    if (event->columns[COLUMN_TAGS])
+        vec_last(&builder->tags)->last = false;
+    else
+        event->columns[COLUMN_TAGS] = (int64_t)builder->tags.count + 1;
+    vec_push(&builder->tags, (struct tag){tag.value, tag.type, tag.kind, true});
+}
 
 /* In place of adding, for a caller that knows the lanes: the event follows that lane's last, and lies inside one in the
  * lane above. */

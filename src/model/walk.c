@@ -14,7 +14,7 @@ static bool precedes(const struct walk_step *a, const struct walk_step *b)
 void walk_add_lane(struct walk *walk, const struct track *track, uint32_t lane, struct range within)
 {
     struct event_ref ref = {lane, lane_first_touching(&track->lanes[lane], within.from_ps)};
-    uint32_t end = lane_first_starting(&track->lanes[lane], within.until_ps);
+    uint32_t end = lane_next_starting(&track->lanes[lane], ref.index, within.until_ps);
     struct walk_step step = {track, &track->lanes[lane], ref, NO_TIME, NONE, end};
 
     if (!walk_arrive(walk, &step))

@@ -204,7 +204,7 @@ static bool draw_event_usage(const struct app *app, const struct timeline *self,
         !((row->track->runs_ops && row->track->role != TRACK_STREAM) || row->key.at.id.kind == DERIVED_XLA_OPS) ||
         is_one_of(op->category, "while call conditional") || !range_length(track_span(row->track, ref)))
         return false;
-    if (row->track->role == TRACK_THREAD && !host_links_peek(row->host))
+    if (row->track->role == TRACK_THREAD && !links_are_ready(row->host))
         return false;
     struct peaks peaks = peaks_for(&app->query.scope, track_process(row->host, row->track), op);
     double time_ps = (double)range_length(lane_device_span(&row->track->lanes[ref.lane], ref.index));

@@ -245,12 +245,14 @@ static void build_one(void *context, size_t i)
 
     if (is_cancelled(wanted->progress))
         return;
-    if (wanted->tracks[i].id.base == NONE && wanted->tracks[i].id.kind)
-        host_links(host);
-    else if (wanted->tracks[i].id.base == NONE)
-        host_ops(host);
-    else
+    if (wanted->tracks[i].id.base != NONE) {
         track_get(host, wanted->tracks[i].id);
+    } else if (wanted->tracks[i].id.kind) {
+        links_prepare(host, TAG_PRODUCER);
+        links_prepare(host, TAG_CONSUMER);
+    } else {
+        host_ops(host);
+    }
 }
 
 static const void *build_tracks(struct request *request, const void *input, size_t size, struct error *err)
@@ -293,7 +295,7 @@ void timeline_build_visible(struct app *app, struct timeline *self)
         vec_push(&missing, (struct run_track){selected->key.at.host, {NONE, 0}});
     /* On a thread, it also tells when the op's work really ended. */
     if (selected && selected->track && selected->track->runs_ops && selected->track->role == TRACK_THREAD &&
-        !host_links_peek(selected->host))
+        !links_are_ready(selected->host))
         vec_push(&missing, (struct run_track){selected->key.at.host, {NONE, true}});
     if (!missing.count)
         slot_clear(&self->builder);
