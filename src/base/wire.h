@@ -61,7 +61,7 @@ static inline uint64_t wire_word(const uint8_t *at)
 }
 
 /* A stream's window has this many readable bytes past its end. */
-enum { WIRE_SLACK = 64 };
+enum { WIRE_SLACK = 192 };
 
 /* Reads up to 10 bytes, so the caller checks afterwards that it stayed inside its message. Returns where it ended. */
 __attribute__((always_inline)) static inline const uint8_t *wire_varint_unchecked(const uint8_t *at, uint64_t *value)

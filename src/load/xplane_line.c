@@ -100,7 +100,7 @@ static inline bool find_usual_stats(const struct plane *plane, const uint8_t *at
         if (__builtin_expect((wire_word(at) & 0x80ff80ffU) == (TAG(4, BYTES) | TAG(1, VARINT) << 16), 1)) {
             size = at[1] + 2U;
             id = at[3];
-            if (size <= STAT_HEAD || size > (size_t)(end - at))
+            if (size <= STAT_HEAD)
                 return false;
         } else {
             at = wire_varint_unchecked(at + 1, &size);
