@@ -2,9 +2,11 @@
 
 import collections
 import functools
+import os
 
 import pytest
 from bench import make_run
+from profiles import US, Plane, field, space, varint
 
 PERIOD, PERIODS = 1000, 100_000
 END = PERIOD * PERIODS
@@ -102,3 +104,39 @@ def test_a_search_counts_and_reaches_the_last_match(terminal):
     terminal.press("N", "match 100,000/100,000", "346 ps")
     terminal.press("Escape & ^a$ Enter", "─ a ─", without=["match"])
     terminal.press("G", "─ a ─", "296 ps")
+
+
+def python_thread():
+    """Calls with no stats, among them ops that end late, steps and allocations; and one call out of order."""
+    plane, events = Plane("/host:CPU"), []
+    for i in range(4000):
+        at = i * 100 * US
+        events.append(plane.event("train", at, 90 * US, step_num=i, _r=1))
+        events += [plane.event(f"call{j}", at + j * US, (80 - 2 * j) * US) for j in range(1, 20)]
+        link = {"hlo_op": "dot", "hlo_module": "jit_f", "_pt": 0, "_p": i}
+        events.append(plane.event("dot", at + 30 * US, US, **link))
+        events.append(plane.event("end: dot", at + (30 + i % 3) * US, 0, _ct=0, _c=i))
+        used = {"allocator_name": "cpu", "bytes_allocated": i % 1000}
+        events.append(plane.event("MemoryAllocation", at + 40 * US, 0, **used))
+    return space(plane.line("python", [*events, plane.event("late", 5 * US, 0)]))
+
+
+def test_a_line_read_by_two_threads_is_the_same(xpview):
+    path = xpview.write(python_thread())
+    for report in ("events", "allocators", "overview"):
+        one, two = (xpview.run("report", report, path, "--threads", count) for count in "12")
+        assert one == two
+    assert dict(xpview.columns("stats", path, "name count", "--threads", "2"))["call19"] == 4000
+
+
+def test_an_allocation_is_found_over_4_gib_into_its_line(xpview):
+    plane, gap = Plane("/host:CPU"), 2**32
+    event = plane.event("MemoryAllocation", US, 0, allocator_name="cpu", bytes_allocated=777)
+    line_head, line_tail = field(2, "python") + b"\x7a" + varint(gap), field(4, event)
+    plane_head = b"\x1a" + varint(len(line_head) + gap + len(line_tail)) + line_head
+    plane_tail = line_tail + plane.encode()
+    with open(xpview.directory / "sparse.xplane.pb", "wb") as file:
+        file.write(b"\x0a" + varint(len(plane_head) + gap + len(plane_tail)) + plane_head)
+        file.seek(gap, os.SEEK_CUR)
+        file.write(plane_tail)
+    assert xpview.columns("allocators", "sparse.xplane.pb", "peak_bytes") == [(777,)]

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from bare_pty import Pty
 from conftest import CAPTURES, HAS_ASAN, REPORTS, XPVIEW
-from profiles import allocating_run, gpu_run, planned_module, pod_host, tpu_run
+from profiles import Plane, allocating_run, gpu_run, planned_module, pod_host, space, tpu_run
 from test_pytorch import gpu_trace
 
 ROUNDS = int(os.environ.get("XPVIEW_RANDOM_ROUNDS", "1"))
@@ -72,3 +72,25 @@ def test_damage_gives_a_report_or_one_line(xpview, name):
         statuses.add(done.returncode)
     # A trace keeps its sound events, so few kinds of damage refuse it.
     assert statuses - {1} == {0} if name.startswith("pytorch") else statuses == {0, 1}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_overviews_peak_is_that_of_all_snapshots(xpview, seed):
+    """Many reach the peak, out of order and on two threads, and each tells another capacity."""
+    chance, plane = random.Random(seed), Plane("/host:CPU")
+    capacities = iter(chance.sample(range(100, 999), 60))
+
+    def snapshot():
+        heap, stack = chance.choice([10, 20]), chance.choice([0, 10])
+        stats = {"bytes_allocated": heap, "bytes_reserved": stack}
+        stats["bytes_available"] = next(capacities) - heap - stack
+        name = "MemoryAllocation" if chance.randrange(8) < seed else "MemoryDeallocation"
+        return plane.event(name, chance.randrange(9), 0, allocator_name="cpu", **stats)
+
+    for name in "ab":
+        plane.line(name, [snapshot() for _ in range(30)])
+    data = space(plane)
+    [(peak, capacity)] = xpview.columns("allocators", data, "peak_bytes capacity_bytes")
+    assert f"{peak} B of {capacity} B in use" in xpview.run(
+        "report", "overview", xpview.write(data)
+    )

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from profiles import MS, US, field, message, tpu_run
+from profiles import MS, US, allocating_run, field, message, tpu_run
 
 
 def table(rows, **headlines):
@@ -162,6 +162,10 @@ def test_a_memory_viewer_result_and_a_memory_profile(xpview):
         ("dense", 200),
         ("(not listed)", 100),
     ]
+    assert "1,000 snapshots" in xpview.run("report", "diagnostics", path)
+    xpview.write(allocating_run(), "h.xplane.pb")
+    assert xpview.columns("allocators", ".", "peak_bytes") == [(1700,)]
+    assert "1,000 snapshots" not in xpview.run("report", "diagnostics", ".")
 
 
 def test_hlo_as_json(xpview):

@@ -122,6 +122,24 @@ def test_frames_wait_for_a_slow_link_and_never_clear_the_screen(pty):
     assert b"\x1b[2J" not in stalled + caught_up
 
 
+@pytest.mark.parametrize("pane", "23")
+def test_without_the_details_a_move_sends_under_300_bytes(pty, pane):
+    pty.set_size(200, 50)
+    pty.process.send_signal(signal.SIGWINCH)
+    os.write(pty.master, f"{pane}Djk".encode())
+    pty.read(quiet=1)
+    sizes = [len(pty.press(key)) for key in ("llhhjjkk" if pane == "2" else "jjkk")]
+    assert all(30 < size < 300 for size in sizes), sizes
+
+
+def test_the_details_can_be_hidden_in_every_pane(terminal):
+    terminal.open(tpu_run(), ready="─ fusion.1 ─")
+    terminal.press("D", "Details hidden", "─ fusion.1  ", without=["category"])
+    terminal.press("3 *", "fusion.1", without=["─ fusion.1", "bound"])
+    terminal.press("D", "─ fusion.1 ─", "bound")
+    terminal.press("2", "─ fusion.1 ─", "category")
+
+
 def test_the_selection_is_sent_as_osc_52(pty):
     os.write(pty.master, b"y")
     assert b"\x1b]52;c;" + base64.b64encode(b"fusion.1") + b"\a" in pty.read()

@@ -223,9 +223,7 @@ struct spans exposed_collectives(const struct host *host, const struct process *
     struct device_time time = sweep_device(host, process, false);
     struct arena scratch = {0};
 
-    spans_settle(&time.parts[STEP_COMPUTE]);
-    spans_settle(&time.parts[STEP_COLLECTIVE]);
-    spans_subtract(&time.parts[STEP_COLLECTIVE], &time.parts[STEP_COMPUTE]);
+    keep_exposed(&time);
 
     struct spans exposed = time.parts[STEP_COLLECTIVE];
 

@@ -70,7 +70,7 @@ void sieve_set(struct sieve *sieve, const struct host *host, const struct track 
 
         passes[i] = (!by_program || filter_matches(programs, program)) && label_matches(matcher, host, label);
     }
-    sieve->label_passes = passes;
+    sieve->label_passes = memchr(passes, false, track->label_count) ? passes : NULL;
 }
 
 bool sieve_passes_arguments(const struct sieve *sieve, const struct track *track, struct event_ref ref)

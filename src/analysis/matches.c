@@ -125,13 +125,9 @@ static void list_track(struct finder *finder, struct run_track at)
     sieve_set(&finder->searched, host, track, &finder->matcher, &finder->program, request->arena);
     if (passes_none(&finder->searched, track) || (!named && passes_none(&finder->filtered, track)))
         return;
-    struct sieve searched = finder->searched;
-
-    if (searched.label_passes && !memchr(searched.label_passes, false, track->label_count))
-        searched.label_passes = NULL;
     matches.lanes = arena_new(request->arena, struct lane_matches, track->shown_lanes);
     for (uint32_t lane = 0; lane < track->shown_lanes; lane++)
-        list_lane(finder, (struct piece){track, searched, named ? (struct sieve){0} : finder->filtered, lane, 0,
+        list_lane(finder, (struct piece){track, finder->searched, named ? (struct sieve){0} : finder->filtered, lane, 0,
                                          &matches.lanes[lane]});
     vec_push(&finder->found, matches);
 }

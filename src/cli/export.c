@@ -81,10 +81,9 @@ static bool write_checked(const struct kind *kind, struct request *request, cons
                           struct error *err)
 {
     bool ok = kind->write(request, host, out, err);
+    bool is_intact = !host || !kind->needs_events || source_is_intact(&host->source);
 
-    if (host && kind->needs_events)
-        source_is_intact(&host->source);
-    return run_check_files(request->run, err) && ok;
+    return run_check_files(request->run, err) && is_intact && ok;
 }
 
 /* Under another name until it is whole. A pipe or a device has no such name. */

@@ -109,11 +109,17 @@ struct app {
     struct focus focus;
 
     char message[1024];
-    bool message_warns, quit;
+    bool message_warns, hides_details, quit;
     int job_pipe[2], jobs_running, quiet_jobs;
     int64_t job_started_at;
     struct arena arena;
 };
+
+/* The lines under a pane that describe its selection. */
+static inline struct rect take_details(const struct app *app, struct rect *area, int height)
+{
+    return take_bottom(area, app->hides_details ? 0 : height);
+}
 
 /* Shown at the bottom until the next key. */
 __attribute__((format(printf, 2, 3))) void app_say(struct app *app, const char *format, ...);

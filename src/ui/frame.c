@@ -117,6 +117,16 @@ static void draw_hint(struct pen *pen, const char *hint, size_t length)
     pen->x++;
 }
 
+static void draw_hint_right(struct pen *pen, const char *hint)
+{
+    struct pen right = {pen->y, pen->end - (int)strlen(hint) - 1, pen->end};
+
+    if (right.x < pen->x)
+        return;
+    pen->end = right.x;
+    draw_hint(&right, hint, strlen(hint));
+}
+
 static void draw_hints(struct app *app, struct pen pen, struct arena *scratch)
 {
     const struct list *list = app->pane->list;
@@ -134,12 +144,12 @@ static void draw_hints(struct app *app, struct pen pen, struct arena *scratch)
     }
     pen_right(&pen, STYLE_DIM, " help ");
     pen_right(&pen, STYLE_ACCENT, " ?");
-    if (next) {
-        next = arena_printf(scratch, "Enter %s", next);
-        draw_hint(&pen, next, strlen(next));
-    }
+    pen.end--;
+    /* These two come and go with the cursor. On the right, they do not push the others about. */
+    if (next)
+        draw_hint_right(&pen, arena_printf(scratch, "Enter %s", next));
     if (app->trail.count)
-        draw_hint(&pen, "Bksp back", strlen("Bksp back"));
+        draw_hint_right(&pen, "Bksp back");
     for (size_t i = 0; i < COUNT(keymaps); i++)
         for (size_t j = 0; keymaps[i] && j < keymaps[i]->count; j++)
             if (keymaps[i]->bindings[j].hint)

@@ -87,6 +87,12 @@ static void toggle_mouse(struct app *app, void *self, int argument)
             terminal_toggle_mouse() ? "Mouse on: click to select, and turn the wheel to zoom or scroll" : "Mouse off");
 }
 
+static void toggle_details(struct app *app, void *self, int argument)
+{
+    app->hides_details = !app->hides_details;
+    app_say(app, app->hides_details ? "Details hidden; D shows them again" : "Details shown");
+}
+
 static void redraw(struct app *app, void *self, int argument)
 {
     clearok(curscr, true);
@@ -125,6 +131,7 @@ static const struct binding bindings[] = {
     {{'c'},              trail_follow,    LEAD_SOURCE,     "Go to its line of code", NULL},
     {{'b'},              trail_follow,    LEAD_BUFFERS,    "Go to its buffers", NULL},
     {{'v'},              show_details,    0,               "View all details of the selection", "v details"},
+    {{'D'},              toggle_details,  0,               "Hide or show the details under the pane", NULL},
     {{'y'},              share_copy,      0,               "Send the selection's name to the clipboard", NULL},
     {{'Y'},              share_command,   0,               "Show the command that reopens this view", NULL},
     {{'W'},              share_save,      0,               "Write the table to a CSV file", NULL},

@@ -3,7 +3,7 @@
 
 #include "ui/list.h"
 
-enum { GAP = 2, MEASURED_ROWS = 2000, USUAL_TEXT = 24, SHARE_DIGITS = 5, WIDE = 100 };
+enum { GAP = 2, MEASURED_ROWS = 2000, USUAL_TEXT = 24, SHARE_DIGITS = 5, WIDE = 100, WIDEST_HIGHLIGHT = 56 };
 
 static int indent_of(const struct list *list, size_t row, int name_width)
 {
@@ -174,23 +174,37 @@ static void draw_path(struct pen *pen, int style, int width, const char *path)
     pen_text_end(&field, style, path);
 }
 
+/* On a wide screen only the first columns are lit, or each move would send two long rows again. */
+static int highlight_width(const struct list *list, int width)
+{
+    int lit = 0;
+
+    if (width < WIDE)
+        return width;
+    for (size_t i = 0; i < list->table->column_count; i++) {
+        if (lit && list->widths[i] && lit + list->widths[i] + GAP > WIDEST_HIGHLIGHT)
+            break;
+        lit += list->widths[i] ? list->widths[i] + GAP : 0;
+    }
+    return MIN(lit, WIDEST_HIGHLIGHT);
+}
+
 static void draw_row(const struct list *list, struct pen pen, size_t visible, int width)
 {
     static const int bar_styles[] = {STYLE_BLUE, STYLE_GREEN, STYLE_ORANGE};
-    int style = visible == list->at ? STYLE_SELECTED : STYLE_PLAIN;
     struct row_buffer buffer;
     struct formatted text;
     const void *row = table_row(list->table, list_row_at(list, visible), &buffer);
-    struct pen background = pen;
+    struct pen lit = {pen.y, pen.x, pen.x + (visible == list->at ? highlight_width(list, width) : 0)};
     size_t bars = 0;
 
-    if (style == STYLE_SELECTED)
-        pen_fill(&background, style, " ");
+    pen_fill(&lit, STYLE_SELECTED, " ");
     pen.x++;
     for (size_t i = 0; i < list->table->column_count; i++) {
         const struct column *column = &list->table->columns[i];
         struct cell cell = column_cell(column, row);
         int bar = bar_width(list, i, width), cells = bar ? SHARE_DIGITS : list->widths[i];
+        int style = pen.x < lit.end ? STYLE_SELECTED : STYLE_PLAIN;
         bool too_high = column->unit == UNIT_SHARE && cell.real > 1.0005;
         int look = style == STYLE_SELECTED                    ? style
                    : too_high                                 ? STYLE_WARNING

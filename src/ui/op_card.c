@@ -150,6 +150,14 @@ const struct op_spread *op_spread_of(struct app *app, struct slot *slot, const s
     return slot_is_current(slot) ? spread : NULL;
 }
 
+void op_await_spread(struct card *card)
+{
+    const int time_width = (int)strlen("123 ms");
+
+    card_printf(card, "spread", "%*s", time_width + 1 + SPREAD_BINS + 1 + time_width, "");
+    card_printf(card, "median", "%*s", time_width, "");
+}
+
 void op_describe_spread(struct card *card, const struct op_spread *spread)
 {
     struct builder bars = {0};

@@ -22,5 +22,7 @@ void op_describe(struct card *card, const struct op *op, bool whole);
 
 /* NULL until a job has found it. A NULL op frees the slot. */
 const struct op_spread *op_spread_of(struct app *app, struct slot *slot, const struct op *op);
+/* Keeps its room while it is computed, so that the rest of the card does not jump. */
+void op_await_spread(struct card *card);
 void op_describe_spread(struct card *card, const struct op_spread *spread);
 #endif

@@ -164,7 +164,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
         return;
     }
 
-    struct rect panel = take_bottom(&area, area.height >= 18 ? 2 + area.height / 20 : 0);
+    struct rect panel = take_details(app, &area, area.height >= 18 ? 2 + area.height / 20 : 0);
     struct series_plot plot = {window_of(self),
                                0,
                                (double)allocator->peak_bytes,

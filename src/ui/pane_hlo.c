@@ -155,7 +155,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
     struct card card = {0};
 
     if (program) {
-        struct rect panel = take_bottom(&area, area.height >= 12 ? 3 + area.height / 24 : 0);
+        struct rect panel = take_details(app, &area, area.height >= 12 ? 3 + area.height / 24 : 0);
         struct pen pen = pen_in(take_top(&area, 1), 0);
 
         pen_printf(&pen, STYLE_STRONG, " %s", program->is.program->name);

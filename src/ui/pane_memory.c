@@ -270,7 +270,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
         return;
     }
     struct heap_plot plot = {self->heap, self->place.view, self->matching, list_selected_row(&self->list)};
-    struct rect panel = take_bottom(&area, area.height >= 18 ? 2 + area.height / 20 : 0);
+    struct rect panel = take_details(app, &area, area.height >= 18 ? 2 + area.height / 20 : 0);
     draw_heading(self, pen_in(take_top(&area, 1), 0));
     self->plot_area = heap_plot_draw(&plot, take_top(&area, self->heap->point_count ? area.height / 2 : 0));
     draw_rule(take_top(&area, 1), cursor_title(self, &card.arena));

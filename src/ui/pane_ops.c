@@ -88,6 +88,9 @@ static void describe_node(const struct ops_pane *self, struct card *card, const 
     if (node->occurrences > 0)
         card_printf(card, "runs", "%s %s %s%s", format_count(node->occurrences).text, glyph("×", "x"),
                     format_time(node->time_ps / node->occurrences).text, encloses ? " of its own" : "");
+    if (!whole && !self->spread && node->kind == NODE_OP && node->occurrences > 1 &&
+        slot_is_working(&self->spread_slot))
+        op_await_spread(card);
     op_describe_spread(card, self->spread);
     if (encloses)
         card_add(card, "with the ops inside it", format_time(node->row->total_ps).text);
@@ -144,7 +147,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
     struct card card = {0};
 
     if (node) {
-        struct rect panel = take_bottom(&area, area.height >= 14 ? 5 + area.height / 14 : 0);
+        struct rect panel = take_details(app, &area, area.height >= 14 ? 5 + area.height / 14 : 0);
 
         draw_heading(app, table, pen_in(take_top(&area, 1), 0));
 

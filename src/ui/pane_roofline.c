@@ -37,7 +37,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
     struct card card = {0};
 
     if (point) {
-        struct rect panel = take_bottom(&area, area.height >= 20 ? 3 + area.height / 24 : 0);
+        struct rect panel = take_details(app, &area, area.height >= 20 ? 3 + area.height / 24 : 0);
 
         roofline_plot_draw(pane->list->table->result, point, take_top(&area, area.height * 2 / 3));
         describe_point(&card, point, false);

@@ -107,7 +107,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
 {
     const struct table_look *look = ((struct table_pane *)pane)->look;
     bool has_rows = list_length(pane->list);
-    struct rect panel = take_bottom(&area, has_rows && area.height >= 12 ? 3 + area.height / 12 : 0);
+    struct rect panel = take_details(app, &area, has_rows && area.height >= 12 ? 3 + area.height / 12 : 0);
     struct card card = {0};
 
     if (has_rows && pane->list->table->headline)
@@ -120,7 +120,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
                     ? area.height - 2 - (int)MIN(list_length(pane->list), (size_t)area.height / 2)
                     : 0;
 
-    if (spare > 0)
+    if (spare > 0 && !app->hides_details)
         panel = (struct rect){take_bottom(&area, spare).y, panel.x, panel.height + spare, panel.width};
     list_draw(pane->list, area);
     list_describe(pane->list, &card);

@@ -66,6 +66,7 @@ static void update(struct app *app, struct pane *pane)
 {
     struct timeline *self = (struct timeline *)pane;
 
+    self->are_details_folded = app->hides_details;
     update_filter(app, self);
     timeline_list_rows(app, self);
     if (!self->place.length_ps)

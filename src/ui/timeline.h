@@ -52,7 +52,7 @@ struct timeline {
     struct slot builder, filter_slot, search_slot, range_slot, flow_slot, gap_slot;
     const struct matches *filtered, *found;
     const struct range_summary *range;
-    bool is_filtered, fits_match, is_drawn_unfinished;
+    bool are_details_folded, is_filtered, fits_match, is_drawn_unfinished;
 
     const struct step_table *steps; /* NULL until they are found */
     bool marking;
@@ -127,7 +127,7 @@ void timeline_list_rows(struct app *app, struct timeline *self);
 void timeline_build_visible(struct app *app, struct timeline *self);
 
 /* timeline_view.c */
-struct timeline_layout timeline_layout(void);
+struct timeline_layout timeline_layout(const struct timeline *self);
 int64_t timeline_column_ps(const struct timeline *self);
 int timeline_column_of(const struct timeline *self, int64_t at_ps);
 struct range timeline_window(const struct timeline *self);

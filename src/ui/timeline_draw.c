@@ -4,7 +4,7 @@
 #include "ui/step_plot.h"
 #include "ui/timeline.h"
 
-enum { CLOSEST_TICKS = 10, LONGEST_PLAIN_TICK = 8 };
+enum { CLOSEST_TICKS = 10, LONGEST_PLAIN_TICK = 8, SELECTED_NAME_CELLS = 12 };
 
 static int64_t tick_spacing(int64_t least_ps)
 {
@@ -101,7 +101,7 @@ static void draw_process_name(const struct app *app, const struct timeline *self
     if (row->track && is_device(process) && pen.end - pen.x > 12) {
         double busy = row_busy_share(row, timeline_window(self));
 
-        pen_right(&pen, style == STYLE_SELECTED ? style : STYLE_DIM, format_share(busy).text);
+        pen_right(&pen, STYLE_DIM, format_share(busy).text);
         pen.end--;
     }
     pen_printf(&pen, style, "%s %s", fold_mark(row), process_title(row));
@@ -134,7 +134,7 @@ static void draw_name(const struct app *app, const struct timeline *self, const 
     bool selected = row == timeline_row(self), derived = row->key.at.id.kind != TRACK_STORED;
     int style = selected ? STYLE_SELECTED : row_is_process(row) ? STYLE_STRONG : STYLE_PLAIN;
     int quiet = selected ? style : STYLE_DIM;
-    struct pen background = pen;
+    struct pen background = {pen.y, pen.x, MIN(pen.x + SELECTED_NAME_CELLS, pen.end)};
 
     pen_fill(&background, style, " ");
     if (row_is_process(row)) {
@@ -173,7 +173,7 @@ static void draw_row_or_recall(struct timeline *self, const struct row *row, str
 void timeline_draw(struct app *app, struct pane *pane, struct rect area)
 {
     struct timeline *self = (struct timeline *)pane;
-    struct timeline_layout layout = timeline_layout();
+    struct timeline_layout layout = timeline_layout(self);
 
     self->is_drawn_unfinished = slot_is_working(&self->builder);
     if (!self->rows.count) {

@@ -6,7 +6,7 @@ static void zoom(struct app *app, void *pane, int direction)
     struct timeline *self = pane;
     const struct timeline_place *place = &self->place;
     int64_t before_ps = place->cursor_ps - place->from_ps;
-    int64_t length_ps = direction > 0 ? MAX(place->length_ps / 2, timeline_layout().columns) : 2 * place->length_ps;
+    int64_t length_ps = direction > 0 ? MAX(place->length_ps / 2, timeline_layout(self).columns) : 2 * place->length_ps;
 
     if (direction > 0 && length_ps >= place->length_ps)
         return;
@@ -24,7 +24,7 @@ static void zoom(struct app *app, void *pane, int direction)
 static void pan(struct app *app, void *pane, int direction)
 {
     struct timeline *self = pane;
-    int64_t distance_ps = direction * timeline_column_ps(self) * MAX(timeline_layout().columns / 5, 1);
+    int64_t distance_ps = direction * timeline_column_ps(self) * MAX(timeline_layout(self).columns / 5, 1);
 
     self->place.cursor_ps += distance_ps;
     timeline_set_window(app, self, self->place.from_ps + distance_ps, self->place.length_ps);
@@ -124,7 +124,7 @@ static void step_row(struct app *app, void *pane, int rows)
 
 static void step_page(struct app *app, void *pane, int direction)
 {
-    step_row(app, pane, direction * MAX(timeline_layout().rows.height - 1, 1));
+    step_row(app, pane, direction * MAX(timeline_layout(pane).rows.height - 1, 1));
 }
 
 static void step_track(struct app *app, void *pane, int direction)
@@ -230,7 +230,7 @@ static void show_statistics(struct app *app, void *pane, int argument)
 void timeline_click(struct app *app, struct pane *pane, int y, int x)
 {
     struct timeline *self = (struct timeline *)pane;
-    struct timeline_layout layout = timeline_layout();
+    struct timeline_layout layout = timeline_layout(self);
     const struct row *row =
         y >= layout.rows.y && y < layout.panel.y ? timeline_row_on(self, (size_t)(y - layout.rows.y)) : NULL;
 

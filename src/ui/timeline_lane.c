@@ -5,7 +5,7 @@
 #include "ui/timeline.h"
 
 /* A cell looks full only if less than this part of it is idle. */
-enum { FULL_WITHIN = 32, SHORTEST_STUB = 5 };
+enum { FULL_WITHIN = 32, SHORTEST_STUB = 5, WIDEST_CURSOR = 24 };
 
 struct strip {
     const struct timeline *timeline;
@@ -82,19 +82,21 @@ static void draw_event(const struct strip *strip, uint32_t event, int first, int
     const struct label *label = label_of(strip, event);
     const char *name = label->name;
     bool began_earlier = lane_start(strip->lane, event) < strip->from_ps - strip->width_ps;
-    int style = event == strip->selected                                  ? STYLE_CURSOR
-                : any_match(strip, event, 1)                              ? STYLE_MATCH
-                : strip->timeline->found && strip->timeline->found->count ? STYLE_MUTED
-                                                                          : STYLE_EVENT + colour_of(strip, event);
+    int own_style = any_match(strip, event, 1)                                ? STYLE_MATCH
+                    : strip->timeline->found && strip->timeline->found->count ? STYLE_MUTED
+                                                                              : STYLE_EVENT + colour_of(strip, event);
+    int style = event == strip->selected ? STYLE_CURSOR : own_style;
+    /* Of a wide block the cursor takes only the name, or each move would send whole rows again. */
+    bool is_wide = draw_has_colour() && *name && end - first > MAX(text_width(name) + 1, WIDEST_CURSOR);
 
-    pen_text(&pen, style, began_earlier ? glyph("‹", "<") : glyph("▏", "|"));
+    pen_text(&pen, is_wide ? own_style : style, began_earlier ? glyph("‹", "<") : glyph("▏", "|"));
     /* Of "train 12" the number says more. A stub of a name says nothing, and a row of them is noise. */
     if (text_width(name) >= end - first && (label->flags & LABEL_STEP_MARKER) && strrchr(name, ' '))
         name = strrchr(name, ' ') + 1;
     if (end - first > SHORTEST_STUB || text_width(name) < end - first)
         pen_text(&pen, style, name);
     /* Without colour the selected event is not filled, and only this shows how far it goes. */
-    pen_fill(&pen, style, event == strip->selected && !draw_has_colour() ? "_" : " ");
+    pen_fill(&pen, is_wide ? own_style : style, event == strip->selected && !draw_has_colour() ? "_" : " ");
 }
 
 static void draw_summary(const struct strip *strip, int column)

@@ -8,6 +8,8 @@
 #include "ui/op_card.h"
 #include "ui/timeline.h"
 
+enum { LONGEST_FOLDED_NAME = 48 };
+
 static const void *summarise_range(struct request *request, const void *input, size_t size, struct error *err)
 {
     struct range_summary *summary = arena_new(request->arena, struct range_summary, 1);
@@ -226,6 +228,12 @@ void timeline_draw_panel(struct app *app, struct timeline *self, struct rect are
         describe_event(self, row, false, &card);
     else
         describe_row(self, row, &card);
+    if (self->are_details_folded && !self->marking && card.entries.count) {
+        char name[4 * LONGEST_FOLDED_NAME];
+
+        text_fit(name, sizeof name, card.title, LONGEST_FOLDED_NAME);
+        card.title = arena_printf(&card.arena, "%s  %s", name, card.entries.items->value);
+    }
     draw_rule(take_top(&area, 1), card.title);
     if (!self->marking && draw_event_usage(app, self, area))
         take_top(&area, OP_WORKING_LINES);

@@ -276,7 +276,7 @@ static void scroll_to_selection(struct timeline *self, size_t height)
 void timeline_build_visible(struct app *app, struct timeline *self)
 {
     const struct row *selected = timeline_row(self);
-    size_t height = (size_t)timeline_layout().rows.height;
+    size_t height = (size_t)timeline_layout(self).rows.height;
     struct query query = query_default();
     VEC(struct run_track) missing = {0};
 

@@ -4,14 +4,16 @@
 /* The last event may run this many times longer than all that came before it, and still be in the first view. */
 enum { LONGEST_TAIL = 20, FEWEST_EVENTS_TO_JUDGE = 8 };
 
-struct timeline_layout timeline_layout(void)
+struct timeline_layout timeline_layout(const struct timeline *self)
 {
     struct rect area = {1, 0, MAX(LINES - 2, 0), COLS};
     struct timeline_layout layout = {.names = MIN(CLAMP(COLS / 6, 18, 30), COLS / 3)};
 
     layout.strip = take_top(&area, area.height >= 12);
     layout.ruler = take_top(&area, 1);
-    layout.panel = take_bottom(&area, area.height >= 12 ? 3 + area.height / 11 : 0);
+    layout.panel = take_bottom(&area, self->are_details_folded ? area.height > 1
+                                      : area.height >= 12      ? 3 + area.height / 11
+                                                               : 0);
     layout.rows = area;
     layout.columns = MAX(COLS - layout.names, 1);
     return layout;
@@ -19,7 +21,7 @@ struct timeline_layout timeline_layout(void)
 
 int64_t timeline_column_ps(const struct timeline *self)
 {
-    int columns = timeline_layout().columns;
+    int columns = timeline_layout(self).columns;
 
     return MAX((self->place.length_ps + columns - 1) / columns, 1);
 }
@@ -29,19 +31,19 @@ int timeline_column_of(const struct timeline *self, int64_t at_ps)
 {
     if (at_ps < self->place.from_ps)
         return -1;
-    return (int)MIN((at_ps - self->place.from_ps) / timeline_column_ps(self), timeline_layout().columns);
+    return (int)MIN((at_ps - self->place.from_ps) / timeline_column_ps(self), timeline_layout(self).columns);
 }
 
 struct range timeline_window(const struct timeline *self)
 {
     return (struct range){self->place.from_ps,
-                          self->place.from_ps + timeline_column_ps(self) * timeline_layout().columns};
+                          self->place.from_ps + timeline_column_ps(self) * timeline_layout(self).columns};
 }
 
 void timeline_set_window(const struct app *app, struct timeline *self, int64_t from_ps, int64_t length_ps)
 {
     struct range all = app->run->span.from_ps <= app->run->span.until_ps ? app->run->span : (struct range){0, 0};
-    int columns = timeline_layout().columns;
+    int columns = timeline_layout(self).columns;
     int64_t longest = MAX(range_length(all) + 1, columns);
 
     self->place.length_ps = CLAMP(length_ps, columns, longest);
@@ -52,7 +54,7 @@ void timeline_set_window(const struct app *app, struct timeline *self, int64_t f
 
 void timeline_fit(const struct app *app, struct timeline *self, struct range range)
 {
-    int64_t length_ps = MAX(range_length(range) + range_length(range) / 16, timeline_layout().columns);
+    int64_t length_ps = MAX(range_length(range) + range_length(range) / 16, timeline_layout(self).columns);
 
     timeline_set_window(app, self, range.from_ps - (length_ps - range_length(range)) / 2, length_ps);
 }

@@ -50,6 +50,7 @@ class Bench(Verdicts):
         "scaling",
         "keys",
         "scopes",
+        "moves",
         "terminal",
         "extremes",
         "cold",
@@ -222,25 +223,34 @@ class Bench(Verdicts):
             )
             self.at_most("  keys meanwhile, the slowest", max(answers) * 1e3, 100, "ms")
 
+    def moves(self) -> None:
+        for title, pane, first, keys in (
+            ("event, zoomed out", "timeline", "0", "l" * 40 + "h" * 40),
+            ("event, zoomed in", "timeline", "0" + "w" * 14, "l" * 20 + "h" * 20),
+            ("row", "timeline", "0" + "w" * 12, "j" * 12 + "k" * 12),
+            ("row of the op tree", "ops", "*", "j" * 20 + "k" * 20),
+        ):
+            for details in ("", "D"):
+                with self.view("one", pane) as viewer:
+                    viewer.at_rest("Framework ops|by_program")
+                    viewer.send(details + first)
+                    viewer.at_rest()
+                    moves = [move for move in map(viewer.move, keys) if not move.scrolled]
+                sizes = [move.bytes for move in moves]
+                texts = [len("".join(move.new_details).encode()) for move in moves]
+                places = [len(move.new_details) for move in moves]
+                figures = f"median {statistics.median(sizes):.0f} B, most {max(sizes)}, under 300"
+                if not details:
+                    figures += f"; new text {statistics.median(texts):.0f} B, most {max(texts)}"
+                    figures += f", in {statistics.median(places):.0f} places"
+                name = "  with the details hidden" if details else f"Move to the next {title}"
+                self.judge(name, figures, max(sizes) < 300)
+
     def terminal(self) -> None:
         with self.view("one") as viewer:
             viewer.at_rest("Framework ops")
             zooms = [viewer.key(key)[1] for key in "w" * 24 + "s" * 24 + "w" * 12]
-            viewer.key("0")
-            moves = [viewer.key(key)[1] for key in "l" * 40 + "h" * 40]
-            viewer.key("w" * 12)
-            rows = [viewer.key(key)[1] for key in "j" * 12 + "k" * 12]
-            viewer.key("0" + "k" * 30 + "jjj" + "w" * 14)
-            unlike = [viewer.key(key)[1] for key in "l" * 20 + "h" * 20]
             self.at_most("Bytes of a zoom, the most", max(zooms), 32_000, "B")
-            self.at_most(
-                "Bytes of a move to the next event, the median", statistics.median(moves), 300, "B"
-            )
-            self.at_most("  the most", max(moves), 300, "B")
-            self.at_most(
-                "  zoomed in to single ops, the median", statistics.median(unlike), 300, "B"
-            )
-            self.at_most("  to the next row, the median", statistics.median(rows), 300, "B")
             viewer.send("\x0c")
             viewer.at_rest()
             before = viewer.wake_ups()

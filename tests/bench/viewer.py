@@ -1,5 +1,6 @@
 """xpview on a pty, with this as its terminal."""
 
+import difflib
 import fcntl
 import heapq
 import os
@@ -12,11 +13,12 @@ import sys
 import termios
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 import pyte
 from measure import Cost, peak_mib
 
-ROWS, COLUMNS = 50, 200
+ROWS, COLUMNS, DETAILS = 50, 200, 9
 FRAME_END, FRAME_ANSWER = b"\x1b[5n", b"\x1b[0n"
 
 
@@ -37,6 +39,12 @@ class Screen(pyte.Screen):
 
 
 pyte.Stream.csi.update(S="scroll_up", T="scroll_down")
+
+
+class Move(NamedTuple):
+    bytes: int
+    new_details: list[str]  # what is left when the old details are shifted to fit best
+    scrolled: bool
 
 
 class Viewer:
@@ -101,6 +109,22 @@ class Viewer:
         self.send(key)
         arrived, data = self.frame(30) or sys.exit(f"no frame after {key!r}")
         return arrived - self.sent, len(data) + len(FRAME_END)
+
+    def move(self, key: str) -> Move:
+        """Follows an at_rest(), or another move."""
+        before = self.screen.display
+        self.send(key)
+        frames = [data for _, data in iter(lambda: self.frame(0.2), None)]
+        for data in frames:
+            self.stream.feed(data)
+        after = self.screen.display
+        old, new = (" ".join(" ".join(lines[-DETAILS:]).split()) for lines in (before, after))
+        edits = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+        return Move(
+            sum(len(data) + len(FRAME_END) for data in frames),
+            [new[start:end] for kind, _, _, start, end in edits if kind in ("insert", "replace")],
+            sum(a != b for a, b in zip(before[3:-DETAILS], after[3:-DETAILS], strict=True)) > 3,
+        )
 
     def wake_ups(self) -> int:
         threads = pathlib.Path(f"/proc/{self.process.pid}/task").glob("*/status")
