@@ -107,7 +107,7 @@ def test_a_search_counts_and_reaches_the_last_match(terminal):
 
 
 def python_thread():
-    """Calls with no stats, among them ops that end late, steps and allocations; and one call out of order."""
+    """Calls with no stats, among steps, ops and allocations; and one call out of order."""
     plane, events = Plane("/host:CPU"), []
     for i in range(4000):
         at = i * 100 * US

@@ -119,7 +119,7 @@ static void draw_hint(struct pen *pen, const char *hint, size_t length)
 
 static void draw_hint_right(struct pen *pen, const char *hint)
 {
-    struct pen right = {pen->y, pen->end - (int)strlen(hint) - 1, pen->end};
+    struct pen right = {pen->y, pen->end - (int)strlen(hint) - 2, pen->end};
 
     if (right.x < pen->x)
         return;
@@ -144,7 +144,6 @@ static void draw_hints(struct app *app, struct pen pen, struct arena *scratch)
     }
     pen_right(&pen, STYLE_DIM, " help ");
     pen_right(&pen, STYLE_ACCENT, " ?");
-    pen.end--;
     /* These two come and go with the cursor. On the right, they do not push the others about. */
     if (next)
         draw_hint_right(&pen, arena_printf(scratch, "Enter %s", next));
