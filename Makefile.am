@@ -133,6 +133,18 @@ FUZZ_JOBS = $$(nproc)
 fuzz: all
 	$(srcdir)/tests/fuzz/run.sh $(srcdir) $(FUZZ_SECONDS) $(FUZZ_JOBS) $(FUZZ_PARSERS)
 
+SANITIZE_ADDRESS = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+check-address:
+	$(MKDIR_P) sanitized && cd sanitized && \
+		$(abs_top_srcdir)/configure --quiet --enable-werror CFLAGS='-O1 -g1 $(SANITIZE_ADDRESS)' && \
+		LSAN_OPTIONS=suppressions=$(abs_top_srcdir)/tests/leaks.supp:print_suppressions=0 \
+		ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 $(MAKE) check
+
+# The viewer quits without waiting for its jobs, so their threads are never joined.
+check-threads:
+	$(MKDIR_P) races && cd races && $(abs_top_srcdir)/configure --quiet CFLAGS='-O1 -g1 -fsanitize=thread' && \
+		TSAN_OPTIONS=halt_on_error=1:report_thread_leaks=0 $(MAKE) check
+
 check-local: xpview $(check_PROGRAMS)
 	@status=0; for test in $(UNIT_TESTS); do ./$$test || status=1; done; \
 	XPVIEW=$(abs_builddir)/xpview $(PYTEST) -q -n 3 -p no:cacheprovider $(srcdir)/tests && exit $$status
@@ -161,7 +173,7 @@ screenshots: all
 		--keys 'SHOT 2 } } } } } j SHOT X 3 p lay Enter * SHOT 4 SHOT 5 * SHOT 6 roo Enter' \
 		$(srcdir)/doc/screenshot.png ./xpview --demo
 
-.PHONY: coverage sources fuzz bench compare-costs screenshots
+.PHONY: check-address check-threads coverage sources fuzz bench compare-costs screenshots
 
 EXTRA_DIST = $(PROTOS) CONTRIBUTING.md LICENSE bootstrap ruff.toml
 

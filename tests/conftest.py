@@ -10,7 +10,7 @@ from terminal import Terminal
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 XPVIEW = str(pathlib.Path(os.environ.get("XPVIEW", ROOT / "build/xpview")).resolve())
 PROGRAM = pathlib.Path(XPVIEW).read_bytes()
-IS_SANITIZED, HAS_ASAN = b"san_init" in PROGRAM, b"__asan_init" in PROGRAM
+IS_SANITIZED = b"san_init" in PROGRAM
 CAPTURES = ROOT / "tests/captures"
 LISTING = subprocess.check_output([XPVIEW, "report", "--list"], text=True)
 REPORTS = [line.split()[0] for line in LISTING.splitlines()]

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from bare_pty import Pty
-from conftest import CAPTURES, HAS_ASAN, REPORTS, XPVIEW
+from conftest import CAPTURES, REPORTS, XPVIEW
 from profiles import Plane, allocating_run, gpu_run, planned_module, pod_host, space, tpu_run
 from test_pytorch import gpu_trace
 
@@ -23,7 +23,7 @@ PROFILES["pytorch-gpu"] = gpu_trace()
 PROFILES["summary"] = (CAPTURES / "version-1/worker-1.summary.pb").read_bytes()
 
 WALKS = [*PROFILES, "--demo", str(CAPTURES / "jax-straggler")]
-KEYS_A_WALK = ROUNDS * (100_000 if HAS_ASAN else 10_000) // len(WALKS)
+KEYS_A_WALK = ROUNDS * int(os.environ.get("XPVIEW_RANDOM_KEYS", "10000")) // len(WALKS)
 DOWN, ESCAPE = "\x1bOB", "\x1b\x0c"
 PANES = [f"{ESCAPE}{ESCAPE}6{name}\r" for name in REPORTS]
 
@@ -85,7 +85,8 @@ def test_the_overviews_peak_is_that_of_all_snapshots(xpview, seed):
         stats = {"bytes_allocated": heap, "bytes_reserved": stack}
         stats["bytes_available"] = next(capacities) - heap - stack
         name = "MemoryAllocation" if chance.randrange(8) < seed else "MemoryDeallocation"
-        return plane.event(name, chance.randrange(9), 0, allocator_name="cpu", **stats)
+        stats |= chance.choice([{"allocator_name": "0"}, {"device_ordinal": 0}])
+        return plane.event(name, chance.randrange(4), 0, **stats)
 
     for name in "ab":
         plane.line(name, [snapshot() for _ in range(30)])

@@ -132,7 +132,7 @@ def test_without_the_details_a_move_sends_under_300_bytes(pty, pane):
     assert all(30 < size < 300 for size in sizes), sizes
 
 
-def test_the_details_can_be_hidden_in_every_pane(terminal):
+def test_the_details_stay_hidden_from_pane_to_pane(terminal):
     terminal.open(tpu_run(), ready="─ fusion.1 ─")
     terminal.press("D", "Details hidden", "─ fusion.1  ", without=["category"])
     terminal.press("3 *", "fusion.1", without=["─ fusion.1", "bound"])

@@ -9,7 +9,7 @@ struct observer {
     const struct host *host;
     struct classifier classifier;
     struct host_activity *activity;
-    bool *is_ordinary, *is_special, *is_no_input; /* by label, as far as they are met */
+    bool *is_ordinary, *is_special, *is_no_input; /* by label; all false until it is met */
     struct span_pile doing[ACTIVITY_COUNT];
 };
 

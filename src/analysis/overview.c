@@ -39,37 +39,44 @@ void figures_lead_to(struct figures *out, size_t first, const char *pane)
 
 enum preparation { PREPARE_ACTIVITY, PREPARE_STEPS, PREPARE_OPS, PREPARATIONS };
 
+/* A request serves one thread, so the ops get one of their own. */
+struct requests {
+    struct request *for_steps, for_ops;
+};
+
 static void prepare(void *address, size_t what)
 {
-    struct request **requests = address;
-    const struct host *host = requests[0]->run->hosts.items[0];
+    struct requests *requests = address;
 
+    if (is_cancelled(requests->for_ops.progress))
+        return;
     if (what == PREPARE_ACTIVITY) {
-        host_activity(host);
+        host_activity(requests->for_ops.run->hosts.items[0]);
     } else if (what == PREPARE_STEPS) {
-        request_steps(requests[0]);
+        request_steps(requests->for_steps);
     } else {
-        request_ops(requests[1]);
-        programs_in_scope(requests[1]);
+        request_ops(&requests->for_ops);
+        programs_in_scope(&requests->for_ops); /* decodes them, for the planned memory */
     }
 }
 
-/* Many hosts keep the cores busy by themselves. A request serves one thread, so the ops get one of their own. */
 static void prepare_side_by_side(struct request *request)
 {
-    struct request for_ops;
+    struct requests requests = {.for_steps = request};
     struct arena arena = {0};
     struct error told_later;
 
-    if (request_open(&for_ops, request->run, &request->query, &arena, request->progress, &told_later))
-        parallel_for(PREPARATIONS, prepare, (struct request *[]){request, &for_ops});
-    request->ops = request_close(&for_ops, &told_later) ? for_ops.ops : NULL;
+    if (request_open(&requests.for_ops, request->run, &request->query, &arena, request->progress, &told_later))
+        parallel_for(PREPARATIONS, prepare, &requests);
+    if (request_close(&requests.for_ops, &told_later))
+        request->ops = requests.for_ops.ops;
     arena_merge(request->arena, &arena);
 }
 
 static void describe_findings(struct request *request, struct figures *out)
 {
-    if (request->run->hosts.count == 1 && request->run->hosts.items[0]->tracks.count)
+    /* Many hosts keep the cores busy by themselves. */
+    if (!request->ops && request->run->hosts.count == 1 && request->run->hosts.items[0]->tracks.count)
         prepare_side_by_side(request);
 
     struct findings findings = findings_compute(request);

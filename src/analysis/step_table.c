@@ -384,6 +384,8 @@ static void split_or_observe(void *context, size_t task)
     struct tabulator *in = context;
     struct request *request = in->request;
 
+    if (is_cancelled(request->progress))
+        return;
     if (task) {
         host_activity(request->run->hosts.items[0]);
         return;

@@ -81,9 +81,11 @@ static bool write_checked(const struct kind *kind, struct request *request, cons
                           struct error *err)
 {
     bool ok = kind->write(request, host, out, err);
-    bool is_intact = !host || !kind->needs_events || source_is_intact(&host->source);
 
-    return run_check_files(request->run, err) && is_intact && ok;
+    /* The export may have copied from a file that changed. This marks it, for the check to name. */
+    if (host && kind->needs_events)
+        source_is_intact(&host->source);
+    return run_check_files(request->run, err) && ok;
 }
 
 /* Under another name until it is whole. A pipe or a device has no such name. */

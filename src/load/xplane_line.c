@@ -161,6 +161,11 @@ bool xplane_decode_event(const struct plane *plane, struct wire wire, struct eve
            decode_any_event(plane, wire, out, stats);
 }
 
+static inline bool has_plain_size(const uint8_t *field)
+{
+    return field[1] + 2 <= LONGEST_PLAIN;
+}
+
 /* Most of a Python thread's events have only a name and times. Reads those that start here and lie before the limit,
  * and returns where they end. */
 __attribute__((always_inline)) static inline const uint8_t *
@@ -171,9 +176,10 @@ read_plain_events(struct event_reader *in, const uint8_t *at, const uint8_t *lim
     size_t id_count = in->plane.small_event_ids.count;
     struct queued_event *queued = is_queued ? event_queue_room(in->queue, (size_t)(limit - at) / 2) : NULL;
 
-    for (size_t size; at < limit && *at == TAG(4, BYTES) && (size = at[1] + 2U) <= LONGEST_PLAIN; at += size) {
+    for (size_t size; at < limit && *at == TAG(4, BYTES) && has_plain_size(at); at += size) {
         struct event_fields fields;
 
+        size = at[1] + 2U;
         if (read_usual_fields(at + 2, &fields) != at + size ||
             (fields.offset_ps | fields.duration_ps) >= TIME_LIMIT / 4 || fields.metadata_id >= id_count)
             break;
@@ -268,7 +274,7 @@ static void read_window(struct event_reader *in, struct stream *stream, struct w
             stream->field_start = in->line->bytes.offset + locator;
             return;
         }
-        if (event.end[1] < LONGEST_PLAIN - 1)
+        if (has_plain_size(event.end))
             event.end = pass_plain_events(in, event.end, limit, window_locator + (uint64_t)(event.end - window));
 
         const uint8_t *next = wire_varint_unchecked(event.end + 1, &size);

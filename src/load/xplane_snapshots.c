@@ -1,4 +1,5 @@
 /* Allocator events, as snapshots. These are large, so they stay in the file until they are asked for. */
+#include "base/order.h"
 #include "load/xplane_event.h"
 
 static enum stat_id allocator_stat(const struct known_stats *stats)
@@ -110,13 +111,15 @@ static struct snapshot snapshot_of(struct allocator_event *event, int64_t shift_
     };
 }
 
-static void read_line(const struct host *host, const struct snapshot_line *line, const struct offsets *offsets,
+static void read_line(const struct host *host, const struct snapshot_line *line, bool only_peaks,
                       struct allocator_event *event, struct snapshots *out)
 {
+    const struct offsets *offsets = only_peaks ? &line->peaks : &line->all;
     struct stream stream = stream_open(&host->source, line->bytes);
     struct wire_field field;
 
-    if (offsets == &line->peaks)
+    /* Peaks lie far apart. */
+    if (only_peaks)
         stream.read_ahead = 0;
     event->plane = line->plane;
     vec_reserve(out, offsets->count);
@@ -140,7 +143,7 @@ static void read_snapshots(const struct host *host, bool only_peaks, struct snap
     struct allocator_event event = {0};
 
     for (const struct snapshot_line *line = file->snapshot_lines.items; line <= vec_last(&file->snapshot_lines); line++)
-        read_line(host, line, only_peaks ? &line->peaks : &line->all, &event, out);
+        read_line(host, line, only_peaks, &event, out);
     arena_merge(arena, &event.strings.arena);
     intern_free(&event.strings);
 }
@@ -149,6 +152,7 @@ void xplane_keep_snapshots(struct xplane_reader *reader, struct line *line)
 {
     if (!line->snapshots.count)
         return;
+    vec_sort(&line->peaks, by_value);
     vec_push(&reader->file->snapshot_lines,
              (struct snapshot_line){line->plane, line->shift_ps, line->bytes, line->snapshots, line->peaks});
     arena_adopt(&reader->host->arena, line->snapshots.items);

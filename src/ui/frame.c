@@ -145,10 +145,10 @@ static void draw_hints(struct app *app, struct pen pen, struct arena *scratch)
     pen_right(&pen, STYLE_DIM, " help ");
     pen_right(&pen, STYLE_ACCENT, " ?");
     /* These two come and go with the cursor. On the right, they do not push the others about. */
-    if (next)
-        draw_hint_right(&pen, arena_printf(scratch, "Enter %s", next));
     if (app->trail.count)
         draw_hint_right(&pen, "Bksp back");
+    if (next)
+        draw_hint_right(&pen, arena_printf(scratch, "Enter %s", next));
     for (size_t i = 0; i < COUNT(keymaps); i++)
         for (size_t j = 0; keymaps[i] && j < keymaps[i]->count; j++)
             if (keymaps[i]->bindings[j].hint)

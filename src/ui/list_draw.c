@@ -178,12 +178,14 @@ static void draw_path(struct pen *pen, int style, int width, const char *path)
 static int highlight_width(const struct list *list, int width)
 {
     int lit = 0;
+    bool has_name = false;
 
     if (width < WIDE)
         return width;
     for (size_t i = 0; i < list->table->column_count; i++) {
-        if (lit && list->widths[i] && lit + list->widths[i] + GAP > WIDEST_HIGHLIGHT)
+        if (has_name && list->widths[i] && lit + list->widths[i] + GAP > WIDEST_HIGHLIGHT)
             break;
+        has_name |= list->table->columns[i].showing == SHOW_NAME;
         lit += list->widths[i] ? list->widths[i] + GAP : 0;
     }
     return MIN(lit, WIDEST_HIGHLIGHT);

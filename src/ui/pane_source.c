@@ -147,7 +147,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
 
     if (line) {
         const struct op *op = shown_op(app, line);
-        struct rect stack = take_bottom(&area, area.height >= 14 ? 1 + MIN(frame_count(op), area.height / 6) : 0),
+        struct rect stack = take_details(app, &area, area.height >= 14 ? 1 + MIN(frame_count(op), area.height / 6) : 0),
                     text = area;
 
         self->frame = CLAMP(self->frame, 0, frame_count(op) - 1);

@@ -120,7 +120,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
                     ? area.height - 2 - (int)MIN(list_length(pane->list), (size_t)area.height / 2)
                     : 0;
 
-    if (spare > 0 && !app->hides_details)
+    if (spare > 0)
         panel = (struct rect){take_bottom(&area, spare).y, panel.x, panel.height + spare, panel.width};
     list_draw(pane->list, area);
     list_describe(pane->list, &card);

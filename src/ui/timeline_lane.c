@@ -87,7 +87,8 @@ static void draw_event(const struct strip *strip, uint32_t event, int first, int
                                                                               : STYLE_EVENT + colour_of(strip, event);
     int style = event == strip->selected ? STYLE_CURSOR : own_style;
     /* Of a wide block the cursor takes only the name, or each move would send whole rows again. */
-    bool is_wide = draw_has_colour() && *name && end - first > MAX(text_width(name) + 1, WIDEST_CURSOR);
+    bool is_wide = event == strip->selected && draw_has_colour() && *name &&
+                   end - first > MAX(text_width(name) + 1, WIDEST_CURSOR);
 
     pen_text(&pen, is_wide ? own_style : style, began_earlier ? glyph("‹", "<") : glyph("▏", "|"));
     /* Of "train 12" the number says more. A stub of a name says nothing, and a row of them is noise. */

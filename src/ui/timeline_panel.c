@@ -217,6 +217,17 @@ static bool draw_event_usage(const struct app *app, const struct timeline *self,
     return true;
 }
 
+/* An event's first fact is its duration, or a counter's value. */
+static void draw_folded(const struct card *card, bool is_event, struct rect area)
+{
+    struct pen pen = pen_in(area, 0), name = {pen.y, pen.x, MIN(pen.x + LONGEST_FOLDED_NAME, pen.end)};
+
+    pen_printf(&name, STYLE_STRONG, "%s %s", glyph("─", "-"), card->title);
+    pen.x = name.x;
+    if (is_event)
+        pen_printf(&pen, STYLE_STRONG, "  %s", card->entries.items->value);
+}
+
 void timeline_draw_panel(struct app *app, struct timeline *self, struct rect area)
 {
     const struct row *row = timeline_row(self);
@@ -228,13 +239,10 @@ void timeline_draw_panel(struct app *app, struct timeline *self, struct rect are
         describe_event(self, row, false, &card);
     else
         describe_row(self, row, &card);
-    if (self->are_details_folded && !self->marking && card.entries.count) {
-        char name[4 * LONGEST_FOLDED_NAME];
-
-        text_fit(name, sizeof name, card.title, LONGEST_FOLDED_NAME);
-        card.title = arena_printf(&card.arena, "%s  %s", name, card.entries.items->value);
-    }
-    draw_rule(take_top(&area, 1), card.title);
+    if (self->are_details_folded && !self->marking)
+        draw_folded(&card, self->place.event != NONE, take_top(&area, 1));
+    else
+        draw_rule(take_top(&area, 1), card.title);
     if (!self->marking && draw_event_usage(app, self, area))
         take_top(&area, OP_WORKING_LINES);
     card_draw_flowed(&card, area);
