@@ -40,9 +40,15 @@ uint32_t packed_next_kept(struct packed column, uint32_t first, uint32_t end, co
 {
     while (first < end) {
         struct packed_block block = column.blocks[first / PACKED_BLOCK];
+        const uint8_t *at = block.bytes + (size_t)(first % PACKED_BLOCK) * block.width;
+        const bool *table = skipped + block.least;
+        uint32_t stop = block_end(first, end);
 
-        for (uint32_t stop = block_end(first, end); first < stop; first = block.width ? first + 1 : stop)
-            if (!skipped[block_get(&block, first % PACKED_BLOCK)])
+        if (!block.width && *table)
+            first = stop;
+#pragma GCC unroll 4
+        for (; first < stop; first++, at += block.width)
+            if (!table[(wire_word(at) & block.mask) * block.unit])
                 return first;
     }
     return end;

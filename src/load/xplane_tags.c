@@ -180,7 +180,11 @@ void xplane_add_tagged_event(struct event_reader *in)
 
     xplane_release_op(in, is_end);
     if (is_end)
-        in->stats.present &= ~STAT_BIT(STAT_CONSUMER);
+        in->stats.present &= ~(STAT_BIT(STAT_CONSUMER) | STAT_BIT(STAT_CONSUMER_TYPE));
+    if (is_end && !in->stats.present && !in->queue) {
+        track_builder_add_plain(&in->line->events, raw_span(&in->raw), in->raw.label, in->raw.locator);
+        return;
+    }
     if (in->plane.kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_PRODUCER) && !has(in, STAT_FLOW) &&
         !has(in, STAT_CORRELATION) && in->raw.duration_ps && !in->raw.async) {
         in->holds_op = true;

@@ -62,6 +62,12 @@ class Bench(Verdicts):
         super().__init__()
         self.xpview, self.inputs, self.rounds = xpview, inputs, rounds
 
+    def rounds_on(self, name: str) -> int:
+        """The shortest runs vary the most."""
+        return {"ten": min(self.rounds, 3), "cpu": 3 * self.rounds, "gpu": 3 * self.rounds}.get(
+            name, self.rounds
+        )
+
     def view(self, name: str, pane: str = "timeline") -> Viewer:
         return Viewer(self.xpview, "--pane", pane, self.inputs[name])
 
@@ -83,7 +89,7 @@ class Bench(Verdicts):
         for name, title in TITLES.items():
             path = self.inputs[name]
             ours, load, theirs = medians(
-                min(self.rounds, 3) if name == "ten" else self.rounds,
+                self.rounds_on(name),
                 partial(on_a_copy, path, self.first_frame),
                 partial(on_a_copy, path, partial(self.report_on, "diagnostics", b"")),
                 partial(on_a_copy, path, peer.first_view),
@@ -125,7 +131,7 @@ class Bench(Verdicts):
         ):
             for name in names.split():
                 ours, theirs = medians(
-                    min(self.rounds, 3) if name == "ten" else self.rounds,
+                    self.rounds_on(name),
                     partial(on_a_copy, self.inputs[name], partial(self.report_on, report, wanted)),
                     partial(peer.command, self.inputs[name], command, answered),
                 )
