@@ -113,6 +113,8 @@ static void observe_thread(struct observer *observer, const struct track *track)
     struct walk walk = {.skipped = track_has_tag(track, TAG_FUNCTION_CALL) ? NULL : observer->is_ordinary};
     struct walk_step step;
 
+    /* A thread may do nothing but launch, and growing would copy the list. */
+    vec_reserve(&doing[ACTIVITY_LAUNCH], track->shown_lanes ? track->lanes->count : 0);
     for (walk_add(&walk, track, ALL_TIME); walk_next(&walk, &step);) {
         enum activity activity = activity_at(observer, track, step.ref, step.label);
         bool is_in_input = covers(&doing[ACTIVITY_INPUT], step.span) || covers(&doing[ACTIVITY_LOADER], step.span);

@@ -6,6 +6,7 @@
 #include "analysis/heap.h"
 #include "analysis/host_activity.h"
 #include "analysis/input.h"
+#include "analysis/links.h"
 #include "analysis/op_table.h"
 #include "analysis/programs.h"
 #include "base/text.h"
@@ -47,11 +48,15 @@ struct requests {
 static void prepare(void *address, size_t what)
 {
     struct requests *requests = address;
+    const struct host *host = requests->for_ops.run->hosts.items[0];
 
     if (is_cancelled(requests->for_ops.progress))
         return;
     if (what == PREPARE_ACTIVITY) {
-        host_activity(requests->for_ops.run->hosts.items[0]);
+        /* Splitting a GPU's steps asks for its launches first, and for the activity last. */
+        if (host->processes.items->kind == PROCESS_GPU)
+            links_prepare(host, TAG_PRODUCER);
+        host_activity(host);
     } else if (what == PREPARE_STEPS) {
         request_steps(requests->for_steps);
     } else {

@@ -54,6 +54,7 @@ static void list_device(struct tabulator *in, const struct host *host, size_t de
     struct intern seen = {0};
 
     vec_push(&in->first_rows, in->rows.count);
+    vec_reserve(&in->rows, steps->all.count);
     for (size_t i = 0; i < steps->all.count; i++) {
         const struct step *step = &steps->all.items[i];
         struct step_place place = step->on[device];

@@ -47,12 +47,15 @@ char *arena_text(struct arena *arena, const char *text, size_t length)
 
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
+    char usual[256];
     va_list args;
 
     va_start(args, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+    size_t size = (size_t)vsnprintf(usual, sizeof usual, format, args) + 1;
     va_end(args);
     char *text = arena_alloc(arena, size, 1);
+    if (size <= sizeof usual)
+        return memcpy(text, usual, size);
     va_start(args, format);
     vsnprintf(text, size, format, args);
     va_end(args);

@@ -128,6 +128,63 @@ void parallel_in_slices(size_t count, const uint64_t *sizes, uint64_t (*work)(vo
     free(turns.waiting);
 }
 
+struct relay {
+    bool (*fill)(void *context, size_t slot);
+    void (*empty)(void *context, size_t slot);
+    void *context;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    size_t filled, emptied;
+    bool goes_on, is_filling, is_emptying;
+};
+
+static void fill_slot(struct relay *relay)
+{
+    relay->is_filling = true;
+    pthread_mutex_unlock(&relay->lock);
+
+    bool goes_on = relay->fill(relay->context, relay->filled % RELAY_SLOTS);
+
+    pthread_mutex_lock(&relay->lock);
+    relay->goes_on = goes_on;
+    relay->is_filling = false;
+    relay->filled++;
+}
+
+static void empty_slot(struct relay *relay)
+{
+    relay->is_emptying = true;
+    pthread_mutex_unlock(&relay->lock);
+    relay->empty(relay->context, relay->emptied % RELAY_SLOTS);
+    pthread_mutex_lock(&relay->lock);
+    relay->is_emptying = false;
+    relay->emptied++;
+}
+
+static void run_relay(void *address, size_t thread)
+{
+    struct relay *relay = address;
+
+    pthread_mutex_lock(&relay->lock);
+    while (relay->goes_on || relay->emptied < relay->filled) {
+        if (relay->goes_on && !relay->is_filling && relay->filled - relay->emptied < RELAY_SLOTS)
+            fill_slot(relay);
+        else if (!relay->is_emptying && relay->emptied < relay->filled)
+            empty_slot(relay);
+        else
+            pthread_cond_wait(&relay->changed, &relay->lock);
+        pthread_cond_signal(&relay->changed);
+    }
+    pthread_mutex_unlock(&relay->lock);
+}
+
+void parallel_relay(bool (*fill)(void *context, size_t slot), void (*empty)(void *context, size_t slot), void *context)
+{
+    parallel_for(
+        2, run_relay,
+        &(struct relay){fill, empty, context, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .goes_on = true});
+}
+
 static void *run_job(void *address)
 {
     struct job *job = address;

@@ -11,7 +11,7 @@
 #define COLUMN_STATS                                                                                                   \
     (STAT_BIT(STAT_DEVICE_OFFSET) | STAT_BIT(STAT_DEVICE_DURATION) | STAT_BIT(STAT_CLOCK_SCALE) | STAT_BIT(STAT_GROUP))
 
-enum { LONGEST_PLAIN = 32, PLAIN_AT_ONCE = 8 * 1024, RELAYED_BYTES = 256 * 1024 };
+enum { LONGEST_PLAIN = 32, PLAIN_AT_ONCE = 8 * 1024, BATCH_BYTES = 100 * 1024 };
 
 static bool is_time(int64_t ps)
 {
@@ -318,41 +318,37 @@ static bool read_on(struct event_reader *in, struct stream *stream, uint64_t byt
     return stream->at < stream->end && !stream->bad && !is_cancelled(progress);
 }
 
-struct relay {
+struct batches {
     struct event_reader *in;
     struct stream *stream;
-    struct event_queue filling, draining;
-    bool goes_on;
+    struct track_builder *builder;
+    struct event_queue queues[RELAY_SLOTS];
 };
 
-static void decode_or_place(void *address, size_t task)
+static bool decode_batch(void *address, size_t slot)
 {
-    struct relay *relay = address;
+    struct batches *batches = address;
 
-    if (task)
-        event_queue_drain(&relay->draining, &relay->in->line->events);
-    else
-        relay->goes_on = read_on(relay->in, relay->stream, RELAYED_BYTES);
+    batches->in->queue = &batches->queues[slot];
+    return read_on(batches->in, batches->stream, BATCH_BYTES);
 }
 
-/* One line often holds most of a file. While a core is spare, it places one batch of events as the next is decoded. */
-static bool read_on_two_threads(struct event_reader *in, struct stream *stream)
+static void place_batch(void *address, size_t slot)
 {
-    struct relay relay = {in, stream, .goes_on = true};
+    struct batches *batches = address;
 
-    in->queue = &relay.filling;
-    while (relay.goes_on && parallel_has_spare()) {
-        struct event_queue drained = relay.draining;
+    event_queue_drain(&batches->queues[slot], batches->builder);
+}
 
-        relay.draining = relay.filling;
-        relay.filling = drained;
-        parallel_for(2, decode_or_place, &relay);
-    }
+/* One line often holds most of a file. A spare core places its events while the next are decoded. */
+static void finish_on_two_threads(struct event_reader *in, struct stream *stream)
+{
+    struct batches batches = {in, stream, .builder = &in->line->events};
+
+    parallel_relay(decode_batch, place_batch, &batches);
     in->queue = NULL;
-    event_queue_drain(&relay.filling, &in->line->events);
-    event_queue_free(&relay.filling);
-    event_queue_free(&relay.draining);
-    return relay.goes_on;
+    for (size_t i = 0; i < RELAY_SLOTS; i++)
+        event_queue_free(&batches.queues[i]);
 }
 
 uint64_t xplane_read_line(const struct xplane_reader *reader, struct line *line, uint64_t bytes)
@@ -362,7 +358,12 @@ uint64_t xplane_read_line(const struct xplane_reader *reader, struct line *line,
 
     stream.at = in->at;
 
-    bool goes_on = read_on(in, &stream, bytes) && read_on_two_threads(in, &stream);
+    bool goes_on = read_on(in, &stream, bytes);
+
+    if (goes_on && parallel_has_spare()) {
+        finish_on_two_threads(in, &stream);
+        goes_on = false;
+    }
 
     stream_close(&stream);
     line->damage_at = stream.bad ? stream.field_start : 0;
