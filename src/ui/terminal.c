@@ -18,7 +18,7 @@
 #define STATUS_QUERY "\033[5n"
 #define STATUS_ANSWER "\033[0n"
 enum { KEY_ANSWER = KEY_MAX + 16, FIRST_ANSWER_PATIENCE_MS = 300 };
-enum { ESCAPE_DELAY_MS = 50, MOST_EMPTY_READS = 100, GLYPH_BYTES = 3, STYLE_BYTES = 18 };
+enum { ESCAPE_DELAY_MS = 50, MOST_EMPTY_READS = 100, GLYPH_BYTES = 3, STYLE_BYTES = 18, JUMP_BYTES = 8 };
 
 static struct {
     SCREEN *screen;
@@ -255,6 +255,7 @@ static int estimate_frame_bytes(void)
                 continue;
             bytes += (wanted[x] & A_CHARTEXT) < 128 ? 1 : GLYPH_BYTES;
             bytes += (wanted[x] & A_ATTRIBUTES) != style ? STYLE_BYTES : 0;
+            bytes += !x || wanted[x - 1] == shown[x - 1] ? JUMP_BYTES : 0;
             style = wanted[x] & A_ATTRIBUTES;
         }
     }
