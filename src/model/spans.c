@@ -1,6 +1,7 @@
 #include "model/spans.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int by_start(const void *left, const void *right)
 {
@@ -9,33 +10,33 @@ static int by_start(const void *left, const void *right)
 
 void spans_settle(struct spans *spans)
 {
-    struct spans settled = {0};
+    size_t count = spans->count;
 
     if (!spans->unsettled)
         return;
     vec_sort(spans, by_start);
-    for (size_t i = 0; i < spans->count; i++)
-        spans_add(&settled, spans->items[i]);
-    free(spans->items);
-    *spans = settled;
+    spans->count = 0;
+    spans->unsettled = false;
+    for (size_t i = 0; i < count; i++)
+        spans_add(spans, spans->items[i]);
 }
 
+/* In place, since fresh memory costs more than the merge. Ours move up first, so none is overwritten unread. */
 void spans_unite(struct spans *spans, const struct spans *other)
 {
-    struct spans both = {0};
+    size_t end = spans->count + other->count;
 
-    if (!other->count && !spans->unsettled)
-        return;
-    vec_reserve(&both, spans->count + other->count);
-    /* Merged in order of start, two settled sets need no sort. */
-    for (size_t i = 0, j = 0; i < spans->count || j < other->count;) {
-        bool is_ours = j == other->count || (i < spans->count && spans->items[i].from_ps <= other->items[j].from_ps);
+    if (other->count) {
+        vec_reserve(spans, other->count);
+        memmove(spans->items + other->count, spans->items, spans->count * sizeof *spans->items);
+        spans->count = 0;
+        for (size_t i = other->count, j = 0; i < end || j < other->count;) {
+            bool is_ours = j == other->count || (i < end && spans->items[i].from_ps <= other->items[j].from_ps);
 
-        spans_add(&both, is_ours ? spans->items[i++] : other->items[j++]);
+            spans_add(spans, is_ours ? spans->items[i++] : other->items[j++]);
+        }
     }
-    spans_settle(&both);
-    free(spans->items);
-    *spans = both;
+    spans_settle(spans);
 }
 
 static void unite_top(struct span_pile *pile)
