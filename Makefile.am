@@ -7,6 +7,8 @@ LDADD = libxpview.a $(DEPS_LIBS) -lm
 bin_PROGRAMS = xpview
 xpview_SOURCES = src/cli/main.c
 src/cli/demo.$(OBJEXT): data/demo.xplane.pb.gz data/record_demo.py
+# A link-time optimizer does not see symbols that are defined in assembly.
+src/cli/demo.$(OBJEXT): override CFLAGS += -fno-lto
 
 ARFLAGS = cr
 noinst_LIBRARIES = libxpview.a
