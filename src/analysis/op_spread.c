@@ -6,7 +6,7 @@
 #include "base/order.h"
 
 struct sampler {
-    bool *is_wanted; /* by label */
+    bool *is_other; /* by label */
     VEC(int64_t) durations;
 };
 
@@ -17,12 +17,12 @@ static void mark_labels(struct sampler *sampler, const struct host *host, struct
 
     for (size_t i = 0; i < host->ops.count; i++)
         is_op[i] = hash_text(ops[i].name) == key.name_hash && hash_text(ops[i].program) == key.program_hash;
-    free(sampler->is_wanted);
-    sampler->is_wanted = xcalloc(host->labels.count, sizeof *sampler->is_wanted);
+    free(sampler->is_other);
+    sampler->is_other = xcalloc(host->labels.count, sizeof *sampler->is_other);
     for (size_t i = 0; i < host->labels.count; i++) {
         const struct label *label = &host->labels.items[i];
 
-        sampler->is_wanted[i] = label->op != NONE && is_op[label->op] && !(label->flags & LABEL_OPEN_ENDED);
+        sampler->is_other[i] = label->op == NONE || !is_op[label->op] || (label->flags & LABEL_OPEN_ENDED);
     }
     free(is_op);
 }
@@ -35,16 +35,13 @@ static void sample_lane(struct sampler *sampler, const struct track *track, uint
     uint32_t first_label = NONE;
     uint64_t scope_range = 0;
 
-    for (uint32_t i = lane_first_touching(lane, range.from_ps), end = lane_first_starting(lane, range.until_ps);
-         i < end && !is_cancelled(progress); i++) {
+    for (uint32_t next = lane_first_touching(lane, range.from_ps), end = lane_first_starting(lane, range.until_ps), i;
+         (i = packed_next_kept(lane->columns[COLUMN_LABEL], next, end, sampler->is_other)) < end &&
+         !is_cancelled(progress);
+         next = i + 1) {
         uint32_t label = lane_label(lane, i);
-
-        if (!sampler->is_wanted[label]) {
-            first_label = NONE;
-            continue;
-        }
         const struct tag *tag = track_find_tag(track, (struct event_ref){index, i}, TAG_SCOPE_RANGE);
-        if (track->role != TRACK_STREAM || first_label == NONE ||
+        if (track->role != TRACK_STREAM || first_label == NONE || i != next ||
             (tag ? tag->value != scope_range : label == first_label)) {
             vec_push(&sampler->durations, 0);
             first_label = label;
@@ -84,7 +81,7 @@ struct op_spread op_spread_compute(struct request *request, struct op_key key)
 
         spread.bins[MIN((int)(way * SPREAD_BINS), SPREAD_BINS - 1)]++;
     }
-    free(sampler.is_wanted);
+    free(sampler.is_other);
     free(sampler.durations.items);
     return spread;
 }

@@ -23,16 +23,18 @@ static void join_threads(struct program_runs *runs, const struct host *host, con
             walk_add(&walk, &tracks[i], ALL_TIME);
     while (walk_next(&walk, &step)) {
         uint64_t run = (uint64_t)track_column(step.track, step.ref, COLUMN_PROGRAM_RUN);
-        uint32_t op = walk_label(&step)->op;
 
         if (!run)
             continue;
-        if (idmap_get(&by_id, run) == NONE) {
-            idmap_put(&by_id, run, (uint32_t)runs->all.count);
-            vec_push(&runs->all, (struct program_run){host->ops.items[op].program, NO_TIME});
+
+        uint32_t index = idmap_get(&by_id, run);
+
+        if (index == NONE) {
+            idmap_put(&by_id, run, index = (uint32_t)runs->all.count);
+            vec_push(&runs->all, (struct program_run){host->ops.items[walk_label(&step)->op].program, NO_TIME});
         }
 
-        struct range *span = &runs->all.items[idmap_get(&by_id, run)].span;
+        struct range *span = &runs->all.items[index].span;
 
         step.span.until_ps += op_overrun_ps(host, step.track, step.ref);
         *span = range_union(*span, step.span);
