@@ -40,7 +40,6 @@ struct loop {
     void *context;
     size_t count;
     atomic_size_t next;
-    cpu_set_t allowed;
 };
 
 static void run_loop(struct loop *loop)
@@ -49,45 +48,38 @@ static void run_loop(struct loop *loop)
         loop->work(loop->context, i);
 }
 
-static void *help_loop(void *address)
+static void *help_loop(void *loop)
 {
-    struct loop *loop = address;
-
-    sched_setaffinity(0, sizeof loop->allowed, &loop->allowed);
     run_loop(loop);
     busy_helpers--;
     return NULL;
 }
 
 /* Linux often queues a new thread behind its creator, and moves it to an idle core only milliseconds later. */
-static bool start_on_another_core(pthread_t *helper, struct loop *loop)
+static void move_to_another_core(pthread_t helper)
 {
-    cpu_set_t others = loop->allowed;
-    pthread_attr_t attributes;
+    cpu_set_t allowed, others;
 
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    others = allowed;
     CPU_CLR((size_t)sched_getcpu(), &others);
-    pthread_attr_init(&attributes);
-    if (CPU_COUNT(&others))
-        pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
-
-    bool has_started = pthread_create(helper, &attributes, help_loop, loop) == 0;
-
-    pthread_attr_destroy(&attributes);
-    return has_started;
+    pthread_setaffinity_np(helper, sizeof others, &others);
+    pthread_setaffinity_np(helper, sizeof allowed, &allowed);
 }
 
 void parallel_for(size_t count, void (*work)(void *context, size_t i), void *context)
 {
-    struct loop loop = {.work = work, .context = context, .count = count};
+    struct loop loop = {work, context, count, 0};
     size_t limit = parallel_threads(), started = 0;
     pthread_t *helpers = xcalloc(limit, sizeof *helpers);
 
-    sched_getaffinity(0, sizeof loop.allowed, &loop.allowed);
     for (; started + 1 < MIN(count, limit); started++) {
-        if (++busy_helpers >= (long)limit || !start_on_another_core(&helpers[started], &loop)) {
+        if (++busy_helpers >= (long)limit || pthread_create(&helpers[started], NULL, help_loop, &loop) != 0) {
             busy_helpers--;
             break;
         }
+        move_to_another_core(helpers[started]);
     }
     run_loop(&loop);
     /* While this thread only waits, a loop inside the work may use its core. */
