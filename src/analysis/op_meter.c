@@ -244,7 +244,7 @@ static struct range measure(struct op_sums *sums, const struct device_times *dev
 {
     struct meter meter = {.device = device, .times = sums->times, .device_span = sums->device_span};
     int64_t busy_until_ps = within.from_ps;
-    struct walk walk = {.only_ops = track->role != TRACK_OPS};
+    struct walk walk = {.skipped = track->role == TRACK_OPS ? NULL : device->host->is_no_op};
     struct walk_step step;
     bool takes_runs = !device->sieve && !has_details(device->host, track) && track->runs_ops &&
                       range_encloses(device->range, track->span);

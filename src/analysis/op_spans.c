@@ -296,7 +296,8 @@ static void finish_track(struct joiner *joiner, struct track *track, struct aren
 void derive_op_spans(const struct host *host, const struct track *base, struct track *const tracks[SHOWN_KINDS],
                      struct arena *arena)
 {
-    struct leaves leaves = {.host = host, .walk = {.only_ops = true}, .last = {.first_label = NONE, .op = NONE}};
+    struct leaves leaves = {
+        .host = host, .walk = {.skipped = host->is_no_op}, .last = {.first_label = NONE, .op = NONE}};
 
     for (enum track_kind kind = 0; kind < SHOWN_KINDS; kind++)
         if (tracks[kind])

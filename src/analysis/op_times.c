@@ -43,7 +43,7 @@ static int64_t idle_until(const struct host *host, const struct process *process
     const struct track *tracks = &host->tracks.items[process->first_track];
     int64_t idle_ps = from->idle_before_ps, busy_until_ps = UNKNOWN;
     size_t passed = 0;
-    struct walk walk = {.only_ops = true};
+    struct walk walk = {.skipped = host->is_no_op};
     struct walk_step step;
 
     for (uint32_t i = 0; i < process->track_count; i++)

@@ -15,7 +15,7 @@ static void join_threads(struct program_runs *runs, const struct host *host, con
 {
     const struct track *tracks = &host->tracks.items[process->first_track];
     struct idmap by_id = {0};
-    struct walk walk = {.only_ops = true};
+    struct walk walk = {.skipped = host->is_no_op};
     struct walk_step step;
 
     for (uint32_t i = 0; i < process->track_count; i++)

@@ -2,6 +2,9 @@
 
 enum { THOUSAND = 1000, WORD = sizeof(uint64_t) };
 
+/* Up to this spread, a search of the table for any entry that is wanted beats looking up a block's values. */
+enum { SEARCHED_SPREAD = 32 * PACKED_BLOCK };
+
 void packed_read(struct packed column, uint32_t first, uint32_t end, int64_t *out)
 {
     struct packed_block block = column.blocks && first < end ? column.blocks[first / PACKED_BLOCK] : block_of_zeros();
@@ -44,7 +47,7 @@ uint32_t packed_next_kept(struct packed column, uint32_t first, uint32_t end, co
         const bool *table = skipped + block.least;
         uint32_t stop = block_end(first, end);
 
-        if (!block.width && *table)
+        if (first % PACKED_BLOCK == 0 && block.spread < SEARCHED_SPREAD && !memchr(table, false, block.spread + 1))
             first = stop;
 #pragma GCC unroll 4
         for (; first < stop; first++, at += block.width)
@@ -112,13 +115,14 @@ struct packed_block block_of_zeros(void)
     return (struct packed_block){.bytes = none, .unit = 1};
 }
 
-static struct packed_block spanning(int64_t least, int64_t most, uint32_t unit)
+static struct packed_block spanning(int64_t least, int64_t most, uint16_t unit)
 {
     struct packed_block block = block_of_zeros();
 
     block.least = least;
     block.unit = unit;
-    for (uint64_t spread = (uint64_t)(most - least) / unit; spread > block.mask; block.width++)
+    block.spread = (uint32_t)MIN(most - least, UINT32_MAX);
+    for (uint64_t units = (uint64_t)(most - least) / unit; units > block.mask; block.width++)
         block.mask = block.mask << 8 | UINT8_MAX;
     return block;
 }

@@ -13,8 +13,9 @@ struct packed_block {
     int64_t least;
     const uint8_t *bytes;
     uint64_t mask;
-    uint32_t width; /* bytes a value */
-    uint32_t unit;  /* most clocks count nanoseconds, and we count picoseconds */
+    uint32_t spread; /* from its least value to its greatest; UINT32_MAX if that is more */
+    uint16_t width;  /* bytes a value */
+    uint16_t unit;   /* most clocks count nanoseconds, and we count picoseconds */
 };
 
 struct packed {

@@ -88,11 +88,11 @@ static void choose_op_tracks(struct host *host)
         enum process_kind kind;
         enum track_role role;
     } places[] = {{PROCESS_TPU, TRACK_OPS}, {PROCESS_GPU, TRACK_STREAM}, {PROCESS_HOST, TRACK_THREAD}};
-    bool found = false, *is_no_op = xcalloc(host->labels.count, sizeof *is_no_op);
+    bool found = false, *is_no_op = arena_new(&host->arena, bool, host->labels.count);
 
     for (size_t i = 0; i < host->labels.count; i++)
         is_no_op[i] = host->labels.items[i].op == NONE;
-
+    host->is_no_op = is_no_op;
     for (size_t place = 0; place < COUNT(places) && !found; place++) {
         for (size_t i = 0; i < host->tracks.count; i++) {
             struct track *track = &host->tracks.items[i];
@@ -103,7 +103,6 @@ static void choose_op_tracks(struct host *host)
                 found = process->runs_ops = track->runs_ops = true;
         }
     }
-    free(is_no_op);
 }
 
 /* A device's first op track leads. On a host the fullest does: the main thread comes first, but runs few ops. */

@@ -91,6 +91,7 @@ struct host {
     VEC(struct process) processes;
     VEC(struct track) tracks; /* those of a process stand together */
     VEC(struct label) labels;
+    const bool *is_no_op; /* by label, for a walk over ops to skip */
     VEC(struct op) ops;
     VEC(struct program) programs;
     VEC(struct diagnostic) diagnostics;

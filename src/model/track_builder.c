@@ -113,14 +113,6 @@ static uint32_t mapped(struct label_map map, uint32_t label)
     return label < map.count ? label + map.offset : map.others[label - map.count];
 }
 
-static bool block_is_below(const struct packed_block *block, uint32_t count, int64_t limit)
-{
-    for (uint32_t i = 0; i < count; i++)
-        if (block_get(block, i) >= limit)
-            return false;
-    return true;
-}
-
 static void translate_lane(struct lane *lane, struct label_map map, int64_t shift_ps, struct arena *arena)
 {
     for (uint32_t first = 0; first < lane->count; first += PACKED_BLOCK) {
@@ -129,7 +121,7 @@ static void translate_lane(struct lane *lane, struct label_map map, int64_t shif
         int64_t labels[PACKED_BLOCK];
 
         lane->columns[COLUMN_START].blocks[first / PACKED_BLOCK].least += shift_ps;
-        if (!map.others || block_is_below(block, count, map.count)) {
+        if (block->least + block->spread < map.count) {
             block->least += map.offset;
             continue;
         }

@@ -17,10 +17,7 @@ struct walk_step {
 
 struct walk {
     VEC(struct walk_step) heap;
-
-    /* Set these before any lane is added. */
-    bool only_ops;
-    const bool *skipped; /* by label; or NULL. It may fill up on the way */
+    const bool *skipped; /* by label; or NULL. Set it before any lane is added. It may fill up on the way */
 };
 
 static inline const struct label *walk_label(const struct walk_step *step)
@@ -34,21 +31,23 @@ static inline bool walk_arrive(const struct walk *walk, struct walk_step *step)
     const struct lane *lane = step->lane;
     uint32_t index = step->ref.index;
 
-    if (walk->skipped)
-        index = packed_next_kept(lane->columns[COLUMN_LABEL], index, step->end, walk->skipped);
-    for (; index < step->end; index++) {
-        uint32_t label = lane_label(lane, index);
+    if (index >= step->end)
+        return false;
 
-        if (!walk->only_ops || step->track->labels[label].op != NONE) {
-            if (index % PREFETCH_EVERY == 0 && index + PACKED_BLOCK / 2 < step->end)
-                lane_prefetch(lane, index + PACKED_BLOCK / 2);
-            step->span = lane_span(lane, index);
-            step->label = label;
-            step->ref.index = index;
-            return true;
-        }
+    uint32_t label = lane_label(lane, index);
+
+    if (walk->skipped && walk->skipped[label]) {
+        index = packed_next_kept(lane->columns[COLUMN_LABEL], index + 1, step->end, walk->skipped);
+        if (index == step->end)
+            return false;
+        label = lane_label(lane, index);
     }
-    return false;
+    if (index % PREFETCH_EVERY == 0 && index + PACKED_BLOCK / 2 < step->end)
+        lane_prefetch(lane, index + PACKED_BLOCK / 2);
+    step->span = lane_span(lane, index);
+    step->label = label;
+    step->ref.index = index;
+    return true;
 }
 
 void walk_add_lane(struct walk *walk, const struct track *track, uint32_t lane, struct range within);

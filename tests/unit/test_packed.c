@@ -43,8 +43,12 @@ static void values_of_any_spread_come_back(void **state)
                 sample.values[i] = least + (int64_t)(random_bits() % (uint64_t)spread) * unit;
             sample.values[random_below(MOST_VALUES - PACKED_BLOCK)] += round % 3 == 2 ? 1 + random_below(999) : 0;
             pack(&sample, false);
-            for (uint32_t i = 0; i < sample.count; i++)
+            for (uint32_t i = 0; i < sample.count; i++) {
+                const struct packed_block *block = &sample.blocks[i / PACKED_BLOCK];
+
                 assert_int_equal(packed_get(sample.column, i), sample.values[i]);
+                assert_true(MIN(sample.values[i] - block->least, UINT32_MAX) <= block->spread);
+            }
         }
 
         uint32_t first = any_index(PACKED_BLOCK, 2 * PACKED_BLOCK), end = any_index(first, 2 * PACKED_BLOCK);
