@@ -38,9 +38,10 @@ libxpview_a_SOURCES = \
 	src/load/sorted_table.h src/load/summary_file.c src/load/summary_file.h src/load/tfprof.c src/load/tfprof.h \
 	src/load/torch_cost.c src/load/torch_cost.h src/load/trace_proto.c src/load/trace_proto.h \
 	src/load/trace_view.c src/load/trace_view.h src/load/xplane.c src/load/xplane.h src/load/xplane_counters.c \
-	src/load/xplane_details.c src/load/xplane_event.h src/load/xplane_labels.c src/load/xplane_line.c \
-	src/load/xplane_metadata.c src/load/xplane_metrics.c src/load/xplane_plane.c src/load/xplane_snapshots.c \
-	src/load/xplane_stats.c src/load/xplane_tags.c src/load/xplane_variants.c src/load/xspace.c src/load/xspace.h \
+	src/load/xplane_cpu_ops.c src/load/xplane_details.c src/load/xplane_event.h src/load/xplane_labels.c \
+	src/load/xplane_line.c src/load/xplane_metadata.c src/load/xplane_metrics.c src/load/xplane_plane.c \
+	src/load/xplane_snapshots.c src/load/xplane_stats.c src/load/xplane_tags.c src/load/xplane_variants.c \
+	src/load/xspace.c src/load/xspace.h \
 	src/analysis/allocators.c src/analysis/allocators.h src/analysis/code_tree.c src/analysis/code_tree.h \
 	src/analysis/collective_runs.c src/analysis/collective_runs.h src/analysis/collectives.c \
 	src/analysis/collectives.h src/analysis/counters.c src/analysis/counters.h src/analysis/derived.c \

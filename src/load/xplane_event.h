@@ -32,7 +32,51 @@ struct event_reader {
     bool holds_op;
     struct raw_event held_op;
     struct tag held_link;
+    struct stat_pattern **pattern_by_label; /* of such ops and ends */
+    struct arena patterns;
 };
+
+/* Every writer puts the fields once and in order. These count on that and on the window's slack, check afterwards,
+ * and are false for any other event. A stat costs a look at its id. */
+static inline bool find_usual_stats(const struct plane *plane, const uint8_t *at, const uint8_t *end,
+                                    struct known_stats *stats)
+{
+    const uint8_t *known_by_id = plane->event_stat_ids.items;
+    uint64_t present = 0, size, id;
+
+    for (const uint8_t *field = at; at < end; field = at += size) {
+        if (__builtin_expect((wire_word(at) & 0x80ff80ffU) == (TAG(4, BYTES) | TAG(1, VARINT) << 16), 1)) {
+            size = at[1] + 2U;
+            id = at[3];
+            if (size <= STAT_HEAD)
+                return false;
+        } else {
+            at = wire_varint_unchecked(at + 1, &size);
+            if (*field != TAG(4, BYTES) || at > end || size > (size_t)(end - at) || *at != TAG(1, VARINT) ||
+                wire_varint_unchecked(at + 1, &id) >= at + size || id >= plane->event_stat_ids.count)
+                return false;
+        }
+        id = known_by_id[id];
+        present |= STAT_BIT(id);
+        stats->fields[id] = field;
+    }
+    stats->present = present & ~STAT_BIT(STAT_OTHER);
+    return at == end;
+}
+
+/* Returns where the stats start. */
+__attribute__((always_inline)) static inline const uint8_t *read_usual_fields(const uint8_t *at,
+                                                                              struct event_fields *out)
+{
+    *out = (struct event_fields){.runs = UNKNOWN};
+    if (__builtin_expect(*at == TAG(1, VARINT), 1))
+        at = wire_varint_unchecked(at + 1, &out->metadata_id);
+    if (__builtin_expect(*at == TAG(2, VARINT), 1))
+        at = wire_long_varint(at + 1, &out->offset_ps);
+    if (__builtin_expect(*at == TAG(3, VARINT), 1))
+        at = wire_long_varint(at + 1, &out->duration_ps);
+    return at;
+}
 
 __attribute__((always_inline)) static inline uint64_t bits(const struct event_reader *in, enum stat_id id)
 {
@@ -77,6 +121,23 @@ static inline void hand_on(struct event_reader *in, const struct raw_event *even
         track_builder_add(&in->line->events, event);
 }
 
+static inline void hand_on_plain(struct event_reader *in, struct range span, uint32_t label, uint32_t locator)
+{
+    if (in->queue)
+        vec_push(&in->queue->events, (struct queued_event){span, label, locator});
+    else
+        track_builder_add_plain(&in->line->events, span, label, locator);
+}
+
+/* Runs that count up stay close together, and so pack well. */
+static inline int64_t program_run_column(uint64_t run, uint64_t program)
+{
+    return 1 + (int64_t)(uint32_t)(hash_mix(run >> 32, program) + run);
+}
+
+/* Reads the ops that start here, as long as each has its end right after it. Returns where it stopped. */
+const uint8_t *xplane_pass_cpu_ops(struct event_reader *in, const uint8_t *at, const uint8_t *window_end,
+                                   uint64_t locator);
 void xplane_note_snapshot(struct event_reader *in);
 uint32_t xplane_variant_label(struct event_reader *in, uint32_t flags);
 void xplane_add_tagged_event(struct event_reader *in);

@@ -88,48 +88,6 @@ static inline void add_event(struct event_reader *in, struct event_fields fields
         hand_on(in, raw);
 }
 
-/* Every writer puts the fields once and in order. These count on that and on the window's slack, check afterwards,
- * and are false for any other event. A stat costs a look at its id. */
-static inline bool find_usual_stats(const struct plane *plane, const uint8_t *at, const uint8_t *end,
-                                    struct known_stats *stats)
-{
-    const uint8_t *known_by_id = plane->event_stat_ids.items;
-    uint64_t present = 0, size, id;
-
-    for (const uint8_t *field = at; at < end; field = at += size) {
-        if (__builtin_expect((wire_word(at) & 0x80ff80ffU) == (TAG(4, BYTES) | TAG(1, VARINT) << 16), 1)) {
-            size = at[1] + 2U;
-            id = at[3];
-            if (size <= STAT_HEAD)
-                return false;
-        } else {
-            at = wire_varint_unchecked(at + 1, &size);
-            if (*field != TAG(4, BYTES) || at > end || size > (size_t)(end - at) || *at != TAG(1, VARINT) ||
-                wire_varint_unchecked(at + 1, &id) >= at + size || id >= plane->event_stat_ids.count)
-                return false;
-        }
-        id = known_by_id[id];
-        present |= STAT_BIT(id);
-        stats->fields[id] = field;
-    }
-    stats->present = present & ~STAT_BIT(STAT_OTHER);
-    return at == end;
-}
-
-/* Returns where the stats start. */
-__attribute__((always_inline)) static inline const uint8_t *read_usual_fields(const uint8_t *at,
-                                                                              struct event_fields *out)
-{
-    *out = (struct event_fields){.runs = UNKNOWN};
-    if (__builtin_expect(*at == TAG(1, VARINT), 1))
-        at = wire_varint_unchecked(at + 1, &out->metadata_id);
-    if (__builtin_expect(*at == TAG(2, VARINT), 1))
-        at = wire_long_varint(at + 1, &out->offset_ps);
-    if (__builtin_expect(*at == TAG(3, VARINT), 1))
-        at = wire_long_varint(at + 1, &out->duration_ps);
-    return at;
-}
-
 static bool decode_any_event(const struct plane *plane, struct wire wire, struct event_fields *out,
                              struct known_stats *stats)
 {
@@ -274,6 +232,8 @@ static void read_window(struct event_reader *in, struct stream *stream, struct w
             stream->field_start = in->line->bytes.offset + locator;
             return;
         }
+        if (in->kind == EVENT_OP_END)
+            event.end = xplane_pass_cpu_ops(in, event.end, limit, window_locator + (uint64_t)(event.end - window));
         if (has_plain_size(event.end))
             event.end = pass_plain_events(in, event.end, limit, window_locator + (uint64_t)(event.end - window));
 
@@ -374,6 +334,7 @@ uint64_t xplane_read_line(const struct xplane_reader *reader, struct line *line,
     idmap_free(&in->variant_by_stats);
     idmap_free(&in->peak_by_allocator);
     free(in->peaks.items);
+    arena_free(&in->patterns);
     free(in);
     track_builder_settle(&line->events);
     return 0;

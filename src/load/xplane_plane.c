@@ -66,9 +66,13 @@ static bool scan_fields(struct plane_reader *in)
 
 static void index_small_stat_ids(struct plane *plane, enum needs needs)
 {
+    /* The last three are what varies from one run of an op on the CPU to the next. */
+    const uint64_t for_names = STAT_BIT(STAT_STEP_NAME) | STAT_BIT(STAT_ASYNC) | STAT_BIT(STAT_RUN) |
+                               STAT_BIT(STAT_PRODUCER) | STAT_BIT(STAT_CONSUMER);
+
     for (uint64_t id = 0; id <= MAX(2 * plane->stat_names.count, INT8_MAX); id++) {
         struct stat_name name = plane_stat_name(plane, id);
-        bool is_needed = needs != NEEDS_NAMES || name.id == STAT_STEP_NAME || name.id == STAT_ASYNC;
+        bool is_needed = needs != NEEDS_NAMES || (STAT_BIT(name.id) & for_names);
 
         vec_push(&plane->event_stat_ids, (uint8_t)(is_needed ? name.id : STAT_OTHER));
     }

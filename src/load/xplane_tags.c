@@ -144,13 +144,8 @@ static void tag_event(struct event_reader *in)
         tag_steps_and_costs(in);
     if ((stats & WORK_STATS) || in->raw.hidden)
         tag_work(in);
-    if (in->plane.kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_RUN)) {
-        uint64_t run = bits(in, STAT_RUN);
-
-        /* Runs that count up stay close together, and so pack well. */
-        in->raw.columns[COLUMN_PROGRAM_RUN] =
-            1 + (int64_t)(uint32_t)(hash_mix(run >> 32, bits(in, STAT_PROGRAM)) + run);
-    }
+    if (in->plane.kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_RUN))
+        in->raw.columns[COLUMN_PROGRAM_RUN] = program_run_column(bits(in, STAT_RUN), bits(in, STAT_PROGRAM));
 }
 
 void xplane_release_op(struct event_reader *in, bool has_ended)
@@ -181,10 +176,6 @@ void xplane_add_tagged_event(struct event_reader *in)
     xplane_release_op(in, is_end);
     if (is_end)
         in->stats.present &= ~(STAT_BIT(STAT_CONSUMER) | STAT_BIT(STAT_CONSUMER_TYPE));
-    if (is_end && !in->stats.present && !in->queue) {
-        track_builder_add_plain(&in->line->events, raw_span(&in->raw), in->raw.label, in->raw.locator);
-        return;
-    }
     if (in->plane.kind == PROCESS_HOST && has(in, STAT_HLO_OP) && has(in, STAT_PRODUCER) && !has(in, STAT_FLOW) &&
         !has(in, STAT_CORRELATION) && in->raw.duration_ps && !in->raw.async) {
         in->holds_op = true;
