@@ -78,7 +78,7 @@ static void update(struct app *app, struct pane *pane)
     timeline_build_visible(app, self);
     /* The tracks come first, and are drawn first: the steps would take a core from them. */
     self->steps =
-        app->steps.shown || !(slot_is_working(&self->builder) || self->is_drawn_unfinished) ? app_steps(app) : NULL;
+        app->steps.shown || (self->are_tracks_drawn && !slot_is_working(&self->builder)) ? app_steps(app) : NULL;
     app->zoom = (struct range){self->place.from_ps, self->place.from_ps + self->place.length_ps};
 }
 

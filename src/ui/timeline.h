@@ -52,7 +52,7 @@ struct timeline {
     struct slot builder, filter_slot, search_slot, range_slot, flow_slot, gap_slot;
     const struct matches *filtered, *found;
     const struct range_summary *range;
-    bool are_details_folded, is_filtered, fits_match, is_drawn_unfinished;
+    bool are_details_folded, is_filtered, fits_match, are_tracks_drawn;
 
     const struct step_table *steps; /* NULL until they are found */
     bool marking;

@@ -175,7 +175,7 @@ void timeline_draw(struct app *app, struct pane *pane, struct rect area)
     struct timeline *self = (struct timeline *)pane;
     struct timeline_layout layout = timeline_layout(self);
 
-    self->is_drawn_unfinished = slot_is_working(&self->builder);
+    self->are_tracks_drawn = !slot_is_working(&self->builder);
     if (!self->rows.count) {
         draw_notice(area, app->run->span.from_ps > app->run->span.until_ps ? "This profile has no timed events."
                           : !app->run->is_reduced && app->run->hosts.items[0]->summary
