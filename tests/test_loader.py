@@ -159,3 +159,13 @@ def test_a_stat_means_the_same_whatever_the_length_of_its_id(xpview):
         return xpview.columns("ops", space(core.line("XLA Ops", [op])), "self_ps")
 
     assert with_ids_from(1) == with_ids_from(200) == with_ids_from(20_000) == [(70_000,)]
+
+
+@pytest.mark.parametrize("more", [{}, {"note": 1}])
+def test_of_events_with_one_span_the_earlier_is_outside_though_some_come_late(xpview, more):
+    plane = Plane("/host:CPU")
+    events = [plane.event("a", 10, 50), plane.event("b", 10, 50, **more), plane.event("z", 90, 5)]
+    events += [plane.event("c", 10, 50, **more), plane.event("d", 10, 50)]
+    plane.line("main", events, line_id=1).line("main", [plane.event("e", 10, 50)], line_id=1)
+    depths = dict(xpview.columns("events", space(plane), "name depth"))
+    assert depths == {"a": 0, "b": 1, "c": 2, "d": 3, "e": 4, "z": 0}

@@ -61,8 +61,7 @@ static void derive_steps(const struct host *host, struct track *track, struct tr
 
         labels[i] = (struct label){.name = name ? name : "", .op = NONE, .locator = NONE, .flags = LABEL_STEP_MARKER};
         if (name && range_length(span))
-            track_builder_add(builder,
-                              &(struct raw_event){span.from_ps, range_length(span), i, NONE, true, false, {0}});
+            track_builder_add(builder, &(struct raw_event){span.from_ps, range_length(span), i, NONE, .async = true});
     }
     track->labels = labels;
     track->label_count = groups->all.count;

@@ -208,7 +208,8 @@ bool export_run(const struct options *options, struct error *err)
     struct run *run =
         open_run(options,
                  &(struct opening){.held = kind->write == export_summary ? NULL : options->query.scope.host,
-                                   .aligns = options->aligns},
+                                   .aligns = options->aligns,
+                                   .copies = kind->write == export_xplane},
                  &progress, err);
 
     if (!run)

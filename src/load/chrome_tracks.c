@@ -152,8 +152,7 @@ static void add_event(struct maker *in, uint32_t index, struct growing_track *gr
                             label_for(in, index),
                             index,
                             record->phase == PHASE_ASYNC,
-                            record->category == CATEGORY_MEMORY && !record->duration_ps,
-                            {0}};
+                            .hidden = record->category == CATEGORY_MEMORY && !record->duration_ps};
     double value;
 
     in->open_ended += record->phase == PHASE_OPEN_ENDED;

@@ -177,6 +177,7 @@ static struct host *start_host(const char *path, const struct load_request *requ
 
     host->hints = request->hints;
     host->needs = request->needs;
+    host->is_copied = request->copies;
     host->name = file_stem(host->path, &host->arena);
     return host;
 }

@@ -20,6 +20,7 @@ struct load_request {
     const char *held;
     const struct run *earlier;
     enum needs needs;
+    bool copies;
 };
 
 /* Returns a run for run_free(), or NULL with err set. If only some files fail, the run's diagnostics name them. */

@@ -16,7 +16,7 @@ struct event_reader {
     struct line *line;
     struct event_queue *queue; /* NULL if events go straight to the line */
     uint64_t at;               /* in the file */
-    bool wants_tags;
+    bool wants_tags, locates_all;
     bool are_all_variants; /* each kernel is an op, whatever its stats */
 
     uint64_t locator; /* whole, where the raw event has only 32 bits */

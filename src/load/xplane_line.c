@@ -127,7 +127,7 @@ static inline bool has_plain_size(const uint8_t *field)
 /* Most of a Python thread's events have only a name and times. Reads those that start here and lie before the limit,
  * and returns where they end. */
 __attribute__((always_inline)) static inline const uint8_t *
-read_plain_events(struct event_reader *in, const uint8_t *at, const uint8_t *limit, uint32_t locator, bool is_queued)
+read_plain_events(struct event_reader *in, const uint8_t *at, const uint8_t *limit, bool is_queued)
 {
     const uint32_t *labels = in->plane.small_event_ids.items;
     const uint8_t *kinds = in->plane.event_kinds.items;
@@ -144,15 +144,14 @@ read_plain_events(struct event_reader *in, const uint8_t *at, const uint8_t *lim
 
         struct queued_event event = {{(int64_t)fields.offset_ps, (int64_t)(fields.offset_ps + fields.duration_ps)},
                                      labels[fields.metadata_id],
-                                     locator};
+                                     BARE_EVENT};
 
         if (event.label == NONE || kinds[event.label] != EVENT_PLAIN)
             break;
         if (is_queued)
             *queued++ = event;
         else
-            track_builder_add_plain(&in->line->events, event.span, event.label, locator);
-        locator += (uint32_t)size;
+            track_builder_add_plain(&in->line->events, event.span, event.label, event.locator);
     }
     if (is_queued)
         event_queue_filled(in->queue, queued);
@@ -161,24 +160,22 @@ read_plain_events(struct event_reader *in, const uint8_t *at, const uint8_t *lim
 
 /* Kept apart from the general path, whose many variables would crowd these loops out of the registers. */
 __attribute__((noinline)) static const uint8_t *pass_plain_events(struct event_reader *in, const uint8_t *at,
-                                                                  const uint8_t *window_end, uint64_t locator)
+                                                                  const uint8_t *window_end)
 {
-    if (in->are_all_variants || in->holds_op || window_end - at < LONGEST_PLAIN ||
-        locator + (uint64_t)(window_end - at) >= NONE)
+    if (in->are_all_variants || in->holds_op || in->locates_all || window_end - at < LONGEST_PLAIN)
         return at;
 
     const uint8_t *limit = at + MIN(window_end - at - LONGEST_PLAIN, PLAIN_AT_ONCE);
 
-    return in->queue ? read_plain_events(in, at, limit, (uint32_t)locator, true)
-                     : read_plain_events(in, at, limit, (uint32_t)locator, false);
+    return in->queue ? read_plain_events(in, at, limit, true) : read_plain_events(in, at, limit, false);
 }
 
 static inline bool read_event(struct event_reader *in, struct wire bytes, uint64_t locator)
 {
     struct event_fields fields;
+    const uint8_t *stats = read_usual_fields(bytes.at, &fields);
 
-    if (__builtin_expect(!find_usual_stats(&in->plane, read_usual_fields(bytes.at, &fields), bytes.end, &in->stats),
-                         0)) {
+    if (__builtin_expect(!find_usual_stats(&in->plane, stats, bytes.end, &in->stats), 0)) {
         struct event_fields unusual;
 
         if (!decode_any_event(&in->plane, bytes, &unusual, &in->stats))
@@ -186,7 +183,7 @@ static inline bool read_event(struct event_reader *in, struct wire bytes, uint64
         fields = unusual;
     }
     in->locator = locator;
-    in->raw = (struct raw_event){.locator = (uint32_t)MIN(locator, NONE)};
+    in->raw = (struct raw_event){.locator = stats == bytes.end && !in->locates_all ? BARE_EVENT : locator_at(locator)};
     add_event(in, fields);
     return true;
 }
@@ -235,7 +232,7 @@ static void read_window(struct event_reader *in, struct stream *stream, struct w
         if (in->kind == EVENT_OP_END)
             event.end = xplane_pass_cpu_ops(in, event.end, limit, window_locator + (uint64_t)(event.end - window));
         if (has_plain_size(event.end))
-            event.end = pass_plain_events(in, event.end, limit, window_locator + (uint64_t)(event.end - window));
+            event.end = pass_plain_events(in, event.end, limit);
 
         const uint8_t *next = wire_varint_unchecked(event.end + 1, &size);
 
@@ -257,6 +254,7 @@ static struct event_reader *open_line(const struct xplane_reader *reader, struct
                                 .line = line,
                                 .at = line->bytes.offset,
                                 .wants_tags = wants_tags,
+                                .locates_all = reader->host->is_copied,
                                 .are_all_variants = wants_tags && line->plane->kind == PROCESS_GPU};
     line->name = line->display_name = "";
     return in;

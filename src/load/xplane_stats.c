@@ -243,7 +243,8 @@ bool xplane_read_arguments(const struct host *host, const struct track *track, s
     const struct xplane_file *file = host->reader;
     const struct plane *plane = &file->planes.items[track_process(host, track)->locator];
     const struct label *label = track_label(track, ref);
-    uint64_t offset = track->file_offset + track_locator(track, ref);
+    bool is_bare = track_locator(track, ref) == BARE_EVENT;
+    uint64_t offset = track->file_offset + (is_bare ? 0 : track_locator(track, ref));
     struct stream stream = stream_open(&host->source, (struct extent){offset, host->source.size - offset});
     struct wire_field field;
     bool ok = true;
@@ -256,8 +257,9 @@ bool xplane_read_arguments(const struct host *host, const struct track *track, s
         field.bytes = stream_view(&stream, file->metadata.items[label->locator]);
         ok = field.bytes && add_arguments(plane, &field, TAG(5, BYTES), out);
     }
-    ok = ok && stream_next(&stream, &field) && field.tag == TAG(4, BYTES) && stream_load(&stream, &field) &&
-         add_arguments(plane, &field, TAG(4, BYTES), out);
+    if (ok && !is_bare)
+        ok = stream_next(&stream, &field) && field.tag == TAG(4, BYTES) && stream_load(&stream, &field) &&
+             add_arguments(plane, &field, TAG(4, BYTES), out);
     stream_close(&stream);
     return ok;
 }

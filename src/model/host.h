@@ -102,6 +102,7 @@ struct host {
     const struct Summary__Host *summary; /* NULL unless that stands for its events */
     struct hints hints;
     enum needs needs;
+    bool is_copied; /* to another xplane, so even bare events need their locators */
 
     /* Most of an event's arguments stay in the file, and snapshots may; only its reader can get them. */
     struct source source;
@@ -130,7 +131,7 @@ struct opening {
     const char *path;          /* of another run; NULL for the one that the user named */
     const char *held;          /* a pattern for those hosts; NULL for the first */
     const struct run *earlier; /* of the same files, whose summaries still hold; or NULL */
-    bool aligns;
+    bool aligns, copies;
     enum needs needs;
 };
 

@@ -81,7 +81,15 @@ static inline uint32_t lane_label(const struct lane *lane, uint32_t index)
     return (uint32_t)packed_at(lane->columns[COLUMN_LABEL], index);
 }
 
-/* Where its bytes are, from the track's file_offset; NONE if it has none. */
+/* Its bytes hold only its name and times. Most of a Python thread's events are so, and one value packs into nothing. */
+#define BARE_EVENT (NONE - 1)
+
+static inline uint32_t locator_at(uint64_t offset)
+{
+    return offset < BARE_EVENT ? (uint32_t)offset : NONE;
+}
+
+/* Where its bytes are, from the track's file_offset; NONE if it has none; or BARE_EVENT. */
 static inline uint32_t lane_locator(const struct lane *lane, uint32_t index)
 {
     return (uint32_t)packed_at(lane->columns[COLUMN_LOCATOR], index);

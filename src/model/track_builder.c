@@ -60,8 +60,7 @@ static void unplace_lane(struct track_builder *builder, const struct lane *lane,
                                 lane_label(lane, i),
                                 lane_locator(lane, i),
                                 packed_get(lane->columns[COLUMN_ASYNC], i),
-                                hidden,
-                                {0}};
+                                .hidden = hidden};
 
         for (size_t column = 0; column < READERS_COLUMNS; column++)
             raw.columns[column] = packed_get(lane->columns[column], i);
@@ -89,13 +88,18 @@ static int by_start_then_longest(const void *left, const void *right)
         return COMPARE(a->start_ps, b->start_ps);
     if (a->duration_ps != b->duration_ps)
         return COMPARE(b->duration_ps, a->duration_ps);
-    return COMPARE(a->locator, b->locator);
+    return COMPARE(a->turn, b->turn);
 }
 
 void track_builder_settle(struct track_builder *builder)
 {
-    if (builder->late.count) {
+    size_t late = builder->late.count;
+
+    if (late) {
         unplace(builder);
+        /* An event that was placed came before any late one with its span. */
+        for (size_t i = 0; i < builder->late.count; i++)
+            builder->late.items[(late + i) % builder->late.count].turn = (uint32_t)i;
         vec_sort(&builder->late, by_start_then_longest);
     }
     for (size_t i = 0; i < builder->late.count; i++) {
@@ -147,7 +151,8 @@ void track_builder_merge(struct track_builder *into, struct track_builder *from,
     for (size_t i = 0; i < from->late.count; i++) {
         struct raw_event event = from->late.items[i];
 
-        event.locator = (uint32_t)MIN(event.locator + locator_shift, NONE);
+        if (event.locator != BARE_EVENT)
+            event.locator = locator_at(event.locator + locator_shift);
         if (event.columns[COLUMN_TAGS])
             event.columns[COLUMN_TAGS] += (int64_t)into->tags.count;
         vec_push(&into->late, event);

@@ -9,6 +9,7 @@ struct raw_event {
     int64_t start_ps, duration_ps;
     uint32_t label, locator;
     bool async, hidden; /* only an instant may be hidden */
+    uint32_t turn;      /* while they are sorted: of events with one span, the earlier is outside */
     int64_t columns[READERS_COLUMNS];
 };
 

@@ -46,7 +46,7 @@ static const void *load_again(struct request *request, const void *input, size_t
 
     outcome->run = errand->request->source.load(errand->request->source.what,
                                                 &(struct opening){errand->path, *errand->held ? errand->held : NULL,
-                                                                  errand->earlier, errand->aligns, NEEDS_ALL},
+                                                                  errand->earlier, errand->aligns, .needs = NEEDS_ALL},
                                                 &progress, &outcome->err);
     query.scope.step = errand->step;
     outcome->has_step = request_open(&probe, outcome->run, &query, request->arena, &progress, &missing);

@@ -22,7 +22,7 @@ static void add(struct sample *sample, int64_t start_ps, int64_t duration_ps, bo
     if (sample->count == MOST_EVENTS)
         return;
     struct raw_event *event = &sample->events[sample->count];
-    *event = (struct raw_event){start_ps, duration_ps, async, (uint32_t)sample->count++, async, false, {0}};
+    *event = (struct raw_event){start_ps, duration_ps, async, (uint32_t)sample->count++, .async = async};
     event->columns[COLUMN_DEVICE_SHIFT] = random_below(50) ? start_ps % 7 : start_ps * 1000000007;
 }
 
