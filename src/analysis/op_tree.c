@@ -13,23 +13,27 @@ struct branch {
 
 struct grower {
     struct request *request;
-    struct intern keys; /* in step with branches */
+    struct idmap by_key, originals; /* originals: the ops that others are duplicates of */
     VEC(struct branch) branches;
     VEC(struct op_node) rows;
     struct model_terms terms;
     int64_t whole_ps, idle_ps;
 };
 
-static uint32_t branch_under(struct grower *grower, uint32_t parent, struct slice name, enum node_kind kind,
-                             uint64_t salt)
+static uint64_t key_under(uint64_t above, struct slice name, enum node_kind kind, uint64_t salt)
 {
-    uint64_t above = parent == NONE ? 0 : grower->branches.items[parent].node.tree.key;
-    uint64_t key = hash_mix(hash_mix(hash_mix(above, hash_bytes(name.start, name.length)), kind), salt);
-    uint32_t index = intern_add(&grower->keys, &key, sizeof key);
+    return hash_mix(hash_mix(hash_mix(above, hash_bytes(name.start, name.length)), kind), salt);
+}
 
-    if (index == grower->branches.count) {
+static uint32_t branch_under(struct grower *grower, uint32_t parent, uint64_t key, struct slice name,
+                             enum node_kind kind)
+{
+    uint32_t index = idmap_get(&grower->by_key, key);
+
+    if (index == NONE) {
         const char *text = arena_text(grower->request->arena, name.start, name.length);
 
+        idmap_put(&grower->by_key, key, index = (uint32_t)grower->branches.count);
         vec_push(&grower->branches, (struct branch){.node = {.tree.key = key, .name = text, .kind = kind}});
         if (parent != NONE)
             vec_push(&grower->branches.items[parent].children, index);
@@ -65,27 +69,37 @@ static bool path_passes(struct grower *grower, const struct op_row *row, const s
     return passes;
 }
 
+static uint32_t add_under(struct grower *grower, uint32_t parent, uint64_t key, struct slice name, enum node_kind kind,
+                          const struct op_row *row)
+{
+    uint32_t index = branch_under(grower, parent, key, name, kind);
+
+    add_to_node(&grower->branches.items[index].node, row);
+    return index;
+}
+
 static void add_op(struct grower *grower, const struct op_row *row)
 {
     const struct op *op = &row->op;
     struct op_path path = op_path(&grower->terms, op, grower->request->query.grouping, grower->request->arena);
-    uint64_t program = hash_text(op->program);
+    const char *original = *op->duplicate_of ? op->duplicate_of : op->name;
+    uint64_t program = hash_text(op->program), key = grower->branches.items->node.tree.key;
     uint32_t at = 0;
 
     if (!path_passes(grower, row, &path))
         return;
-    add_to_node(&grower->branches.items[at].node, row);
-    for (size_t i = 0; i < path.count + 2; i++) {
-        if (i < path.count)
-            at = branch_under(grower, at, path.parts[i], i == 0 && path.starts_with_program ? NODE_PROGRAM : NODE_GROUP,
-                              0);
-        else if (i == path.count)
-            at = branch_under(grower, at, slice_of(*op->duplicate_of ? op->duplicate_of : op->name), NODE_DUPLICATES,
-                              program);
-        else
-            at = branch_under(grower, at, slice_of(op->name), NODE_OP, program);
-        add_to_node(&grower->branches.items[at].node, row);
+    add_to_node(&grower->branches.items->node, row);
+    for (size_t i = 0; i < path.count; i++) {
+        enum node_kind kind = i == 0 && path.starts_with_program ? NODE_PROGRAM : NODE_GROUP;
+
+        key = key_under(key, path.parts[i], kind, 0);
+        at = add_under(grower, at, key, path.parts[i], kind, row);
     }
+    /* An op keeps its key whether or not its duplicates are in scope. */
+    key = key_under(key, slice_of(original), NODE_DUPLICATES, program);
+    if (idmap_get(&grower->originals, hash_text(original)) != NONE)
+        at = add_under(grower, at, key, slice_of(original), NODE_DUPLICATES, row);
+    add_under(grower, at, key_under(key, slice_of(op->name), NODE_OP, program), slice_of(op->name), NODE_OP, row);
 }
 
 static void emit(struct grower *grower, struct op_node node, int64_t depth)
@@ -181,7 +195,8 @@ static void emit_branch(struct grower *grower, uint32_t index, int64_t depth)
 
 static void add_idle(struct grower *grower, int64_t idle_ps)
 {
-    uint32_t idle = branch_under(grower, 0, slice_of("IDLE"), NODE_IDLE, 0);
+    struct slice name = slice_of("IDLE");
+    uint32_t idle = branch_under(grower, 0, key_under(0, name, NODE_IDLE, 0), name, NODE_IDLE);
     struct op_node *nodes[] = {&grower->branches.items[0].node, &grower->branches.items[idle].node};
 
     grower->idle_ps = idle_ps;
@@ -196,15 +211,20 @@ struct op_tree op_tree_compute(struct request *request)
     const struct query *query = &request->query;
     struct op_tree tree = {.table = op_table_compute(request)};
     struct grower grower = {.request = request};
+    struct slice root = slice_of(arena_printf(request->arena, "by_%s", grouping_names[query->grouping]));
 
     grower.whole_ps = add_capped(tree.table.op_ps, query->with_idle ? tree.table.idle_ps : 0);
-    branch_under(&grower, NONE, slice_of(arena_printf(request->arena, "by_%s", grouping_names[query->grouping])),
-                 NODE_GROUP, 0);
+    branch_under(&grower, NONE, key_under(0, root, NODE_GROUP, 0), root, NODE_GROUP);
     for (size_t i = 0; (query->grouping == GROUP_BY_LAYER || query->grouping == GROUP_BY_PASS) && i < tree.table.count;
          i++)
         model_terms_learn(&grower.terms, &tree.table.rows[i].op);
-    for (size_t i = 0; i < tree.table.count; i++)
-        grower.terms.has_programs |= *tree.table.rows[i].op.program;
+    for (size_t i = 0; i < tree.table.count; i++) {
+        const struct op *op = &tree.table.rows[i].op;
+
+        grower.terms.has_programs |= *op->program;
+        if (*op->duplicate_of)
+            idmap_put(&grower.originals, hash_text(op->duplicate_of), 0);
+    }
     for (size_t i = 0; i < tree.table.count; i++)
         add_op(&grower, &tree.table.rows[i]);
     if (query->with_idle && tree.table.devices && request->filter.field == FIELD_NAME &&
@@ -219,7 +239,8 @@ struct op_tree op_tree_compute(struct request *request)
     tree.nodes = arena_adopt(request->arena, grower.rows.items);
     tree.count = grower.rows.count;
     free(grower.branches.items);
-    intern_free(&grower.keys);
+    idmap_free(&grower.by_key);
+    idmap_free(&grower.originals);
     model_terms_free(&grower.terms);
     return tree;
 }
