@@ -66,7 +66,7 @@ static void copy_events(const struct lane *lane, struct lane_matches *matches, s
         for (uint64_t bits = matches->bits[word]; bits; bits &= bits - 1) {
             uint32_t index = word * WORD + (uint32_t)__builtin_ctzll(bits);
 
-            lane_builder_append(&only, lane_span(lane, index), lane_label(lane, index), NONE, arena);
+            lane_builder_append(&only, lane_span(lane, index), lane_label(lane, index), arena);
         }
     }
     lane_builder_finish(&only, arena);

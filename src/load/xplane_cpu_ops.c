@@ -129,7 +129,7 @@ const uint8_t *xplane_pass_cpu_ops(struct event_reader *in, const uint8_t *at, c
     struct raw_event raw = {0};
     uint64_t run;
 
-    if (in->plane.kind != PROCESS_HOST || in->holds_op || locator_at(locator + (uint64_t)(window_end - at)) == NONE)
+    if (in->plane.kind != PROCESS_HOST || in->holds_op || locator + (uint64_t)(window_end - at) >= NONE)
         return at;
     if (!in->pattern_by_label)
         in->pattern_by_label = arena_new(&in->patterns, struct stat_pattern *, in->plane.event_kinds.count);

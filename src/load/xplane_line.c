@@ -144,7 +144,7 @@ read_plain_events(struct event_reader *in, const uint8_t *at, const uint8_t *lim
 
         struct queued_event event = {{(int64_t)fields.offset_ps, (int64_t)(fields.offset_ps + fields.duration_ps)},
                                      labels[fields.metadata_id],
-                                     BARE_EVENT};
+                                     NONE};
 
         if (event.label == NONE || kinds[event.label] != EVENT_PLAIN)
             break;
@@ -183,7 +183,8 @@ static inline bool read_event(struct event_reader *in, struct wire bytes, uint64
         fields = unusual;
     }
     in->locator = locator;
-    in->raw = (struct raw_event){.locator = stats == bytes.end && !in->locates_all ? BARE_EVENT : locator_at(locator)};
+    in->raw =
+        (struct raw_event){.locator = stats == bytes.end && !in->locates_all ? NONE : (uint32_t)MIN(locator, NONE)};
     add_event(in, fields);
     return true;
 }

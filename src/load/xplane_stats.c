@@ -243,7 +243,7 @@ bool xplane_read_arguments(const struct host *host, const struct track *track, s
     const struct xplane_file *file = host->reader;
     const struct plane *plane = &file->planes.items[track_process(host, track)->locator];
     const struct label *label = track_label(track, ref);
-    bool is_bare = track_locator(track, ref) == BARE_EVENT;
+    bool is_bare = track_locator(track, ref) == NONE;
     uint64_t offset = track->file_offset + (is_bare ? 0 : track_locator(track, ref));
     struct stream stream = stream_open(&host->source, (struct extent){offset, host->source.size - offset});
     struct wire_field field;

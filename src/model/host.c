@@ -295,7 +295,7 @@ bool host_event_arguments(const struct host *host, const struct track *track, st
                           struct arguments *out)
 {
     *out = (struct arguments){0};
-    return track_locator(track, ref) == NONE ||
+    return !track_has_arguments(track, ref) ||
            (source_is_intact(&host->source) && host->read_arguments(host, track, ref, out));
 }
 

@@ -102,7 +102,7 @@ struct host {
     const struct Summary__Host *summary; /* NULL unless that stands for its events */
     struct hints hints;
     enum needs needs;
-    bool is_copied; /* to another xplane, so even bare events need their locators */
+    bool is_copied; /* to another xplane, so even events with no stats need their locators */
 
     /* Most of an event's arguments stay in the file, and snapshots may; only its reader can get them. */
     struct source source;

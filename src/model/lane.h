@@ -55,12 +55,12 @@ enum column_id {
     COLUMN_TAGS,           /* 1 + the index of its first tag */
     READERS_COLUMNS,
     COLUMN_ASYNC = READERS_COLUMNS, /* in case the events have to be placed again */
+    COLUMN_LOCATOR,                 /* 1 + the locator */
 
     FIRST_SURE_COLUMN, /* these are always stored */
     COLUMN_START = FIRST_SURE_COLUMN,
     COLUMN_DURATION,
     COLUMN_LABEL,
-    COLUMN_LOCATOR,
     COLUMN_COUNT
 };
 
@@ -81,18 +81,10 @@ static inline uint32_t lane_label(const struct lane *lane, uint32_t index)
     return (uint32_t)packed_at(lane->columns[COLUMN_LABEL], index);
 }
 
-/* Its bytes hold only its name and times. Most of a Python thread's events are so, and one value packs into nothing. */
-#define BARE_EVENT (NONE - 1)
-
-static inline uint32_t locator_at(uint64_t offset)
-{
-    return offset < BARE_EVENT ? (uint32_t)offset : NONE;
-}
-
-/* Where its bytes are, from the track's file_offset; NONE if it has none; or BARE_EVENT. */
+/* Where its bytes are, from the track's file_offset; NONE if it has none that are needed. */
 static inline uint32_t lane_locator(const struct lane *lane, uint32_t index)
 {
-    return (uint32_t)packed_at(lane->columns[COLUMN_LOCATOR], index);
+    return (uint32_t)packed_get(lane->columns[COLUMN_LOCATOR], index) - 1;
 }
 
 static inline int64_t lane_start(const struct lane *lane, uint32_t index)

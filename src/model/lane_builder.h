@@ -13,7 +13,7 @@ struct lane_builder {
 void lane_builder_make_room(struct lane_builder *builder, struct arena *arena);
 
 static inline void lane_builder_append(struct lane_builder *builder, struct range span, uint32_t label,
-                                       uint32_t locator, struct arena *arena)
+                                       struct arena *arena)
 {
     if (__builtin_expect(builder->count == builder->capacity, 0))
         lane_builder_make_room(builder, arena);
@@ -23,7 +23,6 @@ static inline void lane_builder_append(struct lane_builder *builder, struct rang
     builder->waiting[COLUMN_START][at] = span.from_ps;
     builder->waiting[COLUMN_DURATION][at] = span.until_ps - span.from_ps;
     builder->waiting[COLUMN_LABEL][at] = label;
-    builder->waiting[COLUMN_LOCATOR][at] = locator;
 }
 
 /* Sets another column of the last event. */

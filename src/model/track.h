@@ -128,6 +128,13 @@ static inline const struct label *track_label(const struct track *track, struct 
     return &track->labels[track_label_id(track, ref)];
 }
 
+/* Whether the file may have any: its own, or those that its label shares. */
+static inline bool track_has_arguments(const struct track *track, struct event_ref ref)
+{
+    return track_locator(track, ref) != NONE ||
+           (track->role != TRACK_COUNTER && track_label(track, ref)->locator != NONE);
+}
+
 static inline struct range track_span(const struct track *track, struct event_ref ref)
 {
     return lane_span(&track->lanes[ref.lane], ref.index);

@@ -26,18 +26,19 @@ void track_builder_add(struct track_builder *builder, const struct raw_event *ev
     struct growing_lane *lane = event->hidden ? &builder->hidden : track_builder_place(builder, span, event->async);
 
     lane->end_ps = span.until_ps;
-    lane_builder_append(&lane->events, span, event->label, event->locator, &builder->arena);
+    lane_builder_append(&lane->events, span, event->label, &builder->arena);
 #pragma GCC unroll 8
     for (enum column_id id = 0; id < READERS_COLUMNS; id++)
         lane_builder_set(&lane->events, id, event->columns[id]);
     lane_builder_set(&lane->events, COLUMN_ASYNC, event->async);
+    lane_builder_set(&lane->events, COLUMN_LOCATOR, event->locator + 1);
 }
 
 void track_builder_append(struct track_builder *builder, uint32_t lane, struct range span, uint32_t label)
 {
     if (lane >= builder->lanes.count)
         track_builder_add_lanes(builder, (size_t)lane + 1);
-    lane_builder_append(&builder->lanes.items[lane].events, span, label, NONE, &builder->arena);
+    lane_builder_append(&builder->lanes.items[lane].events, span, label, &builder->arena);
 }
 
 /* The hidden lane comes last. */
@@ -151,8 +152,7 @@ void track_builder_merge(struct track_builder *into, struct track_builder *from,
     for (size_t i = 0; i < from->late.count; i++) {
         struct raw_event event = from->late.items[i];
 
-        if (event.locator != BARE_EVENT)
-            event.locator = locator_at(event.locator + locator_shift);
+        event.locator = (uint32_t)MIN(event.locator + locator_shift, NONE);
         if (event.columns[COLUMN_TAGS])
             event.columns[COLUMN_TAGS] += (int64_t)into->tags.count;
         vec_push(&into->late, event);

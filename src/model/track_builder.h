@@ -80,11 +80,16 @@ __attribute__((always_inline)) static inline struct growing_lane *track_builder_
 __attribute__((always_inline)) static inline void
 track_builder_add_plain(struct track_builder *builder, struct range span, uint32_t label, uint32_t locator)
 {
-    if (__builtin_expect(builder->is_full || !track_builder_is_next(builder, span), 0))
+    if (__builtin_expect(builder->is_full || !track_builder_is_next(builder, span), 0)) {
         track_builder_add(builder,
                           &(struct raw_event){span.from_ps, range_length(span), label, locator, .async = false});
-    else
-        lane_builder_append(&track_builder_place(builder, span, false)->events, span, label, locator, &builder->arena);
+        return;
+    }
+
+    struct lane_builder *events = &track_builder_place(builder, span, false)->events;
+
+    lane_builder_append(events, span, label, &builder->arena);
+    lane_builder_set(events, COLUMN_LOCATOR, locator + 1);
 }
 
 /* Attaches a tag to the event that is added next. */

@@ -159,7 +159,7 @@ static void describe_event(const struct timeline *self, const struct row *row, b
     if (whole) {
         card_add(card, "name", label->name);
         card_printf(card, "track", "%s, %s, %s", track->name, track_process(row->host, track)->name, row->host->name);
-        card_add(card, NULL, track_locator(track, ref) != NONE ? "Stats" : "");
+        card_add(card, NULL, track_has_arguments(track, ref) ? "Stats" : "");
     }
     describe_arguments(row, ref, op && !whole && *op->expression, card);
     if (op && !whole && strstr(op->expression, " = "))
