@@ -129,7 +129,7 @@ static const void *collect(const void *owner, uint64_t process_index, struct are
                            arena_new(arena, struct collective_runs, 1), .step = host_steps(host)->all.items};
     const struct spans *exposed = &device_time(host, in.process)->parts[STEP_COLLECTIVE];
     const struct op *ops = host_ops(host);
-    uint8_t *parts = work_parts_by_label(host);
+    const uint8_t *parts = work_parts_by_label(host);
     struct walk walk = {0};
     struct walk_step event;
 
@@ -150,7 +150,6 @@ static const void *collect(const void *owner, uint64_t process_index, struct are
         summary_collective_runs(host, in.process, in.runs);
     for (size_t i = 0; host->summary && i < in.runs->all.count; i++)
         in.runs->all.items[i].collective = known_collective(&in, in.runs->all.items[i].collective);
-    free(parts);
     idmap_free(&in.by_op);
     idmap_free(&in.by_key);
     idmap_free(&in.latest);

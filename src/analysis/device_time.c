@@ -17,18 +17,20 @@ enum host_work { WORK_UNASKED, WORK_NEVER, WORK_IN_A_STEP, WORK_ALWAYS };
 struct sweeper {
     const struct host *host;
     const struct process *process;
-    const struct track *modules;      /* of a TPU core; or NULL */
-    uint8_t *label_parts, *host_work; /* by label */
+    const struct track *modules; /* of a TPU core; or NULL */
+    const uint8_t *label_parts;
+    uint8_t *host_work; /* by label */
     struct device_time *time;
     bool minds_gaps;
     int64_t busy_until_ps;
     int64_t program_run;
 };
 
-uint8_t *work_parts_by_label(const struct host *host)
+static const void *find_work_parts(const void *owner, uint64_t key, struct arena *arena)
 {
+    const struct host *host = owner;
     const struct op *ops = host_ops(host);
-    uint8_t *parts = xcalloc(host->labels.count, 1);
+    uint8_t *parts = arena_new(arena, uint8_t, host->labels.count);
 
     for (size_t i = 0; i < host->labels.count; i++) {
         const struct label *label = &host->labels.items[i];
@@ -36,6 +38,11 @@ uint8_t *work_parts_by_label(const struct host *host)
         parts[i] = (uint8_t)work_part(label, label->op != NONE ? &ops[label->op] : NULL);
     }
     return parts;
+}
+
+const uint8_t *work_parts_by_label(const struct host *host)
+{
+    return memo_get(host->results, find_work_parts, host, 0);
 }
 
 /* A gap before work that was already launched is the device's own, whatever the host is doing meanwhile. */
@@ -170,22 +177,31 @@ static void keep_exposed(struct device_time *time)
     time->parts[STEP_COMPUTE] = (struct spans){0};
 }
 
+static struct spans take_common(struct spans *from, const struct spans *other)
+{
+    struct spans common = spans_common(from, other);
+
+    spans_subtract(from, &common);
+    return common;
+}
+
+/* A moment goes to the first activity that any thread has then. */
 static void blame_waits(struct device_time *time, const struct host_activity *activity)
 {
-    struct spans measured_input = spans_common(&time->waits, &activity->doing[ACTIVITY_INPUT]);
+    spans_unite(&time->untraced, &time->waits);
+    time->parts[STEP_COMPILE] = take_common(&time->untraced, &activity->doing[ACTIVITY_COMPILE]);
 
-    time->inferred_input = spans_common(&time->waits, &activity->doing[ACTIVITY_LOADER]);
+    struct spans measured_input = take_common(&time->untraced, &activity->doing[ACTIVITY_INPUT]);
+
+    time->inferred_input = take_common(&time->untraced, &activity->doing[ACTIVITY_LOADER]);
+    time->parts[STEP_LAUNCH] = take_common(&time->untraced, &activity->doing[ACTIVITY_LAUNCH]);
+    time->parts[STEP_HOST] = take_common(&time->untraced, &activity->doing[ACTIVITY_OTHER]);
+    spans_subtract(&time->untraced, &time->parts[STEP_INPUT]);
     spans_unite(&time->parts[STEP_INPUT], &measured_input);
     spans_unite(&time->parts[STEP_INPUT], &time->inferred_input);
-    time->parts[STEP_COMPILE] = spans_common(&time->waits, &activity->doing[ACTIVITY_COMPILE]);
-    time->parts[STEP_LAUNCH] = spans_common(&time->waits, &activity->doing[ACTIVITY_LAUNCH]);
-    time->parts[STEP_HOST] = spans_common(&time->waits, &activity->doing[ACTIVITY_OTHER]);
-    spans_unite(&time->untraced, &time->waits);
-    for (size_t part = STEP_INPUT; part < STEP_OTHER; part++)
-        spans_subtract(&time->untraced, &time->parts[part]);
     free(measured_input.items);
     for (size_t i = 0, near = 0; i < time->waits.count; i++)
-        if (spans_time_near(&activity->syncs,
+        if (spans_time_near(&activity->doing[ACTIVITY_WAIT],
                             (struct range){time->waits.items[i].from_ps - 1, time->waits.items[i].from_ps}, &near))
             spans_add(&time->after_sync, time->waits.items[i]);
 }
@@ -202,7 +218,6 @@ static struct device_time sweep_device(const struct host *host, const struct pro
                               .busy_until_ps = ALL_TIME.from_ps};
 
     sweep(&sweeper);
-    free(sweeper.label_parts);
     free(sweeper.host_work);
     return time;
 }

@@ -29,7 +29,7 @@ int64_t device_on_duty_ps(const struct device_time *time, struct range within);
 void device_time_split(const struct device_time *time, struct range within, int64_t parts_ps[STEP_PARTS],
                        size_t near[STEP_PARTS]);
 
-/* Tells work_part() of each label once. Free it with free(). */
-uint8_t *work_parts_by_label(const struct host *host);
+/* The work_part() of each label. Call it from a job. */
+const uint8_t *work_parts_by_label(const struct host *host);
 
 #endif

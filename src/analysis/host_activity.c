@@ -186,14 +186,10 @@ static const void *observe(const void *owner, uint64_t key, struct arena *arena)
             observe_helper(&observer, track);
         }
     }
-    for (size_t later = 0; later < ACTIVITY_COUNT; later++) {
-        *(later == ACTIVITY_WAIT ? &activity->syncs : &activity->doing[later]) =
-            span_pile_finish(&observer.doing[later]);
-        for (size_t earlier = 0; earlier < later; earlier++)
-            spans_subtract(&activity->doing[later], &activity->doing[earlier]);
-        arena_adopt(arena, activity->doing[later].items);
+    for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
+        activity->doing[i] = span_pile_finish(&observer.doing[i]);
+        arena_adopt(arena, activity->doing[i].items);
     }
-    arena_adopt(arena, activity->syncs.items);
     arena_adopt(arena, activity->inputs.items);
     arena_adopt(arena, activity->threads.items);
     free(observer.is_ordinary);

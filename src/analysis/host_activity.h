@@ -11,8 +11,7 @@ struct host_call {
 };
 
 struct host_activity {
-    struct spans doing[ACTIVITY_COUNT]; /* no moment is in two; waits and wrappers are in none */
-    struct spans syncs;                 /* in which one of them waits for a device */
+    struct spans doing[ACTIVITY_COUNT]; /* when any of them is; one that waits neither launches nor works */
     VEC(struct host_call) inputs;       /* the outermost calls that wait for input */
     VEC(const struct track *) threads;  /* that launch, or hold step markers */
 };

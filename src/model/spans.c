@@ -115,6 +115,14 @@ void spans_subtract(struct spans *spans, const struct spans *other)
     *spans = left;
 }
 
+/* One set may be far denser than the other. */
+static inline size_t next_touching(const struct spans *spans, size_t low, struct range range)
+{
+    return low < spans->count && spans->items[low].until_ps <= range.from_ps
+               ? spans_next_after(spans, low, range.from_ps)
+               : low;
+}
+
 struct spans spans_common(const struct spans *a, const struct spans *b)
 {
     struct spans common = {0};
@@ -122,9 +130,9 @@ struct spans spans_common(const struct spans *a, const struct spans *b)
     for (size_t i = 0, j = 0; i < a->count && j < b->count;) {
         spans_add(&common, range_clip(a->items[i], b->items[j]));
         if (a->items[i].until_ps < b->items[j].until_ps)
-            i++;
+            i = next_touching(a, i + 1, b->items[j]);
         else
-            j++;
+            j = next_touching(b, j + 1, a->items[i]);
     }
     return common;
 }
