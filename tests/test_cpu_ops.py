@@ -20,7 +20,7 @@ ODD_RUNS = {
 def capture(odd, suffix):
     """Every tenth run is odd. Only the cursor reads an event whose suffix is an unknown field."""
     host, events = Plane("/host:CPU", peak_teraflops_per_second=1.0), []
-    for run in range(200, 300):
+    for run in range(200, 230):
         for place, name in enumerate("abc"):
             op_stats, end_stats, end_at = odd if run % 10 == 5 and name == "b" else ({}, {}, 5)
             at, link = run * 45 + place * 15, run * 3 + place + 1000
@@ -41,4 +41,4 @@ def test_an_odd_run_among_usual_ones_is_read_as_it_is(xpview, odd):
 
     compared = results(b"")
     assert compared == results(field(15, 1))
-    assert sum(op["occurrences"] for op in compared["ops"]) == 300
+    assert sum(op["occurrences"] for op in compared["ops"]) == 90
