@@ -61,10 +61,12 @@ zlib/installed:
 pcre2_OPTIONS = -DPCRE2_SUPPORT_JIT=ON -DPCRE2_BUILD_PCRE2GREP=OFF -DPCRE2_BUILD_TESTS=OFF
 jansson_OPTIONS = -DJANSSON_BUILD_DOCS=OFF -DJANSSON_EXAMPLES=OFF -DJANSSON_WITHOUT_TESTS=ON
 snappy_OPTIONS = -DSNAPPY_BUILD_TESTS=OFF -DSNAPPY_BUILD_BENCHMARKS=OFF
+# Debian's source has two targets that both write libsnappy.a.
+snappy_JOBS = -j1
 %/installed:
 	cmake -S $(SOURCES)/$* -B $* -Wno-dev --log-level=WARNING -DCMAKE_SYSTEM_NAME=Linux \
 		-DCMAKE_SYSTEM_PROCESSOR=$(ARCH) -DCMAKE_AR=$(shell command -v ar) -DCMAKE_RANLIB=$(shell command -v ranlib) \
 		-DCMAKE_FIND_ROOT_PATH=$(PREFIX) -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY \
 		-DCMAKE_INSTALL_PREFIX=$(PREFIX) -DCMAKE_INSTALL_LIBDIR=lib $($*_OPTIONS)
-	$(MAKE) -C $* install >$*/log
+	$(MAKE) $($*_JOBS) -C $* install >$*/log
 	touch $@
