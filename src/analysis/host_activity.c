@@ -86,8 +86,7 @@ static void add_ordinary_work(struct observer *observer, const struct track *tra
              i++) {
             struct range span = lane_span(lane, i);
 
-            if (cover < work->count && work->items[cover].until_ps <= span.from_ps)
-                cover = spans_next_after(work, cover, span.from_ps);
+            cover = spans_next_after(work, cover, span.from_ps);
             if (cover < work->count && range_encloses(work->items[cover], span))
                 i = MAX(i + 2, lane_next_starting(lane, i, work->items[cover].until_ps)) - 2;
             else if (activity_at(observer, track, (struct event_ref){index, i}, lane_label(lane, i)) == ACTIVITY_OTHER)

@@ -83,7 +83,7 @@ size_t spans_first_after(const struct spans *spans, int64_t at_ps)
     return search_between(spans, 0, spans->count, at_ps);
 }
 
-size_t spans_next_after(const struct spans *spans, size_t low, int64_t at_ps)
+size_t spans_gallop(const struct spans *spans, size_t low, int64_t at_ps)
 {
     size_t stride = 1;
 
@@ -116,13 +116,6 @@ void spans_subtract(struct spans *spans, const struct spans *other)
 }
 
 /* One set may be far denser than the other. */
-static inline size_t next_touching(const struct spans *spans, size_t low, struct range range)
-{
-    return low < spans->count && spans->items[low].until_ps <= range.from_ps
-               ? spans_next_after(spans, low, range.from_ps)
-               : low;
-}
-
 struct spans spans_common(const struct spans *a, const struct spans *b)
 {
     struct spans common = {0};
@@ -130,9 +123,9 @@ struct spans spans_common(const struct spans *a, const struct spans *b)
     for (size_t i = 0, j = 0; i < a->count && j < b->count;) {
         spans_add(&common, range_clip(a->items[i], b->items[j]));
         if (a->items[i].until_ps < b->items[j].until_ps)
-            i = next_touching(a, i + 1, b->items[j]);
+            i = spans_next_after(a, i + 1, b->items[j].from_ps);
         else
-            j = next_touching(b, j + 1, a->items[i]);
+            j = spans_next_after(b, j + 1, a->items[i].from_ps);
     }
     return common;
 }
@@ -144,7 +137,7 @@ int64_t spans_time_near(const struct spans *spans, struct range within, size_t *
 
     if (!first || spans->items[first - 1].until_ps > within.from_ps)
         first = spans_first_after(spans, within.from_ps);
-    else if (first < spans->count && spans->items[first].until_ps <= within.from_ps)
+    else
         first = spans_next_after(spans, first, within.from_ps);
     for (*near = first; first < spans->count && spans->items[first].from_ps < within.until_ps; first++)
         time_ps += range_length(range_clip(spans->items[first], within));

@@ -32,8 +32,14 @@ struct spans spans_common(const struct spans *a, const struct spans *b);
 
 /* The first range that ends after the moment; count if there is none. */
 size_t spans_first_after(const struct spans *spans, int64_t at_ps);
+size_t spans_gallop(const struct spans *spans, size_t low, int64_t at_ps);
+
 /* The same, for a caller that knows it to be `low` or soon after. */
-size_t spans_next_after(const struct spans *spans, size_t low, int64_t at_ps);
+static inline size_t spans_next_after(const struct spans *spans, size_t low, int64_t at_ps)
+{
+    return low < spans->count && spans->items[low].until_ps <= at_ps ? spans_gallop(spans, low, at_ps) : low;
+}
+
 int64_t spans_time_in(const struct spans *spans, struct range within);
 /* The same, with no search if the range is near the one before. *near starts as 0. */
 int64_t spans_time_near(const struct spans *spans, struct range within, size_t *near);
