@@ -287,13 +287,12 @@ int64_t device_on_duty_ps(const struct device_time *time, struct range within)
            spans_time_in(&time->parts[STEP_COLLECTIVE], within);
 }
 
-void device_time_split(const struct device_time *time, struct range within, int64_t parts_ps[STEP_PARTS],
-                       size_t near[STEP_PARTS])
+void device_time_split(const struct device_time *time, struct range within, int64_t parts_ps[STEP_PARTS])
 {
-    parts_ps[STEP_COMPUTE] = device_busy_ps(time, within) - spans_time_near(&time->stalls, within, &near[STEP_COMPUTE]);
+    parts_ps[STEP_COMPUTE] = device_busy_ps(time, within) - spans_time_in(&time->stalls, within);
     parts_ps[STEP_OTHER] = range_length(within) - parts_ps[STEP_COMPUTE];
     for (size_t part = STEP_COLLECTIVE; part < STEP_OTHER; part++) {
-        parts_ps[part] = spans_time_near(&time->parts[part], within, &near[part]);
+        parts_ps[part] = spans_time_in(&time->parts[part], within);
         parts_ps[STEP_OTHER] -= parts_ps[part];
     }
 }

@@ -25,9 +25,8 @@ struct spans exposed_collectives(const struct host *host, const struct process *
 int64_t device_busy_ps(const struct device_time *time, struct range within);
 /* Waiting for a feed or a copy is not being on duty. */
 int64_t device_on_duty_ps(const struct device_time *time, struct range within);
-/* The parts add up to the length of the range. `near` starts zeroed, and spares searches from step to step. */
-void device_time_split(const struct device_time *time, struct range within, int64_t parts_ps[STEP_PARTS],
-                       size_t near[STEP_PARTS]);
+/* The parts add up to the length of the range. */
+void device_time_split(const struct device_time *time, struct range within, int64_t parts_ps[STEP_PARTS]);
 
 /* The work_part() of each label. Call it from a job. */
 const uint8_t *work_parts_by_label(const struct host *host);

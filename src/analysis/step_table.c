@@ -153,12 +153,11 @@ static void split_device(void *context, size_t device)
     }
 
     const struct device_time *time = device_time(in->rows.items[first].host, in->rows.items[first].process);
-    size_t near[STEP_PARTS] = {0};
 
     for (struct step_row *row = &in->rows.items[first]; row < &in->rows.items[end]; row++) {
-        device_time_split(time, step_row_window(row), row->parts_ps, near);
+        device_time_split(time, step_row_window(row), row->parts_ps);
         row->inferred_input_ps = spans_time_in(&time->inferred_input, step_row_window(row));
-        row->untraced_ps = spans_time_near(&time->untraced, step_row_window(row), &near[STEP_OTHER]);
+        row->untraced_ps = spans_time_in(&time->untraced, step_row_window(row));
         row->to_device_ps = spans_time_in(&time->to_device, step_row_window(row));
     }
     for (size_t i = 0; i < COUNT(in->rows.items->after_sync_ps); i++) {
