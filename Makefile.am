@@ -12,86 +12,8 @@ src/cli/demo.$(OBJEXT): override CFLAGS += -fno-lto
 
 ARFLAGS = cr
 noinst_LIBRARIES = libxpview.a
-libxpview_a_SOURCES = \
-	src/base/alloc.c src/base/alloc.h src/base/arena.c src/base/arena.h src/base/builder.c src/base/builder.h \
-	src/base/error.c src/base/error.h src/base/filter.c src/base/filter.h src/base/idmap.c src/base/idmap.h \
-	src/base/intern.c src/base/intern.h src/base/job.c src/base/job.h src/base/limits.c src/base/limits.h \
-	src/base/memo.c src/base/memo.h src/base/message.c src/base/message.h src/base/number.h src/base/order.c \
-	src/base/order.h src/base/packed.c src/base/packed.h src/base/source.c src/base/source.h src/base/text.c \
-	src/base/text.h src/base/units.c src/base/units.h src/base/wire.c src/base/wire.h src/base/wire_out.c \
-	src/base/wire_out.h \
-	src/model/chips.c src/model/chips.h src/model/event_queue.c src/model/event_queue.h src/model/hlo.c \
-	src/model/hlo.h src/model/host.c src/model/host.h src/model/lane.c src/model/lane.h src/model/lane_builder.c \
-	src/model/lane_builder.h src/model/op.c src/model/op.h src/model/op_kinds.c src/model/op_kinds.h \
-	src/model/op_message.c src/model/op_message.h src/model/records.c src/model/records.h src/model/results.h \
-	src/model/scope.c src/model/scope.h src/model/shape.c src/model/shape.h src/model/spans.c src/model/spans.h \
-	src/model/tiling.c src/model/tiling.h src/model/track.c src/model/track.h src/model/track_builder.c \
-	src/model/track_builder.h src/model/walk.c src/model/walk.h \
-	src/load/chrome.c src/load/chrome.h src/load/chrome_event.c src/load/chrome_order.c src/load/chrome_scan.c \
-	src/load/chrome_tracks.c src/load/chrome_view.c src/load/find.c src/load/find.h src/load/formats.c \
-	src/load/formats.h src/load/hlo_file.c src/load/hlo_file.h src/load/host_files.c src/load/host_files.h \
-	src/load/json_message.c src/load/json_message.h src/load/json_scan.c src/load/json_scan.h src/load/kineto.c \
-	src/load/kineto.h src/load/kineto_collectives.c src/load/kineto_memory.c src/load/kineto_ops.c \
-	src/load/load.c src/load/load.h src/load/saved.c src/load/saved.h src/load/saved_memory.c \
-	src/load/saved_op_profile.c src/load/saved_op_stats.c src/load/saved_ops.c src/load/saved_steps.c \
-	src/load/saved_tables.c src/load/saved_tf_data.c src/load/sniff.c src/load/sniff.h src/load/sorted_table.c \
-	src/load/sorted_table.h src/load/summary_file.c src/load/summary_file.h src/load/tfprof.c src/load/tfprof.h \
-	src/load/torch_cost.c src/load/torch_cost.h src/load/trace_proto.c src/load/trace_proto.h \
-	src/load/trace_view.c src/load/trace_view.h src/load/xplane.c src/load/xplane.h src/load/xplane_counters.c \
-	src/load/xplane_cpu_ops.c src/load/xplane_details.c src/load/xplane_event.h src/load/xplane_labels.c \
-	src/load/xplane_line.c src/load/xplane_metadata.c src/load/xplane_metrics.c src/load/xplane_plane.c \
-	src/load/xplane_snapshots.c src/load/xplane_stats.c src/load/xplane_tags.c src/load/xplane_variants.c \
-	src/load/xspace.c src/load/xspace.h \
-	src/analysis/allocators.c src/analysis/allocators.h src/analysis/code_tree.c src/analysis/code_tree.h \
-	src/analysis/collective_runs.c src/analysis/collective_runs.h src/analysis/collectives.c \
-	src/analysis/collectives.h src/analysis/counters.c src/analysis/counters.h src/analysis/derived.c \
-	src/analysis/derived.h src/analysis/device_time.c src/analysis/device_time.h src/analysis/diagnostics.c \
-	src/analysis/diagnostics.h src/analysis/diff.c src/analysis/diff.h src/analysis/events.c \
-	src/analysis/events.h src/analysis/findings.c src/analysis/findings.h src/analysis/framework_ops.c \
-	src/analysis/framework_ops.h src/analysis/functions.c src/analysis/functions.h src/analysis/fusion_cost.c \
-	src/analysis/gaps.c src/analysis/gaps.h src/analysis/groups.c src/analysis/groups.h src/analysis/heap.c \
-	src/analysis/heap.h src/analysis/heap_replay.c src/analysis/heap_replay.h src/analysis/hlo_cost.c \
-	src/analysis/hlo_cost.h src/analysis/hlo_text.c src/analysis/hlo_text.h src/analysis/host_activity.c \
-	src/analysis/host_activity.h src/analysis/inferred_steps.c src/analysis/input.c src/analysis/input.h \
-	src/analysis/iterator_calls.c src/analysis/iterator_calls.h src/analysis/kernels.c src/analysis/kernels.h \
-	src/analysis/links.c src/analysis/links.h src/analysis/listing.c src/analysis/listing.h \
-	src/analysis/matcher.c src/analysis/matcher.h src/analysis/matches.c src/analysis/matches.h \
-	src/analysis/matmul_cost.c src/analysis/meetings.c src/analysis/meetings.h src/analysis/memory_diff.c \
-	src/analysis/memory_diff.h src/analysis/op_facts.c src/analysis/op_facts.h src/analysis/op_meter.c \
-	src/analysis/op_meter.h src/analysis/op_pairs.c src/analysis/op_pairs.h src/analysis/op_path.c \
-	src/analysis/op_path.h src/analysis/op_spans.c src/analysis/op_spans.h src/analysis/op_spread.c \
-	src/analysis/op_spread.h src/analysis/op_table.c src/analysis/op_table.h src/analysis/op_times.c \
-	src/analysis/op_times.h src/analysis/op_tree.c src/analysis/op_tree.h src/analysis/overview.c \
-	src/analysis/overview.h src/analysis/overview_capture.c src/analysis/overview_ops.c src/analysis/patterns.c \
-	src/analysis/patterns.h src/analysis/peaks.c src/analysis/peaks.h src/analysis/program_runs.c \
-	src/analysis/program_runs.h src/analysis/programs.c src/analysis/programs.h src/analysis/regions.c \
-	src/analysis/regions.h src/analysis/replica_groups.c src/analysis/replica_groups.h src/analysis/request.c \
-	src/analysis/request.h src/analysis/roofline.c src/analysis/roofline.h src/analysis/source_lines.c \
-	src/analysis/source_lines.h src/analysis/stats.c src/analysis/stats.h src/analysis/step_samples.c \
-	src/analysis/step_samples.h src/analysis/step_table.c src/analysis/step_table.h src/analysis/steps.c \
-	src/analysis/steps.h src/analysis/stragglers.c src/analysis/stragglers.h src/analysis/summary.c \
-	src/analysis/summary.h src/analysis/tf_data.c src/analysis/tf_data.h src/analysis/usage.c \
-	src/analysis/usage.h src/analysis/usual_cause.c src/analysis/usual_cause.h \
-	src/table/allocator_tables.c src/table/answer_tables.c src/table/code_tables.c src/table/device_tables.c \
-	src/table/event_tables.c src/table/heap_tables.c src/table/host_tables.c src/table/op_tables.c \
-	src/table/reports.c src/table/reports.h src/table/sort.c src/table/step_tables.c src/table/table.c \
-	src/table/table.h src/table/write.c src/table/write.h \
-	src/ui/app.c src/ui/app.h src/ui/browse.c src/ui/browse.h src/ui/card.c src/ui/card.h src/ui/draw.c \
-	src/ui/draw.h src/ui/frame.c src/ui/global_keys.c src/ui/heap_plot.c src/ui/heap_plot.h src/ui/keys.c \
-	src/ui/keys.h src/ui/line_cache.c src/ui/line_cache.h src/ui/list.c src/ui/list.h src/ui/list_draw.c \
-	src/ui/list_keys.c src/ui/op_card.c src/ui/op_card.h src/ui/overlay.c src/ui/overlay.h src/ui/pace.c \
-	src/ui/pace.h src/ui/pane_allocations.c src/ui/pane_hlo.c src/ui/pane_memory.c src/ui/pane_ops.c \
-	src/ui/pane_overview.c src/ui/pane_pod.c src/ui/pane_roofline.c src/ui/pane_source.c src/ui/pane_steps.c \
-	src/ui/pane_stragglers.c src/ui/pane_table.c src/ui/pane_table.h src/ui/prompt.c src/ui/prompt.h \
-	src/ui/reload.c src/ui/reload.h src/ui/rescue.c src/ui/rescue.h src/ui/roofline_plot.c src/ui/roofline_plot.h \
-	src/ui/scope_menu.c src/ui/search.c src/ui/series_plot.c src/ui/series_plot.h src/ui/share.c src/ui/slot.c \
-	src/ui/slot.h src/ui/source_file.c src/ui/source_file.h src/ui/step_plot.c src/ui/step_plot.h \
-	src/ui/step_scope.c src/ui/terminal.c src/ui/terminal.h src/ui/timeline.c src/ui/timeline.h \
-	src/ui/timeline_draw.c src/ui/timeline_gaps.c src/ui/timeline_jumps.c src/ui/timeline_keys.c \
-	src/ui/timeline_lane.c src/ui/timeline_panel.c src/ui/timeline_rows.c src/ui/timeline_view.c src/ui/trail.c \
-	src/cli/demo.c src/cli/demo.h src/cli/export.c src/cli/export.h src/cli/export_built_xplane.c \
-	src/cli/export_chrome.c src/cli/export_op_profile.c src/cli/export_xplane.c src/cli/opening.c \
-	src/cli/opening.h src/cli/options.c src/cli/options.h src/cli/printing.c src/cli/printing.h
+libxpview_a_SOURCES =
+include src/sources.am
 
 PROTOS = proto/hlo.proto proto/saved.proto proto/summary.proto proto/trace.proto proto/xplane.proto
 BUILT_SOURCES = $(PROTOS:.proto=.pb-c.c) $(PROTOS:.proto=.pb-c.h)
