@@ -100,6 +100,6 @@ screenshots: all
 
 .PHONY: check-address check-threads coverage sources fuzz bench compare-costs screenshots
 
-EXTRA_DIST = $(PROTOS) CONTRIBUTING.md LICENSE bootstrap ruff.toml
+EXTRA_DIST = $(PROTOS) CONTRIBUTING.md LICENSE NEWS bootstrap ruff.toml
 
 include packaging/rules.am
