@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "analysis/allocators.h"
-#include "analysis/device_time.h"
-#include "analysis/diagnostics.h"
-#include "analysis/kernels.h"
-#include "analysis/op_facts.h"
-#include "analysis/step_table.h"
+#include "analysis/cost/op_facts.h"
+#include "analysis/device/device_time.h"
+#include "analysis/events/diagnostics.h"
+#include "analysis/memory/allocators.h"
+#include "analysis/ops/kernels.h"
+#include "analysis/steps/step_table.h"
 #include "model/op_message.h"
 
 enum { MOST_COLUMNS = 32 };

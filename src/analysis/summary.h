@@ -2,10 +2,10 @@
  * merged. Each analysis asks here for what it would otherwise make of a host's events. */
 #ifndef SUMMARY_H
 #define SUMMARY_H
-#include "analysis/collective_runs.h"
-#include "analysis/gaps.h"
-#include "analysis/op_times.h"
-#include "analysis/steps.h"
+#include "analysis/device/collective_runs.h"
+#include "analysis/device/op_times.h"
+#include "analysis/steps/gaps.h"
+#include "analysis/trace/steps.h"
 #include "base/wire_out.h"
 #include "proto/summary.pb-c.h"
 

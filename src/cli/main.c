@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/patterns.h"
 #include "base/text.h"
 #include "cli/demo.h"
 #include "cli/export.h"
@@ -11,9 +10,10 @@
 #include "cli/options.h"
 #include "cli/printing.h"
 #include "load/load.h"
-#include "table/reports.h"
-#include "ui/browse.h"
-#include "ui/keys.h"
+#include "names/patterns.h"
+#include "report/reports.h"
+#include "ui/app/browse.h"
+#include "ui/widgets/keys.h"
 
 static struct run *load_run(const void *options, const struct opening *how, struct progress *progress,
                             struct error *err)

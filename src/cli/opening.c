@@ -1,6 +1,6 @@
 #include "cli/opening.h"
 
-#include "analysis/meetings.h"
+#include "analysis/comms/meetings.h"
 #include "analysis/summary.h"
 #include "cli/demo.h"
 #include "load/load.h"

@@ -1,7 +1,7 @@
 /* options.h - the command line. Its names are a public interface: add to them, but rename or remove none. */
 #ifndef OPTIONS_H
 #define OPTIONS_H
-#include "table/write.h"
+#include "report/write.h"
 
 enum command {
     COMMAND_BROWSE,

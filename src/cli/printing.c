@@ -1,8 +1,8 @@
 #include "cli/printing.h"
 
-#include "analysis/diagnostics.h"
-#include "analysis/diff.h"
-#include "analysis/memory_diff.h"
+#include "analysis/diff/diff.h"
+#include "analysis/diff/memory_diff.h"
+#include "analysis/events/diagnostics.h"
 #include "cli/opening.h"
 
 void tell(const char *kind, const char *message)

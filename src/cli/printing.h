@@ -2,7 +2,7 @@
 #ifndef PRINTING_H
 #define PRINTING_H
 #include "cli/options.h"
-#include "table/reports.h"
+#include "report/reports.h"
 
 void tell(const char *kind, const char *message);
 void warn_of_problems(const struct run *run, struct arena *arena);

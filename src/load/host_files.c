@@ -6,14 +6,14 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "load/chrome.h"
-#include "load/hlo_file.h"
-#include "load/saved.h"
+#include "load/chrome/chrome.h"
+#include "load/hlo/hlo_file.h"
+#include "load/saved/saved.h"
 #include "load/sniff.h"
-#include "load/summary_file.h"
-#include "load/tfprof.h"
-#include "load/trace_proto.h"
-#include "load/xplane.h"
+#include "load/summary/summary_file.h"
+#include "load/views/tfprof.h"
+#include "load/views/trace_proto.h"
+#include "load/xplane/xplane.h"
 
 struct grouper {
     struct file_groups groups;

@@ -8,7 +8,7 @@
 #include "load/find.h"
 #include "load/formats.h"
 #include "load/host_files.h"
-#include "load/summary_file.h"
+#include "load/summary/summary_file.h"
 
 /* Hosts that started further apart than this were not captured together. */
 #define WIDEST_START_NS (INT64_C(3600) * 1000000000)

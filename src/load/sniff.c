@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/wire.h"
-#include "load/chrome.h"
-#include "load/sorted_table.h"
+#include "load/chrome/chrome.h"
+#include "load/common/sorted_table.h"
 #include "model/op_message.h"
 
 enum { HEAD_SIZE = 4096 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "model/op_kinds.h"
+#include "names/op_kinds.h"
 #include "proto/summary.pb-c.h"
 
 enum { SAMPLED_EVENTS = 4096 };

@@ -12,7 +12,7 @@
 #include "load/formats.h"
 #include "load/load.h"
 #include "load/sniff.h"
-#include "ui/app.h"
+#include "ui/app/app.h"
 
 enum { REPORTS_AN_INPUT = 4, REJECTED = -1 };
 

@@ -1,7 +1,7 @@
 /* The pace of frames, on a link that is simulated in steps of a millisecond. */
 #include "base/alloc.h"
 #include "check.h"
-#include "ui/pace.h"
+#include "ui/term/pace.h"
 
 enum { KEY_EVERY_MS = 33, HELD_MS = 3000, START_MS = 1000 };
 

@@ -6,7 +6,7 @@
 #include "check.h"
 #include "model/op.h"
 #include "model/scope.h"
-#include "ui/keys.h"
+#include "ui/widgets/keys.h"
 
 static void assert_fits(const char *text, int cells, const char *wanted, int wanted_cells)
 {

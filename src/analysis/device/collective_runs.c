@@ -1,0 +1,175 @@
+#include "analysis/device/collective_runs.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "analysis/cost/op_facts.h"
+#include "analysis/device/device_time.h"
+#include "analysis/summary.h"
+#include "analysis/trace/steps.h"
+#include "base/text.h"
+#include "model/tiling.h"
+#include "model/walk.h"
+#include "names/op_kinds.h"
+
+struct collector {
+    const struct host *host;
+    const struct process *process;
+    struct arena *arena;
+    struct collective_runs *runs;
+    struct idmap by_op, by_key;
+    struct idmap latest; /* run of each collective's sending and receiving side */
+    const struct step *step;
+};
+
+static bool is_done(const struct op *op)
+{
+    return ends_with(op->category, "-done");
+}
+
+/* A -done op goes by the name of its operand, the -start. */
+static const char *started_as(const struct op *op, struct arena *arena)
+{
+    const char *call = strstr(op->expression, "-done("), *operand = call ? strchr(call, '%') : NULL;
+
+    return is_done(op) && operand ? arena_text(arena, operand + 1, strcspn(operand + 1, ",) ")) : op->name;
+}
+
+/* The larger of what goes in and what comes out. The result of most -start ops holds both. */
+static int64_t size_of(const struct op *op, const char *kind, int64_t ranks)
+{
+    const char *equals_sign = strstr(op->expression, " = "), *result = equals_sign ? equals_sign + 3 : "";
+    size_t length =
+        *result == '(' && strstr(result, ") ") ? (size_t)(strstr(result, ") ") - result) : strcspn(result, " ");
+    struct arena scratch = {0};
+    double bytes = tiled_size(*op->shape ? op->shape : arena_text(&scratch, result, length)).bytes;
+    double share = ranks > 0 ? 1.0 / (double)ranks : NAN;
+    bool holds_both = ends_with(op->category, "-start") && !equals(kind, "all-reduce");
+
+    arena_free(&scratch);
+    if (holds_both)
+        bytes /= is_one_of(kind, "all-gather reduce-scatter") ? 1 + share : 2;
+    else if (equals(kind, "reduce-scatter"))
+        bytes /= share;
+    return bytes > 0 ? round_capped(bytes) : UNKNOWN;
+}
+
+static uint32_t collective_of(struct collector *in, uint32_t op_index)
+{
+    const struct op *op = &host_ops(in->host)[op_index];
+    const char *kind = collective_kind(op), *channel = strstr(op->expression, "channel_id=");
+    struct collective collective = {op, started_as(op, in->arena), kind ? kind : "collective", 0,
+                                    .channel = channel ? strtoll(channel + strlen("channel_id="), NULL, 10) : UNKNOWN};
+
+    collective.groups = replica_groups_of(op->expression, in->arena);
+    collective.bytes = size_of(op, collective.kind, collective.groups.size);
+    collective.group =
+        replica_group_with(&collective.groups, in->process->position.id != UNKNOWN ? in->process->position.id
+                                                                                   : in->process->position.ordinal);
+    if (is_one_of(collective.kind, "send recv") && channel) {
+        collective.name = arena_printf(in->arena, "channel %" PRId64, collective.channel);
+        collective.kind = "send/recv";
+    }
+    collective.key = hash_mix(hash_text(op->program), hash_text(collective.name));
+    if (idmap_get(&in->by_key, collective.key) == NONE) {
+        idmap_put(&in->by_key, collective.key, (uint32_t)in->runs->collectives.count);
+        vec_push(&in->runs->collectives, collective);
+    }
+    return idmap_get(&in->by_key, collective.key);
+}
+
+static uint32_t known_collective(struct collector *in, uint32_t op)
+{
+    if (idmap_get(&in->by_op, op) == NONE)
+        idmap_put(&in->by_op, op, collective_of(in, op));
+    return idmap_get(&in->by_op, op);
+}
+
+static void place_in_step(struct collector *in, struct collective_run *run)
+{
+    const struct steps *steps = host_steps(in->host);
+
+    run->step = UNKNOWN;
+    if (!steps->all.count)
+        return;
+    while (in->step < vec_last(&steps->all) && step_window(steps, in->step, in->process).until_ps <= run->span.from_ps)
+        in->step++;
+    run->step = in->step->number;
+    run->is_adrift = in->step->partial || !range_encloses(step_window(steps, in->step, in->process),
+                                                          (struct range){run->span.from_ps, run->span.from_ps});
+}
+
+static void add_event(struct collector *in, const struct walk_step *event, const struct op *op, uint32_t collective,
+                      int64_t exposed_ps)
+{
+    struct collective_run run = {.collective = collective,
+                                 .receives = starts_with(op->category, "recv"),
+                                 .span = event->span,
+                                 .done_from_ps = event->span.from_ps,
+                                 .exposed_ps = exposed_ps};
+    uint32_t latest = idmap_get(&in->latest, 2 * (uint64_t)collective + run.receives);
+    struct collective_run *before = latest != NONE ? &in->runs->all.items[latest] : NULL;
+
+    if (is_done(op) && before) {
+        before->span = range_union(before->span, event->span);
+        before->done_from_ps = event->span.from_ps;
+        before->exposed_ps += exposed_ps;
+        return;
+    }
+    place_in_step(in, &run);
+    run.turn = before && before->step == run.step && before->is_adrift == run.is_adrift ? before->turn + 1 : 0;
+    idmap_put(&in->latest, 2 * (uint64_t)collective + run.receives, (uint32_t)in->runs->all.count);
+    vec_push(&in->runs->all, run);
+}
+
+static const void *collect(const void *owner, uint64_t process_index, struct arena *arena)
+{
+    const struct host *host = owner;
+    struct collector in = {host, &host->processes.items[process_index], arena,
+                           arena_new(arena, struct collective_runs, 1), .step = host_steps(host)->all.items};
+    const struct spans *exposed = &device_time(host, in.process)->parts[STEP_COLLECTIVE];
+    const struct op *ops = host_ops(host);
+    const uint8_t *parts = work_parts_by_label(host);
+    struct walk walk = {0};
+    struct walk_step event;
+
+    for (uint32_t i = in.process->first_track; i < in.process->first_track + in.process->track_count; i++)
+        if (host->tracks.items[i].runs_ops)
+            walk_add(&walk, &host->tracks.items[i], ALL_TIME);
+    while (walk_next(&walk, &event)) {
+        uint32_t label = track_label_id(event.track, event.ref);
+
+        if (parts[label] != STEP_COLLECTIVE)
+            continue;
+
+        uint32_t op = event.track->labels[label].op;
+
+        add_event(&in, &event, &ops[op], known_collective(&in, op), spans_time_in(exposed, event.span));
+    }
+    if (host->summary)
+        summary_collective_runs(host, in.process, in.runs);
+    for (size_t i = 0; host->summary && i < in.runs->all.count; i++)
+        in.runs->all.items[i].collective = known_collective(&in, in.runs->all.items[i].collective);
+    idmap_free(&in.by_op);
+    idmap_free(&in.by_key);
+    idmap_free(&in.latest);
+    arena_adopt(arena, in.runs->collectives.items);
+    arena_adopt(arena, in.runs->all.items);
+    return in.runs;
+}
+
+const struct collective_runs *collective_runs_on(const struct host *host, const struct process *process)
+{
+    return memo_get(host->results, collect, host, (uint64_t)(process - host->processes.items));
+}
+
+uint64_t meeting_key(const struct collective_runs *runs, const struct collective_run *run, int64_t shift)
+{
+    const struct collective *collective = &runs->collectives.items[run->collective];
+
+    if (run->is_adrift || collective->group == UNKNOWN)
+        return 0;
+    return hash_mix(
+        hash_mix(hash_mix(collective->key, (uint64_t)collective->group), (uint64_t)run->step + (uint64_t)shift),
+        run->turn);
+}

@@ -1,0 +1,37 @@
+/* collective_runs.h - each run of a collective on one device. An asynchronous one runs from its start to its done. */
+#ifndef COLLECTIVE_RUNS_H
+#define COLLECTIVE_RUNS_H
+#include "model/host.h"
+#include "names/replica_groups.h"
+
+struct collective {
+    const struct op *op; /* of a channel, the first of its ops to run */
+    const char *name, *kind;
+    uint64_t key; /* the same on every host */
+    int64_t channel, bytes;
+    struct replica_groups groups;
+    int64_t group; /* that this device is in; or UNKNOWN */
+};
+
+struct collective_run {
+    uint32_t collective;
+    uint32_t turn; /* how often the collective ran before in this step, or with no steps in the capture */
+    int64_t step;  /* its number on this host, or UNKNOWN */
+    bool receives;
+    bool is_adrift; /* the capture cut its step, so its turn may be another on other devices */
+    struct range span;
+    int64_t done_from_ps, exposed_ps;
+};
+
+struct collective_runs {
+    VEC(struct collective) collectives;
+    VEC(struct collective_run) all; /* in order of start */
+};
+
+/* Built when first asked for, so call this from a job. */
+const struct collective_runs *collective_runs_on(const struct host *host, const struct process *process);
+
+/* The same for all who take part; 0 if they cannot be told. The shift is the host's step_shift(). */
+uint64_t meeting_key(const struct collective_runs *runs, const struct collective_run *run, int64_t shift);
+
+#endif

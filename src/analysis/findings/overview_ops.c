@@ -1,0 +1,183 @@
+/* How well the devices are used, and by which ops. */
+#include <stdlib.h>
+
+#include "analysis/device/device_time.h"
+#include "analysis/findings/overview.h"
+#include "analysis/ops/kernels.h"
+#include "analysis/ops/op_table.h"
+#include "analysis/summary.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "names/op_kinds.h"
+
+enum { TOP_OPS = 10, MOST_STRETCHES = 32 };
+
+static struct usage usage_in(struct request *request, const struct op_table *table)
+{
+    struct usage usage = {0};
+
+    for (size_t i = 0; i < table->count; i++)
+        if (op_row_passes(request, &table->rows[i]))
+            op_row_add_usage(&table->rows[i], &usage);
+    return usage;
+}
+
+/* Over the first few unbroken stretches of the main kind's whole steps, idle time included. */
+static double whole_step_utilization(struct request *request, const struct step_table *steps,
+                                     const struct op_table *all)
+{
+    struct range scope = request->range, op_time = NO_TIME;
+    struct spans stretches = {0};
+    double ideal_ps = 0, time_ps = 0;
+
+    for (const struct run_step *step = steps->steps; step < steps->steps + steps->step_count; step++) {
+        if (step_counts(steps->kinds, step))
+            spans_add(&stretches, range_clip(step->window, scope));
+        for (const struct step_row *row = step->rows; step == steps->steps && row < step->rows + step->row_count; row++)
+            if (row->process)
+                op_time =
+                    range_union(op_time, range_shift(device_time(row->host, row->process)->span, row->host->offset_ps));
+    }
+    spans_settle(&stretches);
+    for (size_t i = 0; i < MIN(stretches.count, MOST_STRETCHES); i++) {
+        request->range = stretches.items[i];
+
+        struct op_table ops =
+            range_encloses(request->range, range_clip(op_time, scope)) ? *all : op_table_compute(request);
+        struct usage usage = usage_in(request, &ops);
+
+        ideal_ps += usage.cost.basis == COST_UNKNOWN ? NAN : usage.compute_ps;
+        time_ps += (double)range_length(request->range) * (double)ops.devices;
+    }
+    request->range = scope;
+    free(stretches.items);
+    return ratio(ideal_ps, time_ps);
+}
+
+static double duty_cycle(struct request *request)
+{
+    double busy_ps = 0, whole_ps = 0;
+
+    for (size_t h = 0; h < request->run->hosts.count && !is_cancelled(request->progress); h++) {
+        const struct host *host = request->run->hosts.items[h];
+
+        for (size_t i = 0; request_has_host(request, host) && i < host->processes.count; i++) {
+            const struct process *process = &host->processes.items[i];
+
+            if (!process->runs_ops || host->saved.hardware || (host->summary && request_has_range(request)) ||
+                !request_has_process(request, process))
+                continue;
+
+            struct range range =
+                range_clip(device_time(host, process)->span, request_device_range(request, host, process));
+
+            busy_ps += (double)(host->summary ? summary_process(host, process)->on_duty_ps
+                                              : device_on_duty_ps(device_time(host, process), range));
+            whole_ps += (double)range_length(range);
+        }
+    }
+    return ratio(busy_ps, whole_ps);
+}
+
+static enum answer is_narrow(const struct op *op)
+{
+    static const char *const narrow[] = {"f16",      "F16",      "fp16", "half", "Half",
+                                         "bfloat16", "BFloat16", "f8e",  "h884", "h1688"};
+    const char *const texts[] = {op->shape, op->expression, *op->program ? "" : op->name};
+
+    if (op->cost.basis == COST_COMPUTED && op->cost.precision >= PRECISION_HALF)
+        return ANSWER_YES;
+    for (size_t i = 0; i < COUNT(texts); i++)
+        for (size_t j = 0; j < COUNT(narrow); j++)
+            if (strstr(texts[i], narrow[j]))
+                return ANSWER_YES;
+    return *op->shape || *op->expression || strstr(op->name, "float") || strstr(op->name, "sgemm") ||
+                   strstr(op->name, "scudnn") || strstr(op->name, "f32")
+               ? ANSWER_NO
+               : ANSWER_UNSURE;
+}
+
+static void describe_precision(struct request *request, struct figures *out, const struct op_table *table)
+{
+    double by_answer_ps[3] = {0}, eager_ps = 0, whole_ps = 0;
+    bool tells_eager = false;
+
+    for (const struct op_row *row = table->rows; row < table->rows + table->count; row++) {
+        if (!op_row_passes(request, row))
+            continue;
+        if (work_part(&(struct label){.name = "", .copy = copy_direction(base_name(row->op.name))}, &row->op) ==
+            STEP_COMPUTE)
+            by_answer_ps[is_narrow(&row->op)] += (double)row->self_ps;
+        eager_ps += (double)MIN(row->eager_ps, row->self_ps);
+        whole_ps += (double)row->self_ps;
+        tells_eager |= *row->op.program || framework_op_parse(row->op.provenance).kind == FRAMEWORK_TENSORFLOW;
+    }
+
+    double known_ps = by_answer_ps[ANSWER_NO] + by_answer_ps[ANSWER_YES];
+
+    figure_add_share(out, "Compute", "narrow_share", "16 bits or fewer",
+                     known_ps < by_answer_ps[ANSWER_UNSURE] ? NAN : ratio(by_answer_ps[ANSWER_YES], known_ps));
+    figure_add_share(out, "Compute", "eager_share", "eager", tells_eager ? ratio(eager_ps, whole_ps) : NAN);
+}
+
+static bool has_namesake_on_top(const struct op_table *table, const struct op_row *row)
+{
+    for (const struct op_row *other = table->rows; other < table->rows + MIN(table->count, TOP_OPS); other++)
+        if (other != row && equals(other->op.name, row->op.name))
+            return true;
+    return false;
+}
+
+static void describe_top_ops(struct request *request, struct figures *out, const struct op_table *table)
+{
+    size_t listed = 0;
+
+    for (const struct op_row *row = table->rows; row < table->rows + table->count && listed < TOP_OPS; row++) {
+        struct slice from =
+            has_namesake_on_top(table, row) ? slice_of(row->op.program) : framework_op_parse(row->op.provenance).name;
+
+        if (!op_row_passes(request, row))
+            continue;
+
+        bool says_more = from.length && *row->op.program;
+        struct figure *figure = figure_add(
+            out, "Top ops", "top_op_share", arena_printf(out->arena, "%s", format_share(row->time_share).text),
+            arena_printf(out->arena, "%s%s%.*s", op_short_name(row->op.name, out->arena), says_more ? "  " : "",
+                         says_more ? (int)from.length : 0, from.start));
+
+        figure->amount = row->time_share;
+        figure->host = row->host;
+        figure->op = &row->op;
+        listed++;
+    }
+}
+
+void describe_ops(struct request *request, struct figures *out)
+{
+    struct step_table steps = *request_steps(request);
+    struct op_table table = *request_ops(request);
+    struct usage usage = usage_in(request, &table);
+    int64_t time_ps = 0;
+
+    for (size_t i = 0; i < table.count; i++)
+        time_ps = add_capped(time_ps, op_row_passes(request, &table.rows[i]) ? table.rows[i].self_ps : 0);
+    if (!time_ps) {
+        if (request_is_narrowed(request))
+            figure_add(out, "Compute", "op_ps", "",
+                       table.devices ? "no op ran in this scope" : "no device with events is in this scope");
+        return;
+    }
+    if (steps.kind_count && steps.rows->process)
+        figure_add_share(out, "FLOPS", "step_flops_util", "of whole steps",
+                         whole_step_utilization(request, &steps, &table));
+    figure_add_share(out, "FLOPS", "op_flops_util", table.on_host ? "of a thread in an op" : "while ops run",
+                     usage_flops(&usage));
+    if (usage.cost.basis != COST_UNKNOWN && usage.costed_ps < 0.995 * (double)time_ps)
+        figure_add_share(out, "FLOPS", "costed_share", "costs known for", ratio(usage.costed_ps, (double)time_ps));
+    figure_add_share(out, "Compute", "duty_share", "duty cycle", duty_cycle(request));
+    describe_precision(request, out, &table);
+    if (!table.has_only_shares)
+        figure_add_time(out, "Compute", "op_ps", table.on_host ? "host ops" : "ops", time_ps);
+    figures_lead_to(out, 0, "ops");
+    describe_top_ops(request, out, &table);
+}

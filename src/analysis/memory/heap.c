@@ -1,0 +1,82 @@
+#include "analysis/memory/heap.h"
+
+#include <inttypes.h>
+
+#include "analysis/memory/heap_replay.h"
+#include "analysis/ops/programs.h"
+
+enum { MOST_SPACES = 64 };
+
+const char *memory_space_name(int64_t space)
+{
+    return space == 0 ? "main memory" : space == 1 ? "VMEM or collective" : space == 5 ? "host" : "other";
+}
+
+static int by_peak(const void *left, const void *right)
+{
+    const struct heap *a = left, *b = right;
+
+    if (a->peak_bytes != b->peak_bytes)
+        return COMPARE(b->peak_bytes, a->peak_bytes);
+    return a->program != b->program ? strverscmp(a->program, b->program) : COMPARE(a->memory_space, b->memory_space);
+}
+
+static size_t list_spaces(const Hlo__BufferAssignment *plan, int64_t spaces[MOST_SPACES])
+{
+    size_t count = 1;
+
+    spaces[0] = 0;
+    for (size_t i = 0; i < plan->n_allocations && count < MOST_SPACES; i++) {
+        size_t at = 0;
+
+        spaces[count] = plan->allocations[i]->color;
+        while (spaces[at] != spaces[count])
+            at++;
+        count += at == count;
+    }
+    return count;
+}
+
+struct heaps heaps_compute(struct request *request, bool every_space)
+{
+    struct scoped_programs programs = programs_in_scope(request);
+    const char *note = programs.note;
+    VEC(struct heap) heaps = {0};
+    bool any_plan = false;
+
+    for (size_t i = 0; i < programs.count && !is_cancelled(request->progress); i++) {
+        const struct scoped_program *one = &programs.items[i];
+        int64_t spaces[MOST_SPACES];
+        size_t count = one->hlo->buffers ? list_spaces(one->hlo->buffers, spaces) : 0;
+
+        any_plan |= count > 0;
+        for (size_t space = 0; space < count; space++) {
+            struct heap heap = {.program = one->program->name, .host = one->host, .memory_space = spaces[space]};
+
+            if (!every_space && spaces[space] != request->query.memory_space)
+                continue;
+            heap_replay(&heap, one->program, one->hlo, request->arena);
+            vec_push(&heaps, heap);
+            if (heap.flaw)
+                note = arena_printf(request->arena, "%s: %s", heap.program, heap.flaw);
+        }
+    }
+    for (size_t h = 0; h < request->run->hosts.count; h++) {
+        const struct host *host = request->run->hosts.items[h];
+
+        for (size_t i = 0; i < host->saved.heaps.count && request_has_host(request, host); i++) {
+            if (!request->query.memory_space &&
+                filter_matches(&request->programs, host->saved.heaps.items[i].program)) {
+                vec_push(&heaps, host->saved.heaps.items[i]);
+                note = vec_last(&heaps)->flaw;
+            }
+        }
+    }
+    vec_sort(&heaps, by_peak);
+    if (!heaps.count && !note)
+        note =
+            any_plan
+                ? arena_printf(request->arena, "no program uses memory space %" PRId64, request->query.memory_space)
+                : "this HLO has no buffer assignment; of a dump, open the file that ends in after_optimizations.hlo.pb";
+    return (struct heaps){arena_adopt(request->arena, heaps.items), heaps.count, note};
+}

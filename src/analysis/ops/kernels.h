@@ -1,0 +1,21 @@
+/* kernels.h - a row for each GPU kernel and shape of launch, summed over devices and hosts. */
+#ifndef KERNELS_H
+#define KERNELS_H
+#include "analysis/trace/request.h"
+
+struct kernel_table {
+    struct kernel_row *rows; /* by total time, descending */
+    size_t count;
+    const char *note;
+};
+
+struct kernel_table kernels_compute(struct request *request);
+/* Only sums, in no order. */
+struct kernel_table kernels_of_device(struct request *request, const struct host *host, const struct process *process);
+
+/* "gemm<…>(…)" of "void cutlass::gemm<A<B>, C>(Params)"; a functor that tells generic kernels apart stays. */
+const char *kernel_short_name(const char *name, struct arena *arena);
+/* The same for an op that is named after its kernel, or after its framework op and its kernel. */
+const char *op_short_name(const char *name, struct arena *arena);
+
+#endif

@@ -1,0 +1,187 @@
+#include "analysis/ops/op_path.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+
+enum { MOST_DIGITS = 9, DEEPEST_WRAPPING = 16 };
+
+static void add(struct op_path *path, const char *name, const char *if_empty)
+{
+    path->parts[path->count++] = slice_of(*name ? name : if_empty);
+}
+
+static bool has_room(const struct op_path *path)
+{
+    return path->count + 1 < LONGEST_OP_PATH;
+}
+
+static bool slice_starts(struct slice text, const char *prefix)
+{
+    return text.length >= strlen(prefix) && starts_with(text.start, prefix);
+}
+
+static bool is_plumbing(struct slice part, bool outermost)
+{
+    char word[32];
+
+    snprintf(word, sizeof word, "%.*s", (int)MIN(part.length, sizeof word - 1), part.start);
+    return is_one_of(
+               word,
+               "jit(main) checkpoint remat rematted_computation closed_call gradient_tape gradients while body") ||
+           (outermost && (slice_starts(part, "jit(") || slice_starts(part, "pjit(")));
+}
+
+/* The scopes as the model's author wrote them: "transpose(jvp(layer3))" is "layer3". */
+static void add_own_scopes(struct op_path *path, struct slice rest, int wrapping)
+{
+    static const char *const transforms[] = {"jvp(", "transpose(", "vmap(", "remat(", "checkpoint("};
+
+    for (struct slice part; has_room(path) && path_next(&rest, &part);) {
+        size_t opening = 0;
+
+        for (size_t i = 0; i < COUNT(transforms); i++)
+            if (slice_starts(part, transforms[i]) && part.start[part.length - 1] == ')')
+                opening = strlen(transforms[i]);
+        if (opening && wrapping < DEEPEST_WRAPPING)
+            add_own_scopes(path, (struct slice){part.start + opening, part.length - opening - 1}, wrapping + 1);
+        else if (!is_plumbing(part, !path->count) || (!rest.length && !wrapping))
+            path->parts[path->count++] = part;
+    }
+}
+
+static struct op_path own_scopes(const struct op *op)
+{
+    struct op_path path = {0};
+
+    add_own_scopes(&path, framework_op_parse(op->provenance).name, 0);
+    return path;
+}
+
+/* The length of the part without the number at its end. */
+static size_t stem_length(struct slice part)
+{
+    size_t length = part.length;
+
+    while (length && part.start[length - 1] >= '0' && part.start[length - 1] <= '9')
+        length--;
+    return part.length - length <= MOST_DIGITS ? length : part.length;
+}
+
+static bool is_gradient(const char *provenance)
+{
+    return strstr(provenance, "transpose(") || strstr(provenance, "gradient_tape/") ||
+           starts_with(provenance, "gradients") || strstr(provenance, "/gradients");
+}
+
+void model_terms_learn(struct model_terms *terms, const struct op *op)
+{
+    struct op_path path = own_scopes(op);
+    const char *marker = strstr(op->provenance, "gradient");
+    struct slice rest = slice_of(marker ? marker : ""), scope;
+
+    /* The scope after "gradient_tape/" or "gradients/"; the one before is the optimizer's. */
+    path_next(&rest, &scope);
+    if (is_gradient(op->provenance) && path_next(&rest, &scope))
+        intern_add(&terms->differentiated, scope.start, scope.length);
+    for (size_t i = 0; i + 1 < path.count; i++) {
+        size_t stem = stem_length(path.parts[i]);
+
+        if (stem == path.parts[i].length)
+            continue;
+        int64_t number = strtoll(path.parts[i].start + stem, NULL, 10);
+        uint32_t index = intern_add(&terms->stems, path.parts[i].start, stem);
+        if (index == terms->families.count)
+            vec_push(&terms->families, (struct family){number, number, false, NULL});
+        struct family *family = &terms->families.items[index];
+        *family = (struct family){MIN(family->lowest, number), MAX(family->highest, number),
+                                  family->has_inner_scopes || i + 2 < path.count, NULL};
+    }
+}
+
+void model_terms_free(struct model_terms *terms)
+{
+    intern_free(&terms->stems);
+    intern_free(&terms->differentiated);
+    free(terms->families.items);
+}
+
+/* Numbered scopes with more scopes inside are a model's layers. Dense_0 and Dense_1, with none, are its parts. */
+static struct slice folded(struct model_terms *terms, struct slice part, struct arena *arena)
+{
+    size_t stem = stem_length(part);
+    uint32_t index = stem < part.length ? intern_find(&terms->stems, part.start, stem) : NONE;
+
+    if (index == NONE)
+        return part;
+    struct family *family = &terms->families.items[index];
+    const char *name = terms->stems.all.items[index].bytes;
+    if (family->lowest == family->highest ||
+        !(family->has_inner_scopes || strcasestr(name, "layer") || strcasestr(name, "block")))
+        return part;
+    if (!family->name)
+        family->name = arena_printf(arena, "%s{%" PRId64 "..%" PRId64 "}", name, family->lowest, family->highest);
+    return slice_of(family->name);
+}
+
+static const char *pass_of(const struct model_terms *terms, const struct op *op, const struct op_path *scopes)
+{
+    if (strstr(op->provenance, "rematted_computation") || strstr(op->name, ".remat"))
+        return "recomputation";
+    if (is_gradient(op->provenance))
+        return "backward";
+    /* TensorFlow does not mark its forward pass, but names the backward one after it. */
+    if (strstr(op->provenance, "jvp(") ||
+        (scopes->count > 1 && framework_op_parse(op->provenance).kind == FRAMEWORK_TENSORFLOW &&
+         intern_find(&terms->differentiated, scopes->parts->start, scopes->parts->length) != NONE))
+        return "forward";
+    return "the rest";
+}
+
+static const char *without_layouts(const char *shape, struct arena *arena)
+{
+    char *plain = arena_text(arena, shape, strlen(shape)), *end = plain;
+    int open = 0;
+
+    for (; *shape; shape++) {
+        open += *shape == '{';
+        if (!open)
+            *end++ = *shape;
+        open -= open && *shape == '}';
+    }
+    *end = '\0';
+    return plain;
+}
+
+struct op_path op_path(struct model_terms *terms, const struct op *op, enum grouping grouping, struct arena *arena)
+{
+    struct op_path path = {.starts_with_program = (grouping == GROUP_BY_PROGRAM || grouping == GROUP_BY_PROVENANCE) &&
+                                                  terms->has_programs};
+
+    if (path.starts_with_program)
+        add(&path, op->program, "(no program)");
+    if (grouping == GROUP_BY_LAYER || grouping == GROUP_BY_PASS) {
+        struct op_path scopes = own_scopes(op);
+
+        if (grouping == GROUP_BY_PASS)
+            add(&path, pass_of(terms, op, &scopes), "");
+        for (size_t i = 0; i < scopes.count && has_room(&path); i++)
+            path.parts[path.count++] = i + 1 < scopes.count ? folded(terms, scopes.parts[i], arena) : scopes.parts[i];
+        if (!scopes.count)
+            add(&path, "(no scope)", "");
+        else
+            return path;
+    }
+    for (struct slice rest = framework_op_parse(grouping == GROUP_BY_PROVENANCE ? op->provenance : "").name;
+         has_room(&path) && path_next(&rest, &path.parts[path.count]);)
+        path.count++;
+    if (grouping == GROUP_BY_SHAPE)
+        add(&path, without_layouts(op->shape, arena), "(no shape)");
+    if (grouping == GROUP_BY_SOURCE)
+        add(&path, op->source, "(no source)");
+    /* A PyTorch operator is its own category, and the last of its scopes already. */
+    else if (grouping != GROUP_BY_PROVENANCE || !path.count || !strstr(op->category, "::"))
+        add(&path, op->category, "unknown");
+    return path;
+}

@@ -1,0 +1,243 @@
+#include "analysis/steps/input.h"
+
+#include <stdlib.h>
+
+#include "analysis/device/device_time.h"
+#include "analysis/device/host_activity.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum input_class { ENQUEUE, DEMANDED_READ, ADVANCED_READ, PREPROCESSING, UNCLASSIFIED, INPUT_CLASSES };
+
+static const char *const class_names[] = {"enqueue", "file reads on demand", "file reads in advance", "preprocessing",
+                                          "unclassified"};
+
+struct tabulator {
+    struct request *request;
+    VEC(struct input_row) rows;
+    struct intern causes; /* of the kind of step at hand; in step with the last rows */
+};
+
+const char *input_verdict(const struct step_kind *kind)
+{
+    double share = ratio((double)input_wait_ps(kind), (double)kind->whole_ps);
+
+    if (isnan(share))
+        return NULL;
+    if (share >= 0.05)
+        return share >= 0.2 ? "highly input-bound" : "moderately input-bound";
+    return (double)kind->untraced_ps >= 0.03 * (double)kind->whole_ps ? "possibly input-bound" : "not input-bound";
+}
+
+static struct input_row *add_row(struct tabulator *in, const char *section, const char *name, int64_t depth,
+                                 uint64_t above)
+{
+    vec_push(&in->rows, (struct input_row){{depth, hash_mix(above, hash_text(name)), false},
+                                           section,
+                                           name,
+                                           NULL,
+                                           UNKNOWN,
+                                           UNKNOWN,
+                                           UNKNOWN,
+                                           UNKNOWN,
+                                           .share = NAN});
+    return vec_last(&in->rows);
+}
+
+static struct input_row *cause_named(struct tabulator *in, size_t head, const char *name)
+{
+    size_t index = head + 1 + intern_add(&in->causes, name, strlen(name));
+
+    if (index == in->rows.count)
+        add_row(in, "wait", name, 1, in->rows.items[head].tree.key)->total_ps = 0;
+    return &in->rows.items[index];
+}
+
+/* Calls on several threads may overlap, so each takes only what the earlier ones left. */
+static void blame_calls(struct tabulator *in, size_t head, const struct host *host, struct spans *waits)
+{
+    const struct host_activity *activity = host_activity(host);
+    int64_t left_ps = spans_time_in(waits, ALL_TIME);
+
+    for (const struct host_call *call = activity->inputs.items;
+         call && call < activity->inputs.items + activity->inputs.count; call++) {
+        int64_t time_ps = MIN(spans_time_in(waits, track_span(call->track, call->ref)), left_ps);
+        struct input_row *row = time_ps ? cause_named(in, head, track_label(call->track, call->ref)->name) : NULL;
+
+        if (row) {
+            row->total_ps = add_capped(row->total_ps, time_ps);
+            row->inferred = call->activity == ACTIVITY_LOADER;
+            row->event_name = row->name;
+            left_ps -= time_ps;
+        }
+    }
+}
+
+static int by_total(const void *left, const void *right)
+{
+    const struct input_row *a = left, *b = right;
+
+    return a->total_ps != b->total_ps ? COMPARE(b->total_ps, a->total_ps) : strcmp(a->name, b->name);
+}
+
+struct device_windows {
+    const struct step_row *first;
+    struct spans windows;
+};
+
+/* Returns how many rows of steps it went through. */
+static int64_t blame_devices(struct tabulator *in, size_t head, const struct step_table *steps,
+                             const struct step_kind *kind)
+{
+    VEC(struct device_windows) devices = {0};
+    struct idmap by_process = {0};
+    int64_t count = 0;
+
+    for (const struct run_step *step = steps->steps; step < steps->steps + steps->step_count; step++) {
+        for (const struct step_row *row = step->rows; step_counts(kind, step) && row < step->rows + step->row_count;
+             row++, count++) {
+            if (!row->process)
+                continue;
+            if (idmap_get(&by_process, (uintptr_t)row->process) == NONE) {
+                idmap_put(&by_process, (uintptr_t)row->process, (uint32_t)devices.count);
+                vec_push(&devices, (struct device_windows){row, {0}});
+            }
+            spans_add(&devices.items[idmap_get(&by_process, (uintptr_t)row->process)].windows, step_row_window(row));
+        }
+    }
+    for (struct device_windows *device = devices.items; device && device < devices.items + devices.count; device++) {
+        const struct device_time *time = device_time(device->first->host, device->first->process);
+
+        spans_settle(&device->windows);
+
+        struct spans waits = spans_common(&time->parts[STEP_INPUT], &device->windows);
+
+        spans_subtract(&waits, &time->stalls);
+        blame_calls(in, head, device->first->host, &waits);
+        free(waits.items);
+        free(device->windows.items);
+    }
+    free(devices.items);
+    idmap_free(&by_process);
+    return count;
+}
+
+static void add_kind(struct tabulator *in, const struct step_table *steps, const struct step_kind *kind)
+{
+    size_t head = in->rows.count;
+    struct input_row *row = add_row(in, "verdict", kind->name, 0, 0);
+    int64_t infeed_ps = kind->parts_ps[STEP_INPUT];
+
+    row->verdict = input_verdict(kind);
+    row->step_ps = input_wait_ps(kind);
+    row->count = kind->count ? kind->count : kind->partial_count;
+    row->inferred = kind->inferred_input_ps > 0;
+
+    int64_t rows = blame_devices(in, head, steps, kind);
+
+    for (size_t i = head + 1; i < in->rows.count; i++)
+        infeed_ps -= in->rows.items[i].total_ps / rows;
+    /* Each mean was rounded. */
+    if (infeed_ps > (int64_t)(in->rows.count - head))
+        cause_named(in, head, steps->rows[steps->row_count - 1].host->summary ? "(in summaries)" : "infeed")->total_ps =
+            multiply_capped(infeed_ps, rows);
+    if (kind->to_device_ps)
+        cause_named(in, head, "copies to the device")->total_ps = multiply_capped(kind->to_device_ps, rows);
+    sort(in->rows.items + head + 1, in->rows.count - head - 1, sizeof *row, by_total);
+    for (row = &in->rows.items[head]; row < in->rows.items + in->rows.count; row++) {
+        row->step_ps = row->tree.depth ? row->total_ps / rows : row->step_ps;
+        row->share = ratio((double)row->step_ps, (double)kind->whole_ps);
+    }
+    intern_free(&in->causes);
+}
+
+static enum input_class class_of(const struct op *op)
+{
+    static const char *const readers[] = {"::TFRecord", "::TextLine", "::FixedLengthRecord",
+                                          "::SSTable",  "::RecordIO", "::ArrayRecord"};
+    static const char *const ahead[] = {"::MemoryReader", "::MemoryWriter", "::Interleave", "::Prefetch",
+                                        "::ParallelMap"};
+    static const char *const stages[INPUT_CLASSES] = {"enqueue", "read", "", "preprocessing", "unknown"};
+    bool reads = false, is_ahead = false;
+
+    for (enum input_class group = 0; !*op->provenance && !*op->program && group < INPUT_CLASSES; group++)
+        if (strcasecmp(op->category, stages[group]) == 0)
+            return group;
+    if (starts_with(op->category, "InfeedEnqueue") || equals(op->category, "MemcpyHToD"))
+        return ENQUEUE;
+    if (!equals(op->category, "Dataset"))
+        return INPUT_CLASSES;
+    for (size_t i = 0; i < COUNT(readers); i++)
+        reads |= ends_with(op->name, readers[i]);
+    for (size_t i = 0; i < COUNT(ahead); i++)
+        is_ahead |= strstr(op->name, ahead[i]) != NULL;
+    return !reads ? PREPROCESSING : is_ahead ? ADVANCED_READ : DEMANDED_READ;
+}
+
+static void add_class(struct tabulator *in, const struct op_table *ops, enum input_class group, int64_t whole_ps)
+{
+    size_t head = in->rows.count;
+
+    add_row(in, "host", class_names[group], 0, 1)->self_ps = 0;
+    for (const struct op_row *op = ops->rows; op && op < ops->rows + ops->count; op++) {
+        if (class_of(&op->op) != group || !op_row_passes(in->request, op))
+            continue;
+
+        struct input_row *row = add_row(in, "op", op->op.name, 1, group);
+
+        row->count = op->occurrences;
+        row->total_ps = op->total_ps;
+        row->self_ps = op->self_ps;
+        row->host = op->host;
+        row->op = &op->op;
+        in->rows.items[head].self_ps = add_capped(in->rows.items[head].self_ps, op->self_ps);
+    }
+    in->rows.count -= in->rows.count == head + 1;
+    for (size_t i = head; i < in->rows.count; i++)
+        in->rows.items[i].share = ratio((double)in->rows.items[i].self_ps, (double)whole_ps);
+}
+
+static const char *headline_of(const struct step_kind *kind, struct arena *arena)
+{
+    const char *verdict = input_verdict(kind);
+    int64_t unexplained_ps = kind->untraced_ps + kind->parts_ps[STEP_HOST];
+
+    if (!verdict)
+        return NULL;
+    return arena_printf(arena, "Steps of %s are %s: each waits %s for input, %s of its time.%s%s", kind->name, verdict,
+                        format_time(input_wait_ps(kind)).text,
+                        format_share(ratio((double)input_wait_ps(kind), (double)kind->whole_ps)).text,
+                        kind->inferred_input_ps
+                            ? " That is inferred: the device was idle while the launching thread was in a data loader."
+                            : "",
+                        !strchr("hm", *verdict) && unexplained_ps > kind->whole_ps / 33
+                            ? arena_printf(arena,
+                                           " The device waits for the host for another %s; if a loader is the cause, "
+                                           "name it with --input-pattern.",
+                                           format_time(unexplained_ps).text)
+                            : "");
+}
+
+struct input_table input_compute(struct request *request)
+{
+    struct input_table table = {.steps = step_table_compute(request, false)};
+    struct op_table ops = op_table_of(request, true);
+    struct tabulator in = {.request = request};
+    int64_t whole_ps = 0;
+
+    for (size_t i = 0; i < table.steps.kind_count; i++)
+        add_kind(&in, &table.steps, &table.steps.kinds[i]);
+    for (size_t i = 0; i < in.rows.count; i++)
+        if (!in.rows.items[i].tree.depth || filter_matches(&request->filter.filter, in.rows.items[i].name))
+            in.rows.items[table.count++] = in.rows.items[i];
+    in.rows.count = table.count;
+    for (size_t i = 0; i < ops.count; i++)
+        whole_ps = add_capped(whole_ps, class_of(&ops.rows[i].op) < INPUT_CLASSES ? ops.rows[i].self_ps : 0);
+    for (enum input_class group = 0; group < INPUT_CLASSES; group++)
+        add_class(&in, &ops, group, whole_ps);
+    table.rows = arena_adopt(request->arena, in.rows.items);
+    table.count = in.rows.count;
+    table.headline = table.steps.kind_count ? headline_of(table.steps.kinds, request->arena) : NULL;
+    table.note = table.steps.note;
+    return table;
+}

@@ -1,0 +1,476 @@
+#include "analysis/trace/steps.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "analysis/summary.h"
+#include "analysis/trace/groups.h"
+#include "base/builder.h"
+#include "base/order.h"
+#include "base/text.h"
+
+/* A program tells kinds of step apart if it takes at least this part of the programs' time in some step. */
+enum { TELLING_WITHIN = 5, MOST_TELLING = 64 };
+
+const char *program_stem(const char *program, struct arena *arena)
+{
+    const char *open = strrchr(program, '(');
+
+    return open && open > program ? arena_text(arena, program, (size_t)(open - program)) : program;
+}
+
+struct step *steps_add(struct steps *steps, const char *title, int64_t number, struct arena *arena)
+{
+    struct step step = {.name = arena_printf(arena, "%s %" PRId64, title, number),
+                        .title = title,
+                        .programs = "",
+                        .number = number,
+                        .marker = NO_TIME,
+                        .on = arena_new(arena, struct step_place, steps->devices.count)};
+
+    for (size_t i = 0; i < steps->devices.count; i++)
+        step.on[i] = (struct step_place){NO_TIME, NO_TIME};
+    vec_push(&steps->all, step);
+    return vec_last(&steps->all);
+}
+
+static void list_devices(const struct host *host, struct steps *steps)
+{
+    for (size_t i = 0; i < host->processes.count; i++) {
+        const struct process *process = &host->processes.items[i];
+
+        if (is_device(process) ? process->runs_ops
+                               : !steps->devices.count && process->kind == PROCESS_HOST && process->track_count)
+            vec_push(&steps->devices, process);
+    }
+}
+
+static struct range whole_work(const struct steps *steps, const struct step *step)
+{
+    struct range work = NO_TIME;
+
+    for (size_t i = 0; i < steps->devices.count; i++)
+        work = range_union(work, step->on[i].work);
+    return work;
+}
+
+/* The name less its number: "train" of "train 7" and "ProfilerStep" of "ProfilerStep#7". */
+static const char *title_of(const char *name, struct arena *arena)
+{
+    size_t length = strlen(name);
+
+    while (length && strchr("0123456789", name[length - 1]))
+        length--;
+    while (length && strchr(" #-", name[length - 1]))
+        length--;
+    return length ? arena_text(arena, name, length) : "step";
+}
+
+/* A call of a function stands for a step only where the user marked none. */
+static void take_marked(const struct host *host, struct steps *steps, struct arena *arena)
+{
+    const struct groups *groups = host_groups(host);
+    bool any_explicit = false;
+
+    for (size_t i = 0; i < groups->all.count; i++)
+        any_explicit |= groups->all.items[i].name && !groups->all.items[i].implicit;
+    for (size_t i = 0; i < groups->all.count; i++) {
+        const struct group *group = &groups->all.items[i];
+
+        if (!group->name || group->implicit == any_explicit)
+            continue;
+
+        struct step *step = steps_add(steps, title_of(group->name, arena), group->number, arena);
+
+        step->inferred = group->implicit;
+        step->marker = group->root;
+        for (size_t device = 0; device < steps->devices.count; device++)
+            step->on[device].work = group_spans(host, steps->devices.items[device])[i];
+        if (!range_length(whole_work(steps, step)) &&
+            (!range_length(step->marker) || (step->inferred && is_device(*steps->devices.items))))
+            steps->all.count--;
+    }
+}
+
+static int by_start(const void *left, const void *right, void *steps)
+{
+    const struct step *a = left, *b = right;
+    int64_t a_ps = range_union(a->marker, whole_work(steps, a)).from_ps;
+    int64_t b_ps = range_union(b->marker, whole_work(steps, b)).from_ps;
+
+    return a_ps != b_ps ? COMPARE(a_ps, b_ps) : COMPARE(a->number, b->number);
+}
+
+/* Whether each step can have as many of the runs, none of them before its marker. */
+static bool can_share(const struct step *steps, size_t count, const struct program_run *next, size_t runs)
+{
+    for (size_t i = 0; i < count && runs >= count; i++)
+        if (!range_length(steps[i].marker) || next[i * (runs / count)].span.from_ps < steps[i].marker.from_ps)
+            return false;
+    return count > 1 && runs >= count && runs % count == 0;
+}
+
+/* On the CPU, a run that is launched before the last has ended is started by that one, so all of them seem to belong to
+ * the first step. They run in the order of their launches. */
+static void share_queued_runs(const struct host *host, struct steps *steps)
+{
+    struct step *end = steps->all.items + steps->all.count;
+    struct program_runs runs = {0};
+    size_t next = 0;
+
+    for (struct step *first = steps->all.items, *after; first < end; first = after) {
+        struct range work = first->on->work;
+        size_t run_count = 0;
+
+        for (after = first + 1; after < end && !range_length(after->on->work) && after->marker.from_ps < work.until_ps;)
+            after++;
+        if (after > first + 1 && !runs.all.count)
+            runs = program_runs_on(host, *steps->devices.items);
+        while (next < runs.all.count && runs.all.items[next].span.from_ps < work.from_ps)
+            next++;
+        while (next + run_count < runs.all.count && runs.all.items[next + run_count].span.from_ps < work.until_ps)
+            run_count++;
+        if (!run_count || !can_share(first, (size_t)(after - first), runs.all.items + next, run_count))
+            continue;
+        first->on->work = NO_TIME;
+        for (size_t i = 0; i < run_count; i++) {
+            struct step_place *place = first[i * (size_t)(after - first) / run_count].on;
+
+            place->work = range_union(place->work, runs.all.items[next + i].span);
+        }
+    }
+    free(runs.all.items);
+}
+
+/* When the device finished the work of steps from before the capture. */
+static int64_t free_since_ps(const struct host *host, const struct process *process, int64_t at_ps)
+{
+    int64_t since_ps = ALL_TIME.from_ps;
+
+    for (uint32_t i = process->first_track; is_device(process) && i < process->first_track + process->track_count;
+         i++) {
+        const struct track *track = &host->tracks.items[i];
+        uint32_t next = track->runs_ops && track->shown_lanes ? lane_first_starting(track->lanes, at_ps) : 0;
+
+        if (next && !track_label(track, (struct event_ref){0, next - 1})->copy)
+            since_ps = MAX(since_ps, MIN(lane_span(track->lanes, next - 1).until_ps, at_ps));
+    }
+    return since_ps;
+}
+
+static int64_t median_gap_ps(const struct steps *steps, size_t device)
+{
+    VEC(int64_t) gaps = {0};
+
+    for (const struct step *step = steps->all.items + 1; step < steps->all.items + steps->all.count; step++)
+        if (range_length(step->on[device].work) && range_length(step[-1].on[device].work))
+            vec_push(&gaps, MAX(step->on[device].work.from_ps - step[-1].on[device].work.until_ps, 0));
+
+    int64_t median_ps = median_of(gaps.items, gaps.count);
+
+    free(gaps.items);
+    return median_ps;
+}
+
+/* A step takes in the idle time that leads up to it, since that is when its input or its compilation is awaited: from
+ * its marker on, or if it is inferred, from the end of the step before. */
+static int64_t start_of(const struct host *host, const struct steps *steps, const struct step *step, size_t device,
+                        int64_t earlier_end_ps)
+{
+    struct range work = step->on[device].work;
+
+    if (!range_length(work))
+        return MAX(range_length(step->marker) ? step->marker.from_ps : whole_work(steps, step).from_ps, earlier_end_ps);
+    if (step->inferred && earlier_end_ps > ALL_TIME.from_ps)
+        return MIN(earlier_end_ps, work.from_ps);
+    if (step->inferred)
+        return MAX(MIN(work.from_ps - median_gap_ps(steps, device), step->marker.from_ps), MIN(host->span.from_ps, 0));
+    if (!range_length(step->marker))
+        return work.from_ps;
+    if (earlier_end_ps == ALL_TIME.from_ps)
+        earlier_end_ps = free_since_ps(host, steps->devices.items[device], work.from_ps);
+    return MIN(MAX(step->marker.from_ps, earlier_end_ps), work.from_ps);
+}
+
+static void set_windows(const struct host *host, struct steps *steps, size_t device)
+{
+    int64_t earlier_end_ps = ALL_TIME.from_ps, start_ps = ALL_TIME.from_ps;
+
+    for (struct step *step = steps->all.items; step < steps->all.items + steps->all.count; step++) {
+        struct step_place *place = &step->on[device];
+
+        start_ps = MAX(start_ps, start_of(host, steps, step, device, earlier_end_ps));
+        place->window = (struct range){start_ps, MAX(start_ps, range_union(place->work, step->marker).until_ps)};
+        if (step > steps->all.items)
+            step[-1].on[device].window.until_ps = start_ps;
+        earlier_end_ps = MAX(earlier_end_ps, place->work.until_ps);
+    }
+}
+
+static bool is_reached(const struct steps *steps, size_t device)
+{
+    for (size_t i = 0; i < steps->all.count; i++)
+        if (range_length(steps->all.items[i].on[device].work))
+            return true;
+    return false;
+}
+
+/* Returns the first device that a step reaches. If there is none, the first device has the markers' windows. */
+static size_t place_steps(const struct host *host, struct steps *steps)
+{
+    size_t leader = SIZE_MAX;
+
+    for (size_t device = 0; device < steps->devices.count; device++) {
+        if (is_reached(steps, device)) {
+            set_windows(host, steps, device);
+            leader = MIN(leader, device);
+        }
+    }
+    if (leader == SIZE_MAX)
+        set_windows(host, steps, leader = 0);
+    return leader;
+}
+
+struct run_cursor {
+    const struct program_run *first, *end, *last_end;
+};
+
+/* Moves on to the runs whose middles are in a step's window. */
+static void runs_in(struct run_cursor *runs, struct range window)
+{
+    for (runs->first = runs->end; runs->first < runs->last_end && range_middle(runs->first->span) < window.from_ps;)
+        runs->first++;
+    for (runs->end = runs->first; runs->end < runs->last_end && range_middle(runs->end->span) < window.until_ps;)
+        runs->end++;
+}
+
+static void find_telling(struct intern *telling, const struct run_cursor *runs)
+{
+    struct intern seen = {0};
+    VEC(int64_t) times = {0};
+    int64_t whole_ps = 0;
+
+    for (const struct program_run *run = runs->first; run < runs->end; run++) {
+        uint32_t program = intern_add(&seen, run->program, strlen(run->program));
+
+        while (program >= times.count)
+            vec_push(&times, 0);
+        times.items[program] = add_capped(times.items[program], range_length(run->span));
+        whole_ps = add_capped(whole_ps, range_length(run->span));
+    }
+    for (size_t i = 0; i < times.count && telling->all.count < MOST_TELLING; i++)
+        if (times.items[i] >= whole_ps / TELLING_WITHIN)
+            intern_add(telling, seen.all.items[i].bytes, seen.all.items[i].length);
+    free(times.items);
+    intern_free(&seen);
+}
+
+static void name_programs(struct step *step, const struct intern *telling, const struct run_cursor *runs,
+                          struct arena *arena)
+{
+    struct builder names = {0};
+
+    for (const struct program_run *run = runs->first; run < runs->end; run++) {
+        uint32_t program = intern_find(telling, run->program, strlen(run->program));
+
+        step->program_set |= program == NONE ? 0 : UINT64_C(1) << program;
+    }
+    for (size_t i = 0; i < telling->all.count; i++)
+        if (step->program_set >> i & 1)
+            builder_printf(&names, "%s%s", names.text.count ? " + " : "", telling->all.items[i].bytes);
+    step->programs = builder_finish(&names, arena);
+}
+
+static void tell_kinds(const struct host *host, struct steps *steps, size_t leader, struct arena *arena)
+{
+    struct program_runs runs = program_runs_on(host, steps->devices.items[leader]);
+    struct intern telling = {0};
+
+    for (int naming = 0; runs.all.count && naming < 2; naming++) {
+        struct run_cursor cursor = {runs.all.items, runs.all.items, runs.all.items + runs.all.count};
+
+        for (struct step *step = steps->all.items; step < steps->all.items + steps->all.count; step++) {
+            runs_in(&cursor, step->on[leader].window);
+            if (naming)
+                name_programs(step, &telling, &cursor, arena);
+            else
+                find_telling(&telling, &cursor);
+        }
+    }
+    free(runs.all.items);
+    intern_free(&telling);
+}
+
+/* On a device, its ops; on a host, whatever the step's marker holds. */
+static int64_t count_events(const struct host *host, const struct steps *steps, const struct step *step)
+{
+    int64_t count = 0;
+
+    for (size_t device = 0; device < steps->devices.count; device++) {
+        const struct process *process = steps->devices.items[device];
+        struct range work = step->on[device].work;
+
+        /* Where the host runs ahead, the marker holds the work of earlier steps. */
+        if (!is_device(process) && (!range_length(work) || work.until_ps <= step->marker.until_ps))
+            work = range_union(work, step->marker);
+
+        for (uint32_t i = 0; range_length(work) && i < process->track_count; i++) {
+            const struct track *track = &host->tracks.items[process->first_track + i];
+            bool counts = (track->runs_ops || !is_device(process)) && track->span.from_ps < work.until_ps &&
+                          track->span.until_ps >= work.from_ps;
+
+            for (uint32_t lane = 0; counts && lane < track->shown_lanes; lane++)
+                count += lane_first_starting(&track->lanes[lane], work.until_ps) -
+                         lane_first_starting(&track->lanes[lane], work.from_ps);
+        }
+    }
+    return count;
+}
+
+/* Both ends of the capture ask for the same counts. `known` has 1 more than each, or 0. */
+static int64_t events_in(const struct host *host, const struct steps *steps, const struct step *step, int64_t *known)
+{
+    int64_t *count = &known[step - steps->all.items];
+
+    if (!*count)
+        *count = 1 + count_events(host, steps, step);
+    return *count - 1;
+}
+
+/* Of the other steps that are like it: those with its programs if there are any, else those with more. */
+static struct range usual_counts(const struct host *host, const struct steps *steps, const struct step *edge,
+                                 const struct step **like, int64_t *known)
+{
+    struct range counts = NO_TIME;
+
+    for (int exactly = 1; exactly >= 0 && !*like; exactly--) {
+        for (const struct step *step = steps->all.items; step < steps->all.items + steps->all.count; step++) {
+            bool is_inner = steps->all.count < 3 || (step > steps->all.items && step < vec_last(&steps->all));
+            int64_t count =
+                step != edge && is_inner && !step->partial && equals(step->title, edge->title) &&
+                        (exactly ? step->program_set == edge->program_set : !(edge->program_set & ~step->program_set))
+                    ? events_in(host, steps, step, known)
+                    : 0;
+
+            if (count) {
+                counts = range_union(counts, (struct range){count, count});
+                *like = step;
+            }
+        }
+    }
+    return counts;
+}
+
+/* A capture cuts its first and last steps short. A host that runs ahead leaves several with no work at all. */
+static void mark_partial(const struct host *host, struct steps *steps, struct step *edge, ptrdiff_t inwards,
+                         int64_t *known)
+{
+    for (; edge >= steps->all.items && edge <= vec_last(&steps->all) && !edge->partial; edge += inwards) {
+        const struct step *like = NULL;
+        struct range usual = usual_counts(host, steps, edge, &like, known);
+        int64_t count = count_events(host, steps, edge);
+        /* A host's threads never do quite the same twice. */
+        double margin = !is_device(*steps->devices.items) ? 0.5 : range_length(usual) ? 0.9 : 1;
+
+        edge->partial = like && (double)count < margin * (double)usual.from_ps;
+        if (edge->partial) {
+            edge->programs = like->programs;
+            edge->program_set = like->program_set;
+        }
+        if (!edge->partial || count || edge == (inwards < 0 ? steps->all.items : vec_last(&steps->all)))
+            break;
+    }
+}
+
+static void steps_from_events(const struct host *host, struct steps *steps, struct arena *arena)
+{
+    list_devices(host, steps);
+    if (steps->devices.count)
+        take_marked(host, steps, arena);
+    if (steps->devices.count && !steps->all.count)
+        infer_steps(host, steps, arena);
+    if (steps->all.count) {
+        sort_with(steps->all.items, steps->all.count, sizeof *steps->all.items, by_start, steps);
+        if (!is_device(*steps->devices.items))
+            share_queued_runs(host, steps);
+        tell_kinds(host, steps, place_steps(host, steps), arena);
+
+        int64_t *counts = xcalloc(steps->all.count, sizeof *counts);
+
+        mark_partial(host, steps, vec_last(&steps->all), -1, counts);
+        mark_partial(host, steps, steps->all.items, 1, counts);
+        free(counts);
+    }
+}
+
+static const void *find_steps(const void *owner, uint64_t key, struct arena *arena)
+{
+    const struct host *host = owner;
+    struct steps *steps = arena_new(arena, struct steps, 1);
+
+    if (host->summary)
+        summary_steps(host, steps, arena);
+    else
+        steps_from_events(host, steps, arena);
+    arena_adopt(arena, steps->all.items);
+    arena_adopt(arena, steps->devices.items);
+    return steps;
+}
+
+const struct steps *host_steps(const struct host *host)
+{
+    return memo_get(host->results, find_steps, host, 0);
+}
+
+struct range step_window(const struct steps *steps, const struct step *step, const struct process *process)
+{
+    struct range window = NO_TIME;
+
+    for (size_t i = 0; i < steps->devices.count; i++) {
+        if (steps->devices.items[i] == process && step->on[i].window.from_ps <= step->on[i].window.until_ps)
+            return step->on[i].window;
+        window = range_union(window, step->on[i].window);
+    }
+    return window;
+}
+
+static struct range run_window(const struct host *host, const struct step *step)
+{
+    return range_shift(step_window(host_steps(host), step, NULL), host->offset_ps);
+}
+
+int64_t step_shift(const struct run *run, const struct host *host)
+{
+    const struct steps *own = host_steps(host);
+    const struct host *first = host;
+
+    if (!own->all.count || !own->all.items->inferred)
+        return 0;
+    for (size_t i = 0; i < run->hosts.count; i++) {
+        const struct host *other = run->hosts.items[i];
+
+        if (host_steps(other)->all.count && run_window(other, host_steps(other)->all.items).until_ps <
+                                                run_window(first, host_steps(first)->all.items).until_ps)
+            first = other;
+    }
+
+    /* Not its first step, which the capture may have cut. */
+    const struct step *probe = own->all.items + (own->all.count > 1);
+    int64_t middle_ps = range_middle(run_window(host, probe));
+
+    for (size_t i = 0; first != host && i < host_steps(first)->all.count; i++)
+        if (range_encloses(run_window(first, &host_steps(first)->all.items[i]), (struct range){middle_ps, middle_ps}))
+            return host_steps(first)->all.items[i].number - probe->number;
+    return 0;
+}
+
+const struct step *step_numbered(const struct run *run, const struct host *host, int64_t number)
+{
+    const struct steps *steps = host_steps(host);
+    int64_t shift = step_shift(run, host);
+
+    for (size_t i = 0; i < steps->all.count; i++)
+        if (steps->all.items[i].number + shift == number)
+            return &steps->all.items[i];
+    return NULL;
+}

@@ -1,0 +1,214 @@
+#include <stdlib.h>
+
+#include "base/order.h"
+#include "load/chrome/chrome.h"
+
+#define HOUR_NS (INT64_C(3600) * 1000000000)
+enum { TIME_SAMPLES = 1001 };
+
+/* Of the events that are not at zero. */
+static int64_t median_start_ns(const struct records *records)
+{
+    int64_t samples[TIME_SAMPLES] = {0};
+    size_t count = 0;
+
+    for (size_t i = 0; i < records->all.count; i += records->all.count / TIME_SAMPLES + 1)
+        if (records->all.items[i].start)
+            samples[count++] = records->all.items[i].start;
+    return median_of(samples, count);
+}
+
+/* A tracer writes 0 for a time that it did not get. That shows where the others are all far from 0. */
+static struct range drop_untimed(struct trace *trace)
+{
+    struct records *records = &trace->records;
+    int64_t middle_ns = median_start_ns(records);
+    struct range starts = {INT64_MAX, INT64_MIN};
+    bool any_zero = false;
+
+    for (struct record *record = records->all.items; record < records->all.items + records->all.count; record++) {
+        if (fabs((double)record->start - (double)middle_ns) > (double)TIME_LIMIT / 8000)
+            record->phase = PHASE_DROPPED;
+        else if (record->start)
+            starts = range_union(starts, (struct range){record->start, record->start});
+        any_zero |= record->phase && !record->start;
+    }
+
+    bool zero_is_real =
+        starts.from_ps > starts.until_ps || starts.from_ps < HOUR_NS || starts.from_ps / 1000 < range_length(starts);
+
+    for (struct record *record = records->all.items; record < records->all.items + records->all.count; record++) {
+        record->phase = (char)(record->start || zero_is_real ? record->phase : PHASE_DROPPED);
+        records->untimed += !record->phase;
+    }
+    return any_zero && zero_is_real ? range_union(starts, (struct range){0, 0}) : starts;
+}
+
+/* Times that already count from the start of the capture stay as they are, to agree with the xplane beside them. */
+static void settle_times(struct trace *trace)
+{
+    struct range starts_ns = drop_untimed(trace);
+    bool is_absolute = trace->base_ns != UNKNOWN || starts_ns.from_ps > HOUR_NS || starts_ns.from_ps < -HOUR_NS;
+    int64_t origin_ns = is_absolute ? starts_ns.from_ps : 0;
+    int64_t longest_ps = 1000 * MAX(HOUR_NS, MIN(range_length(starts_ns), TIME_LIMIT / 100000) * 100);
+
+    if (is_absolute && origin_ns > 0)
+        trace->host->epoch_ns = add_capped(origin_ns, MAX(trace->base_ns, 0));
+    for (struct record *record = trace->records.all.items; record < trace->records.all.items + trace->records.all.count;
+         record++) {
+        record->start = record->phase ? 1000 * (record->start - origin_ns) + record->start_rest_ps : 0;
+        if (record->phase && record->duration_ps > longest_ps && range_length(starts_ns)) {
+            record->phase = PHASE_OPEN_ENDED;
+            record->duration_ps = 0;
+        }
+    }
+}
+
+static bool starts_earlier(const void *records, uint32_t a, uint32_t b)
+{
+    return ((const struct record *)records)[a].start < ((const struct record *)records)[b].start;
+}
+
+/* An end closes the latest begin of its thread, or of its id. Returns how many closed nothing. */
+static int64_t pair_ends(struct trace *trace)
+{
+    struct record *records = trace->records.all.items;
+    VEC(uint32_t) halves = {0};
+    struct idmap open = {0}; /* to 1 + the innermost begin, whose parent is the one around it */
+    int64_t unmatched = 0;
+
+    for (uint32_t i = 0; i < trace->records.all.count; i++) {
+        if (records[i].phase && strchr("BEbe", records[i].phase))
+            vec_push(&halves, i);
+        else if (records[i].phase == 'n')
+            records[i].phase = PHASE_ASYNC;
+    }
+    sort_indices(halves.items, halves.count, starts_earlier, records);
+    for (size_t i = 0; i < halves.count; i++) {
+        struct record *record = &records[halves.items[i]];
+        bool is_async = record->phase >= 'a';
+        uint64_t key = is_async ? record->link : record->thread;
+        uint32_t begin = idmap_get(&open, key) == NONE ? NONE : idmap_get(&open, key) - 1;
+
+        if (record->phase == 'B' || record->phase == 'b') {
+            trace->parents[halves.items[i]] = begin;
+            idmap_put(&open, key, halves.items[i] + 1);
+            record->phase = PHASE_OPEN_ENDED;
+            continue;
+        }
+        record->phase = PHASE_DROPPED;
+        unmatched += begin == NONE;
+        if (begin != NONE) {
+            records[begin].phase = is_async ? PHASE_ASYNC : PHASE_SPAN;
+            records[begin].duration_ps = record->start - records[begin].start;
+            idmap_put(&trace->endings, begin, halves.items[i]);
+            idmap_put(&open, key, trace->parents[begin] + 1);
+        }
+    }
+    free(halves.items);
+    idmap_free(&open);
+    return unmatched;
+}
+
+static bool comes_first(const void *records, uint32_t a, uint32_t b)
+{
+    const struct record *x = (const struct record *)records + a, *y = (const struct record *)records + b;
+
+    return x->start != y->start ? x->start < y->start : x->duration_ps > y->duration_ps;
+}
+
+struct thread_sorter {
+    const struct trace *trace;
+    VEC(struct extent) threads; /* places in the order */
+};
+
+static void sort_thread(void *context, size_t i)
+{
+    const struct thread_sorter *sorter = context;
+
+    sort_indices(sorter->trace->order + sorter->threads.items[i].offset, sorter->threads.items[i].size, comes_first,
+                 sorter->trace->records.all.items);
+}
+
+static size_t sort_by_thread(struct trace *trace)
+{
+    const struct records *records = &trace->records;
+    uint32_t *places = xcalloc(records->texts.all.count, sizeof *places), count = 0;
+    struct thread_sorter sorter = {.trace = trace};
+
+    for (size_t i = 0; i < records->all.count; i++)
+        places[records->all.items[i].thread] += records->all.items[i].phase != PHASE_DROPPED;
+    for (size_t thread = 0; thread < records->texts.all.count; thread++) {
+        if (places[thread]) {
+            vec_push(&sorter.threads, (struct extent){count, places[thread]});
+            count += places[thread];
+            places[thread] = count - places[thread];
+        }
+    }
+    for (uint32_t i = 0; i < records->all.count; i++)
+        if (records->all.items[i].phase)
+            trace->order[places[records->all.items[i].thread]++] = i;
+    parallel_for(sorter.threads.count, sort_thread, &sorter);
+    free(sorter.threads.items);
+    free(places);
+    return count;
+}
+
+static bool is_flow(const struct record *record)
+{
+    return strchr("stfF", record->phase);
+}
+
+static uint32_t next_span(const struct trace *trace, size_t place, size_t count)
+{
+    const struct record *records = trace->records.all.items, *flow = &records[trace->order[place]];
+    uint32_t before = trace->span_count ? trace->order[trace->span_count - 1] : NONE;
+
+    if (before != NONE && records[before].thread == flow->thread && records[before].start == flow->start)
+        return before;
+    while (place < count && is_flow(&records[trace->order[place]]))
+        place++;
+    return place < count && records[trace->order[place]].thread == flow->thread ? trace->order[place] : NONE;
+}
+
+/* Finds parents, and leaves only the spans in the order. */
+static void nest(struct trace *trace, size_t count)
+{
+    const struct record *records = trace->records.all.items;
+    uint32_t open = NONE;
+
+    for (size_t place = 0; place < count; place++) {
+        uint32_t index = trace->order[place];
+        const struct record *record = &records[index];
+
+        while (open != NONE && (records[open].thread != record->thread ||
+                                record_span(&records[open]).until_ps < record->start + (record->duration_ps > 0)))
+            open = trace->parents[open];
+        trace->parents[index] = open;
+        if (!is_flow(record)) {
+            trace->order[trace->span_count++] = index;
+            open = record->phase == PHASE_SPAN && record->duration_ps ? index : open;
+            continue;
+        }
+
+        uint32_t owner = record->phase == 'F' ? next_span(trace, place, count) : open;
+
+        if (owner != NONE) {
+            vec_push(&trace->flow_ends,
+                     (struct flow_end){idmap_get(&trace->first_flow_end, owner), record->phase, record->link});
+            idmap_put(&trace->first_flow_end, owner, (uint32_t)trace->flow_ends.count - 1);
+        }
+    }
+}
+
+void chrome_order(struct trace *trace)
+{
+    trace->order = xcalloc(trace->records.all.count, sizeof *trace->order);
+    trace->parents = xcalloc(trace->records.all.count, sizeof *trace->parents);
+    if (!trace->records.all.count)
+        return;
+    settle_times(trace);
+    host_diagnose(trace->host, SEVERITY_NOTE, "lone-end", pair_ends(trace),
+                  "ends of events that began before the capture are left out");
+    nest(trace, sort_by_thread(trace));
+}

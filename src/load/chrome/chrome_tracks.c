@@ -1,0 +1,243 @@
+/* Processes, tracks and labels, from the records of a trace that is PyTorch's or nobody's. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "load/chrome/kineto.h"
+
+enum { LINK_FLOW = 1, LINK_CORRELATION };
+
+struct growing_track {
+    struct track track;
+    struct track_builder events;
+    VEC(double) values;
+};
+
+struct maker {
+    struct trace *trace;
+    struct kineto *kineto;                              /* NULL for a trace that is not PyTorch's */
+    struct intern process_keys, track_keys, label_keys; /* in step with the host's, and with tracks */
+    VEC(struct growing_track) tracks;
+    uint32_t *plain_labels; /* by name: 1 + the label that has nothing else to it */
+    int64_t open_ended;
+};
+
+/* What the host keeps, to read arguments later. By locator. */
+struct chrome_file {
+    uint64_t *offsets;
+    struct idmap endings;
+};
+
+static bool is_on_device(const struct maker *in, const struct record *record)
+{
+    return in->kineto && record->category >= CATEGORY_KERNEL;
+}
+
+/* PyTorch's pids mislead, so there the category decides. */
+static uint32_t process_for(struct maker *in, const struct record *record)
+{
+    struct host *host = in->trace->host;
+    const char *pid = trace_text(in->trace, record->thread), *name = trace_process_name(in->trace, record->thread);
+    bool is_host =
+        in->kineto && record->category <= CATEGORY_MEMORY && (record->category || json_whole(slice_of(pid)) > 0);
+    enum process_kind kind = is_on_device(in, record) ? PROCESS_GPU : is_host ? PROCESS_HOST : PROCESS_OTHER;
+    const uint64_t key[] = {kind, is_host ? 0 : hash_text(pid)};
+    uint32_t index = intern_add(&in->process_keys, key, sizeof key);
+
+    if (index < host->processes.count)
+        return index;
+    if (kind == PROCESS_GPU)
+        name = arena_printf(&host->arena, "/device:%s:%s", name && starts_with(name, "MTIA") ? "MTIA" : "GPU", pid);
+    else
+        name = is_host ? "/host:CPU"
+               : name  ? host_text(host, name)
+                       : arena_printf(&host->arena, json_whole(slice_of(pid)) == UNKNOWN && *pid ? "%s" : "Process %s",
+                                      pid);
+    vec_push(&host->processes, process_blank(name, kind));
+    if (kind == PROCESS_GPU)
+        kineto_describe_device(in->trace, vec_last(&host->processes), json_whole(slice_of(pid)));
+    return index;
+}
+
+static const char *track_name(const struct maker *in, const struct record *record)
+{
+    struct host *host = in->trace->host;
+    const char *name = trace_thread_name(in->trace, record->thread), *tid = trace_tid(in->trace, record->thread);
+
+    if (record->phase == PHASE_COUNTER)
+        return arena_printf(&host->arena, "%s %s", trace_text(in->trace, record->name),
+                            trace_text(in->trace, record->details));
+    if (record->phase == PHASE_ASYNC)
+        return host_text(host, trace_text(in->trace, record->name));
+    if (is_on_device(in, record) && (!name || starts_with(name, "stream")))
+        name = arena_printf(&host->arena, "Stream #%s", tid + strcspn(tid, "0123456789"));
+    if (is_on_device(in, record) && record->category == CATEGORY_NO_WORK)
+        return arena_printf(&host->arena, "%s notes", name);
+    return name && *name
+               ? host_text(host, name)
+               : arena_printf(&host->arena, json_whole(slice_of(tid)) == UNKNOWN && *tid ? "%s" : "Thread %s", tid);
+}
+
+static uint32_t track_for(struct maker *in, const struct record *record)
+{
+    bool is_note = is_on_device(in, record) && record->category == CATEGORY_NO_WORK;
+    bool is_named = record->phase == PHASE_COUNTER || record->phase == PHASE_ASYNC;
+    const uint32_t key[] = {process_for(in, record), record->thread, is_note, is_named ? record->name : NONE,
+                            record->phase == PHASE_COUNTER ? record->details : NONE};
+    uint32_t index = intern_add(&in->track_keys, key, sizeof key);
+    enum track_role role = record->phase == PHASE_COUNTER ? TRACK_COUNTER
+                           : is_note || is_named          ? TRACK_OTHER
+                           : is_on_device(in, record)     ? TRACK_STREAM
+                                                          : TRACK_THREAD;
+
+    if (index == in->tracks.count)
+        vec_push(&in->tracks, (struct growing_track){.track = {.name = track_name(in, record),
+                                                               .process = key[0],
+                                                               .role = role,
+                                                               .file_offset = record->offset}});
+    return index;
+}
+
+static uint32_t label_for(struct maker *in, uint32_t index)
+{
+    struct host *host = in->trace->host;
+    const struct record *record = &in->trace->records.all.items[index];
+    const struct interned *name = &in->trace->records.texts.all.items[record->name];
+    struct label label = {.op = NONE, .locator = NONE};
+
+    label.flags = record->phase == PHASE_OPEN_ENDED ? LABEL_OPEN_ENDED : record->phase == PHASE_ASYNC ? LABEL_ASYNC : 0;
+    if (in->kineto)
+        kineto_label(in->kineto, index, &label);
+
+    bool is_plain = !label.flags && label.op == NONE;
+
+    if (is_plain && in->plain_labels[record->name])
+        return in->plain_labels[record->name] - 1;
+
+    const uint64_t key[] = {(uint64_t)record->name << 32 | label.op, label.flags, (uintptr_t)label.launch};
+    uint32_t found = intern_add(&in->label_keys, key, sizeof key);
+
+    if (found == host->labels.count) {
+        label.name = intern_text(&host->strings, name->bytes, name->length);
+        vec_push(&host->labels, label);
+    }
+    in->plain_labels[record->name] = is_plain ? found + 1 : in->plain_labels[record->name];
+    return found;
+}
+
+static void tag_links(struct maker *in, uint32_t index, struct track_builder *events, struct raw_event *raw)
+{
+    const struct trace *trace = in->trace;
+    const struct record *record = &trace->records.all.items[index];
+
+    if (in->kineto && record->link &&
+        (record->category == CATEGORY_RUNTIME || (is_on_device(in, record) && record->category != CATEGORY_NO_WORK)))
+        track_builder_tag(events, raw,
+                          (struct tag){record->link, LINK_CORRELATION,
+                                       record->category == CATEGORY_RUNTIME ? TAG_PRODUCER : TAG_CONSUMER, true});
+    for (uint32_t i = idmap_get(&trace->first_flow_end, index); i != NONE; i = trace->flow_ends.items[i].next) {
+        const struct flow_end *end = &trace->flow_ends.items[i];
+
+        if (end->phase == 's' || end->phase == 't')
+            track_builder_tag(events, raw, (struct tag){end->id, LINK_FLOW, TAG_PRODUCER, true});
+        if (end->phase != 's')
+            track_builder_tag(events, raw, (struct tag){end->id, LINK_FLOW, TAG_CONSUMER, true});
+    }
+}
+
+static void add_event(struct maker *in, uint32_t index, struct growing_track *growing)
+{
+    const struct record *record = &in->trace->records.all.items[index];
+    struct raw_event raw = {record->start,
+                            record->duration_ps,
+                            label_for(in, index),
+                            index,
+                            record->phase == PHASE_ASYNC,
+                            .hidden = record->category == CATEGORY_MEMORY && !record->duration_ps};
+    double value;
+
+    in->open_ended += record->phase == PHASE_OPEN_ENDED;
+    if (record->phase == PHASE_COUNTER) {
+        memcpy(&value, &record->link, sizeof value);
+        vec_push(&growing->values, value);
+        track_builder_append(&growing->events, 0, record_span(record), raw.label);
+        return;
+    }
+    tag_links(in, index, &growing->events, &raw);
+    if (in->kineto)
+        kineto_tag(in->kineto, index, &growing->events, &raw);
+    track_builder_add(&growing->events, &raw);
+}
+
+static void add_events(struct maker *in)
+{
+    const struct record *records = in->trace->records.all.items;
+    uint32_t thread = NONE, by_category[CATEGORY_COUNT];
+
+    for (size_t place = 0; place < in->trace->span_count; place++) {
+        const struct record *record = &records[in->trace->order[place]];
+        bool is_named = record->phase == PHASE_COUNTER || record->phase == PHASE_ASYNC;
+
+        if (record->thread != thread)
+            memset(by_category, 0xff, sizeof by_category);
+        thread = record->thread;
+
+        uint32_t track =
+            is_named || by_category[record->category] == NONE ? track_for(in, record) : by_category[record->category];
+
+        by_category[record->category] = is_named ? by_category[record->category] : track;
+        add_event(in, in->trace->order[place], &in->tracks.items[track]);
+    }
+}
+
+static bool read_arguments(const struct host *host, const struct track *track, struct event_ref ref,
+                           struct arguments *out)
+{
+    const struct chrome_file *file = host->reader;
+    uint32_t locator = track_locator(track, ref), ending = idmap_get(&file->endings, locator);
+    struct json_window window = {.source = &host->source};
+    bool ok = chrome_arguments_at(&window, file->offsets[locator], 2048, out) &&
+              (ending == NONE || chrome_arguments_at(&window, file->offsets[ending], 2048, out));
+
+    free(window.bytes);
+    return ok;
+}
+
+static void keep_offsets(struct trace *trace)
+{
+    struct host *host = trace->host;
+    struct chrome_file *file = arena_new(&host->arena, struct chrome_file, 1);
+
+    *file = (struct chrome_file){arena_new(&host->arena, uint64_t, trace->records.all.count), trace->endings};
+    for (size_t i = 0; i < trace->records.all.count; i++)
+        file->offsets[i] = trace->records.all.items[i].offset;
+    arena_adopt(&host->arena, trace->endings.slots);
+    trace->endings = (struct idmap){0};
+    host->reader = file;
+    host->read_arguments = read_arguments;
+}
+
+void chrome_make_tracks(struct trace *trace)
+{
+    struct host *host = trace->host;
+    struct maker in = {.trace = trace,
+                       .kineto = trace->records.is_kineto ? kineto_open(trace) : NULL,
+                       .plain_labels = xcalloc(trace->records.texts.all.count, sizeof *in.plain_labels)};
+
+    add_events(&in);
+    for (struct growing_track *it = in.tracks.items; it && it < in.tracks.items + in.tracks.count; it++) {
+        track_builder_finish(&it->events, &it->track, &host->arena);
+        it->track.values = arena_adopt(&host->arena, it->values.items);
+        if (it->track.role == TRACK_COUNTER)
+            counter_build_index(&it->track, &host->arena);
+        vec_push(&host->tracks, it->track);
+    }
+    host_diagnose(host, SEVERITY_WARNING, "open-ended", in.open_ended,
+                  "events with no usable end are drawn at their start and left out of statistics");
+    kineto_close(in.kineto);
+    keep_offsets(trace);
+    intern_free(&in.process_keys);
+    intern_free(&in.track_keys);
+    intern_free(&in.label_keys);
+    free(in.tracks.items);
+    free(in.plain_labels);
+}

@@ -1,0 +1,214 @@
+#include "load/chrome/kineto.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+static bool is_step_marker(const struct kineto *kineto, uint32_t index)
+{
+    enum category category = kineto_record(kineto, index)->category;
+
+    return (category == CATEGORY_ANNOTATION || category == CATEGORY_OPERATOR) &&
+           starts_with(kineto_name(kineto, index), "ProfilerStep#");
+}
+
+static bool is_device_work(const struct record *record)
+{
+    return record->category >= CATEGORY_KERNEL && record->category != CATEGORY_NO_WORK;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    return COMPARE(((const struct kineto_step *)left)->span.from_ps, ((const struct kineto_step *)right)->span.from_ps);
+}
+
+struct kineto *kineto_open(struct trace *trace)
+{
+    struct kineto *kineto = xcalloc(1, sizeof *kineto);
+
+    kineto->trace = trace;
+    kineto->ops = xcalloc(trace->records.all.count, sizeof *kineto->ops);
+    kineto->has_run = xcalloc(trace->records.all.count, sizeof *kineto->has_run);
+    for (size_t place = 0; place < trace->span_count; place++) {
+        uint32_t index = trace->order[place];
+        const struct record *record = kineto_record(kineto, index);
+
+        kineto->has_device_work |= is_device_work(record);
+        if (record->category == CATEGORY_RUNTIME && record->link)
+            idmap_put(&kineto->launches, record->link, index);
+        /* Operators that need no gradient leave the number as it is, so it is the last that has it. */
+        if (record->category == CATEGORY_OPERATOR && record->link && !(record->link & LINK_IS_BACKWARD))
+            idmap_put(&kineto->forwards, record->link, index);
+        if (is_step_marker(kineto, index))
+            vec_push(&kineto->steps,
+                     (struct kineto_step){record_span(record),
+                                          strtol(kineto_name(kineto, index) + strlen("ProfilerStep#"), NULL, 10) &
+                                              INT32_MAX});
+    }
+    vec_sort(&kineto->steps, by_start);
+    trace->host->has_groups = kineto->steps.count > 0;
+    return kineto;
+}
+
+static int64_t property(const json_t *device, const char *key)
+{
+    return json_integer_value(json_object_get(device, key));
+}
+
+void kineto_describe_device(const struct trace *trace, struct process *process, int64_t id)
+{
+    /* With ROCm, the properties may count the devices otherwise than the events do. A host's are all alike. */
+    const json_t *device = json_array_get(trace->devices, 0);
+
+    for (size_t i = 0; i < json_array_size(trace->devices); i++)
+        if (property(json_array_get(trace->devices, i), "id") == id)
+            device = json_array_get(trace->devices, i);
+
+    const char *name = json_string_value(json_object_get(device, "name"));
+
+    process->chip = host_text(trace->host, name ? name : "");
+    process->model = chip_identify(&(struct chip_facts){process->chip, property(device, "computeMajor"),
+                                                        property(device, "computeMinor"), property(device, "numSms"),
+                                                        property(device, "totalGlobalMem"), 0});
+    process->chip = process->model ? process->model->name : process->chip;
+    process->position.ordinal = id;
+    process->position.id = trace->rank;
+}
+
+static uint32_t launch_of(const struct kineto *kineto, const struct record *record)
+{
+    return record->link ? idmap_get(&kineto->launches, record->link) : NONE;
+}
+
+/* ROCm gives some of these on the launch instead. */
+static const char *launch_detail(const struct kineto *kineto, const struct record *kernel, uint32_t launch,
+                                 const char *key)
+{
+    const char *value = record_detail(kineto->trace, kernel, key);
+
+    value = value || launch == NONE ? value : record_detail(kineto->trace, kineto_record(kineto, launch), key);
+    return value ? value : "";
+}
+
+/* "48,1,1" of "[48, 1, 1]". */
+static const char *dimensions(struct host *host, const char *list)
+{
+    char text[64];
+    size_t length = 0;
+
+    for (; *list && length + 1 < sizeof text; list++)
+        if (strchr("0123456789,", *list))
+            text[length++] = *list;
+    return length ? intern_text(&host->strings, text, length) : NULL;
+}
+
+static const struct launch *launch_shape(struct kineto *kineto, const struct record *kernel, uint32_t launch)
+{
+    struct host *host = kineto->trace->host;
+    uint64_t key = (uint64_t)kernel->details << 32 | (launch == NONE ? NONE : kineto_record(kineto, launch)->details);
+
+    if (idmap_get(&kineto->launch_by_details, key) == NONE) {
+        struct launch *shape = arena_new(&host->arena, struct launch, 1);
+        double occupancy = json_fraction(slice_of(launch_detail(kineto, kernel, launch, "est. achieved occupancy %")));
+
+        *shape = (struct launch){dimensions(host, launch_detail(kineto, kernel, launch, "grid")),
+                                 dimensions(host, launch_detail(kineto, kernel, launch, "block")),
+                                 json_whole(slice_of(launch_detail(kineto, kernel, launch, "registers per thread"))),
+                                 json_whole(slice_of(launch_detail(kineto, kernel, launch, "shared memory"))),
+                                 occupancy > 0 ? occupancy / 100 : NAN};
+        idmap_put(&kineto->launch_by_details, key, (uint32_t)kineto->launch_shapes.count);
+        vec_push(&kineto->launch_shapes, shape);
+    }
+    return kineto->launch_shapes.items[idmap_get(&kineto->launch_by_details, key)];
+}
+
+/* PyTorch records its compiler's passes as operators, and runs operators to trace them. Events come in order. */
+static bool is_compiling(struct kineto *kineto, uint32_t index)
+{
+    const struct record *record = kineto_record(kineto, index), *compilation = kineto->compilation;
+    const char *name = kineto_name(kineto, index);
+
+    if (compilation && compilation->thread == record->thread &&
+        range_encloses(record_span(compilation), record_span(record)))
+        return true;
+    if (!equals(name, "dynamo") && !ends_with(name, "(dynamo_timed)"))
+        return false;
+    kineto->compilation = record;
+    return true;
+}
+
+/* Beside a device, an operator on the host is only the launching of its work. */
+void kineto_label(struct kineto *kineto, uint32_t index, struct label *label)
+{
+    const struct record *record = kineto_record(kineto, index);
+
+    if (is_step_marker(kineto, index)) {
+        label->flags |= LABEL_STEP_MARKER;
+    } else if (record->category == CATEGORY_OPERATOR && !is_compiling(kineto, index) &&
+               !starts_with(kineto_name(kineto, index), "enumerate(DataLoader)")) {
+        label->op = kineto->has_device_work                      ? kineto_plain_op(kineto, index)
+                    : kineto_operator_of(kineto, index) == index ? kineto_operator_op(kineto, index)
+                                                                 : NONE;
+    } else if (!kineto->has_device_work && starts_with(kineto_name(kineto, index), "gloo:")) {
+        label->op = kineto_device_op(kineto, index, NONE);
+    } else if (record->category == CATEGORY_RUNTIME) {
+        label->flags |= LABEL_LAUNCH;
+    } else if (is_device_work(record)) {
+        label->op = kineto_device_op(kineto, index, launch_of(kineto, record));
+        label->launch =
+            record->category == CATEGORY_KERNEL ? launch_shape(kineto, record, launch_of(kineto, record)) : NULL;
+        label->copy = record->category == CATEGORY_COPY ? copy_direction(kineto_name(kineto, index)) : DIRECTION_NONE;
+    }
+}
+
+/* 1 + the number of the step that holds the moment, or 0. */
+static int64_t group_at(const struct kineto *kineto, int64_t at_ps)
+{
+    size_t low = 0;
+
+    for (size_t high = kineto->steps.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+
+        if (kineto->steps.items[middle].span.from_ps <= at_ps)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && at_ps <= kineto->steps.items[low - 1].span.until_ps ? kineto->steps.items[low - 1].number + 1 : 0;
+}
+
+/* Work belongs to the step in which it was launched, on whatever thread. */
+void kineto_tag(struct kineto *kineto, uint32_t index, struct track_builder *events, struct raw_event *raw)
+{
+    const struct record *record = kineto_record(kineto, index);
+    uint32_t launch = is_device_work(record) ? launch_of(kineto, record) : NONE;
+    uint32_t call = launch != NONE ? kineto_operator_of(kineto, launch) : NONE;
+
+    if (record->category == CATEGORY_OPERATOR || record->category == CATEGORY_ANNOTATION || launch != NONE)
+        raw->columns[COLUMN_GROUP] = group_at(kineto, (launch != NONE ? kineto_record(kineto, launch) : record)->start);
+    if (record->category == CATEGORY_COPY && kineto->trace->records.amounts.items[record->details].bytes >= 0)
+        track_builder_tag(
+            events, raw,
+            (struct tag){(uint64_t)kineto->trace->records.amounts.items[record->details].bytes, 0, TAG_COPIED, true});
+    if (call != NONE && kineto->ops[call] == kineto->trace->host->labels.items[raw->label].op + 1) {
+        track_builder_tag(events, raw,
+                          (struct tag){call, kineto->has_run[call] ? RUN_GOES_ON : RUN_STARTS, TAG_SCOPE_RANGE, true});
+        kineto->has_run[call] = true;
+    }
+}
+
+void kineto_close(struct kineto *kineto)
+{
+    if (!kineto)
+        return;
+    kineto_add_snapshots(kineto);
+    idmap_free(&kineto->launches);
+    idmap_free(&kineto->forwards);
+    idmap_free(&kineto->op_by_key);
+    idmap_free(&kineto->op_by_name);
+    idmap_free(&kineto->launch_by_details);
+    free(kineto->steps.items);
+    free(kineto->launch_shapes.items);
+    free(kineto->ops);
+    free(kineto->has_run);
+    free(kineto);
+}

@@ -1,0 +1,56 @@
+/* kineto.h - what PyTorch's events mean: steps, launches, operators, modules, memory and collectives. */
+#ifndef KINETO_H
+#define KINETO_H
+#include "load/chrome/chrome.h"
+
+struct kineto_step {
+    struct range span;
+    int64_t number;
+};
+
+struct kineto {
+    struct trace *trace;
+    VEC(struct kineto_step) steps;
+    struct idmap launches; /* by correlation, to a record */
+    struct idmap forwards; /* by sequence number, to the operator that a backward one belongs to */
+    uint32_t *ops;         /* by record: 1 + the op that its work counts under, once that is known */
+    bool *has_run;         /* by record of an operator */
+    struct idmap op_by_key, op_by_name, launch_by_details;
+    VEC(const struct launch *) launch_shapes;
+    const struct record *compilation; /* the latest; or NULL */
+    bool has_device_work;
+};
+
+struct kineto *kineto_open(struct trace *trace);
+void kineto_describe_device(const struct trace *trace, struct process *process, int64_t id);
+void kineto_label(struct kineto *kineto, uint32_t index, struct label *label);
+void kineto_tag(struct kineto *kineto, uint32_t index, struct track_builder *events, struct raw_event *raw);
+/* Accepts NULL. */
+void kineto_close(struct kineto *kineto);
+
+static inline const struct record *kineto_record(const struct kineto *kineto, uint32_t index)
+{
+    return &kineto->trace->records.all.items[index];
+}
+
+static inline const char *kineto_name(const struct kineto *kineto, uint32_t index)
+{
+    return trace_text(kineto->trace, kineto_record(kineto, index)->name);
+}
+
+/* kineto_ops.c. An event's operator is the innermost around it that has a cost, or else the innermost; or NONE. */
+uint32_t kineto_operator_of(const struct kineto *kineto, uint32_t index);
+uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call);
+/* The launch is NONE if the capture missed it. */
+uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch);
+/* Without its module or shapes. */
+uint32_t kineto_plain_op(struct kineto *kineto, uint32_t index);
+
+/* kineto_collectives.c: false if the kernel is no collective. Sets the op's name, category, shape and expression. */
+bool kineto_describe_collective(const struct kineto *kineto, uint32_t index, uint32_t launch, struct op *op,
+                                struct arena *arena);
+
+/* kineto_memory.c */
+void kineto_add_snapshots(struct kineto *kineto);
+
+#endif

@@ -1,0 +1,97 @@
+/* [memory] events, as an allocator's snapshots. */
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "load/chrome/kineto.h"
+
+static int64_t device_bytes(const struct trace *trace, int64_t id)
+{
+    for (size_t i = 0; i < json_array_size(trace->devices); i++)
+        if (json_integer_value(json_object_get(json_array_get(trace->devices, i), "id")) == id)
+            return json_integer_value(json_object_get(json_array_get(trace->devices, i), "totalGlobalMem"));
+    return 0;
+}
+
+static struct snapshot snapshot_of(struct kineto *kineto, uint32_t index)
+{
+    struct host *host = kineto->trace->host;
+    const struct record *record = kineto_record(kineto, index);
+    const struct amounts *amounts = &kineto->trace->records.amounts.items[record->details];
+    uint32_t owner = amounts->bytes > 0 ? kineto->trace->parents[index] : NONE;
+    char name[32] = "CPU";
+
+    /* The operator that wants the tensor, not the one that makes it. */
+    while (owner != NONE &&
+           (starts_with(kineto_name(kineto, owner), "aten::empty") ||
+            equals(kineto_name(kineto, owner), "aten::resize_")) &&
+           kineto->trace->parents[owner] != NONE &&
+           kineto_record(kineto, kineto->trace->parents[owner])->category == CATEGORY_OPERATOR)
+        owner = kineto->trace->parents[owner];
+    owner = owner != NONE ? kineto_operator_of(kineto, owner) : NONE;
+    owner = owner != NONE ? kineto_operator_op(kineto, owner) : NONE;
+    if (amounts->device_type > 0)
+        snprintf(name, sizeof name, "GPU %" PRId64, MAX(amounts->device, 0));
+
+    int64_t capacity_bytes = amounts->device_type > 0 ? device_bytes(kineto->trace, amounts->device) : 0;
+    bool has_room = amounts->allocated_bytes >= 0 && capacity_bytes >= amounts->allocated_bytes && capacity_bytes &&
+                    capacity_bytes < TIME_LIMIT;
+
+    return (struct snapshot){.at_ps = record->start,
+                             .allocator = host_text(host, name),
+                             .heap_bytes = amounts->allocated_bytes >= 0 ? amounts->allocated_bytes : UNKNOWN,
+                             .free_bytes = has_room ? capacity_bytes - amounts->allocated_bytes : UNKNOWN,
+                             .lifetime_peak_bytes = UNKNOWN,
+                             .fragmentation_share = NAN,
+                             .frees = amounts->bytes < 0,
+                             .address = record->link,
+                             .bytes = imaxabs(amounts->bytes),
+                             .requested_bytes = UNKNOWN,
+                             .owner = owner != NONE ? host->ops.items[owner].name : NULL};
+}
+
+/* Early traces give only changes. The least that can have been in use at the start is what keeps the curve above 0. */
+static void add_up_changes(struct host *host)
+{
+    struct snapshot *all = host->snapshots.items;
+
+    snapshots_sort(&host->snapshots);
+    for (size_t first = 0, end = 0; first < host->snapshots.count; first = end) {
+        int64_t used_bytes = 0, lowest_bytes = 0;
+
+        for (; end < host->snapshots.count && all[end].allocator == all[first].allocator; end++) {
+            used_bytes += all[end].frees ? -all[end].bytes : all[end].bytes;
+            used_bytes =
+                all[end].heap_bytes != UNKNOWN ? all[end].heap_bytes : CLAMP(used_bytes, -TIME_LIMIT, TIME_LIMIT);
+            all[end].heap_bytes = used_bytes;
+            lowest_bytes = MIN(lowest_bytes, used_bytes);
+        }
+        for (size_t i = first; i < end; i++)
+            all[i].heap_bytes -= lowest_bytes;
+    }
+    host_diagnose(
+        host, SEVERITY_NOTE, "memory-changes", 1,
+        "the memory events give only changes, so memory that was in use throughout is missing from the curve");
+}
+
+void kineto_add_snapshots(struct kineto *kineto)
+{
+    const struct trace *trace = kineto->trace;
+    bool lacks_totals = false;
+
+    for (uint32_t i = 0; i < trace->records.all.count; i++) {
+        const struct record *record = kineto_record(kineto, i);
+
+        if (record->phase && record->category == CATEGORY_MEMORY &&
+            trace->records.amounts.items[record->details].bytes != UNKNOWN) {
+            vec_push(&trace->host->snapshots, snapshot_of(kineto, i));
+            lacks_totals |= vec_last(&trace->host->snapshots)->heap_bytes == UNKNOWN;
+        } else if (record->phase && !record->duration_ps && equals(kineto_name(kineto, i), "[OutOfMemory]")) {
+            host_diagnose(trace->host, SEVERITY_WARNING, "out-of-memory", 1,
+                          "an allocation failed; search the timeline for OutOfMemory");
+        }
+    }
+    if (lacks_totals)
+        add_up_changes(trace->host);
+}

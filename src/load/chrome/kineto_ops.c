@@ -1,0 +1,227 @@
+/* An op is an operator with its shapes, in its module or else at its line of Python. */
+#include <stdlib.h>
+
+#include "load/chrome/kineto.h"
+#include "load/chrome/torch_cost.h"
+
+/* Of the events around one, only this many are looked at. */
+enum { DEEPEST_CONTEXT = 256 };
+
+#define MODULE_MARK "nn.Module: "
+
+/* The events around an operator, innermost first; for a backward one, those around its forward one. */
+struct context {
+    uint32_t records[DEEPEST_CONTEXT];
+    size_t count;
+    bool is_backward;
+};
+
+static bool is_operator(const struct kineto *kineto, uint32_t index)
+{
+    return kineto_record(kineto, index)->category == CATEGORY_OPERATOR &&
+           !starts_with(kineto_name(kineto, index), "ProfilerStep#");
+}
+
+uint32_t kineto_operator_of(const struct kineto *kineto, uint32_t index)
+{
+    uint32_t innermost = NONE;
+
+    for (int depth = 0; index != NONE && depth < DEEPEST_CONTEXT; index = kineto->trace->parents[index], depth++) {
+        const struct interned *name = &kineto->trace->records.texts.all.items[kineto_record(kineto, index)->name];
+
+        if (innermost != NONE && kineto_record(kineto, index)->category == CATEGORY_PYTHON)
+            break;
+        if (!is_operator(kineto, index))
+            continue;
+        if (torch_has_cost((struct slice){name->bytes, name->length}))
+            return index;
+        innermost = innermost == NONE ? index : innermost;
+    }
+    return innermost;
+}
+
+static void find_context(const struct kineto *kineto, uint32_t index, struct context *context)
+{
+    int64_t at_ps = kineto_record(kineto, index)->start;
+
+    context->count = 0;
+    context->is_backward = false;
+    for (int depth = 0; index != NONE && depth < DEEPEST_CONTEXT; depth++) {
+        const struct record *record = kineto_record(kineto, index);
+        bool turns_back =
+            record->category == CATEGORY_OPERATOR && (record->link & LINK_IS_BACKWARD) && !context->is_backward;
+        uint32_t forward = turns_back ? idmap_get(&kineto->forwards, record->link & ~LINK_IS_BACKWARD) : NONE;
+
+        context->is_backward |= turns_back;
+        /* An annotation outlives the calls that began it. */
+        if (record_span(record).until_ps >= at_ps &&
+            (record->category == CATEGORY_PYTHON ||
+             (record->category == CATEGORY_ANNOTATION && !starts_with(kineto_name(kineto, index), "ProfilerStep#"))))
+            context->records[context->count++] = index;
+        at_ps = forward != NONE ? kineto_record(kineto, forward)->start : at_ps;
+        index = forward != NONE ? forward : kineto->trace->parents[index];
+    }
+}
+
+/* A colon would end the name of a framework op, and a slash would part it. */
+static void add_scope(struct builder *path, const char *name)
+{
+    for (; *name; name++)
+        if (!starts_with(name, "::"))
+            vec_push(&path->text, (char)(strchr(":/", *name) ? '.' : *name));
+}
+
+/* "gradients/Block_0/Linear_2/addmm:". Sets the innermost module. */
+static const char *provenance_of(const struct kineto *kineto, const struct context *context, const char *name,
+                                 const char **module, struct arena *arena)
+{
+    struct builder path = {0};
+
+    builder_add(&path, context->is_backward ? "gradients/" : "");
+    for (size_t i = context->count; i-- > 0;) {
+        const char *scope = kineto_name(kineto, context->records[i]);
+        bool is_module = starts_with(scope, MODULE_MARK);
+
+        if (is_module)
+            *module = scope += strlen(MODULE_MARK);
+        if (is_module || kineto_record(kineto, context->records[i])->category == CATEGORY_ANNOTATION) {
+            add_scope(&path, scope);
+            builder_add(&path, "/");
+        }
+    }
+    add_scope(&path, name + (starts_with(name, "aten::") ? strlen("aten::") : 0));
+    builder_add(&path, ":");
+    return builder_finish(&path, arena);
+}
+
+/* From "model.py(12): forward". The source is the innermost frame that is not PyTorch's own, if there is one. */
+static void add_frame(struct builder *stack, struct slice frame, struct op *op, struct arena *arena)
+{
+    const char *close = memmem(frame.start, frame.length, "): ", 3);
+    const char *open = close ? memrchr(frame.start, '(', (size_t)(close - frame.start)) : NULL;
+
+    if (!open || *frame.start == '<')
+        return;
+
+    const char *place =
+        arena_printf(arena, "%.*s:%.*s", (int)(open - frame.start), frame.start, (int)(close - open - 1), open + 1);
+    bool is_own = starts_with(place, "torch/") || strstr(place, "/torch/");
+
+    builder_printf(stack, "%s%s %.*s", stack->text.count ? "\n" : "", place,
+                   (int)(frame.start + frame.length - close - 3), close + 3);
+    if (!*op->source || (!is_own && (starts_with(op->source, "torch/") || strstr(op->source, "/torch/"))))
+        op->source = place;
+}
+
+/* In 2021 an operator had its stack among its arguments. */
+static void take_stack(const struct kineto *kineto, uint32_t index, const struct context *context, struct op *op,
+                       struct arena *arena)
+{
+    const char *listed = record_detail(kineto->trace, kineto_record(kineto, index), "Call stack");
+    struct builder stack = {0};
+
+    for (size_t i = 0; i < context->count; i++)
+        add_frame(&stack, slice_of(kineto_name(kineto, context->records[i])), op, arena);
+    for (; listed && *listed; listed += strcspn(listed, ";"), listed += *listed == ';')
+        add_frame(&stack, (struct slice){listed, strcspn(listed, ";")}, op, arena);
+    op->stack = builder_finish(&stack, arena);
+}
+
+/* Its texts may be anywhere. Ops of one name are one. */
+static uint32_t add_op(struct kineto *kineto, struct op op)
+{
+    struct host *host = kineto->trace->host;
+    const char **texts[] = {&op.name, &op.category, &op.provenance, &op.source, &op.stack, &op.shape, &op.expression};
+
+    if (idmap_get(&kineto->op_by_name, hash_text(op.name)) == NONE) {
+        for (size_t i = 0; i < COUNT(texts); i++)
+            *texts[i] = host_text(host, *texts[i]);
+        idmap_put(&kineto->op_by_name, hash_text(op.name), (uint32_t)host->ops.count);
+        vec_push(&host->ops, op);
+    }
+    return idmap_get(&kineto->op_by_name, hash_text(op.name));
+}
+
+static struct op operator_in(const struct kineto *kineto, uint32_t index, const struct context *context,
+                             struct arena *arena)
+{
+    const struct record *record = kineto_record(kineto, index);
+    const char *name = kineto_name(kineto, index), *module = "";
+    struct op op = op_blank(name);
+    const char *inputs = torch_cost(name,
+                                    (struct torch_inputs){record_detail(kineto->trace, record, "Input Dims"),
+                                                          record_detail(kineto->trace, record, "Input type"),
+                                                          record_detail(kineto->trace, record, "Concrete Inputs")},
+                                    &op, arena);
+
+    op.category = name;
+    op.provenance = provenance_of(kineto, context, name, &module, arena);
+    take_stack(kineto, index, context, &op, arena);
+    op.name = arena_printf(arena, "%s%s%s%s%s", name, inputs,
+                           *module      ? " in "
+                           : *op.source ? " at "
+                                        : "",
+                           *module ? module : base_name(op.source), context->is_backward ? ", backward" : "");
+    if (!*module && !*op.source && strchr(op.provenance, '/') && !context->is_backward)
+        op.name = arena_printf(arena, "%s in %.*s", op.name, (int)(base_name(op.provenance) - op.provenance - 1),
+                               op.provenance);
+    return op;
+}
+
+uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call)
+{
+    const struct record *record = kineto_record(kineto, call);
+    struct arena scratch = {0};
+    struct context context;
+
+    if (kineto->ops[call])
+        return kineto->ops[call] - 1;
+    find_context(kineto, call, &context);
+
+    uint64_t key = hash_mix(hash_mix(context.is_backward + 1, record->name), record->details);
+
+    for (size_t i = 0; i < context.count; i++)
+        if (*kineto_name(kineto, context.records[i]) != '<')
+            key = hash_mix(key, kineto_record(kineto, context.records[i])->name);
+    if (idmap_get(&kineto->op_by_key, key) == NONE)
+        idmap_put(&kineto->op_by_key, key, add_op(kineto, operator_in(kineto, call, &context, &scratch)));
+    arena_free(&scratch);
+    kineto->ops[call] = idmap_get(&kineto->op_by_key, key) + 1;
+    return kineto->ops[call] - 1;
+}
+
+uint32_t kineto_plain_op(struct kineto *kineto, uint32_t index)
+{
+    const struct record *record = kineto_record(kineto, index);
+
+    if (idmap_get(&kineto->op_by_key, record->name) == NONE) {
+        struct op op = op_blank(kineto_name(kineto, index));
+
+        op.category = record->category == CATEGORY_OPERATOR                                    ? op.name
+                      : record->category == CATEGORY_COPY || record->category == CATEGORY_FILL ? "copy"
+                                                                                               : "kernel";
+        idmap_put(&kineto->op_by_key, record->name, add_op(kineto, op));
+    }
+    return idmap_get(&kineto->op_by_key, record->name);
+}
+
+uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch)
+{
+    uint32_t call = launch != NONE ? kineto_operator_of(kineto, launch) : NONE, found;
+    struct arena scratch = {0};
+    struct op op = op_blank("");
+
+    if (kineto_describe_collective(kineto, index, launch, &op, &scratch))
+        found = add_op(kineto, op);
+    else
+        found = call != NONE ? kineto_operator_op(kineto, call) : kineto_plain_op(kineto, index);
+    arena_free(&scratch);
+
+    /* Only the kernel says whether a float matmul was allowed tensor cores. */
+    struct cost *cost = &kineto->trace->host->ops.items[found].cost;
+
+    if (cost->precision == PRECISION_FP32 &&
+        (strstr(kineto_name(kineto, index), "tf32") || strstr(kineto_name(kineto, index), "s1688")))
+        cost->precision = PRECISION_TF32;
+    return found;
+}

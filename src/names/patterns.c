@@ -1,0 +1,101 @@
+#include "names/patterns.h"
+
+#include <stdlib.h>
+
+#include "base/builder.h"
+#include "base/text.h"
+
+/* clang-format off */
+static const struct {
+    enum activity activity;
+    const char *of, *pattern;
+} patterns[] = {
+    {ACTIVITY_COMPILE, "JAX",        "(^| )(backend_compile\\w*|lower_sharding_computation|trace_to_jaxpr\\w*|compile_or_get_cached)$"},
+    {ACTIVITY_COMPILE, "XLA",        "(client|compiler|compilationcache|local_client)::compile|^pjrt_client_compile|^xlacompile|^tpucompile"},
+    {ACTIVITY_COMPILE, "TensorFlow", "^tf_function-graph_building|^instantiatefunction|^grappler"},
+    {ACTIVITY_COMPILE, "PyTorch",    "\\(dynamo_timed\\)$|^_?compile[._]inner|^entire_frame_compile|^dynamo$"},
+    {ACTIVITY_INPUT,   "tf.data",    "^(eager\\w*execute: )?iteratorgetnext|^infeedenqueue"},
+    {ACTIVITY_LOADER,  "tf.data",    "^iterator::|iterator_ops\\.py"},
+    {ACTIVITY_LOADER,  "PyTorch",    "dataloader|torch/utils/data/"},
+    {ACTIVITY_LOADER,  "Grain",      "(?<![a-z])(py)?grain(?![a-z])"},
+    {ACTIVITY_LOADER,  "a function", "^(?!.*importlib).*(?<![a-z])(next|get|load|fetch|read|make|prepare|sample|wait_for|generate|collate)[_ ]?(\\w+_)?(mini)?(batch(es)?|data(set)?|inputs?|examples?|samples?)$"},
+    {ACTIVITY_LOADER,  "a function", "(?<![a-z])(data(set)?|batch|input)[_ -]?(load(er|ing)?|iter(ator)?|pipeline|fetch(ing)?|gen(erator)?|fn|reader|source|stream|wait|feed)(?![a-z])"},
+    {ACTIVITY_LOADER,  "a function", "(^|[ .])(__next__|get_next|next_element|prefetch_to_device)$|^(data|input|batch|load|loader|dataset)$|^next\\("},
+    {ACTIVITY_LOADER,  "a file",     "(^\\$?|/)(\\w+_)?(data|datasets?|loaders?|inputs?)(_utils?|_processing)?\\.py[:(]"},
+    {ACTIVITY_WAIT,    "any",        "block_?(host)?_?until_?(ready|done)|synchronize|(?<![a-z])a?wait(?![a-z])|^aten::_local_scalar_dense| device_get$"},
+    {ACTIVITY_LAUNCH,  "XLA",        "^pjitfunction\\(|^jaxcompiledfunction\\(|^doenqueueprogram$|executable(::|_)execute"},
+    {ACTIVITY_LAUNCH,  "TensorFlow", "^executorstate::process$"},
+    {ACTIVITY_LAUNCH,  "a driver",   "^(cu|hip)\\w*launch(?!host)"},
+    {ACTIVITY_WRAPPER, "any",        "^eager(local|kernel)?execute|^functionrun$|^tracecontext$|^sessionrun$|^tfe_py_execute"},
+};
+/* clang-format on */
+
+struct classifier classifier_open(const struct host *host)
+{
+    struct classifier classifier = {.host = host, .answers = xcalloc(host->labels.count, 1)};
+    struct arena scratch = {0};
+    struct error checked_at_the_start;
+
+    for (enum activity activity = 0; activity < ACTIVITY_OTHER; activity++) {
+        struct builder any = {0};
+
+        for (size_t i = 0; i < COUNT(patterns); i++)
+            if (patterns[i].activity == activity)
+                builder_printf(&any, "%s%s", any.text.count ? "|" : "", patterns[i].pattern);
+        filter_compile(&classifier.built_in[activity], builder_finish(&any, &scratch), &checked_at_the_start);
+    }
+    filter_compile(&classifier.hinted[ACTIVITY_LOADER], host->hints.input, &checked_at_the_start);
+    filter_compile(&classifier.hinted[ACTIVITY_COMPILE], host->hints.compile, &checked_at_the_start);
+    arena_free(&scratch);
+    return classifier;
+}
+
+static enum activity activity_of(struct classifier *classifier, const struct label *label)
+{
+    /* TensorFlow's tracer names a launch after its kernel; others name it after the driver's call, whatever that is. */
+    bool is_named_for_kernel = (label->flags & LABEL_LAUNCH) && !starts_with(label->name, "cu") &&
+                               !starts_with(label->name, "hip") && !copy_direction(label->name);
+
+    if (label->flags & LABEL_INPUT)
+        return ACTIVITY_INPUT;
+    if (is_named_for_kernel && !strcasestr(label->name, "synchronize"))
+        return ACTIVITY_LAUNCH;
+    if (label->flags & LABEL_STEP_MARKER)
+        return ACTIVITY_WRAPPER;
+    for (enum activity activity = 0; activity < ACTIVITY_OTHER; activity++)
+        if (filter_matches(&classifier->built_in[activity], label->name) ||
+            (filter_is_set(&classifier->hinted[activity]) &&
+             filter_matches(&classifier->hinted[activity], label->name)))
+            return activity;
+    return ACTIVITY_OTHER;
+}
+
+enum activity classify_label(struct classifier *classifier, uint32_t label)
+{
+    enum activity activity = activity_of(classifier, &classifier->host->labels.items[label]);
+
+    classifier->answers[label] = (uint8_t)(activity + 1);
+    return activity;
+}
+
+void classifier_close(struct classifier *classifier)
+{
+    for (size_t i = 0; i < ACTIVITY_OTHER; i++) {
+        filter_free(&classifier->built_in[i]);
+        filter_free(&classifier->hinted[i]);
+    }
+    free(classifier->answers);
+}
+
+bool is_pipeline_thread(const struct track *track)
+{
+    return starts_with(track->name, "tf_data");
+}
+
+void patterns_print(FILE *out)
+{
+    static const char *const names[] = {"compile", "input", "input?", "wait", "launch", "nothing"};
+
+    for (size_t i = 0; i < COUNT(patterns); i++)
+        fprintf(out, "%-8s %-11s %s\n", names[patterns[i].activity], patterns[i].of, patterns[i].pattern);
+}

@@ -1,0 +1,71 @@
+#include "report/reports.h"
+
+#include "base/text.h"
+
+const struct report *const all_reports[] = {
+    &overview_report,   &findings_report,    &steps_report,         &gaps_report,
+    &diff_report,       &memory_diff_report, &stragglers_report,    &lateness_report,
+    &input_report,      &tf_data_report,     &functions_report,     &ops_report,
+    &op_tree_report,    &kernels_report,     &framework_ops_report, &collectives_report,
+    &pod_report,        &roofline_report,    &hlo_report,           &source_report,
+    &code_report,       &memory_report,      &heap_report,          &buffers_report,
+    &allocators_report, &allocations_report, &stats_report,         &events_report,
+    &tracks_report,     &counters_report,    &diagnostics_report,   NULL,
+};
+
+const struct report *report_find(const char *name)
+{
+    const struct report *const *report = all_reports;
+
+    while (*report && !equals((*report)->name, name))
+        report++;
+    return *report;
+}
+
+bool report_needs_events(const struct report *report, const struct query *query)
+{
+    const struct scope *scope = &query->scope;
+
+    if (is_one_of(report->name, "steps pod collectives stragglers lateness diagnostics"))
+        return false;
+    return !is_one_of(report->name, "overview findings ops op-tree kernels framework-ops roofline code diff") ||
+           scope_has_range(scope) || scope->step != UNKNOWN || starts_with(scope->filter, "arg:");
+}
+
+enum needs report_needs(const struct report *report, const struct query *query)
+{
+    const struct scope *scope = &query->scope;
+
+    /* Ranges and steps are placed by all tracks together, and --device may name the host. */
+    if (scope_has_range(scope) || scope->step != UNKNOWN || *scope->device)
+        return NEEDS_ALL;
+    if (report == &stats_report)
+        return *scope->filter || *scope->program ? NEEDS_ALL : NEEDS_NAMES;
+    return is_one_of(report->name, "ops op-tree roofline code") ? NEEDS_OPS : NEEDS_ALL;
+}
+
+static const char *note_on_summaries(const struct report *report, struct request *request, const char *note)
+{
+    size_t hosts = 0, summaries = 0;
+
+    for (size_t i = 0; i < request->run->hosts.count; i++) {
+        hosts += request_has_host(request, request->run->hosts.items[i]);
+        summaries += request_has_host(request, request->run->hosts.items[i]) && request->run->hosts.items[i]->summary;
+    }
+    if (!summaries || !report_needs_events(report, &request->query))
+        return note;
+    return arena_printf(
+        request->arena, "this needs events, and %zu of the %zu hosts in scope are summaries; %s", summaries, hosts,
+        request->run->is_reduced ? "narrow the scope to a host to load its events" : "open their own files");
+}
+
+struct table report_build(const struct report *report, struct request *request)
+{
+    struct table table = {.columns = report->columns, .column_count = report->column_count};
+
+    report->build(request, &table);
+    table.note = note_on_summaries(report, request, table.note);
+    if (!table.row_count && !table.note)
+        table.note = request_is_narrowed(request) ? "nothing matches in this scope" : "this profile has no events";
+    return table;
+}

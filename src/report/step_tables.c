@@ -1,0 +1,148 @@
+/* The tables about steps. */
+#include "analysis/steps/input.h"
+#include "report/reports.h"
+
+/* clang-format off */
+#define PART_COLUMNS(showing)                                                                                          \
+    {"compute_ps",    "Compute", UNIT_PS, AT(parts_ps[STEP_COMPUTE]),    SHOW_USUALLY, "An op computes"},              \
+    {"collective_ps", "Comms",   UNIT_PS, AT(parts_ps[STEP_COLLECTIVE]), SHOW_USUALLY, "Collectives that no compute hides"}, \
+    {"transfer_ps",   "Copies",  UNIT_PS, AT(parts_ps[STEP_TRANSFER]),   showing,      "Copies and outfeed that neither hides"}, \
+    {"input_ps",      "Input",   UNIT_PS, AT(parts_ps[STEP_INPUT]),      SHOW_USUALLY, "Infeed, and idle while the host gets input"}, \
+    {"compile_ps",    "Compile", UNIT_PS, AT(parts_ps[STEP_COMPILE]),    showing,      "Idle while the host compiles"}, \
+    {"launch_ps",     "Launch",  UNIT_PS, AT(parts_ps[STEP_LAUNCH]),     showing,      "Idle while the host launches work"}, \
+    {"host_ps",       "Host",    UNIT_PS, AT(parts_ps[STEP_HOST]),       showing,      "Idle while the host does something else"}, \
+    {"other_ps",      "Other",   UNIT_PS, AT(parts_ps[STEP_OTHER]),      showing,      "Idle, and nothing traced says why"}
+
+#define COPY_COLUMNS(key, title, direction)                                                                            \
+    {key "_count", title " copies", UNIT_COUNT, AT(copies[direction].count),   SHOW_NEVER, "Copies that start in the step"}, \
+    {key "_ps",    title " time",   UNIT_PS,    AT(copies[direction].time_ps), SHOW_NEVER, "Their time, hidden or not"}, \
+    {key "_bytes", title " size",   UNIT_BYTES, AT(copies[direction].bytes),   SHOW_NEVER, "Their size"}
+
+#define AT(member) offsetof(struct step_row, member)
+static const struct column step_columns[] = {
+    {"name",        "Step",     UNIT_TEXT,   AT(name),        SHOW_NAME,    "Its marker or program, and its number"},
+    {"step",        "Number",   UNIT_INDEX,  AT(step),        SHOW_NEVER,   "As --step takes it"},
+    {"kind",        "Kind",     UNIT_TEXT,   AT(kind),        SHOW_NEVER,   "Steps that run other programs are another kind"},
+    {"host",        "On",       UNIT_TEXT,   AT(host_name),   SHOW_USUALLY, "Host name"},
+    {"device",      "Device",   UNIT_TEXT,   AT(device),      SHOW_USUALLY, "CPU where there is none"},
+    {"inferred",    "Inferred", UNIT_BOOL,   AT(inferred),    SHOW_NEVER,   "From repeated programs, for want of markers"},
+    {"start_ps",    "Start",    UNIT_MOMENT, AT(start_ps),    SHOW_IF_WIDE, "From the start of the profile"},
+    {"marker_ps",   "Marker",   UNIT_PS,     AT(marker_ps),   SHOW_IF_WIDE, "The host's if it encloses the device's work, else that work"},
+    {"duration_ps", "Time",     UNIT_PS,     AT(duration_ps), SHOW_ALWAYS,  "Until the next step starts; the parts add up to it"},
+    PART_COLUMNS(SHOW_USUALLY),
+    {"partial",     "Partial",  UNIT_BOOL,   AT(partial),     SHOW_IF_WIDE, "Cut by the capture, and left out of averages"},
+    {"inferred_input_ps", "Inferred input", UNIT_PS, AT(inferred_input_ps), SHOW_NEVER, "Of the input, what goes by a function's name"},
+    COPY_COLUMNS("to_device", "To device", DIRECTION_TO_DEVICE),
+    COPY_COLUMNS("to_host", "To host", DIRECTION_TO_HOST),
+    COPY_COLUMNS("among_devices", "Among devices", DIRECTION_AMONG_DEVICES),
+};
+#undef AT
+
+#define AT(member) offsetof(struct pod_row, is.member)
+static const struct column pod_columns[] = {
+    {"name",        "Step",       UNIT_TEXT,  AT(name),          SHOW_NAME,    "Its marker or program, and its number"},
+    {"step",        "Number",     UNIT_INDEX, AT(step),          SHOW_NEVER,   "As --step takes it"},
+    {"host",        "On",         UNIT_TEXT,  AT(host_name),     SHOW_USUALLY, "Host name"},
+    {"device",      "Device",     UNIT_TEXT,  AT(device),        SHOW_ALWAYS,  "The core"},
+    {"chip",        "Chip",       UNIT_INDEX, AT(position.chip), SHOW_IF_WIDE, "Counted over the run"},
+    {"x",           "X",          UNIT_INDEX, AT(position.x),    SHOW_IF_WIDE, "Of the chip in the mesh"},
+    {"y",           "Y",          UNIT_INDEX, AT(position.y),    SHOW_IF_WIDE, "Of the chip in the mesh"},
+    {"z",           "Z",          UNIT_INDEX, AT(position.z),    SHOW_IF_WIDE, "Of the chip in the mesh"},
+    {"duration_ps", "Time",       UNIT_PS,    AT(duration_ps),   SHOW_ALWAYS,  "Until the next step starts"},
+    {"bottleneck",  "Bottleneck", UNIT_TEXT,  offsetof(struct pod_row, bottleneck),   SHOW_ALWAYS,  "The largest part"},
+    {"longest_wait", "Waits for", UNIT_TEXT,  offsetof(struct pod_row, longest_wait), SHOW_ALWAYS, "The largest part that is not compute"},
+    PART_COLUMNS(SHOW_IF_WIDE),
+};
+#undef AT
+
+#define AT(member) offsetof(struct input_row, member)
+static const struct column input_columns[] = {
+    {"depth",    "Depth",    UNIT_INDEX, AT(tree.depth), SHOW_NEVER,   "0 for a kind of step or a class of op"},
+    {"section",  "Section",  UNIT_TEXT,  AT(section),    SHOW_NEVER,   "verdict, and its waits; host, and its ops"},
+    {"name",     "Name",     UNIT_TEXT,  AT(name),       SHOW_NAME,    "A kind of step and what it waits in; a class of input op and its ops"},
+    {"step_ps",  "A step",   UNIT_PS,    AT(step_ps),    SHOW_ALWAYS,  "The wait of each step and device"},
+    {"share",    "Share",    UNIT_SHARE, AT(share),      SHOW_ALWAYS,  "Of a step; or of all input ops' self time"},
+    {"self_ps",  "Self",     UNIT_PS,    AT(self_ps),    SHOW_USUALLY, "An op's time, less the ops inside it"},
+    {"total_ps", "Total",    UNIT_PS,    AT(total_ps),   SHOW_IF_WIDE, "Over all steps and devices, or all runs"},
+    {"count",    "Count",    UNIT_COUNT, AT(count),      SHOW_USUALLY, "Steps, or runs"},
+    {"verdict",  "Verdict",  UNIT_TEXT,  AT(verdict),    SHOW_IF_WIDE, "Highly input-bound from 20%, moderately from 5%"},
+    {"inferred", "Inferred", UNIT_BOOL,  AT(inferred),   SHOW_IF_WIDE, "Goes by a function's name; see --patterns"},
+};
+#undef AT
+/* clang-format on */
+
+static struct evidence step_evidence(const struct table *table, size_t index)
+{
+    const struct step_row *row = table_row(table, index, NULL);
+
+    return (struct evidence){.host = row->host,
+                             .has_step = true,
+                             .step = row->step,
+                             .has_range = row->start_ps != UNKNOWN,
+                             .range = {row->start_ps, add_capped(row->start_ps, row->duration_ps)}};
+}
+
+static void build_steps(struct request *request, struct table *table)
+{
+    struct step_table *steps = arena_new(request->arena, struct step_table, 1);
+
+    *steps = step_table_compute(request, true);
+    table_set_rows(table, steps->rows, steps->row_count);
+    table->result = steps;
+    table->note = steps->note;
+    table->evidence = step_evidence;
+}
+
+static const char *largest_part(const struct step_row *row, size_t first)
+{
+    size_t largest = first;
+
+    for (size_t part = first; part < STEP_PARTS; part++)
+        largest = row->parts_ps[part] > row->parts_ps[largest] ? part : largest;
+    return row->parts_ps[largest] > 0 ? step_part_names[largest] : NULL;
+}
+
+static void build_pod(struct request *request, struct table *table)
+{
+    build_steps(request, table);
+
+    const struct step_row *steps = table->rows;
+    struct pod_row *rows = arena_new(request->arena, struct pod_row, table->row_count);
+
+    for (size_t i = 0; i < table->row_count; i++)
+        rows[i] =
+            (struct pod_row){steps[i], largest_part(&steps[i], STEP_COMPUTE), largest_part(&steps[i], STEP_COLLECTIVE)};
+    table_set_rows(table, rows, table->row_count);
+}
+
+static struct evidence input_evidence(const struct table *table, size_t index)
+{
+    const struct input_row *row = table_row(table, index, NULL);
+
+    return (struct evidence){.host = row->host,
+                             .op = row->op,
+                             .event_name = row->event_name,
+                             .events_first = true,
+                             .pane = row->event_name || row->op     ? NULL
+                                     : equals(row->section, "host") ? "tf-data"
+                                                                    : "steps"};
+}
+
+static void build_input(struct request *request, struct table *table)
+{
+    struct input_table *input = arena_new(request->arena, struct input_table, 1);
+
+    *input = input_compute(request);
+    table_set_rows(table, input->rows, input->count);
+    table->result = &input->steps;
+    table->is_tree = true;
+    table->headline = input->headline;
+    table->note = input->note;
+    table->evidence = input_evidence;
+}
+
+const struct report steps_report =
+    REPORT("steps", "Where each step's time goes, on each device", step_columns, build_steps);
+const struct report pod_report = REPORT("pod", "Each core's bottleneck in each step", pod_columns, build_pod);
+const struct report input_report =
+    REPORT("input", "Whether steps wait for input, and in what", input_columns, build_input);

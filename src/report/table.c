@@ -1,0 +1,124 @@
+#include "report/table.h"
+
+#include <inttypes.h>
+
+#include "analysis/ops/op_tree.h"
+#include "base/text.h"
+
+const void *table_row(const struct table *table, size_t index, struct row_buffer *buffer)
+{
+    if (!table->fill)
+        return (const char *)table->rows + index * table->row_size;
+    table->fill(table, index, buffer);
+    return buffer;
+}
+
+const struct column *table_name_column(const struct table *table)
+{
+    const struct column *column = table->columns;
+
+    while (column->showing != SHOW_NAME)
+        column++;
+    return column;
+}
+
+const char *table_name(const struct table *table, size_t index)
+{
+    struct row_buffer buffer;
+
+    if (table->name_at)
+        return table->name_at(table, index);
+    return column_cell(table_name_column(table), table_row(table, index, &buffer)).text;
+}
+
+int64_t table_depth(const struct table *table, size_t index)
+{
+    struct row_buffer buffer;
+
+    return table->is_tree ? ((const struct tree_row *)table_row(table, index, &buffer))->depth : 0;
+}
+
+const struct column *table_column(const struct table *table, const char *key)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (equals(table->columns[i].key, key))
+            return &table->columns[i];
+    /* People type what the heading says. */
+    for (size_t i = 0; i < table->column_count; i++)
+        if (strcasecmp(table->columns[i].title, key) == 0)
+            return &table->columns[i];
+    return NULL;
+}
+
+struct cell column_cell(const struct column *column, const void *row)
+{
+    const char *field = (const char *)row + column->offset;
+    struct cell cell = {0};
+
+    if (column->unit == UNIT_BOOL)
+        return (struct cell){*field != ANSWER_UNSURE, .integer = *field};
+    if (column->unit == UNIT_TEXT) {
+        memcpy(&cell.text, field, sizeof cell.text);
+        cell.known = cell.text && (*cell.text || column->showing == SHOW_NAME);
+        cell.text = cell.text ? cell.text : "";
+    } else if (column->unit < UNIT_INDEX) {
+        memcpy(&cell.real, field, sizeof cell.real);
+        cell.known = isfinite(cell.real);
+    } else {
+        memcpy(&cell.integer, field, sizeof cell.integer);
+        cell.known = cell.integer != UNKNOWN;
+    }
+    return cell;
+}
+
+const char *cell_format(const struct column *column, struct cell cell, struct formatted *buffer)
+{
+    if (!cell.known)
+        return column->unit == UNIT_TEXT ? "" : "-";
+    switch (column->unit) {
+    case UNIT_TEXT:
+        return cell.text;
+    case UNIT_BOOL:
+        return cell.integer ? "yes" : "no";
+    case UNIT_SHARE:
+        *buffer = format_share(cell.real);
+        break;
+    case UNIT_REAL:
+        *buffer = format_decimal(cell.real, "");
+        break;
+    case UNIT_INDEX:
+        snprintf(buffer->text, sizeof buffer->text, "%" PRId64, cell.integer);
+        break;
+    case UNIT_COUNT:
+        *buffer = format_count(cell.integer);
+        break;
+    case UNIT_PS:
+        *buffer = format_time(cell.integer);
+        break;
+    case UNIT_MOMENT:
+        *buffer = format_moment(cell.integer, 1000);
+        break;
+    case UNIT_BYTES:
+        *buffer = format_bytes(cell.integer);
+        break;
+    case UNIT_TRAFFIC:
+    case UNIT_FLOPS:
+        *buffer = format_decimal((double)cell.integer, column->unit == UNIT_FLOPS ? "" : "B");
+        break;
+    }
+    return buffer->text;
+}
+
+void table_filter(struct table *table, struct filter *filter, struct arena *arena)
+{
+    size_t kept = 0;
+
+    if (!filter_is_set(filter))
+        return;
+    char *rows = arena_alloc(arena, table->row_count, table->row_size);
+    for (size_t i = 0; i < table->row_count; i++)
+        if (filter_matches(filter, table_name(table, i)))
+            memcpy(rows + kept++ * table->row_size, (const char *)table->rows + i * table->row_size, table->row_size);
+    table->rows = rows;
+    table->row_count = kept;
+}

@@ -1,0 +1,105 @@
+/* table.h - a result as rows and columns, which a pane, text, CSV and JSON all read. A column gives values, never
+ * formatted text. A table borrows from the arena of the request that made it. */
+#ifndef TABLE_H
+#define TABLE_H
+#include "analysis/trace/request.h"
+#include "base/text.h"
+#include "base/units.h"
+
+/* The unit says what type a row holds. Unknown is NULL or "" for text, NAN for a double, else UNKNOWN. */
+enum unit {
+    UNIT_TEXT,
+    UNIT_BOOL,  /* bool, or an enum answer in one byte */
+    UNIT_SHARE, /* double, where 1 is 100% */
+    UNIT_REAL,  /* double */
+    UNIT_INDEX, /* int64_t, like all that follow */
+    UNIT_COUNT,
+    UNIT_PS,
+    UNIT_MOMENT,
+    UNIT_BYTES,
+    UNIT_TRAFFIC,
+    UNIT_FLOPS,
+};
+
+/* Which columns a screen gives up first. */
+enum showing { SHOW_NAME, SHOW_ALWAYS, SHOW_USUALLY, SHOW_IF_WIDE, SHOW_NEVER };
+
+struct column {
+    const char *key; /* a public name: scripts depend on it */
+    const char *title;
+    enum unit unit;
+    size_t offset;
+    enum showing showing;
+    const char *help;
+};
+
+/* What a row leads to. Any part may be missing. */
+struct evidence {
+    const struct host *host;
+    const struct op *op;
+    const struct op *ran_as; /* of an instruction: the op that ran it, such as its fusion */
+    bool never_ran;
+    const struct track *track;
+    struct event_ref event; /* on the track, or NO_EVENT */
+    const char *program, *event_name, *source;
+    const char *pane;             /* that says more about the row */
+    bool has_range, events_first; /* events_first: they tell more than its op does */
+    struct range range;           /* on the run's clock */
+    const struct host *met_host;  /* set if the range is on the aligned clock, where this host waits for the other */
+    bool has_step;
+    int64_t step;
+    bool stands_for_many; /* the row is a group, and the op only its longest */
+};
+
+struct table {
+    const struct column *columns;
+    size_t column_count, row_count;
+    const void *rows;
+    size_t row_size;
+    bool is_tree;         /* each row starts with a struct tree_row */
+    const char *note;     /* why it is empty, or what its reader should know; else NULL */
+    const char *headline; /* what the rows come to, for people; or NULL */
+    const void *result;
+
+    /* For rows that are too many to store: fill makes one up, and name_at only its name. */
+    void (*fill)(const struct table *table, size_t index, void *row);
+    const char *(*name_at)(const struct table *table, size_t index);
+    struct evidence (*evidence)(const struct table *table, size_t index);
+};
+
+struct row_buffer {
+    int64_t words[16];
+};
+
+struct cell {
+    bool known;
+    union {
+        const char *text;
+        int64_t integer; /* a bool too */
+        double real;
+    };
+};
+
+const void *table_row(const struct table *table, size_t index, struct row_buffer *buffer);
+const char *table_name(const struct table *table, size_t index);
+int64_t table_depth(const struct table *table, size_t index);
+const struct column *table_column(const struct table *table, const char *key);
+const struct column *table_name_column(const struct table *table);
+
+static inline bool column_ascends(const struct column *column)
+{
+    return column->unit == UNIT_TEXT || column->unit == UNIT_INDEX || column->unit == UNIT_MOMENT;
+}
+
+struct cell column_cell(const struct column *column, const void *row);
+
+/* As people read it. Text is not yet safe to show. */
+const char *cell_format(const struct column *column, struct cell cell, struct formatted *buffer);
+
+/* Keeps the rows whose name matches, in a copy. */
+void table_filter(struct table *table, struct filter *filter, struct arena *arena);
+
+/* Row numbers, sorted: amounts descend, and text and positions ascend, unless reversed. Unknown comes last.
+ * A tree is sorted among siblings, and stays in pre-order. */
+const uint32_t *table_sort(const struct table *table, const struct column *column, bool reversed, struct arena *arena);
+#endif

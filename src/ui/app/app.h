@@ -1,0 +1,192 @@
+/* app.h - the state of the whole screen, and what a pane is. All of it belongs to the UI thread. */
+#ifndef APP_H
+#define APP_H
+#include "analysis/events/matches.h"
+#include "report/reports.h"
+#include "ui/app/reload.h"
+#include "ui/widgets/keys.h"
+#include "ui/widgets/overlay.h"
+#include "ui/widgets/prompt.h"
+#include "ui/widgets/source_file.h"
+
+struct pane;
+
+/* Where Enter leads from an op, in turn. */
+enum lead { LEAD_OP, LEAD_EVENTS, LEAD_HLO, LEAD_SOURCE, LEAD_BUFFERS, LEAD_NONE };
+
+struct pane_type {
+    const struct keymap *keymap; /* or NULL */
+
+    /* Runs before each key and each frame: asks for results, and brings the pane in line with the scope. */
+    void (*update)(struct app *app, struct pane *pane);
+    void (*draw)(struct app *app, struct pane *pane, struct rect area);
+
+    /* The rest may be NULL. The pane's list then stands in, if it has one. */
+    void (*destroy)(struct pane *pane);
+    void (*describe)(struct app *app, struct pane *pane, struct card *card);
+    struct evidence (*evidence)(struct app *app, struct pane *pane);
+    void (*click)(struct app *app, struct pane *pane, int y, int x);
+
+    /* Moves to what app->focus names, now or when its results are there. */
+    void (*reveal)(struct app *app, struct pane *pane);
+
+    /* For the command that reopens the view: NULL if it is the program that the pane would open on anyway. */
+    const char *(*shown_program)(const struct pane *pane);
+
+    /* Takes over the view, beyond its list, that the same pane had of the run before. */
+    void (*carry)(struct app *app, struct pane *pane, struct pane *before);
+};
+
+enum { LARGEST_PLACE = 160 };
+
+struct pane {
+    const struct pane_type *type;
+    const char *name, *title;
+    struct list *list; /* or NULL */
+
+    /* The plain bytes that say where the user is, beyond the list. Backspace and a cancelled search put them back. */
+    void *place;
+    size_t place_size;
+
+    /* Set by its update while there is a search. */
+    size_t match_count, match_number; /* the number is 0 unless a match is selected */
+    bool matches_known;
+};
+
+/* A list's selection is a key, so it survives a new table. The row is only where to look first. */
+struct list_place {
+    uint64_t key;
+    size_t row, top;
+};
+
+/* What Enter last led from. Its text is a copy, since the result that it came from may go. */
+struct focus {
+    struct evidence is;
+    struct op op;
+};
+
+/* A moment to come back to. */
+struct visit {
+    struct pane *pane;
+    struct query query;
+    struct search search;
+    bool on_trail;
+    struct focus focus;
+    struct list_place list_place;
+    int64_t place[LARGEST_PLACE / sizeof(int64_t)];
+};
+
+enum search_move { SEARCH_STAY, SEARCH_HERE, SEARCH_NEXT, SEARCH_PREVIOUS };
+enum { PANE_OVERVIEW, PANE_TIMELINE, PANE_OPS, PANE_MEMORY, PANE_STEPS, MAIN_PANES };
+
+/* Granted once the steps are found. */
+enum step_wish { STEP_WISH_NONE, STEP_WISH_MENU, STEP_WISH_NEXT, STEP_WISH_PREVIOUS };
+
+struct app {
+    const struct run *run;
+    const char *const *arguments; /* the paths that were opened, ending in NULL */
+    const char *hardware;
+    struct source_places sources;
+    struct range zoom; /* the timeline's window, for the command line; NO_TIME until there is one */
+    struct query query;
+
+    VEC(struct pane *) panes;       /* the first few are the tabs; the memory tab holds the view that was shown last */
+    struct pane *pane, *last_extra; /* last_extra is the one that stands on the last tab */
+    struct overlay overlay;
+    struct prompt prompt;
+    struct reload reload;
+    struct slot steps;
+    enum step_wish step_wish;
+
+    struct search search;
+    struct matcher matcher; /* the search, compiled */
+    uint64_t search_serial;
+    enum search_move search_move; /* asked for; the pane's update makes it once it knows the matches */
+
+    struct visit before_prompt;
+    VEC(struct visit) trail;
+    bool on_trail; /* Enter led here from an op, so it goes on to that op's next evidence */
+    struct focus focus;
+
+    char message[1024];
+    bool message_warns, hides_details, quit;
+    int job_pipe[2], jobs_running, quiet_jobs;
+    int64_t job_started_at;
+    struct arena arena;
+};
+
+/* The lines under a pane that describe its selection. */
+static inline struct rect take_details(const struct app *app, struct rect *area, int height)
+{
+    return take_bottom(area, app->hides_details ? 0 : height);
+}
+
+/* Shown at the bottom until the next key. */
+__attribute__((format(printf, 2, 3))) void app_say(struct app *app, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void app_warn(struct app *app, const char *format, ...);
+
+/* Any of the names may be NULL. */
+void app_start(struct app *app, const char *pane_name, const char *sort_column, const char *selected_row);
+void app_show(struct app *app, struct pane *pane);
+struct pane *app_pane(struct app *app, const char *name);
+/* Between the compiler's plan and the allocators at run time. */
+void memory_switch(struct app *app, void *self, int argument);
+void app_key(struct app *app, const struct input *input);
+void app_update(struct app *app);
+void app_describe(struct app *app, struct card *card);
+
+/* Frees all but the run. No job may be running. */
+void app_free(struct app *app);
+
+/* frame.c */
+void app_draw(struct app *app);
+struct pane *app_tab_at(struct app *app, int x);
+
+/* search.c */
+void search_set(struct app *app, const struct search *search);
+void search_open(struct app *app, void *self, int argument);
+void filter_open(struct app *app, void *self, int argument);
+void search_step(struct app *app, void *self, int move);
+
+/* trail.c */
+struct visit visit_now(const struct app *app);
+void visit_return(struct app *app, const struct visit *visit);
+void trail_remember(struct app *app);
+void trail_back(struct app *app, void *self, int argument);
+void trail_follow(struct app *app, void *self, int lead);
+void trail_compare(struct app *app, void *self, int argument);
+void trail_enter(struct app *app, void *self, int argument);
+
+/* What Enter would open, or NULL. */
+const char *trail_next_name(struct app *app);
+
+/* scope_menu.c */
+void scope_menu_open(struct app *app, void *self, int argument);
+
+void scope_clear(struct app *app, void *self, int argument);
+
+/* step_scope.c. The steps are those of the hosts in scope, and NULL until a job has found them. */
+const struct step_table *app_steps(struct app *app);
+const struct run_step *scope_step(const struct app *app, const struct step_table *steps);
+void scope_choose_step(struct app *app, int64_t number, const char *name);
+void step_wish(struct app *app, void *self, int wish);
+void step_wish_update(struct app *app);
+
+/* share.c */
+void share_copy(struct app *app, void *self, int argument);
+void share_command(struct app *app, void *self, int argument);
+void share_save(struct app *app, void *self, int argument);
+
+/* pane_ops.c */
+void draw_op_name(const struct list *list, size_t row, struct pen *pen, int style);
+void pick_grouping(struct app *app, void *self, int argument);
+
+struct pane *timeline_pane_new(void);
+struct pane *ops_pane_new(void);
+struct pane *memory_pane_new(void);
+struct pane *roofline_pane_new(void);
+struct pane *hlo_pane_new(void);
+struct pane *source_pane_new(void);
+struct pane *overview_pane_new(void);
+struct pane *allocations_pane_new(void);
+#endif

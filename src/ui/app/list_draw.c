@@ -1,0 +1,261 @@
+/* Which columns of a list fit, and how its rows look. */
+#include <stdlib.h>
+
+#include "ui/app/list.h"
+
+enum { GAP = 2, MEASURED_ROWS = 2000, USUAL_TEXT = 24, SHARE_DIGITS = 5, WIDE = 100, WIDEST_HIGHLIGHT = 56 };
+
+static int indent_of(const struct list *list, size_t row, int name_width)
+{
+    int depth = (int)table_depth(list->table, row);
+
+    /* Deep in a narrow tree, names matter more than steps. */
+    return list->table->is_tree ? MIN(depth * (name_width >= 48 ? 2 : 1), name_width / 2) : 0;
+}
+
+void list_measure(struct list *list)
+{
+    const struct table *table = list->table;
+    size_t stride = table->row_count / MEASURED_ROWS + 1;
+    int64_t sums[MOST_COLUMNS] = {0}, counts[MOST_COLUMNS] = {0};
+    int *widest = memset(list->natural_widths, 0, sizeof list->natural_widths);
+    struct row_buffer buffer;
+    struct formatted text;
+    const char *first_texts[MOST_COLUMNS] = {0};
+
+    memset(list->varies, 0, sizeof list->varies);
+    for (size_t row = 0; row < table->row_count; row += row < MEASURED_ROWS / 4 ? 1 : stride) {
+        const void *values = table_row(table, row, &buffer);
+
+        for (size_t i = 0; i < table->column_count; i++) {
+            const struct column *column = &table->columns[i];
+            struct cell cell = column_cell(column, values);
+
+            first_texts[i] = first_texts[i] ? first_texts[i] : cell.text;
+            list->varies[i] |= column->unit != UNIT_TEXT || !equals(cell.text, first_texts[i]);
+            if (!cell.known || column->showing == SHOW_NEVER)
+                continue;
+            int indent = column->showing == SHOW_NAME && table->is_tree ? 2 * (int)table_depth(table, row) + 2 : 0;
+            int width = indent + text_width(cell_format(column, cell, &text));
+            widest[i] = MAX(widest[i], width);
+            sums[i] += width;
+            counts[i]++;
+        }
+    }
+    /* One long tuple should not take the room of every other column. */
+    for (size_t i = 0; i < table->column_count; i++)
+        if (counts[i] && table->columns[i].showing != SHOW_NAME)
+            widest[i] = (int)MIN(widest[i], MAX(sums[i] * 3 / 2 / counts[i], USUAL_TEXT));
+}
+
+static int bar_width(const struct list *list, size_t column, int width)
+{
+    const struct column *is = &list->table->columns[column];
+
+    if (is->unit != UNIT_SHARE || is->showing != SHOW_ALWAYS || !list->natural_widths[column])
+        return 0;
+    return width >= 160 ? 12 : width >= 110 ? 8 : width >= 76 ? 4 : 0;
+}
+
+static int least_width(const struct list *list, size_t index, int width)
+{
+    const struct column *column = &list->table->columns[index];
+    int natural = list->natural_widths[index], title = text_width(column->title) + 1;
+    int bar = bar_width(list, index, width);
+
+    if (column->showing == SHOW_NAME)
+        return MAX(MIN(natural, MAX(width * 3 / 10, 16)), title);
+    if (bar)
+        return SHARE_DIGITS + 1 + bar;
+    /* Times and sizes change with the table; their columns should not. */
+    if (column->unit == UNIT_PS || column->unit == UNIT_BYTES)
+        natural = MAX(natural, 7);
+    return MAX(MIN(natural, USUAL_TEXT), title);
+}
+
+/* Text that is the same in every row, such as the only host's name, is the first to give way. */
+static unsigned showing_of(const struct list *list, size_t index)
+{
+    enum showing showing = list->table->columns[index].showing;
+
+    return showing == SHOW_USUALLY && !list->varies[index] ? SHOW_IF_WIDE : showing;
+}
+
+static void choose_widths(struct list *list, int width)
+{
+    const struct table *table = list->table;
+    int left = width;
+
+    memset(list->widths, 0, sizeof list->widths);
+    for (unsigned showing = SHOW_NAME; showing < (width >= WIDE ? SHOW_NEVER : SHOW_IF_WIDE); showing++) {
+        for (size_t i = 0; i < table->column_count; i++) {
+            int least = least_width(list, i, width);
+
+            if (showing_of(list, i) != showing || (showing > SHOW_ALWAYS && !list->natural_widths[i]) ||
+                (showing > SHOW_NAME && least + GAP > left))
+                continue;
+            list->widths[i] = least;
+            left -= least + GAP;
+        }
+    }
+    /* Spare room goes to the name, then to other text. */
+    for (int turn = 0; turn < 2; turn++) {
+        for (size_t i = 0; i < table->column_count; i++) {
+            if (!list->widths[i] || table->columns[i].unit != UNIT_TEXT ||
+                (table->columns[i].showing == SHOW_NAME) == turn)
+                continue;
+            int more = CLAMP(list->natural_widths[i] - list->widths[i], 0, left);
+            list->widths[i] += more;
+            left -= more;
+        }
+    }
+}
+
+static void draw_header(const struct list *list, struct pen pen, int width)
+{
+    pen.x++;
+    for (size_t i = 0; i < list->table->column_count; i++) {
+        const struct column *column = &list->table->columns[i];
+        bool sorted = list->sort.column == (int64_t)i + 1, left = column->unit == UNIT_TEXT;
+        bool ascends = column_ascends(column) != list->sort.reversed;
+        int bar = bar_width(list, i, width);
+        char title[64];
+
+        if (!list->widths[i])
+            continue;
+        snprintf(title, sizeof title, "%s%s", column->title,
+                 !sorted   ? ""
+                 : ascends ? glyph("▴", "^")
+                           : glyph("▾", "v"));
+        int cells = bar ? MAX(SHARE_DIGITS, text_width(title)) : list->widths[i];
+        pen_field(&pen, sorted ? STYLE_ACCENT : STYLE_STRONG, left ? cells : -cells, title);
+        pen.x += list->widths[i] - cells + GAP;
+    }
+}
+
+static int by_place(const void *left, const void *right)
+{
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static bool is_match(const struct list *list, size_t visible)
+{
+    uint32_t place = list->table->is_tree ? list->visible.items[visible] : (uint32_t)visible;
+
+    return list->matches.count && bsearch(&place, list->matches.items, list->matches.count, sizeof place, by_place);
+}
+
+static void draw_name(const struct list *list, struct pen *pen, int width, size_t visible, int style)
+{
+    size_t row = list_row_at(list, visible);
+    struct pen field = {pen->y, pen->x, MIN(pen->x + width, pen->end)};
+
+    pen->x = MAX(field.end, pen->x);
+    if (list->table->is_tree) {
+        const char *mark = !list_has_children(list, row) ? " "
+                           : list_is_open(list, row)     ? glyph("▾", "v")
+                                                         : glyph("▸", ">");
+
+        field.x += indent_of(list, row, width);
+        pen_printf(&field, style == STYLE_PLAIN ? STYLE_DIM : style, "%s ", mark);
+    }
+    style = style == STYLE_PLAIN && is_match(list, visible) ? STYLE_MATCH : style;
+    if (list->draw_name)
+        list->draw_name(list, row, &field, style);
+    else
+        pen_text_ends(&field, style, table_name(list->table, row));
+}
+
+static void draw_path(struct pen *pen, int style, int width, const char *path)
+{
+    struct pen field = {pen->y, pen->x, MIN(pen->x + width, pen->end)};
+
+    pen->x = MAX(field.end, pen->x);
+    pen_text_end(&field, style, path);
+}
+
+/* On a wide screen only the first columns are lit, or each move would send two long rows again. */
+static int highlight_width(const struct list *list, int width)
+{
+    int lit = 0;
+    bool has_name = false;
+
+    if (width < WIDE)
+        return width;
+    for (size_t i = 0; i < list->table->column_count; i++) {
+        if (has_name && list->widths[i] && lit + list->widths[i] + GAP > WIDEST_HIGHLIGHT)
+            break;
+        has_name |= list->table->columns[i].showing == SHOW_NAME;
+        lit += list->widths[i] ? list->widths[i] + GAP : 0;
+    }
+    return MIN(lit, WIDEST_HIGHLIGHT);
+}
+
+static void draw_row(const struct list *list, struct pen pen, size_t visible, int width)
+{
+    static const int bar_styles[] = {STYLE_BLUE, STYLE_GREEN, STYLE_ORANGE};
+    struct row_buffer buffer;
+    struct formatted text;
+    const void *row = table_row(list->table, list_row_at(list, visible), &buffer);
+    struct pen lit = {pen.y, pen.x, pen.x + (visible == list->at ? highlight_width(list, width) : 0)};
+    size_t bars = 0;
+
+    pen_fill(&lit, STYLE_SELECTED, " ");
+    pen.x++;
+    for (size_t i = 0; i < list->table->column_count; i++) {
+        const struct column *column = &list->table->columns[i];
+        struct cell cell = column_cell(column, row);
+        int bar = bar_width(list, i, width), cells = bar ? SHARE_DIGITS : list->widths[i];
+        int style = pen.x < lit.end ? STYLE_SELECTED : STYLE_PLAIN;
+        bool too_high = column->unit == UNIT_SHARE && cell.real > 1.0005;
+        int look = style == STYLE_SELECTED                    ? style
+                   : too_high                                 ? STYLE_WARNING
+                   : !cell.known || column->unit == UNIT_TEXT ? STYLE_DIM
+                                                              : style;
+
+        if (!list->widths[i])
+            continue;
+        if (column->showing == SHOW_NAME)
+            draw_name(list, &pen, cells, visible, style);
+        else if (column->unit == UNIT_TEXT && strchr(cell.text, '/'))
+            draw_path(&pen, look, cells, cell.text);
+        else
+            pen_field(&pen, look, column->unit == UNIT_TEXT ? cells : -cells,
+                      !cell.known && list->blanks_unknown ? "" : cell_format(column, cell, &text));
+        if (bar) {
+            pen.x++;
+            pen_bar(&pen, style == STYLE_SELECTED ? STYLE_SELECTED_BAR : bar_styles[bars % COUNT(bar_styles)], bar,
+                    cell.real);
+            bars++;
+        }
+        pen.x += GAP;
+    }
+}
+
+void list_draw(struct list *list, struct rect area)
+{
+    size_t length = list_length(list), *top = &list->place.top;
+
+    list->rows_area = (struct rect){0};
+    if (!length) {
+        draw_notice(area, !list->table ? COMPUTING : list->table->note ? list->table->note : "");
+        return;
+    }
+    choose_widths(list, area.width);
+    draw_header(list, pen_in(take_top(&area, 1), 0), area.width);
+    size_t height = (size_t)MAX(area.height, 1), margin = MIN(height / 4, 2);
+    *top =
+        CLAMP(*top, list->at + margin >= height ? list->at + margin + 1 - height : 0, list->at - MIN(list->at, margin));
+    *top = MIN(*top, length - MIN(length, height));
+    list->rows_area = area;
+    for (int line = 0; line < area.height && *top + (size_t)line < length; line++)
+        draw_row(list, pen_in(area, line), *top + (size_t)line, area.width);
+}
+
+bool list_click(struct list *list, int y)
+{
+    if (y < list->rows_area.y || y >= list->rows_area.y + list->rows_area.height)
+        return false;
+    list_select_visible(list, list->place.top + (size_t)(y - list->rows_area.y));
+    return true;
+}

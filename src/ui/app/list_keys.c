@@ -1,0 +1,130 @@
+/* The keys of every table, and of every tree. */
+#include <limits.h>
+
+#include "ui/app/list.h"
+
+static void move_by(struct app *app, void *self, int rows)
+{
+    struct list *list = self;
+
+    list_select_visible(list, (size_t)MAX((int64_t)list->at + rows, 0));
+}
+
+static void move_by_page(struct app *app, void *self, int direction)
+{
+    struct list *list = self;
+    int rows = direction * MAX(list->rows_area.height - 1, 1);
+
+    list->place.top = (size_t)MAX((int64_t)list->place.top + rows, 0);
+    move_by(app, list, rows);
+}
+
+/* Steps through the columns on screen, and the table's own order between the last and the first. */
+static void sort_by_next(struct app *app, void *self, int direction)
+{
+    struct list *list = self;
+    int64_t choices = list->table ? (int64_t)list->table->column_count + 1 : 1, column = list->sort.column;
+
+    if (list->keeps_order)
+        return;
+    do
+        column = (column + choices + direction) % choices;
+    while (column && !list->widths[column - 1]);
+    list->sort = (struct list_sort){column, false};
+    list->wants_top = !list->table || !list->table->is_tree;
+}
+
+static void reverse(struct app *app, void *self, int argument)
+{
+    struct list *list = self;
+
+    list->sort.reversed = list->sort.column && !list->sort.reversed;
+    list->wants_top = list->sort.column && list->table && !list->table->is_tree;
+    if (!list->sort.column)
+        app_say(app, "Choose a column to sort by first, with < or >");
+}
+
+static void toggle(struct app *app, void *self, int argument)
+{
+    struct list *list = self;
+
+    if (list_length(list)) {
+        list_set_open(list, list_selected(list), !list_is_open(list, list_selected(list)));
+        list_refold(list);
+    }
+}
+
+static void unfold_or_descend(struct app *app, void *self, int argument)
+{
+    struct list *list = self;
+
+    if (!list_length(list) || !list_has_children(list, list_selected(list)))
+        return;
+    if (list_is_open(list, list_selected(list)))
+        move_by(app, list, 1);
+    else
+        toggle(app, list, 0);
+}
+
+static void fold_or_ascend(struct app *app, void *self, int argument)
+{
+    struct list *list = self;
+    size_t row = list_selected(list), above = list->at;
+
+    if (!list_length(list))
+        return;
+    if (list_has_children(list, row) && list_is_open(list, row)) {
+        toggle(app, list, 0);
+        return;
+    }
+    while (above > 0 && table_depth(list->table, list_row_at(list, above)) >= table_depth(list->table, row))
+        above--;
+    list_select_visible(list, above);
+}
+
+static void open_hot_path(struct app *app, void *self, int argument)
+{
+    if (!list_length(self))
+        return;
+
+    size_t row = list_selected(self);
+
+    list_open_hot_path(self, row, INT_MAX);
+    /* Nothing lies below the selection, so the user means the whole tree's. */
+    if (list_selected(self) == row)
+        list_open_hot_path(self, 0, INT_MAX);
+}
+
+static void fold_all(struct app *app, void *self, int argument)
+{
+    struct list *list = self;
+
+    list->open_depth = list->open_depth > 1 || list->folds.count ? 1 : INT64_MAX;
+    idmap_free(&list->folds);
+    list_refold(list);
+}
+
+/* clang-format off */
+static const struct binding list_bindings[] = {
+    {{KEY_UP, 'k', KEY_WHEEL_UP},     move_by,      -1,       "Previous row", NULL},
+    {{KEY_DOWN, 'j', KEY_WHEEL_DOWN}, move_by,      1,        "Next row", NULL},
+    {{KEY_PPAGE},                     move_by_page, -1,       "Previous page", NULL},
+    {{KEY_NPAGE},                     move_by_page, 1,        "Next page", NULL},
+    {{KEY_HOME, 'g'},                 move_by,      -INT_MAX, "First row", NULL},
+    {{KEY_END, 'G'},                  move_by,      INT_MAX,  "Last row", NULL},
+    {{'>'},                           sort_by_next, 1,        "Sort by the next column", "</> sort"},
+    {{'<'},                           sort_by_next, -1,       "Sort by the previous column", NULL},
+    {{'I'},                           reverse,      0,        "Invert the order", NULL},
+};
+
+static const struct binding tree_bindings[] = {
+    {{KEY_RIGHT, 'l'}, unfold_or_descend, 0, "Unfold, then go to the first child", "h/l fold"},
+    {{KEY_LEFT, 'h'},  fold_or_ascend,    0, "Fold, then go to the parent", NULL},
+    {{' '},            toggle,            0, "Fold or unfold", NULL},
+    {{'*', 'x'},       open_hot_path,     0, "Expand the hot path, down to the longest op", "* hot path"},
+    {{'z'},            fold_all,          0, "Fold everything; again, unfold everything", NULL},
+};
+/* clang-format on */
+
+const struct keymap list_keymap = KEYMAP("Tables", list_bindings);
+const struct keymap tree_keymap = KEYMAP("Trees", tree_bindings);

@@ -1,0 +1,352 @@
+#include "ui/app/reload.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "ui/app/list.h"
+
+enum { POLL_EVERY_MS = 1000 };
+
+struct errand {
+    const struct browse_request *request;
+    const char *path;
+    const struct run *earlier;
+    uint64_t aligns;
+    uint64_t turn; /* so that the slot does it again */
+    int64_t step;
+    char held[PATTERN_SIZE];
+};
+
+struct outcome {
+    struct run_list runs;
+    struct run *run;
+    uint64_t fingerprint;
+    bool has_step;
+    struct error err;
+};
+
+static const void *look_around(struct request *request, const void *input, size_t size, struct error *err)
+{
+    const struct run_source *source = &((const struct errand *)input)->request->source;
+    struct outcome *outcome = arena_new(request->arena, struct outcome, 1);
+
+    outcome->fingerprint = source->survey(source->what, &outcome->runs, request->arena, request->progress);
+    arena_adopt(request->arena, outcome->runs.all.items);
+    return outcome;
+}
+
+static const void *load_again(struct request *request, const void *input, size_t size, struct error *err)
+{
+    const struct errand *errand = input;
+    struct outcome *outcome = (struct outcome *)look_around(request, input, size, err);
+    struct query query = query_default();
+    struct progress progress = {0};
+    struct request probe;
+    struct error missing;
+
+    outcome->run = errand->request->source.load(errand->request->source.what,
+                                                &(struct opening){errand->path, *errand->held ? errand->held : NULL,
+                                                                  errand->earlier, errand->aligns, .needs = NEEDS_ALL},
+                                                &progress, &outcome->err);
+    query.scope.step = errand->step;
+    outcome->has_step = request_open(&probe, outcome->run, &query, request->arena, &progress, &missing);
+    request_close(&probe, &missing);
+    return outcome;
+}
+
+static void begin(struct app *app, enum reload_state state)
+{
+    for (const char *const *word = app->arguments; *word; word++) {
+        if (equals(*word, "-")) {
+            app_warn(app, "Standard input can be read only once");
+            return;
+        }
+    }
+    if (app->reload.state != RELOAD_LOADING) {
+        app->reload.state = state;
+        app->reload.step = app->query.scope.step;
+        app->reload.keeps_files = false;
+        if (state == RELOAD_LOADING)
+            pattern_set(app->reload.held, app->query.scope.host);
+        app->reload.turn++;
+    }
+}
+
+void reload_now(struct app *app, void *self, int argument)
+{
+    begin(app, RELOAD_LOADING);
+    app->reload.is_asked_for = true;
+}
+
+/* It is the run on show, even if a newer one has come since. */
+static void reopen(struct app *app)
+{
+    struct reload *reload = &app->reload;
+
+    if (reload->state == RELOAD_LOADING)
+        return;
+    reload_now(app, NULL, 0);
+    pattern_set(reload->held, app->query.scope.host);
+    reload->keeps_files = true;
+    if (app->run->files.count && starts_with(app->run->files.items[0], app->run->name))
+        reload->wanted = arena_printf(&reload->arena, "%s", app->run->name);
+}
+
+static void show_meeting(struct app *app)
+{
+    struct reload *reload = &app->reload;
+
+    app->focus = (struct focus){.is = {.host = app->run->hosts.items[MIN(reload->late_host, app->run->hosts.count - 1)],
+                                       .has_range = true,
+                                       .range = reload->meeting}};
+    app->focus.is.met_host = app->focus.is.host;
+    reload->meeting = (struct range){0};
+    app_show(app, app->panes.items[PANE_TIMELINE]);
+    app->pane->type->reveal(app, app->pane);
+}
+
+static const char *first_device(const struct host *host)
+{
+    for (size_t i = 0; i < host->processes.count; i++)
+        if (host->processes.items[i].runs_ops)
+            return host->processes.items[i].short_name;
+    return "CPU";
+}
+
+/* A pattern for either name. */
+static const char *either(const char *one, const char *other, struct arena *arena)
+{
+    char exact[2][PATTERN_SIZE];
+
+    pattern_set_exact(exact[0], one);
+    pattern_set_exact(exact[1], other);
+    return equals(one, other) ? arena_printf(arena, "%s", exact[0]) : arena_printf(arena, "%s|%s", exact[0], exact[1]);
+}
+
+void reload_to_meeting(struct app *app, const struct host *late, const struct host *first, struct range meeting)
+{
+    struct reload *reload = &app->reload;
+
+    pattern_set(app->query.scope.host, either(late->name, first->name, &reload->arena));
+    if (!equals(first_device(late), "CPU"))
+        pattern_set(
+            app->query.scope.device,
+            arena_printf(&reload->arena, "%s|CPU", either(first_device(late), first_device(first), &reload->arena)));
+    for (reload->late_host = 0; app->run->hosts.items[reload->late_host] != late;)
+        reload->late_host++;
+    reload->meeting = meeting;
+    reload->aligns = true;
+    if (app->run->is_aligned && !app->run->is_reduced)
+        show_meeting(app);
+    else
+        reopen(app);
+}
+
+void reload_pick(struct app *app, void *self, int argument)
+{
+    begin(app, RELOAD_LISTING);
+}
+
+static void choose_run(struct app *app, int64_t index, const char *name)
+{
+    struct reload *reload = &app->reload;
+    const char *path = reload->listed->all.items[index].path;
+
+    if (reload->state == RELOAD_LOADING)
+        return;
+    reload->wanted = arena_text(&reload->arena, path, strlen(path));
+    reload_now(app, NULL, 0);
+}
+
+/* The part of the paths that tells the runs apart, less the directories that TensorBoard always has. */
+static const char *run_label(const struct run_list *runs, size_t index, struct arena *arena)
+{
+    const char *path = runs->all.items[index].path, *plugin = strstr(path, "plugins/profile/");
+    size_t common = (size_t)(base_name(path) - path);
+
+    for (size_t i = 0; i < runs->all.count; i++)
+        while (common && (strncmp(path, runs->all.items[i].path, common) != 0 || path[common - 1] != '/'))
+            common--;
+    if (plugin && plugin >= path + common)
+        return arena_printf(arena, "%.*s%s", (int)(plugin - path - (ptrdiff_t)common), path + common,
+                            plugin + strlen("plugins/profile/"));
+    return path[common] ? path + common : path;
+}
+
+static void offer_runs(struct app *app, const struct run_list *runs)
+{
+    struct arena scratch = {0};
+
+    if (!runs->all.count) {
+        app_say(app, "There are no runs to pick from");
+        return;
+    }
+    menu_open(&app->overlay, "Runs, newest first", choose_run);
+    for (size_t i = 0; i < runs->all.count; i++) {
+        const struct run_entry *run = &runs->all.items[i];
+        struct tm local;
+        char saved[32] = "";
+
+        if (localtime_r(&(time_t){run->modified}, &local))
+            strftime(saved, sizeof saved, "%Y-%m-%d %H:%M", &local);
+        menu_add(&app->overlay, run_label(runs, i, &scratch),
+                 arena_printf(&scratch, "%s %4zu host%s %9s", saved, run->hosts, run->hosts == 1 ? " " : "s",
+                              format_bytes(run->bytes).text),
+                 (int64_t)i, equals(run->path, app->run->name));
+    }
+    arena_free(&scratch);
+}
+
+/* The command that reopens the view names the run that was picked. */
+static const char *const *arguments_for(struct reload *reload, bool has_baseline)
+{
+    const char *const *word = reload->request->arguments;
+
+    if (!reload->chosen)
+        return word;
+    reload->arguments.count = 0;
+    for (; starts_with(*word, "--") && word[1]; word += 2)
+        for (size_t i = 0; i < 2 && !equals(*word, "--run"); i++)
+            vec_push(&reload->arguments, word[i]);
+    if (has_baseline)
+        vec_push(&reload->arguments, *word);
+    vec_push(&reload->arguments, reload->chosen);
+    vec_push(&reload->arguments, NULL);
+    return reload->arguments.items;
+}
+
+static void carry_view(struct app *app, struct app *old)
+{
+    for (size_t i = 0; i < app->panes.count; i++) {
+        struct pane *pane = app->panes.items[i], *before = app_pane(old, pane->name);
+
+        if (pane->list && before->list->table)
+            list_carry(pane->list, before->list);
+        if (pane->type->carry)
+            pane->type->carry(app, pane, before);
+    }
+    if (old->last_extra)
+        app->last_extra = app_pane(app, old->last_extra->name);
+    search_set(app, &old->search);
+    /* A pane's own place is in terms of the old run's tracks and buffers. */
+    for (size_t i = 0; i < old->trail.count; i++)
+        if (!old->trail.items[i].pane->place)
+            vec_push(&app->trail,
+                     (struct visit){app_pane(app, old->trail.items[i].pane->name), old->trail.items[i].query,
+                                    .list_place = old->trail.items[i].list_place});
+}
+
+static void replace_run(struct app *app, const struct outcome *outcome)
+{
+    struct app old = *app;
+
+    old.reload.chosen = old.reload.keeps_files ? old.reload.chosen : old.reload.wanted;
+    *app = (struct app){.run = outcome->run,
+                        .sources = old.sources,
+                        .zoom = old.zoom,
+                        .query = old.query,
+                        .reload = old.reload,
+                        .job_pipe = {old.job_pipe[0], old.job_pipe[1]}};
+    app->arguments = arguments_for(&app->reload, app->run->baseline);
+    app->query.position = UNKNOWN;
+    app->query.scope.step = outcome->has_step ? old.reload.step : UNKNOWN;
+    app_start(app, old.pane->name, NULL, NULL);
+    carry_view(app, &old);
+    if (range_length(app->reload.meeting))
+        show_meeting(app);
+    if (!*app->message && !app->reload.keeps_files)
+        app_say(app, "%s %s", equals(old.run->name, app->run->name) ? "Reloaded" : "Opened", app->run->name);
+    app_free(&old);
+    run_free((struct run *)old.run);
+}
+
+/* A run is loaded once it has looked the same twice, since its files may still be being written. */
+static void follow(struct app *app, uint64_t fingerprint)
+{
+    struct reload *reload = &app->reload;
+
+    if (fingerprint != reload->shown && fingerprint == reload->polled) {
+        begin(app, RELOAD_LOADING);
+        reload->wanted = NULL;
+        reload->is_asked_for = false;
+    }
+    reload->polled = fingerprint;
+}
+
+static bool is_at_rest(const struct app *app)
+{
+    return !app->jobs_running && !app->prompt.label && !app->overlay.is_open;
+}
+
+/* A message starts with a path, and has one line. */
+static const char *without_directory(const char *message)
+{
+    const char *end = strstr(message, ": "), *slash = end ? memrchr(message, '/', (size_t)(end - message)) : NULL;
+
+    return slash && slash + 1 < end ? slash + 1 : message;
+}
+
+bool reload_update(struct app *app)
+{
+    struct reload *reload = &app->reload;
+    struct query query = query_default();
+    const struct outcome *outcome;
+    enum reload_state state;
+
+    if (app->run->is_reduced && reload->state == RELOAD_IDLE && !equals(reload->held, app->query.scope.host))
+        reopen(app);
+    if (!reload_patience(reload) && !app->overlay.is_open)
+        begin(app, RELOAD_POLLING);
+    if (!reload_patience(reload))
+        reload->next_poll = milliseconds_now() + POLL_EVERY_MS;
+    state = reload->state;
+    if (state == RELOAD_IDLE)
+        return false;
+    reload->slot.is_quiet = state == RELOAD_POLLING;
+
+    struct errand errand = {reload->request,
+                            reload->wanted,
+                            reload->keeps_files ? app->run : NULL,
+                            reload->aligns,
+                            reload->turn,
+                            reload->step,
+                            ""};
+
+    pattern_set(errand.held, reload->held);
+    outcome =
+        slot_get(app, &reload->slot,
+                 (struct recipe){state == RELOAD_LOADING ? load_again : look_around, &query, &errand, sizeof errand});
+    if (!slot_is_current(&reload->slot) || (outcome->run && !is_at_rest(app)))
+        return false;
+    reload->state = RELOAD_IDLE;
+    reload->next_poll = milliseconds_now() + POLL_EVERY_MS;
+    reload->listed = &outcome->runs;
+    if (state == RELOAD_POLLING) {
+        follow(app, outcome->fingerprint);
+        return reload_update(app);
+    }
+    reload->shown = state == RELOAD_LOADING && !reload->keeps_files ? outcome->fingerprint : reload->shown;
+    if (state == RELOAD_LISTING)
+        offer_runs(app, &outcome->runs);
+    else if (outcome->run)
+        replace_run(app, outcome);
+    else
+        (reload->is_asked_for ? app_warn : app_say)(app, "Not loaded: %s", without_directory(outcome->err.message));
+    reload->wanted = reload->chosen;
+    reload->meeting = (struct range){0};
+    return true;
+}
+
+int reload_patience(const struct reload *reload)
+{
+    return reload->request->watches && reload->state == RELOAD_IDLE
+               ? (int)MAX(reload->next_poll - milliseconds_now(), 0)
+               : -1;
+}
+
+void reload_free(struct reload *reload)
+{
+    slot_clear(&reload->slot);
+    free(reload->arguments.items);
+    arena_free(&reload->arena);
+}

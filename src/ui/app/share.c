@@ -1,0 +1,132 @@
+/* Taking things out of the viewer: the selection, the command that reopens the view, the table as CSV. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/builder.h"
+#include "report/write.h"
+#include "ui/app/app.h"
+#include "ui/app/list.h"
+
+void share_copy(struct app *app, void *self, int argument)
+{
+    struct card card = {0};
+    char *text = NULL;
+    size_t size;
+
+    app_describe(app, &card);
+    FILE *out = card.title ? open_memstream(&text, &size) : NULL;
+    if (out) {
+        /* Escaped as on screen: a newline in a name would run a command when pasted. */
+        text_print(out, card.title);
+        fclose(out);
+        app_say(app, "Sent to %s (W saves a table to a file): %.200s", terminal_send_to_clipboard(text), text);
+    } else {
+        app_say(app, "Nothing is selected");
+    }
+    free(text);
+    card_free(&card);
+}
+
+static void add_option(struct builder *out, const char *name, const char *value)
+{
+    if (*value) {
+        builder_add_word(out, name);
+        builder_add_word(out, value);
+    }
+}
+
+static const char *command_line(const struct app *app, struct arena *arena)
+{
+    const struct query *query = &app->query;
+    const struct scope *scope = &query->scope;
+    const struct list *list = app->pane->list;
+    char program[PATTERN_SIZE];
+    struct builder out = {0};
+
+    pattern_set(program, scope->program);
+    if (app->pane->type->shown_program && app->pane->type->shown_program(app->pane))
+        pattern_set_exact(program, app->pane->type->shown_program(app->pane));
+    builder_add(&out, app->run->baseline ? "xpview diff" : "xpview");
+    builder_add(&out, app->run->is_aligned ? " --align" : "");
+    add_option(&out, "--pane", app->pane->name);
+    if (scope->step != UNKNOWN)
+        builder_printf(&out, " --step %" PRId64, scope->step);
+    if (scope->range.from_ps != ALL_TIME.from_ps)
+        builder_printf(&out, " --from %" PRId64 "ps", scope->range.from_ps);
+    if (scope->range.until_ps != ALL_TIME.until_ps)
+        builder_printf(&out, " --until %" PRId64 "ps", scope->range.until_ps);
+    add_option(&out, "--host", scope->host);
+    add_option(&out, "--device", scope->device);
+    add_option(&out, "--program", program);
+    if (app->pane == app->panes.items[PANE_TIMELINE])
+        builder_printf(&out, " --zoom %" PRId64 "ps,%" PRId64 "ps", app->zoom.from_ps, app->zoom.until_ps);
+    if (list && list->table && list->sort.column)
+        builder_printf(&out, " --sort=%s%s", list->sort.reversed ? "-" : "",
+                       list->table->columns[list->sort.column - 1].key);
+    if (list && list->at)
+        add_option(&out, "--select", list_row_name(list, list_selected(list)));
+    for (size_t i = 0; i < app->sources.prefix_count; i++)
+        add_option(&out, "--source-prefix", app->sources.prefixes[i]);
+    add_option(&out, "--filter", scope->filter);
+    add_option(&out, "--group-by", query->grouping ? grouping_names[query->grouping] : "");
+    builder_add(&out, query->with_idle ? " --with-idle" : "");
+    builder_add(&out, query->by_type ? " --by-type" : "");
+    add_option(&out, "--allocator", query->allocator);
+    if (query->memory_space)
+        builder_printf(&out, " --memory-space %" PRId64, query->memory_space);
+    if (query->position != UNKNOWN)
+        builder_printf(&out, " --at %" PRId64, query->position);
+    if (scope->peak_flops > 0)
+        builder_printf(&out, " --peak-flops %.15g", scope->peak_flops);
+    if (scope->peak_bandwidth > 0)
+        builder_printf(&out, " --peak-bandwidth %.15g", scope->peak_bandwidth);
+    for (const char *const *word = app->arguments; *word; word++)
+        builder_add_word(&out, *word);
+    return builder_finish(&out, arena);
+}
+
+void share_command(struct app *app, void *self, int argument)
+{
+    struct card card = {0};
+    const char *command = command_line(app, &card.arena);
+
+    card_set_title(&card, "The command that reopens this view");
+    card_add(&card, NULL, command);
+    card_printf(&card, "Sent to", "%s", terminal_send_to_clipboard(command));
+    page_open(&app->overlay, &card);
+}
+
+static bool on_file_name(struct app *app, enum prompt_event event, const char *path, struct error *err)
+{
+    const struct list *list = app->pane->list;
+
+    if (event != PROMPT_ACCEPTED || !list->table)
+        return true;
+    FILE *out = fopen(path, "wxe");
+    if (!out)
+        return error_set(err, ERROR_IO, "%s",
+                         errno == EEXIST ? "that file exists; choose another name" : strerror(errno));
+    table_write(list->table, &(struct output){OUTPUT_CSV, list->order, SIZE_MAX}, out);
+    bool written = !ferror(out);
+    if (fclose(out) != 0 || !written) {
+        error_set(err, ERROR_IO, "%s", strerror(errno));
+        unlink(path);
+        return false;
+    }
+    app_say(app, "Saved %s rows in %s", format_count((int64_t)list->table->row_count).text, path);
+    return true;
+}
+
+void share_save(struct app *app, void *self, int argument)
+{
+    char name[PATTERN_SIZE];
+
+    if (!app->pane->list || !app->pane->list->table) {
+        app_say(app, "This pane has no table; in the timeline, t opens the statistics of its events");
+        return;
+    }
+    snprintf(name, sizeof name, "xpview-%s.csv", app->pane->name);
+    prompt_open(&app->prompt, "Save as: ", name, on_file_name);
+}

@@ -1,0 +1,227 @@
+/* The op tree, with a card for the selected node. */
+#include "analysis/ops/kernels.h"
+#include "analysis/ops/op_tree.h"
+#include "ui/app/list.h"
+#include "ui/app/op_card.h"
+
+struct ops_pane {
+    struct pane pane;
+    struct list list;
+    struct slot spread_slot;
+    const struct op_spread *spread;
+    bool opened[GROUPING_COUNT], was_filtered, seeking;
+};
+
+static void seek_focus(struct app *app, struct ops_pane *self)
+{
+    const struct op_tree *tree = self->list.table->result;
+    const struct op *wanted = &app->focus.op;
+    size_t found = SIZE_MAX;
+
+    /* An instruction inside a fusion is second best to an op of that name. */
+    for (size_t i = 0; i < tree->count; i++) {
+        const struct op_node *node = &tree->nodes[i];
+
+        if (node->kind >= NODE_OP && equals(node->op->name, wanted->name) &&
+            equals(node->op->program, wanted->program) && (found == SIZE_MAX || node->kind < tree->nodes[found].kind))
+            found = i;
+    }
+    self->seeking = false;
+    if (found != SIZE_MAX)
+        list_select_row(&self->list, found);
+    else
+        app_say(app, "%s has no time of its own in this scope", wanted->name);
+}
+
+/* As far down the hot path as leaves the other branches in view. */
+static int levels_to_open(const struct table *table)
+{
+    int rows_left = LINES / 2, level = 0;
+
+    for (; (size_t)level < table->row_count && table_depth(table, (size_t)level) == level; level++) {
+        for (size_t row = (size_t)level + 1; row < table->row_count && table_depth(table, row) > level; row++)
+            rows_left -= table_depth(table, row) == level + 1;
+        if (rows_left < 0)
+            break;
+    }
+    return MAX(level, table->row_count > 1 && ((const struct op_node *)table->rows)[1].kind == NODE_PROGRAM ? 2 : 1);
+}
+
+static void update(struct app *app, struct pane *pane)
+{
+    struct ops_pane *self = (struct ops_pane *)pane;
+    struct list *list = &self->list;
+    struct query query = query_for_scope(&app->query);
+    bool filtered = *query.scope.filter;
+
+    query.grouping = app->query.grouping;
+    query.with_idle = app->query.with_idle;
+    if (list_show_report(app, list, &op_tree_report, &query) && list_length(list)) {
+        /* What a filter leaves is what the user came to see. */
+        if (filtered != self->was_filtered) {
+            list->open_depth = filtered ? INT64_MAX : 1;
+            list_refold(list);
+        }
+        if (!self->opened[query.grouping] && !filtered) {
+            list_open_hot_path(list, 0, levels_to_open(list->table));
+            list_select_visible(list, 0);
+        }
+        self->opened[query.grouping] |= !filtered;
+        self->was_filtered = filtered;
+    }
+    if (self->seeking && slot_is_current(&list->slot))
+        seek_focus(app, self);
+    list_update(app, pane);
+    const struct op_node *node = list_selected_row(list);
+    self->spread = op_spread_of(app, &self->spread_slot, node && node->kind == NODE_OP ? node->op : NULL);
+}
+
+static void describe_node(const struct ops_pane *self, struct card *card, const struct op_node *node, bool whole)
+{
+    bool encloses = node->kind == NODE_OP && node->row && op_row_encloses_others(node->row);
+
+    card_set_title(card, node->name);
+    if (whole && node->row && node->kind != NODE_FUSED)
+        op_describe_working(card, &node->usage, node->peaks);
+    if (whole && node->time_ps != UNKNOWN)
+        card_printf(card, "time", "%s, %s", format_time(node->time_ps).text, format_share(node->time_share).text);
+    if (node->occurrences > 0)
+        card_printf(card, "runs", "%s %s %s%s", format_count(node->occurrences).text, glyph("×", "x"),
+                    format_time(node->time_ps / node->occurrences).text, encloses ? " of its own" : "");
+    if (!whole && !self->spread && node->kind == NODE_OP && node->occurrences > 1 &&
+        slot_is_working(&self->spread_slot))
+        op_await_spread(card);
+    op_describe_spread(card, self->spread);
+    if (encloses)
+        card_add(card, "with the ops inside it", format_time(node->row->total_ps).text);
+    if (node->kind == NODE_FUSED && node->flops != UNKNOWN)
+        card_add(card, "FLOPs of all runs", format_decimal((double)node->flops, "").text);
+    if (whole && !isnan(node->wasted_share))
+        card_printf(card, "wasted", "%s of all time", format_share(node->wasted_share).text);
+    if (node->costed_share < 0.9995 && node->kind < NODE_OP)
+        card_printf(card, "cost known for", "%s of its time", format_share(node->costed_share).text);
+    if (node->row)
+        op_describe_basis(card, &node->usage, node->peaks, node->op);
+    if (node->kind >= NODE_DUPLICATES)
+        op_describe(card, node->op, whole);
+    else if (node->op)
+        card_add(card, "longest op", node->op->name);
+    if (node->kind == NODE_FUSED && !whole)
+        card_add(card, "HLO", node->op->expression);
+}
+
+static void describe(struct app *app, struct pane *pane, struct card *card)
+{
+    if (list_selected_row(pane->list))
+        describe_node((struct ops_pane *)pane, card, list_selected_row(pane->list), true);
+}
+
+void draw_op_name(const struct list *list, size_t row, struct pen *pen, int style)
+{
+
+    struct arena scratch = {0};
+
+    pen_text_ends(pen, style, op_short_name(table_name(list->table, row), &scratch));
+    arena_free(&scratch);
+}
+
+static void draw_heading(const struct app *app, const struct table *table, struct pen pen)
+{
+    const struct op_node *root = table->rows;
+    const struct op_table *ops = &((const struct op_tree *)table->result)->table;
+
+    pen_printf(&pen, STYLE_DIM, " By %s, %s idle. ", grouping_names[app->query.grouping],
+               app->query.with_idle ? "with" : "without");
+    if (ops->on_host)
+        pen_text(&pen, STYLE_DIM, "Summed over threads. ");
+    else if (ops->devices > 1)
+        pen_printf(&pen, STYLE_DIM, "Summed over %zu devices. ", ops->devices);
+    if (root->costed_share < 0.995)
+        pen_printf(&pen, STYLE_DIM, "Cost known for %s.", format_share(root->costed_share).text);
+}
+
+static void draw(struct app *app, struct pane *pane, struct rect area)
+{
+    const struct op_node *node = list_selected_row(pane->list);
+    const struct table *table = pane->list->table;
+    struct card card = {0};
+
+    if (node) {
+        struct rect panel = take_details(app, &area, area.height >= 14 ? 5 + area.height / 14 : 0);
+
+        draw_heading(app, table, pen_in(take_top(&area, 1), 0));
+
+        describe_node((struct ops_pane *)pane, &card, node, false);
+        draw_rule(take_top(&panel, 1), card.title);
+        if (node->kind != NODE_FUSED && node->kind != NODE_IDLE)
+            op_draw_working(take_top(&panel, OP_WORKING_LINES), &node->usage, node->peaks);
+        card_draw_flowed(&card, panel);
+    }
+    list_draw(pane->list, area);
+    card_free(&card);
+}
+
+static void choose_grouping(struct app *app, int64_t grouping, const char *name)
+{
+    app->query.grouping = (enum grouping)grouping;
+}
+
+void pick_grouping(struct app *app, void *self, int argument)
+{
+    static const char *const remarks[GROUPING_COUNT] = {"then by category",
+                                                        "such as loop fusion",
+                                                        "name scopes, as recorded",
+                                                        "file and line",
+                                                        "the model's scopes, all layers as one",
+                                                        "forward, backward, recomputation",
+                                                        "of the result"};
+
+    menu_open(&app->overlay, "Group by", choose_grouping);
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
+        menu_add(&app->overlay, grouping_names[grouping], remarks[grouping], grouping, grouping == app->query.grouping);
+}
+
+static void toggle_idle(struct app *app, void *self, int argument)
+{
+    app->query.with_idle = !app->query.with_idle;
+}
+
+static void reveal(struct app *app, struct pane *pane)
+{
+    ((struct ops_pane *)pane)->seeking = true;
+}
+
+static void carry(struct app *app, struct pane *pane, struct pane *before)
+{
+    struct ops_pane *self = (struct ops_pane *)pane;
+
+    memcpy(self->opened, ((struct ops_pane *)before)->opened, sizeof self->opened);
+    self->was_filtered = ((struct ops_pane *)before)->was_filtered;
+}
+
+static void destroy(struct pane *pane)
+{
+    slot_clear(&((struct ops_pane *)pane)->spread_slot);
+}
+
+static const struct binding bindings[] = {
+    {{'p'}, pick_grouping, 0, "Pick what to group by", "p group by"},
+    {{'i'}, toggle_idle, 0, "Count idle time, or leave it out", "i idle"},
+};
+const struct keymap ops_keymap = KEYMAP("Op tree", bindings);
+
+struct pane *ops_pane_new(void)
+{
+    static const struct pane_type type = {.keymap = &ops_keymap,
+                                          .update = update,
+                                          .draw = draw,
+                                          .destroy = destroy,
+                                          .describe = describe,
+                                          .reveal = reveal,
+                                          .carry = carry};
+    struct ops_pane *self = xcalloc(1, sizeof *self);
+
+    self->list.draw_name = draw_op_name;
+    self->pane = list_pane(&type, "ops", "Ops", &self->list);
+    return &self->pane;
+}

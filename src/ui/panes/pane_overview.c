@@ -1,0 +1,290 @@
+/* The overview: a line for each item, filled in as its section arrives. */
+#include <limits.h>
+#include <stdlib.h>
+
+#include "analysis/findings/findings.h"
+#include "analysis/findings/overview.h"
+#include "analysis/ops/kernels.h"
+#include "base/builder.h"
+#include "ui/app/list.h"
+#include "ui/widgets/step_plot.h"
+
+enum { ITEM_WIDTH = 13, TIME_WIDTH = 8, LONGEST_LINE = 2, BLANK_LINES = 3 };
+
+struct overview_line {
+    const char *item, *text;
+    const struct figure *figures; /* NULL while its section is awaited */
+    size_t count;
+};
+
+struct overview_pane {
+    struct pane pane;
+    struct list list;
+    struct slot slots[SECTION_COUNT];
+    const struct figures *sections[SECTION_COUNT];
+    uint64_t serial;
+    int height; /* that the lines were chosen for */
+    struct table table;
+    VEC(struct overview_line) lines;
+    struct arena arena;
+};
+
+static const struct column columns[] = {
+    {"item", "Item", UNIT_TEXT, offsetof(struct overview_line, item), SHOW_ALWAYS,
+     "What the line is about; Enter says more"},
+    {"value", "Value", UNIT_TEXT, offsetof(struct overview_line, text), SHOW_NAME, "Its figures; v shows them in full"},
+};
+
+static const void *compute(struct request *request, const void *input, size_t size, struct error *err)
+{
+    struct figures *figures = arena_new(request->arena, struct figures, 1);
+
+    *figures = overview_section(request, *(const enum section *)input);
+    return figures;
+}
+
+static struct evidence line_evidence(const struct table *table, size_t index)
+{
+    const struct figure *figure = ((const struct overview_line *)table->rows)[index].figures;
+
+    if (figure && figure->finding)
+        return finding_evidence(figure->finding);
+    return figure ? (struct evidence){.host = figure->host, .op = figure->op, .pane = figure->pane}
+                  : (struct evidence){0};
+}
+
+static void add_lines(struct overview_pane *self, const struct figures *section)
+{
+    const struct figure *figures = section->all.items;
+
+    for (size_t first = 0, end = 0; first < section->all.count; first = end) {
+        struct builder text = {0};
+
+        do {
+            builder_printf(&text, "%s%s%s%s", end > first ? "  " : "", figures[end].label,
+                           *figures[end].label ? " " : "", figures[end].value);
+        } while (++end < section->all.count && equals(figures[end].item, figures[first].item) &&
+                 !is_one_of(figures[end].key, "top_op_share warning finding_ps"));
+        vec_push(&self->lines, (struct overview_line){figures[first].item, builder_finish(&text, &self->arena),
+                                                      &figures[first], end - first});
+    }
+}
+
+static bool is_item(const struct overview_line *line, const char *item)
+{
+    return equals(line->item, item);
+}
+
+static int height_of(const struct overview_line *line, int width)
+{
+    bool wraps = line->figures && line->count == 1 && !line->figures->op && !is_item(line, "Profile") &&
+                 text_width(line->text) > width - ITEM_WIDTH - 1;
+
+    return is_item(line, "Goes to") || wraps ? LONGEST_LINE : 1;
+}
+
+/* Lists give way in this order, so that all else is on one screen. Each has a pane of its own. */
+static void fit_on_screen(struct overview_pane *self)
+{
+    static const struct {
+        const char *item;
+        size_t kept;
+        int spare_lines;
+    } cuts[] = {{"Findings", 5, INT_MAX / 2},
+                {"Top ops", 3, BLANK_LINES},
+                {"Findings", 3, 0},
+                {"Top ops", 1, 0},
+                {"Findings", 1, 0}};
+
+    for (size_t cut = 0; cut < COUNT(cuts); cut++) {
+        int excess = cuts[cut].spare_lines - self->height;
+        size_t listed = 0;
+
+        for (size_t i = 0; i < self->lines.count; i++) {
+            excess += height_of(&self->lines.items[i], COLS);
+            listed += is_item(&self->lines.items[i], cuts[cut].item);
+        }
+        for (size_t i = self->lines.count; i-- > 0 && excess > 0 && listed > cuts[cut].kept;) {
+            if (is_item(&self->lines.items[i], cuts[cut].item)) {
+                excess -= height_of(&self->lines.items[i], COLS);
+                memmove(&self->lines.items[i], &self->lines.items[i + 1],
+                        (--self->lines.count - i) * sizeof *self->lines.items);
+                listed--;
+            }
+        }
+    }
+}
+
+static void list_lines(struct overview_pane *self)
+{
+    static const char *const awaited[SECTION_COUNT] = {"Findings", "Capture", "Step", "Top ops", "Peak memory", ""};
+
+    self->lines.count = 0;
+    arena_free(&self->arena);
+    for (size_t section = 0; section < SECTION_COUNT; section++) {
+        if (self->sections[section])
+            add_lines(self, self->sections[section]);
+        else if (*awaited[section])
+            vec_push(&self->lines, (struct overview_line){awaited[section], glyph("…", "..."), NULL, 0});
+    }
+    fit_on_screen(self);
+    self->table = (struct table){.columns = columns, .column_count = COUNT(columns), .evidence = line_evidence};
+    table_set_rows(&self->table, self->lines.items, self->lines.count);
+    list_set_table(&self->list, &self->table, NULL);
+}
+
+static void update(struct app *app, struct pane *pane)
+{
+    struct overview_pane *self = (struct overview_pane *)pane;
+    struct query query = query_for_scope(&app->query);
+    uint64_t serial = 1;
+
+    for (enum section section = 0; section < SECTION_COUNT; section++) {
+        self->sections[section] =
+            slot_get(app, &self->slots[section], (struct recipe){compute, &query, &section, sizeof section});
+        serial += self->slots[section].serial;
+    }
+    if (serial != self->serial || self->height != LINES - 2) {
+        self->serial = serial;
+        self->height = LINES - 2;
+        list_lines(self);
+    }
+
+    list_update(app, pane);
+}
+
+static void draw_figures(const struct overview_line *line, struct pen pen)
+{
+    for (const struct figure *figure = line->figures; figure < line->figures + line->count; figure++) {
+        int style = figure->warns ? STYLE_WARNING : equals(figure->key, "step_mean_ps") ? STYLE_STRONG : STYLE_PLAIN;
+
+        if (figure > line->figures && text_width(figure->label) + text_width(figure->value) + 1 > pen.end - pen.x &&
+            !isnan(figure->amount))
+            continue;
+        if (*figure->label)
+            pen_printf(&pen, STYLE_DIM, "%s ", figure->label);
+        pen_text(&pen, style, figure->value);
+        pen.x += 2;
+    }
+}
+
+static void draw_top_op(const struct figure *figure, struct pen pen)
+{
+    struct arena scratch = {0};
+    const char *name = op_short_name(figure->op->name, &scratch), *from = figure->value + strlen(name);
+
+    pen_field(&pen, STYLE_PLAIN, -5, figure->label);
+    pen.x++;
+    pen_bar(&pen, STYLE_BLUE, 6, figure->amount);
+    pen.x++;
+    pen_text_ends(&pen, STYLE_PLAIN, name);
+    pen.x += 2;
+    if (*from && pen.end - pen.x > 8)
+        pen_text_end(&pen, STYLE_DIM, from + strspn(from, " "));
+    arena_free(&scratch);
+}
+
+static void draw_finding(const struct figure *figure, struct rect area)
+{
+    struct pen pen = pen_in(area, 0), below = pen_in(area, 1);
+
+    pen_field(&pen, STYLE_STRONG, -(TIME_WIDTH - 1), format_time(figure->finding->recoverable_ps).text);
+    pen_printf(&pen, STYLE_DIM, "%s ", strchrnul(figure->label, '/'));
+
+    size_t first_line = area.height > 1 ? text_wrap(figure->value, MAX(pen.end - pen.x, 1)) : strlen(figure->value);
+
+    below.x = pen.x;
+    pen_printf(&pen, STYLE_PLAIN, "%.*s", (int)first_line, figure->value);
+    pen_text(&below, STYLE_PLAIN, figure->value + first_line);
+}
+
+static void draw_line(const struct overview_pane *self, const struct overview_line *line, struct rect area)
+{
+    const struct step_table *steps = self->sections[SECTION_STEPS] ? &self->sections[SECTION_STEPS]->steps : NULL;
+    struct pen pen = pen_in(area, 0);
+
+    if (!line->figures) {
+        pen_text(&pen, STYLE_DIM, line->text);
+    } else if (steps && is_item(line, "Goes to")) {
+        parts_draw_bar(pen, steps->kinds->parts_ps);
+        parts_draw_legend(pen_in(area, 1), steps->kinds->parts_ps);
+    } else if (line->figures->finding) {
+        draw_finding(line->figures, area);
+    } else if (line->figures->op) {
+        draw_top_op(line->figures, pen);
+    } else if (is_item(line, "Profile")) {
+        pen_text_end(&pen, STYLE_PLAIN, line->text);
+    } else if (area.height > 1) {
+        draw_wrapped(area, line->figures->warns ? STYLE_WARNING : STYLE_PLAIN, line->text);
+    } else {
+        draw_figures(line, pen);
+        pen.x += text_width(line->text) + 2;
+        if (steps && is_item(line, "Steps") && steps->step_count > 1 && pen.end - pen.x >= 8)
+            step_strip_draw(&(struct step_plot){steps, NULL, ALL_TIME, false}, pen);
+    }
+}
+
+static void draw(struct app *app, struct pane *pane, struct rect area)
+{
+    struct overview_pane *self = (struct overview_pane *)pane;
+    const struct overview_line *lines = self->lines.items;
+    size_t first = self->list.at;
+    int spare = area.height;
+
+    for (int used = height_of(&lines[first], area.width);
+         first > 0 && (used += height_of(&lines[first - 1], area.width)) <= area.height;)
+        first--;
+    for (size_t i = 0; i < self->lines.count; i++)
+        spare -= height_of(&lines[i], area.width);
+    for (size_t i = first; i < self->lines.count && area.height; i++) {
+        bool repeats = i > first && is_item(&lines[i - 1], lines[i].item);
+
+        /* Where there is room, a blank line opens each part. */
+        if (!repeats && spare > 0 && i > first &&
+            (is_item(&lines[i], "Profile") || is_item(&lines[i], "Step") || is_item(&lines[i], "FLOPS") ||
+             is_item(&lines[i], "Peak memory"))) {
+            take_top(&area, 1);
+            spare--;
+        }
+
+        struct rect line = take_top(&area, height_of(&lines[i], area.width));
+        struct pen pen = pen_in(line, 0);
+
+        pen_text(&pen, i == self->list.at ? STYLE_SELECTED : STYLE_PLAIN, " ");
+        pen_field(&pen, i == self->list.at ? STYLE_SELECTED : STYLE_ACCENT, ITEM_WIDTH - 2,
+                  repeats ? "" : lines[i].item);
+        draw_line(self, &lines[i],
+                  (struct rect){line.y, line.x + ITEM_WIDTH, line.height, MAX(line.width - ITEM_WIDTH - 1, 0)});
+    }
+}
+
+static void describe(struct app *app, struct pane *pane, struct card *card)
+{
+    const struct overview_line *line = list_selected_row(pane->list);
+
+    if (!line)
+        return;
+    card_set_title(card, line->figures && line->figures->op ? line->figures->op->name : line->item);
+    for (size_t i = 0; line->figures && i < line->count; i++)
+        card_add(card, *line->figures[i].label ? line->figures[i].label : line->item, line->figures[i].value);
+}
+
+static void destroy(struct pane *pane)
+{
+    struct overview_pane *self = (struct overview_pane *)pane;
+
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        slot_clear(&self->slots[i]);
+    free(self->lines.items);
+    arena_free(&self->arena);
+}
+
+struct pane *overview_pane_new(void)
+{
+    static const struct pane_type type = {.update = update, .draw = draw, .destroy = destroy, .describe = describe};
+    struct overview_pane *self = xcalloc(1, sizeof *self);
+
+    self->list.keeps_order = true;
+    self->pane = list_pane(&type, "overview", "Overview", &self->list);
+    return &self->pane;
+}

@@ -1,0 +1,129 @@
+/* The steps and input panes: a column for each step, over the table. */
+#include "ui/panes/pane_table.h"
+#include "ui/widgets/step_plot.h"
+
+const struct run_step *selected_step(const struct list *list)
+{
+    const struct step_table *steps = list->table->result;
+    const struct run_step *step = steps->steps;
+
+    while (step->rows + step->row_count <= steps->rows + list_selected(list))
+        step++;
+    return step;
+}
+
+void steps_move(struct app *app, void *pane, int direction)
+{
+    struct list *list = ((struct pane *)pane)->list;
+
+    if (!list_length(list))
+        return;
+
+    const struct step_table *steps = list->table->result;
+    const struct run_step *step = selected_step(list);
+    size_t device = list_selected(list) - (size_t)(step->rows - steps->rows),
+           next = (size_t)(step - steps->steps + direction);
+
+    if (next < steps->step_count)
+        list_select_row(list, (size_t)(steps->steps[next].rows - steps->rows) +
+                                  MIN(device, steps->steps[next].row_count - 1));
+}
+
+static void go_to_longest(struct app *app, void *pane, int argument)
+{
+    struct list *list = ((struct pane *)pane)->list;
+    const struct step_row *rows = list_length(list) ? list->table->rows : NULL;
+    size_t longest = 0;
+
+    for (size_t i = 0; rows && i < list->table->row_count; i++)
+        longest = rows[i].duration_ps > rows[longest].duration_ps ? i : longest;
+    if (rows)
+        list_select_row(list, longest);
+}
+
+static void draw_kind(const struct step_table *steps, const struct run_step *step, struct pen pen)
+{
+    const struct step_kind *kind = steps->kinds;
+
+    while (!equals(kind->name, step->kind))
+        kind++;
+    pen_right(&pen, STYLE_MATCH_INK, step->inferred ? " inferred: no markers " : "");
+    pen_printf(&pen, STYLE_STRONG, " %s", format_time(kind->mean_ps).text);
+    if (kind->deviation_ps != UNKNOWN)
+        pen_printf(&pen, STYLE_PLAIN, " %s %s", glyph("±", "+-"), format_time(kind->deviation_ps).text);
+    pen_printf(&pen, STYLE_DIM, " over %s %s step%s of ",
+               format_count(kind->count ? kind->count : kind->partial_count).text, kind->count ? "whole" : "partial",
+               MAX(kind->count, 1) == 1 ? "" : "s");
+    pen_text(&pen, STYLE_PLAIN, kind->name);
+}
+
+static void plot_steps(const struct pane *pane, struct rect *area)
+{
+    struct step_plot plot = {pane->list->table->result, selected_step(pane->list), ALL_TIME, false};
+
+    draw_kind(plot.steps, plot.selected, pen_in(take_top(area, 1), 0));
+    step_plot_draw(&plot, take_top(area, area->height * 2 / 5 + 1));
+}
+
+static void draw_step_name(const struct list *list, size_t row, struct pen *pen, int style)
+{
+    const struct step_row *step = table_row(list->table, row, NULL);
+
+    pen_right(pen, style == STYLE_PLAIN ? STYLE_DIM : style, step->partial ? " partial" : "");
+    pen_text_ends(pen, style, step->name);
+}
+
+static void draw_copies(const struct step_row *row, struct pen pen)
+{
+    static const char *const names[DIRECTION_COUNT] = {NULL, "to device", "to host", "among devices"};
+    int start = pen.x;
+
+    for (enum direction direction = DIRECTION_TO_DEVICE; direction < DIRECTION_COUNT; direction++) {
+        const struct copies *copies = &row->copies[direction];
+
+        if (copies->count <= 0)
+            continue;
+        pen_printf(&pen, STYLE_DIM, "%s %s ", pen.x == start ? " copies" : ";", names[direction]);
+        pen_printf(&pen, STYLE_PLAIN, "%s, %s, %s", format_count(copies->count).text, format_bytes(copies->bytes).text,
+                   format_time(copies->time_ps).text);
+    }
+    if (pen.x == start && row->copies[DIRECTION_TO_DEVICE].count == 0)
+        pen_text(&pen, STYLE_DIM, " no copies");
+    if (row->inferred_input_ps > 0)
+        pen_printf(&pen, STYLE_DIM, "; %s of the input is inferred from a function's name",
+                   format_time(row->inferred_input_ps).text);
+}
+
+static void draw_step(const struct pane *pane, struct rect area)
+{
+    const struct step_row *row = list_selected_row(pane->list);
+    struct rect inside = {area.y, area.x + 1, area.height, area.width - 2};
+    char title[256];
+
+    snprintf(title, sizeof title, "%.80s on %.40s of %.60s: %s%s", row->name, row->device, row->host_name,
+             format_time(row->duration_ps).text, row->partial ? ", cut by the capture" : "");
+    draw_rule(area, title);
+    parts_draw_bar(pen_in(inside, 1), row->parts_ps);
+    parts_draw_legend(pen_in(inside, 2), row->parts_ps);
+    draw_copies(row, pen_in(area, 3));
+}
+
+static void plot_input(const struct pane *pane, struct rect *area)
+{
+    struct step_plot plot = {pane->list->table->result, NULL, ALL_TIME, true};
+
+    if (plot.steps->step_count > 1) {
+        draw_rule(take_top(area, 1), "Input wait of each step");
+        step_plot_draw(&plot, take_top(area, area->height / 3 + 1));
+    }
+}
+
+static const struct binding bindings[] = {
+    {{KEY_LEFT, 'h'}, steps_move, -1, "Previous step", "h/l step"},
+    {{KEY_RIGHT, 'l'}, steps_move, 1, "Next step", NULL},
+    {{'*', 'x'}, go_to_longest, 0, "The longest step", "* longest"},
+};
+
+const struct keymap steps_keymap = KEYMAP("Steps", bindings);
+const struct table_look steps_look = {NULL, &steps_keymap, plot_steps, draw_step, .draw_name = draw_step_name};
+const struct table_look input_look = {.plot = plot_input, .blanks_unknown = true};

@@ -1,0 +1,38 @@
+/* pane_table.h - any report as a pane: its headline, a picture if it has one, its rows, and the selected row's details.
+ */
+#ifndef PANE_TABLE_H
+#define PANE_TABLE_H
+#include "ui/app/list.h"
+
+/* Any member may be NULL. */
+struct table_look {
+    const char *title;
+    const struct keymap *keymap;
+    /* Takes the rows that it needs off the area. Called only if a row is selected. */
+    void (*plot)(const struct pane *pane, struct rect *area);
+    /* In place of the row's columns, under the list. */
+    void (*draw_details)(const struct pane *pane, struct rect area);
+    void (*draw_name)(const struct list *list, size_t row, struct pen *pen, int style);
+    bool blanks_unknown;
+    bool has_prose; /* so the details are wrapped, in all the room that the rows leave */
+};
+
+struct table_pane {
+    struct pane pane;
+    struct pane_type type;
+    const struct report *report;
+    const struct table_look *look;
+    struct list list;
+    int64_t choice; /* the look's own; 0 at first */
+    char title[32];
+};
+
+struct pane *table_pane_new(const struct report *report);
+
+extern const struct table_look steps_look, input_look, pod_look, stragglers_look, lateness_look;
+/* In the steps and pod panes, goes to the same device in the next or previous step. */
+void steps_move(struct app *app, void *pane, int direction);
+/* The step that the selected row is of. */
+const struct run_step *selected_step(const struct list *list);
+
+#endif

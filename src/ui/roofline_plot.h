@@ -1,9 +1,0 @@
-/* roofline_plot.h - ops under their roofs, on log-log axes. */
-#ifndef ROOFLINE_PLOT_H
-#define ROOFLINE_PLOT_H
-#include "analysis/roofline.h"
-#include "ui/draw.h"
-
-/* selected may be NULL. */
-void roofline_plot_draw(const struct roofline *roofline, const struct roofline_point *selected, struct rect area);
-#endif

@@ -1,0 +1,39 @@
+#include "ui/term/line_cache.h"
+
+#include <curses.h>
+#include <stdlib.h>
+
+#include "base/alloc.h"
+
+struct cached_line {
+    uint64_t key;
+    int width;
+    cchar_t cells[];
+};
+
+bool line_cache_draw(const struct line_cache *cache, uint64_t key, struct pen pen)
+{
+    const struct cached_line *line = cache->lines[key % CACHED_LINES];
+
+    /* ncurses would add the style in force to each cell. */
+    attrset(A_NORMAL);
+    return line && line->key == key && line->width == pen.end - pen.x &&
+           mvadd_wchnstr(pen.y, pen.x, line->cells, line->width) == OK;
+}
+
+void line_cache_keep(struct line_cache *cache, uint64_t key, struct pen pen)
+{
+    struct cached_line **line = &cache->lines[key % CACHED_LINES];
+    int width = MAX(pen.end - pen.x, 0);
+
+    free(*line);
+    *line = xcalloc(1, sizeof **line + ((size_t)width + 1) * sizeof(cchar_t));
+    (*line)->key = key;
+    (*line)->width = mvin_wchnstr(pen.y, pen.x, (*line)->cells, width) == OK ? width : -1;
+}
+
+void line_cache_free(struct line_cache *cache)
+{
+    for (size_t i = 0; i < CACHED_LINES; i++)
+        free(cache->lines[i]);
+}

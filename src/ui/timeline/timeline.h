@@ -1,0 +1,180 @@
+/* timeline.h - the timeline pane, shared by the timeline_*.c files. Its own times are on the run's clock. */
+#ifndef TIMELINE_H
+#define TIMELINE_H
+#include "ui/app/app.h"
+#include "ui/app/slot.h"
+#include "ui/term/line_cache.h"
+
+enum fold {
+    FOLD_CLOSED,
+    FOLD_PARTLY,  /* a track's first few lanes */
+    FOLD_DERIVED, /* those, and the tracks derived from it */
+    FOLD_OPEN,
+};
+
+/* A process goes by its first track, with the kind DERIVED_PROCESS_BUSY. */
+struct row_key {
+    struct run_track at;
+    uint32_t lane;
+};
+
+/* One line of the screen. */
+struct row {
+    struct row_key key;
+    const struct host *host;
+    struct track_id drawn;               /* differs from the key's where the row sums others up */
+    const struct track *track;           /* the drawn one; NULL until it is built, or if the row is only a heading */
+    const struct lane_matches *filtered; /* NULL where every event shows */
+    enum fold fold;
+    uint32_t lanes_below; /* that its fold hides */
+    bool is_first, can_fold, is_pinned;
+};
+
+struct timeline_place {
+    int64_t from_ps, length_ps, cursor_ps; /* the length is 0 until the first update */
+    struct row_key row;
+    uint32_t event; /* index into the row's lane, or NONE */
+    uint32_t top;
+};
+
+struct timeline {
+    struct pane pane;
+    struct timeline_place place;
+    struct idmap folds, pins; /* by track_key() */
+
+    VEC(struct row) rows;
+    VEC(struct run_track) searched;     /* the stored tracks in scope, and the derived ones that are unfolded */
+    size_t pinned_rows, fixed_rows, at; /* the fixed rows are the pinned ones that do not scroll */
+    uint64_t leading_device;
+    uint32_t leading_host;
+    struct line_cache drawn;
+
+    struct slot builder, filter_slot, search_slot, range_slot, flow_slot, gap_slot;
+    const struct matches *filtered, *found;
+    const struct range_summary *range;
+    bool are_details_folded, is_filtered, fits_match, are_tracks_drawn;
+
+    const struct step_table *steps; /* NULL until they are found */
+    bool marking;
+    struct range mark; /* where the marking began */
+    int64_t shown_step;
+
+    struct flow_request {
+        struct row_key from;
+        uint32_t event, forward;
+    } flow;
+    struct gap_request {
+        uint32_t host, process;
+        int64_t direction, at_ps, length_ps; /* the direction is 0 unless a jump is awaited */
+    } gap;
+    bool following;
+    const struct link_ends *flow_ends;
+};
+
+struct timeline_layout {
+    struct rect strip, ruler, rows, panel;
+    int names; /* the width of the column of names */
+    int columns;
+};
+
+static inline bool row_is_process(const struct row *row)
+{
+    return row->key.at.id.kind == DERIVED_PROCESS_BUSY;
+}
+
+static inline const struct process *row_process(const struct row *row)
+{
+    return track_process(row->host, &row->host->tracks.items[row->key.at.id.base]);
+}
+
+/* The range is on the run's clock. */
+static inline double row_busy_share(const struct row *row, struct range range)
+{
+    return ratio((double)track_busy_ps(row->track, range_shift(range, -row->host->offset_ps)),
+                 (double)range_length(range));
+}
+
+static inline bool row_has_events(const struct row *row)
+{
+    return row->track && !row_is_process(row) && row->track->shown_lanes &&
+           (row->drawn.kind != DERIVED_BUSY || !row->track->derived);
+}
+
+/* The part of the scope that hides events; a range only marks them. */
+struct query timeline_filter_query(const struct app *app);
+
+/* The events that the row shows, and how their indices relate to those of the whole lane. */
+static inline const struct lane *row_lane(const struct row *row)
+{
+    return row->filtered ? &row->filtered->only : &row->track->lanes[row->key.lane];
+}
+
+static inline uint32_t row_event(const struct row *row, uint32_t shown)
+{
+    return row->filtered ? matches_event(row->filtered, shown) : shown;
+}
+
+static inline uint32_t row_shown_index(const struct row *row, uint32_t event)
+{
+    return row->filtered ? matches_before(row->filtered, event) : event;
+}
+
+/* timeline_rows.c */
+uint64_t track_key(struct run_track at);
+struct run_track process_of(const struct app *app, struct run_track at);
+void timeline_list_searched(struct app *app, struct timeline *self);
+void timeline_list_rows(struct app *app, struct timeline *self);
+void timeline_build_visible(struct app *app, struct timeline *self);
+
+/* timeline_view.c */
+struct timeline_layout timeline_layout(const struct timeline *self);
+int64_t timeline_column_ps(const struct timeline *self);
+int timeline_column_of(const struct timeline *self, int64_t at_ps);
+struct range timeline_window(const struct timeline *self);
+void timeline_set_window(const struct app *app, struct timeline *self, int64_t from_ps, int64_t length_ps);
+void timeline_fit(const struct app *app, struct timeline *self, struct range range);
+/* Fits the range, and selects what is in its middle. A moment keeps the zoom. */
+void timeline_look_at(const struct app *app, struct timeline *self, struct range range);
+struct range timeline_first_view(const struct run *run);
+
+/* NULL if there are no rows. */
+const struct row *timeline_row(const struct timeline *self);
+const struct row *timeline_row_on(const struct timeline *self, size_t line);
+
+/* The selected event, or else the cursor's moment. */
+struct range timeline_selection(const struct timeline *self);
+struct range timeline_marked(const struct app *app, const struct timeline *self);
+void timeline_select_row(struct timeline *self, size_t row);
+void timeline_select_at_cursor(struct timeline *self);
+void timeline_select_event(const struct app *app, struct timeline *self, uint32_t event);
+
+/* Unfolds what hides the event. */
+void timeline_go_to(struct app *app, struct timeline *self, struct run_track at, struct event_ref ref);
+
+/* timeline_jumps.c */
+void timeline_update_search(struct app *app, struct timeline *self);
+void timeline_update_flow(struct app *app, struct timeline *self);
+void timeline_reveal(struct app *app, struct pane *pane);
+
+/* timeline_gaps.c */
+void timeline_seek_gap(struct app *app, void *pane, int direction);
+void timeline_update_gap(struct app *app, struct timeline *self);
+
+/* timeline_draw.c, timeline_lane.c */
+void timeline_draw(struct app *app, struct pane *pane, struct rect area);
+void timeline_draw_row(const struct timeline *self, const struct row *row, struct pen pen);
+
+/* timeline_panel.c */
+struct range_summary {
+    struct range range; /* the step's, if the scope is one */
+    struct table stats; /* only while marking */
+    const uint32_t *order;
+};
+void timeline_update_range(struct app *app, struct timeline *self);
+void timeline_draw_panel(struct app *app, struct timeline *self, struct rect area);
+void timeline_describe(struct app *app, struct pane *pane, struct card *card);
+struct evidence timeline_evidence(struct app *app, struct pane *pane);
+
+/* timeline_keys.c */
+void timeline_click(struct app *app, struct pane *pane, int y, int x);
+#endif

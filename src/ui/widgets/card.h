@@ -1,0 +1,29 @@
+/* card.h - the details of one thing, as labelled values: flowed into a panel, or whole on a page. Starts zeroed. */
+#ifndef CARD_H
+#define CARD_H
+#include "base/arena.h"
+#include "ui/term/draw.h"
+
+struct card_entry {
+    const char *label; /* NULL makes the value a heading */
+    const char *value;
+};
+
+struct card {
+    const char *title;
+    VEC(struct card_entry) entries;
+    struct arena arena;
+};
+
+/* Both copy their text. An empty value is left out. */
+void card_add(struct card *card, const char *label, const char *value);
+__attribute__((format(printf, 3, 4))) void card_printf(struct card *card, const char *label, const char *format, ...);
+void card_set_title(struct card *card, const char *title);
+void card_free(struct card *card);
+
+/* As many entries as fit, several to a line. */
+void card_draw_flowed(const struct card *card, struct rect area);
+
+/* Every entry in full, from this line on. Returns how many lines there are in all. */
+int card_draw_whole(const struct card *card, struct rect area, int first_line);
+#endif

@@ -1,0 +1,83 @@
+#include "ui/widgets/keys.h"
+
+#include "base/builder.h"
+#include "ui/term/terminal.h"
+
+const struct keymap *const all_keymaps[] = {
+    &global_keymap, &timeline_keymap,  &list_keymap,        &tree_keymap,
+    &ops_keymap,    &memory_keymap,    &allocations_keymap, &steps_keymap,
+    &pod_keymap,    &framework_keymap, &roofline_keymap,    &hlo_keymap,
+    &source_keymap, &diff_keymap,      &stragglers_keymap,  &lateness_keymap,
+    NULL,
+};
+
+bool keymap_run(const struct keymap *keymap, int key, struct app *app, void *self)
+{
+    for (size_t i = 0; keymap && i < keymap->count; i++) {
+        const struct binding *binding = &keymap->bindings[i];
+
+        for (size_t j = 0; j < COUNT(binding->keys); j++) {
+            if (binding->keys[j] == key) {
+                binding->run(app, self, binding->argument);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void add_key_name(struct builder *out, int key)
+{
+    static const struct {
+        int key;
+        const char *name;
+    } names[] = {
+        {KEY_UP, "Up"},
+        {KEY_DOWN, "Down"},
+        {KEY_LEFT, "Left"},
+        {KEY_RIGHT, "Right"},
+        {KEY_PPAGE, "PgUp"},
+        {KEY_NPAGE, "PgDn"},
+        {KEY_HOME, "Home"},
+        {KEY_END, "End"},
+        {KEY_TAB, "Tab"},
+        {KEY_BTAB, "Shift-Tab"},
+        {KEY_RETURN, "Enter"},
+        {KEY_ESCAPE, "Esc"},
+        {KEY_BACKSPACE, "Backspace"},
+        {' ', "Space"},
+        {KEY_WHEEL_UP, "Wheel"},
+        {KEY_WHEEL_DOWN, "Wheel"},
+    };
+
+    for (size_t i = 0; i < COUNT(names); i++) {
+        if (names[i].key == key) {
+            builder_add(out, names[i].name);
+            return;
+        }
+    }
+    builder_printf(out, "%s%c", key < ' ' ? "Ctrl-" : "", key < ' ' ? key + '@' : key);
+}
+
+const char *binding_keys(const struct binding *binding, struct arena *arena)
+{
+    struct builder out = {0};
+
+    for (size_t i = 0; i < COUNT(binding->keys) && binding->keys[i]; i++) {
+        builder_add(&out, i ? " " : "");
+        add_key_name(&out, binding->keys[i]);
+    }
+    return builder_finish(&out, arena);
+}
+
+void keys_print(FILE *out)
+{
+    struct arena scratch = {0};
+
+    for (const struct keymap *const *keymap = all_keymaps; *keymap; keymap++) {
+        fprintf(out, "%s%s\n", keymap == all_keymaps ? "" : "\n", (*keymap)->title);
+        for (size_t i = 0; i < (*keymap)->count; i++)
+            fprintf(out, "  %-14s  %s\n", binding_keys(&(*keymap)->bindings[i], &scratch), (*keymap)->bindings[i].help);
+    }
+    arena_free(&scratch);
+}

@@ -1,0 +1,121 @@
+#include "ui/widgets/prompt.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <wchar.h>
+
+static void set_text(struct prompt *prompt, const char *text)
+{
+    pattern_set(prompt->text, text);
+    prompt->cursor = strlen(prompt->text);
+}
+
+void prompt_open(struct prompt *prompt, const char *label, const char *text, prompt_listen *listen)
+{
+    prompt->label = label;
+    prompt->listen = listen;
+    prompt->problem.kind = ERROR_NONE;
+    prompt->recalled = prompt->history.count;
+    set_text(prompt, text);
+}
+
+/* The start of the next character in that direction. */
+static size_t step(const struct prompt *prompt, bool forward)
+{
+    size_t at = prompt->cursor;
+
+    while (forward ? prompt->text[at] != '\0' : at > 0) {
+        at = forward ? at + 1 : at - 1;
+        if ((prompt->text[at] & 0xc0) != 0x80)
+            break;
+    }
+    return at;
+}
+
+static void replace(struct prompt *prompt, size_t from, size_t until, const char *with)
+{
+    char text[2 * PATTERN_SIZE];
+
+    snprintf(text, sizeof text, "%.*s%s%s", (int)from, prompt->text, with, prompt->text + until);
+    if (pattern_set(prompt->text, text))
+        prompt->cursor = from + strlen(with);
+}
+
+static size_t word_start(const struct prompt *prompt)
+{
+    size_t at = prompt->cursor - (prompt->cursor > 0);
+
+    while (at > 0 && !strchr(" |/:", prompt->text[at - 1]))
+        at--;
+    return at;
+}
+
+static void recall(struct prompt *prompt, bool older)
+{
+    if (older ? prompt->recalled == 0 : prompt->recalled == prompt->history.count)
+        return;
+    prompt->recalled = older ? prompt->recalled - 1 : prompt->recalled + 1;
+    set_text(prompt, prompt->recalled < prompt->history.count ? prompt->history.items[prompt->recalled] : "");
+}
+
+static void edit(struct prompt *prompt, const struct input *input)
+{
+    char typed[MB_LEN_MAX + 1] = "";
+    int key = input->key;
+
+    if (key == KEY_LEFT || key == KEY_RIGHT)
+        prompt->cursor = step(prompt, key == KEY_RIGHT);
+    else if (key == KEY_HOME || key == KEY_CONTROL('a'))
+        prompt->cursor = 0;
+    else if (key == KEY_END || key == KEY_CONTROL('e'))
+        prompt->cursor = strlen(prompt->text);
+    else if (key == KEY_UP || key == KEY_DOWN)
+        recall(prompt, key == KEY_UP);
+    else if (key == KEY_BACKSPACE)
+        replace(prompt, step(prompt, false), prompt->cursor, "");
+    else if (key == KEY_DC)
+        replace(prompt, prompt->cursor, step(prompt, true), "");
+    else if (key == KEY_CONTROL('u') || key == KEY_CONTROL('w'))
+        replace(prompt, key == KEY_CONTROL('u') ? 0 : word_start(prompt), prompt->cursor, "");
+    else if (input->character >= ' ' && wcrtomb(typed, (wchar_t)input->character, &(mbstate_t){0}) != (size_t)-1)
+        replace(prompt, prompt->cursor, prompt->cursor, typed);
+}
+
+void prompt_key(struct app *app, struct prompt *prompt, const struct input *input)
+{
+    bool cancels = input->key == KEY_ESCAPE || (input->key == KEY_BACKSPACE && !*prompt->text);
+    enum prompt_event event = cancels ? PROMPT_CANCELLED : input->key == KEY_RETURN ? PROMPT_ACCEPTED : PROMPT_EDITED;
+
+    if (event == PROMPT_EDITED)
+        edit(prompt, input);
+    prompt->problem.kind = ERROR_NONE;
+    if (!prompt->listen(app, event, prompt->text, &prompt->problem) || event == PROMPT_EDITED)
+        return;
+    prompt->label = NULL;
+    if (event == PROMPT_ACCEPTED && *prompt->text &&
+        !(prompt->history.count && equals(*vec_last(&prompt->history), prompt->text)))
+        vec_push(&prompt->history, arena_text(&prompt->arena, prompt->text, strlen(prompt->text)));
+}
+
+int prompt_draw(const struct prompt *prompt, struct pen pen)
+{
+    char before[PATTERN_SIZE];
+    const char *shown = before;
+
+    snprintf(before, sizeof before, "%.*s", (int)prompt->cursor, prompt->text);
+    pen_text(&pen, STYLE_ACCENT, prompt->label);
+    while (*shown && text_width(shown) >= pen.end - pen.x)
+        text_decode(&shown);
+    pen_text(&pen, STYLE_PLAIN, shown);
+    int cursor = pen.x;
+    pen_text(&pen, STYLE_PLAIN, prompt->text + prompt->cursor);
+    if (prompt->problem.kind)
+        pen_printf(&pen, STYLE_WARNING, "   %s", prompt->problem.message);
+    return cursor;
+}
+
+void prompt_free(struct prompt *prompt)
+{
+    free(prompt->history.items);
+    arena_free(&prompt->arena);
+}
