@@ -1,0 +1,10 @@
+/* completeness.h - whether a run is all that was captured. */
+#ifndef COMPLETENESS_H
+#define COMPLETENESS_H
+#include "model/host.h"
+
+/* NULL if nothing is known to be missing. Else the first cause, as a sentence that names the file or the ranks: a file
+ * or directory was not read, a file is cut off, or ranks are missing. Ranks that seem left out by choice, as when
+ * only the first is profiled, are no cause. The run owns the text. */
+const char *run_why_incomplete(const struct run *run);
+#endif
