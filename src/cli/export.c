@@ -5,52 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/summary.h"
 #include "cli/opening.h"
 #include "cli/printing.h"
-
-static bool export_summary(struct request *request, const struct host *host, FILE *out, struct error *err)
-{
-    struct wire_out bytes = summary_write(host, request->progress);
-
-    fwrite(bytes.items, 1, bytes.count, out);
-    free(bytes.items);
-    return true;
-}
-
-static const struct kind {
-    const char *name;
-    const char *suffix; /* of a kind that holds one host; else NULL */
-    bool needs_events;
-    bool (*write)(struct request *request, const struct host *host, FILE *out, struct error *err);
-} kinds[] = {
-    {"chrome", NULL, true, export_chrome},
-    {"xplane", "xplane.pb", true, export_xplane},
-    {"op-profile", NULL, false, export_op_profile},
-    {"summary", "summary.pb", false, export_summary},
-};
-
-struct exported_events exported_events_of(struct request *request, struct scoped_track of, struct sieve *sieve)
-{
-    struct exported_events events = {.range = request_device_range(request, of.host, track_process(of.host, of.track)),
-                                     .keeps_all = of.track->role == TRACK_STEPS || of.track->role == TRACK_MODULES};
-
-    request_sieve(request, sieve, of);
-    events.sieve = *sieve;
-    walk_add(&events.walk, of.track, events.range);
-    return events;
-}
-
-bool exported_next(struct exported_events *events, struct walk_step *step)
-{
-    while (walk_next(&events->walk, step)) {
-        if (events->keeps_all || sieve_passes(&events->sieve, step->track, step->ref)) {
-            step->span = range_clip(step->span, events->range);
-            return true;
-        }
-    }
-    return false;
-}
+#include "export/export.h"
 
 static bool is_input(const struct run *run, const char *path)
 {
@@ -77,7 +34,7 @@ static bool fail_to_write(const char *path, struct error *err)
     return error_set(err, ERROR_IO, "cannot write %s: %s", path, strerror(errno));
 }
 
-static bool write_checked(const struct kind *kind, struct request *request, const struct host *host, FILE *out,
+static bool write_checked(const struct export_kind *kind, struct request *request, const struct host *host, FILE *out,
                           struct error *err)
 {
     bool ok = kind->write(request, host, out, err);
@@ -89,8 +46,8 @@ static bool write_checked(const struct kind *kind, struct request *request, cons
 }
 
 /* Under another name until it is whole. A pipe or a device has no such name. */
-static bool write_file(const struct kind *kind, struct request *request, const struct host *host, const char *path,
-                       struct error *err)
+static bool write_file(const struct export_kind *kind, struct request *request, const struct host *host,
+                       const char *path, struct error *err)
 {
     struct stat status;
     mode_t mask = umask(0);
@@ -136,7 +93,7 @@ static const char *path_in(const char *directory, const struct host *host, const
     return arena_printf(arena, "%s%s%s.%s", directory, ends_with(directory, "/") ? "" : "/", name, suffix);
 }
 
-static bool write_scope(const struct kind *kind, struct request *request, const char *path, struct error *err)
+static bool write_scope(const struct export_kind *kind, struct request *request, const char *path, struct error *err)
 {
     const struct run *run = request->run;
     struct stat status;
@@ -171,11 +128,11 @@ static bool write_scope(const struct kind *kind, struct request *request, const 
     return ok;
 }
 
-static bool check_usage(const struct kind *kind, const struct options *options, struct error *err)
+static bool check_usage(const struct export_kind *kind, const struct options *options, struct error *err)
 {
     const struct scope *scope = &options->query.scope;
 
-    if (kind == kinds + COUNT(kinds))
+    if (!kind)
         return error_set(err, ERROR_USAGE, "export what? There are chrome, xplane, op-profile and summary");
     if (!options->target)
         return error_set(err, ERROR_USAGE, "export needs -o FILE, or -o - for standard output");
@@ -187,7 +144,7 @@ static bool check_usage(const struct kind *kind, const struct options *options, 
         return error_set(err, ERROR_USAGE, "export does not compress; use: -o - | gzip > FILE");
     if (equals(options->target, "-") && isatty(STDOUT_FILENO))
         return error_set(err, ERROR_USAGE, "-o - writes to a pipe, but standard output is the terminal");
-    if (kind->write == export_summary &&
+    if (kind->takes_whole_hosts &&
         (scope_has_range(scope) || scope->step != UNKNOWN || *scope->filter || *scope->device || *scope->program))
         return error_set(err, ERROR_USAGE, "a summary is of a whole host; narrow the scope when you open it");
     return true;
@@ -195,22 +152,19 @@ static bool check_usage(const struct kind *kind, const struct options *options, 
 
 bool export_run(const struct options *options, struct error *err)
 {
-    const struct kind *kind = kinds;
+    const struct export_kind *kind = options->report ? export_kind_find(options->report) : NULL;
     struct progress progress = {0};
     struct arena arena = {0};
     struct request request;
 
-    while (kind < kinds + COUNT(kinds) && !(options->report && equals(kind->name, options->report)))
-        kind++;
     if (!check_usage(kind, options, err))
         return false;
 
-    struct run *run =
-        open_run(options,
-                 &(struct opening){.held = kind->write == export_summary ? NULL : options->query.scope.host,
-                                   .aligns = options->aligns,
-                                   .copies = kind->write == export_xplane},
-                 &progress, err);
+    struct run *run = open_run(options,
+                               &(struct opening){.held = kind->takes_whole_hosts ? NULL : options->query.scope.host,
+                                                 .aligns = options->aligns,
+                                                 .copies = kind->copies},
+                               &progress, err);
 
     if (!run)
         return false;

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "base/builder.h"
-#include "cli/export.h"
+#include "export/export.h"
+#include "export/exported_events.h"
 #include "load/xplane/xplane.h"
 #include "load/xplane/xspace.h"
 #include "model/op_message.h"
@@ -142,7 +143,6 @@ bool export_built_xplane(struct request *request, const struct host *host, FILE 
 
     struct wire_out bytes = xspace_finish(&in.space);
 
-    wire_put_text(&bytes, 4, host->name);
     fwrite(bytes.items, 1, bytes.count, out);
     free(bytes.items);
     free(in.op.items);

@@ -2,7 +2,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cli/export.h"
+#include "export/export.h"
+#include "export/exported_events.h"
+#include "model/export_mark.h"
+#include "report/write.h"
 
 struct nest {
     VEC(int64_t) ends_ps;
@@ -138,7 +141,7 @@ bool export_chrome(struct request *request, const struct host *host, FILE *out, 
     struct scoped_tracks tracks = request_tracks(request, false);
     struct writer in = {.request = request, .out = out};
 
-    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", out);
+    fputs(CHROME_EXPORT_START "\"traceEvents\":[\n", out);
     for (size_t i = 0; i < tracks.count && !ferror(out); i++)
         write_track(&in, tracks.items[i]);
     fputs("\n]}\n", out);

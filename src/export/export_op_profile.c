@@ -1,7 +1,9 @@
 /* The op tree in the JSON form of XProf's op profile. */
 #include "analysis/findings/overview.h"
 #include "analysis/ops/op_tree.h"
-#include "cli/export.h"
+#include "export/export.h"
+#include "model/export_mark.h"
+#include "report/write.h"
 
 static void write_amount(FILE *out, const char *key, double amount)
 {
@@ -54,7 +56,7 @@ bool export_op_profile(struct request *request, const struct host *host, FILE *o
 
     if (!tree.count || tree.table.has_only_shares)
         return error_set(err, ERROR_IO, "no op with a time is in this scope");
-    write_text(out, "{\"deviceType\":",
+    write_text(out, OP_PROFILE_EXPORT_START,
                strstr(run_hardware(request->run, request->arena), "TPU") ? "TPU"
                : tree.table.on_host                                      ? "CPU_ONLY"
                                                                          : "GPU");

@@ -2,8 +2,10 @@
 #include <stdlib.h>
 
 #include "base/wire_out.h"
-#include "cli/export.h"
+#include "export/export.h"
+#include "export/exported_events.h"
 #include "load/xplane/xplane.h"
+#include "model/export_mark.h"
 
 /* How an event that crosses an end of the range changes, on either clock. */
 struct cut {
@@ -143,6 +145,15 @@ static void write_field(FILE *out, unsigned number, const void *bytes, size_t si
     free(head.items);
 }
 
+static void write_start(FILE *out, const struct host *host)
+{
+    struct wire_out start = {0};
+
+    put_xplane_export_start(&start, host);
+    fwrite(start.items, 1, start.count, out);
+    free(start.items);
+}
+
 bool export_xplane(struct request *request, const struct host *host, FILE *out, struct error *err)
 {
     const struct xplane_file *file = host->reader;
@@ -151,6 +162,7 @@ bool export_xplane(struct request *request, const struct host *host, FILE *out, 
     struct sieve sieve = {0};
     bool ok = true;
 
+    write_start(out, host);
     if (host->read_arguments != xplane_read_arguments)
         return export_built_xplane(request, host, out, err);
     for (const struct process *process = host->processes.items;
@@ -170,7 +182,6 @@ bool export_xplane(struct request *request, const struct host *host, FILE *out, 
          it && it < host->diagnostics.items + host->diagnostics.count; it++)
         if (starts_with(it->code, "profiler-"))
             write_field(out, it->severity == SEVERITY_ERROR ? 2 : 3, it->message, strlen(it->message));
-    write_field(out, 4, host->name, strlen(host->name));
     free(plane.items);
     free(in.cuts.items);
     free(in.line.items);

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "analysis/summary.h"
-#include "cli/export.h"
+#include "export/export.h"
 #include "load/formats.h"
 #include "load/load.h"
 #include "load/sniff.h"

@@ -1,0 +1,30 @@
+#include "export/export.h"
+
+#include <stdlib.h>
+
+#include "analysis/summary.h"
+#include "base/text.h"
+
+static bool export_summary(struct request *request, const struct host *host, FILE *out, struct error *err)
+{
+    struct wire_out bytes = summary_write(host, request->progress);
+
+    fwrite(bytes.items, 1, bytes.count, out);
+    free(bytes.items);
+    return true;
+}
+
+static const struct export_kind kinds[] = {
+    {"chrome", .needs_events = true, .write = export_chrome},
+    {"xplane", "xplane.pb", .needs_events = true, .copies = true, .write = export_xplane},
+    {"op-profile", .write = export_op_profile},
+    {"summary", "summary.pb", .takes_whole_hosts = true, .write = export_summary},
+};
+
+const struct export_kind *export_kind_find(const char *name)
+{
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if (equals(kinds[i].name, name))
+            return &kinds[i];
+    return NULL;
+}
