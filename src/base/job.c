@@ -143,8 +143,8 @@ void parallel_in_slices(size_t count, const uint64_t *sizes, uint64_t (*work)(vo
 }
 
 struct relay {
-    bool (*fill)(void *context, size_t slot);
-    void (*empty)(void *context, size_t slot);
+    bool (*fill)(void *context, size_t buffer);
+    void (*empty)(void *context, size_t buffer);
     void *context;
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -152,12 +152,12 @@ struct relay {
     bool goes_on, is_filling, is_emptying;
 };
 
-static void fill_slot(struct relay *relay)
+static void fill_buffer(struct relay *relay)
 {
     relay->is_filling = true;
     pthread_mutex_unlock(&relay->lock);
 
-    bool goes_on = relay->fill(relay->context, relay->filled % RELAY_SLOTS);
+    bool goes_on = relay->fill(relay->context, relay->filled % RELAY_BUFFERS);
 
     pthread_mutex_lock(&relay->lock);
     relay->goes_on = goes_on;
@@ -165,11 +165,11 @@ static void fill_slot(struct relay *relay)
     relay->filled++;
 }
 
-static void empty_slot(struct relay *relay)
+static void empty_buffer(struct relay *relay)
 {
     relay->is_emptying = true;
     pthread_mutex_unlock(&relay->lock);
-    relay->empty(relay->context, relay->emptied % RELAY_SLOTS);
+    relay->empty(relay->context, relay->emptied % RELAY_BUFFERS);
     pthread_mutex_lock(&relay->lock);
     relay->is_emptying = false;
     relay->emptied++;
@@ -181,10 +181,10 @@ static void run_relay(void *address, size_t thread)
 
     pthread_mutex_lock(&relay->lock);
     while (relay->goes_on || relay->emptied < relay->filled) {
-        if (relay->goes_on && !relay->is_filling && relay->filled - relay->emptied < RELAY_SLOTS)
-            fill_slot(relay);
+        if (relay->goes_on && !relay->is_filling && relay->filled - relay->emptied < RELAY_BUFFERS)
+            fill_buffer(relay);
         else if (!relay->is_emptying && relay->emptied < relay->filled)
-            empty_slot(relay);
+            empty_buffer(relay);
         else
             pthread_cond_wait(&relay->changed, &relay->lock);
         pthread_cond_signal(&relay->changed);
@@ -192,7 +192,8 @@ static void run_relay(void *address, size_t thread)
     pthread_mutex_unlock(&relay->lock);
 }
 
-void parallel_relay(bool (*fill)(void *context, size_t slot), void (*empty)(void *context, size_t slot), void *context)
+void parallel_relay(bool (*fill)(void *context, size_t buffer), void (*empty)(void *context, size_t buffer),
+                    void *context)
 {
     parallel_for(
         2, run_relay,

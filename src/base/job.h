@@ -32,10 +32,11 @@ void parallel_for(size_t count, void (*work)(void *context, size_t i), void *con
  * most left goes next, so that the threads finish together. */
 void parallel_in_slices(size_t count, const uint64_t *sizes, uint64_t (*work)(void *context, size_t i), void *context);
 
-/* One thread fills the slots in turn, until fill() returns false, while another empties them in the same order. With no
- * core to spare, one thread does both. */
-enum { RELAY_SLOTS = 3 };
-void parallel_relay(bool (*fill)(void *context, size_t slot), void (*empty)(void *context, size_t slot), void *context);
+/* One thread fills the buffers in turn, until fill() returns false, while another empties them in the same order. With
+ * no core to spare, one thread does both. */
+enum { RELAY_BUFFERS = 3 };
+void parallel_relay(bool (*fill)(void *context, size_t buffer), void (*empty)(void *context, size_t buffer),
+                    void *context);
 
 struct job {
     void (*run)(struct job *job);

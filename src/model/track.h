@@ -13,7 +13,7 @@ enum label_flag {
     LABEL_REGION_STOP = 1 << 4,
     LABEL_EXECUTOR = 1 << 5, /* takes its step from its own links, never from a region around it */
     LABEL_OP_END = 1 << 6,   /* its producer is an op, whose work went on until here */
-    LABEL_SUMMARY = 1 << 7,  /* derived from several ops; its op is only the first of them */
+    LABEL_MERGED = 1 << 7,   /* derived from several ops; its op is only the first of them */
     LABEL_LAUNCH = 1 << 8,   /* a host's call that puts work on a device */
     LABEL_EAGER = 1 << 9,    /* it, and the ops that it encloses or launches, ran one by one and not in a graph */
     LABEL_INPUT = 1 << 10,   /* the file itself calls it a stage of the input pipeline */
@@ -77,7 +77,7 @@ struct track {
     enum track_role role;
     bool runs_ops;  /* its ops count in the op table */
     bool leads_ops; /* of its process's tracks that run ops, the one to show first */
-    bool repeats;   /* a summary of other tracks, which would count their time twice */
+    bool repeats;   /* it sums up other tracks, which would count their time twice */
     bool derived;
 
     struct lane *lanes;

@@ -60,7 +60,7 @@ void walk_skip_inside(struct walk *walk, struct range outer)
     }
 }
 
-uint32_t walk_take_run(struct walk *walk, const struct walk_step *last, size_t most)
+uint32_t walk_take_batch(struct walk *walk, const struct walk_step *last, size_t most)
 {
     struct walk_step *top = walk->heap.items;
 

@@ -56,7 +56,7 @@ void walk_add(struct walk *walk, const struct track *track, struct range within)
 void walk_skip_inside(struct walk *walk, struct range outer);
 /* Takes, unread, up to `most` events that come right after the one just given, in its lane and all in one block.
  * Returns how many. The walk must leave out none. */
-uint32_t walk_take_run(struct walk *walk, const struct walk_step *last, size_t most);
+uint32_t walk_take_batch(struct walk *walk, const struct walk_step *last, size_t most);
 void walk_stop(struct walk *walk);
 void walk_sift(struct walk *walk);
 

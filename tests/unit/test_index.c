@@ -114,9 +114,9 @@ static void check_runs(const struct sample *sample)
 
     walk_add(&plain, &sample->track, within);
     for (walk_add(&hasty, &sample->track, within); walk_next(&hasty, &step);) {
-        uint32_t run = walk_take_run(&hasty, &step, (size_t)random_below(200));
+        uint32_t taken = walk_take_batch(&hasty, &step, (size_t)random_below(200));
 
-        for (uint32_t i = 0; i <= run; i++) {
+        for (uint32_t i = 0; i <= taken; i++) {
             assert_true(walk_next(&plain, &wanted));
             assert_int_equal(wanted.ref.lane, step.ref.lane);
             assert_int_equal(wanted.ref.index, step.ref.index + i);

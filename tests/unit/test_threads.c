@@ -47,25 +47,25 @@ static void the_item_with_the_most_left_goes_next(void **state)
 }
 
 struct baton {
-    size_t slots[RELAY_SLOTS], filled, emptied, out_of_turn;
+    size_t buffers[RELAY_BUFFERS], filled, emptied, out_of_turn;
 };
 
-static bool fill_with_a_number(void *context, size_t slot)
+static bool fill_with_a_number(void *context, size_t buffer)
 {
     struct baton *baton = context;
 
-    baton->slots[slot] = baton->filled++;
+    baton->buffers[buffer] = baton->filled++;
     return baton->filled < 1000;
 }
 
-static void check_the_number(void *context, size_t slot)
+static void check_the_number(void *context, size_t buffer)
 {
     struct baton *baton = context;
 
-    baton->out_of_turn += baton->slots[slot] != baton->emptied++;
+    baton->out_of_turn += baton->buffers[buffer] != baton->emptied++;
 }
 
-static void a_relay_hands_on_every_slot_in_order(void **state)
+static void a_relay_hands_on_every_buffer_in_order(void **state)
 {
     for (size_t threads = 1; threads <= 3; threads++) {
         struct baton baton = {0};
@@ -82,7 +82,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_keep_to_the_affinity_mask),
         cmocka_unit_test(the_item_with_the_most_left_goes_next),
-        cmocka_unit_test(a_relay_hands_on_every_slot_in_order),
+        cmocka_unit_test(a_relay_hands_on_every_buffer_in_order),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

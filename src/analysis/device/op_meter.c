@@ -203,9 +203,9 @@ __attribute__((always_inline)) static inline void measure_event(struct meter *me
                     part);
 }
 
-/* The same for a run of a TPU's ops, which lie in the range and have only their times to tell. */
-static void measure_run(struct meter *meter, const struct track *track, const struct lane *lane, uint32_t first,
-                        uint32_t count)
+/* The same for a batch of a TPU's ops, which lie in the range and have only their times to tell. */
+static void measure_batch(struct meter *meter, const struct track *track, const struct lane *lane, uint32_t first,
+                          uint32_t count)
 {
     static const enum column_id needed[] = {COLUMN_LABEL,        COLUMN_START,          COLUMN_DURATION,
                                             COLUMN_DEVICE_SHIFT, COLUMN_DEVICE_STRETCH, COLUMN_CLOCK_SCALE};
@@ -246,8 +246,8 @@ static struct range measure(struct op_sums *sums, const struct device_times *dev
     int64_t busy_until_ps = within.from_ps;
     struct walk walk = {.skipped = track->role == TRACK_OPS ? NULL : device->host->is_no_op};
     struct walk_step step;
-    bool takes_runs = !device->sieve && !has_details(device->host, track) && track->runs_ops &&
-                      range_encloses(device->range, track->span);
+    bool takes_batches = !device->sieve && !has_details(device->host, track) && track->runs_ops &&
+                         range_encloses(device->range, track->span);
 
     for (walk_add(&walk, track, within); !is_cancelled(progress) && walk_next(&walk, &step);) {
         const struct label *label = walk_label(&step);
@@ -267,12 +267,12 @@ static struct range measure(struct op_sums *sums, const struct device_times *dev
         busy_until_ps = MAX(busy_until_ps, MAX(step.span.until_ps, step.span.from_ps + 1));
         measure_event(&meter, &step, label->op, device_span);
 
-        uint32_t run = takes_runs && enough ? walk_take_run(&walk, &step, enough) : 0;
+        uint32_t taken = takes_batches && enough ? walk_take_batch(&walk, &step, enough) : 0;
 
-        if (run) {
-            measure_run(&meter, track, step.lane, step.ref.index + 1, run);
-            enough -= run;
-            step.span = lane_span(step.lane, step.ref.index + run);
+        if (taken) {
+            measure_batch(&meter, track, step.lane, step.ref.index + 1, taken);
+            enough -= taken;
+            step.span = lane_span(step.lane, step.ref.index + taken);
             busy_until_ps = MAX(busy_until_ps, MAX(step.span.until_ps, step.span.from_ps + 1));
         }
     }

@@ -49,7 +49,7 @@ static bool label_matches(struct matcher *matcher, const struct host *host, cons
         return label->op != NONE && matcher_op(matcher, &host_ops(host)[label->op]);
     /* A kernel goes by its op's name too, so that one pattern means the same work in every pane. */
     return filter_matches(&matcher->filter, label->name) ||
-           (label->op != NONE && !(label->flags & LABEL_SUMMARY) && matcher_op(matcher, &host_ops(host)[label->op]));
+           (label->op != NONE && !(label->flags & LABEL_MERGED) && matcher_op(matcher, &host_ops(host)[label->op]));
 }
 
 void sieve_set(struct sieve *sieve, const struct host *host, const struct track *track, struct matcher *matcher,

@@ -81,7 +81,7 @@ static void add_part(struct joiner *joiner, struct slice identity, struct slice 
                                 .long_name = is_short ? text : NULL,
                                 .op = op,
                                 .locator = NONE,
-                                .flags = LABEL_SUMMARY});
+                                .flags = LABEL_MERGED});
     }
     vec_push(&joiner->parts, index);
 }

@@ -281,22 +281,22 @@ struct batches {
     struct event_reader *in;
     struct stream *stream;
     struct track_builder *builder;
-    struct event_queue queues[RELAY_SLOTS];
+    struct event_queue queues[RELAY_BUFFERS];
 };
 
-static bool decode_batch(void *address, size_t slot)
+static bool decode_batch(void *address, size_t buffer)
 {
     struct batches *batches = address;
 
-    batches->in->queue = &batches->queues[slot];
+    batches->in->queue = &batches->queues[buffer];
     return read_on(batches->in, batches->stream, BATCH_BYTES);
 }
 
-static void place_batch(void *address, size_t slot)
+static void place_batch(void *address, size_t buffer)
 {
     struct batches *batches = address;
 
-    event_queue_drain(&batches->queues[slot], batches->builder);
+    event_queue_drain(&batches->queues[buffer], batches->builder);
 }
 
 /* One line often holds most of a file. A spare core places its events while the next are decoded. */
@@ -306,7 +306,7 @@ static void finish_on_two_threads(struct event_reader *in, struct stream *stream
 
     parallel_relay(decode_batch, place_batch, &batches);
     in->queue = NULL;
-    for (size_t i = 0; i < RELAY_SLOTS; i++)
+    for (size_t i = 0; i < RELAY_BUFFERS; i++)
         event_queue_free(&batches.queues[i]);
 }
 

@@ -128,7 +128,7 @@ static void describe_event(const struct timeline *self, const struct row *row, b
     struct range span = timeline_selection(self);
     int64_t self_ps = track_self_ps(track, ref, ALL_TIME);
     const struct op *op =
-        label->flags & LABEL_SUMMARY && row->key.at.id.kind != DERIVED_XLA_OPS ? NULL : selected_op(self);
+        label->flags & LABEL_MERGED && row->key.at.id.kind != DERIVED_XLA_OPS ? NULL : selected_op(self);
 
     card_set_title(card, track->role == TRACK_COUNTER ? track->name : label->name);
     if (track->role == TRACK_COUNTER) {
