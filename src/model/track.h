@@ -128,6 +128,11 @@ static inline const struct label *track_label(const struct track *track, struct 
     return &track->labels[track_label_id(track, ref)];
 }
 
+static inline bool track_is_async(const struct track *track, struct event_ref ref)
+{
+    return track_label(track, ref)->flags & LABEL_ASYNC;
+}
+
 /* Whether the file may have any: its own, or those that its label shares. */
 static inline bool track_has_arguments(const struct track *track, struct event_ref ref)
 {
@@ -185,20 +190,6 @@ static inline const struct tag *track_find_tag(const struct track *track, struct
 struct event_ref track_parent(const struct track *track, struct event_ref ref);
 struct event_ref track_first_child(const struct track *track, struct event_ref ref);
 uint32_t track_depth(const struct track *track, struct event_ref ref);
-
-/* The part of the event inside the range that no event inside it covers. */
-int64_t track_self_ps(const struct track *track, struct event_ref ref, struct range within);
-
-/* The same for the events of one lane in order, without a search for each. Starts zeroed. */
-struct self_cursor {
-    uint32_t below;
-    size_t stray;
-};
-int64_t track_next_self_ps(const struct track *track, struct event_ref ref, struct range within,
-                           struct self_cursor *cursor);
-
-/* The time inside the range that any event covers. */
-int64_t track_busy_ps(const struct track *track, struct range within);
 
 /* A counter holds its value until the next sample. NAN before the first. */
 void counter_build_index(struct track *counter, struct arena *arena);

@@ -4,6 +4,7 @@
 #include "base/order.h"
 #include "check.h"
 #include "model/track_builder.h"
+#include "model/track_time.h"
 #include "model/walk.h"
 
 enum { MOST_EVENTS = 3000, HORIZON = 20000, COLUMNS = 300 };

@@ -9,6 +9,7 @@
 #include "analysis/trace/groups.h"
 #include "analysis/trace/links.h"
 #include "base/text.h"
+#include "model/track_time.h"
 #include "model/walk.h"
 #include "names/op_kinds.h"
 

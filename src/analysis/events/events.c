@@ -1,5 +1,6 @@
 #include "analysis/events/events.h"
 
+#include "model/track_time.h"
 #include "model/walk.h"
 
 static void measure_track(struct request *request, const struct sieve *sieve, struct track_row *row)

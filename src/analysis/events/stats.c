@@ -4,6 +4,7 @@
 
 #include "base/order.h"
 #include "base/text.h"
+#include "model/track_time.h"
 
 /* Part of a lane. */
 struct piece {

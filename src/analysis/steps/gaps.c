@@ -9,6 +9,7 @@
 #include "analysis/trace/steps.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/track_time.h"
 #include "model/walk.h"
 
 enum { IDLE_PARTS = STEP_PARTS - STEP_INPUT, DEEPEST_CALL = 48, CAUSES_A_STEP = 4, SMALLEST_ROW = 2000 };

@@ -1,6 +1,7 @@
 /* timeline.h - the timeline pane, shared by the timeline_*.c files. Its own times are on the run's clock. */
 #ifndef TIMELINE_H
 #define TIMELINE_H
+#include "model/track_time.h"
 #include "ui/app/app.h"
 #include "ui/app/slot.h"
 #include "ui/term/line_cache.h"
