@@ -1,37 +1,7 @@
 #include "base/order.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/alloc.h"
 #include "base/idmap.h"
-
-void sort_indices(uint32_t *indices, size_t count, index_precedes *precedes, const void *context)
-{
-    VEC(size_t) ends = {0};
-
-    for (size_t i = 1; i <= count; i++)
-        if (i == count || precedes(context, indices[i], indices[i - 1]))
-            vec_push(&ends, i);
-
-    uint32_t *spare = ends.count > 1 ? xcalloc(count, sizeof *spare) : NULL;
-
-    for (size_t merged; ends.count > 1; ends.count = merged) {
-        size_t start = 0;
-
-        for (merged = 0; 2 * merged < ends.count; merged++) {
-            size_t middle = ends.items[2 * merged], end = ends.items[MIN(2 * merged + 1, ends.count - 1)];
-
-            memcpy(spare, indices + start, (middle - start) * sizeof *spare);
-            for (size_t left = 0, right = middle, at = start; left < middle - start; at++)
-                indices[at] =
-                    right < end && precedes(context, indices[right], spare[left]) ? indices[right++] : spare[left++];
-            start = ends.items[merged] = end;
-        }
-    }
-    free(spare);
-    free(ends.items);
-}
 
 int by_value(const void *left, const void *right)
 {

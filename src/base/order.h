@@ -1,14 +1,8 @@
-/* order.h - sorts and medians. */
+/* order.h - ranks and medians. */
 #ifndef ORDER_H
 #define ORDER_H
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-typedef bool index_precedes(const void *context, uint32_t a, uint32_t b);
-
-/* Stable, and cheap when they stand in a few ascending runs, as a trace's do. */
-void sort_indices(uint32_t *indices, size_t count, index_precedes *precedes, const void *context);
 
 /* Compares two int64_t. */
 int by_value(const void *left, const void *right);

@@ -64,9 +64,12 @@ static void settle_times(struct trace *trace)
     }
 }
 
-static bool starts_earlier(const void *records, uint32_t a, uint32_t b)
+static int by_start(const void *left, const void *right, void *records)
 {
-    return ((const struct record *)records)[a].start < ((const struct record *)records)[b].start;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    const struct record *x = (const struct record *)records + a, *y = (const struct record *)records + b;
+
+    return x->start != y->start ? COMPARE(x->start, y->start) : COMPARE(a, b);
 }
 
 /* An end closes the latest begin of its thread, or of its id. Returns how many closed nothing. */
@@ -83,7 +86,7 @@ static int64_t pair_ends(struct trace *trace)
         else if (records[i].phase == 'n')
             records[i].phase = PHASE_ASYNC;
     }
-    sort_indices(halves.items, halves.count, starts_earlier, records);
+    sort_with(halves.items, halves.count, sizeof *halves.items, by_start, records);
     for (size_t i = 0; i < halves.count; i++) {
         struct record *record = &records[halves.items[i]];
         bool is_async = record->phase >= 'a';
@@ -110,11 +113,14 @@ static int64_t pair_ends(struct trace *trace)
     return unmatched;
 }
 
-static bool comes_first(const void *records, uint32_t a, uint32_t b)
+static int by_start_then_longest(const void *left, const void *right, void *records)
 {
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     const struct record *x = (const struct record *)records + a, *y = (const struct record *)records + b;
 
-    return x->start != y->start ? x->start < y->start : x->duration_ps > y->duration_ps;
+    if (x->start != y->start)
+        return COMPARE(x->start, y->start);
+    return x->duration_ps != y->duration_ps ? COMPARE(y->duration_ps, x->duration_ps) : COMPARE(a, b);
 }
 
 struct thread_sorter {
@@ -126,8 +132,8 @@ static void sort_thread(void *context, size_t i)
 {
     const struct thread_sorter *sorter = context;
 
-    sort_indices(sorter->trace->order + sorter->threads.items[i].offset, sorter->threads.items[i].size, comes_first,
-                 sorter->trace->records.all.items);
+    sort_with(sorter->trace->order + sorter->threads.items[i].offset, sorter->threads.items[i].size,
+              sizeof *sorter->trace->order, by_start_then_longest, sorter->trace->records.all.items);
 }
 
 static size_t sort_by_thread(struct trace *trace)

@@ -82,7 +82,7 @@ enum stat_id xplane_stat_id(const char *name)
     };
 
     for (size_t i = 0; i < COUNT(known); i++)
-        if (*name == *known[i].text && equals(name, known[i].text))
+        if (equals(name, known[i].text))
             return known[i].id;
     return STAT_OTHER;
 }
