@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <jansson.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -156,6 +157,15 @@ static bool run_command(const struct options *options, struct error *err)
     }
 }
 
+/* Each host keeps its file open, and a job may have more ranks than the usual soft limit of 1,024. */
+static void allow_many_open_files(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 int main(int argc, char **argv)
 {
     struct options options;
@@ -165,6 +175,7 @@ int main(int argc, char **argv)
     json_set_alloc_funcs(xmalloc, free);
     text_init(options.ascii);
     parallel_set_threads(options.threads);
+    allow_many_open_files();
     ok = ok && run_command(&options, &err);
     if ((ok || err.kind == ERROR_REGRESSION) && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
         ok = error_set(&err, ERROR_IO, "cannot write the output: %s", strerror(errno));

@@ -18,3 +18,8 @@ const char *run_why_incomplete(const struct run *run)
         cause = first_loss(run->hosts.items[i]->diagnostics.items, run->hosts.items[i]->diagnostics.count);
     return cause;
 }
+
+bool tells_of_other_files(const struct diagnostic *diagnostic)
+{
+    return equals(diagnostic->code, "passed-over");
+}

@@ -11,6 +11,7 @@
 #include "analysis/trace/links.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/completeness.h"
 
 enum { MOST_KINDS = 3 };
 
@@ -183,9 +184,12 @@ static void describe_warnings(struct request *request, struct figures *out)
 {
     struct diagnostic_rows diagnostics = diagnostics_compute(request->run, out->arena);
 
-    for (size_t i = 0; i < diagnostics.count; i++)
+    for (size_t i = 0; i < diagnostics.count; i++) {
         if (diagnostics.items[i].is.severity != SEVERITY_NOTE)
             figure_add(out, "Warning", "warning", "", diagnostics.items[i].is.message)->warns = true;
+        else if (tells_of_other_files(&diagnostics.items[i].is))
+            figure_add(out, "Note", "note", "", diagnostics.items[i].is.message);
+    }
     figures_lead_to(out, 0, "diagnostics");
 }
 

@@ -5,6 +5,7 @@
 
 #include "analysis/events/diagnostics.h"
 #include "analysis/findings/overview.h"
+#include "model/completeness.h"
 #include "ui/panes/pane_table.h"
 
 void app_say(struct app *app, const char *format, ...)
@@ -118,9 +119,12 @@ void app_start(struct app *app, const char *pane_name, const char *sort_column, 
         app->pane->list->sort_key = sort_column;
         app->pane->list->wanted_name = selected_row;
     }
-    if (app->pane != app->panes.items[PANE_OVERVIEW] && diagnostics.count &&
-        diagnostics.items[0].is.severity != SEVERITY_NOTE)
-        app_warn(app, "%s", diagnostics.items[0].is.message);
+    if (app->pane == app->panes.items[PANE_OVERVIEW] || !diagnostics.count)
+        return;
+    if (diagnostics.items->is.severity != SEVERITY_NOTE)
+        app_warn(app, "%s", diagnostics.items->is.message);
+    else if (tells_of_other_files(&diagnostics.items->is))
+        app_say(app, "%s", diagnostics.items->is.message);
 }
 
 void app_update(struct app *app)

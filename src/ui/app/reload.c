@@ -88,7 +88,8 @@ static void reopen(struct app *app)
     reload_now(app, NULL, 0);
     pattern_set(reload->held, app->query.scope.host);
     reload->keeps_files = true;
-    if (app->run->files.count && starts_with(app->run->files.items[0], app->run->name))
+    /* A run's name is its path, unless the user named several; "#2" may follow a directory's. */
+    if (app->run->files.count && strncmp(app->run->files.items[0], app->run->name, strcspn(app->run->name, "#")) == 0)
         reload->wanted = arena_printf(&reload->arena, "%s", app->run->name);
 }
 
@@ -158,15 +159,23 @@ static void choose_run(struct app *app, int64_t index, const char *name)
     reload_now(app, NULL, 0);
 }
 
-/* The part of the paths that tells the runs apart, less the directories that TensorBoard always has. */
-static const char *run_label(const struct run_list *runs, size_t index, struct arena *arena)
+/* The length of the directories with which all the paths start. */
+static size_t common_length(const struct run_list *runs)
 {
-    const char *path = runs->all.items[index].path, *plugin = strstr(path, "plugins/profile/");
-    size_t common = (size_t)(base_name(path) - path);
+    const char *first = runs->all.items->path;
+    size_t common = (size_t)(base_name(first) - first);
 
     for (size_t i = 0; i < runs->all.count; i++)
-        while (common && (strncmp(path, runs->all.items[i].path, common) != 0 || path[common - 1] != '/'))
+        while (common && (strncmp(first, runs->all.items[i].path, common) != 0 || first[common - 1] != '/'))
             common--;
+    return common;
+}
+
+/* The part of a path that tells its run apart, less the directories that TensorBoard always has. */
+static const char *run_label(const char *path, size_t common, struct arena *arena)
+{
+    const char *plugin = strstr(path, "plugins/profile/");
+
     if (plugin && plugin >= path + common)
         return arena_printf(arena, "%.*s%s", (int)(plugin - path - (ptrdiff_t)common), path + common,
                             plugin + strlen("plugins/profile/"));
@@ -181,6 +190,9 @@ static void offer_runs(struct app *app, const struct run_list *runs)
         app_say(app, "There are no runs to pick from");
         return;
     }
+
+    size_t common = common_length(runs);
+
     menu_open(&app->overlay, "Runs, newest first", choose_run);
     for (size_t i = 0; i < runs->all.count; i++) {
         const struct run_entry *run = &runs->all.items[i];
@@ -189,7 +201,7 @@ static void offer_runs(struct app *app, const struct run_list *runs)
 
         if (localtime_r(&(time_t){run->modified}, &local))
             strftime(saved, sizeof saved, "%Y-%m-%d %H:%M", &local);
-        menu_add(&app->overlay, run_label(runs, i, &scratch),
+        menu_add(&app->overlay, run_label(run->path, common, &scratch),
                  arena_printf(&scratch, "%s %4zu host%s %9s", saved, run->hosts, run->hosts == 1 ? " " : "s",
                               format_bytes(run->bytes).text),
                  (int64_t)i, equals(run->path, app->run->name));
