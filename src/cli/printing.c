@@ -3,6 +3,7 @@
 #include "analysis/diff/diff.h"
 #include "analysis/diff/memory_diff.h"
 #include "analysis/events/diagnostics.h"
+#include "cli/ignored.h"
 #include "cli/opening.h"
 
 void tell(const char *kind, const char *message)
@@ -87,8 +88,10 @@ bool print_report(const struct options *options, const struct report *report, st
 
     bool ok = request_open(&request, run, &options->query, &arena, &progress, err);
 
-    if (ok)
+    if (ok) {
+        warn_of_ignored(options, &request, report->name, "report", report->obeys);
         table = report_build(report, &request);
+    }
 
     bool passes = !ok || passes_gates(options, &request, report, &table, err);
 

@@ -15,10 +15,10 @@ static bool export_summary(struct request *request, const struct host *host, FIL
 }
 
 static const struct export_kind kinds[] = {
-    {"chrome", .needs_events = true, .write = export_chrome},
-    {"xplane", "xplane.pb", .needs_events = true, .copies = true, .write = export_xplane},
-    {"op-profile", .write = export_op_profile},
-    {"summary", "summary.pb", .takes_whole_hosts = true, .write = export_summary},
+    {"chrome", .obeys = OP_SCOPE, .needs_events = true, .write = export_chrome},
+    {"xplane", "xplane.pb", .obeys = OP_SCOPE, .needs_events = true, .copies = true, .write = export_xplane},
+    {"op-profile", .obeys = OP_SCOPE | WITH_PEAKS | WITH_GROUPING | WITH_IDLE, .write = export_op_profile},
+    {"summary", "summary.pb", .obeys = BY_HOST | WITH_PATTERNS, .takes_whole_hosts = true, .write = export_summary},
 };
 
 const struct export_kind *export_kind_find(const char *name)

@@ -4,10 +4,12 @@
 #include <stdio.h>
 
 #include "analysis/trace/request.h"
+#include "model/choices.h"
 
 struct export_kind {
     const char *name;
     const char *suffix; /* of a kind that holds one host; else NULL, and write() is given none */
+    unsigned obeys;     /* enum choice */
     bool needs_events;
     bool takes_whole_hosts; /* no scope but the host's applies */
     bool copies;            /* events from the input's own bytes */

@@ -82,6 +82,8 @@ static void build_allocations(struct request *request, struct table *table)
 }
 
 const struct report allocators_report =
-    REPORT("allocators", "Peak, capacity and fragmentation at run time", allocator_columns, build_allocators);
+    REPORT("allocators", "Peak, capacity and fragmentation at run time", allocator_columns, build_allocators,
+           .obeys = DEVICE_SCOPE | BY_ALLOCATOR);
 const struct report allocations_report =
-    REPORT("allocations", "What is allocated at the peak (or --at a snapshot)", allocation_columns, build_allocations);
+    REPORT("allocations", "What is allocated at the peak (or --at a snapshot)", allocation_columns, build_allocations,
+           .obeys = DEVICE_SCOPE | BY_SHAPE | BY_ALLOCATOR | AT_POSITION);

@@ -189,13 +189,17 @@ static void build_memory_diff(struct request *request, struct table *table)
 }
 
 const struct report findings_report =
-    REPORT("findings", "What would recover the most time in a step", finding_columns, build_findings);
-const struct report gaps_report = REPORT("gaps", "Idle time, by what the host was doing", gap_columns, build_gaps);
-const struct report stragglers_report =
-    REPORT("stragglers", "Which host the others wait for", straggler_columns, build_stragglers);
-const struct report lateness_report =
-    REPORT("lateness", "How late each host is in each step", lateness_columns, build_lateness);
-const struct report diff_report =
-    REPORT("diff", "A step against the median one, or a run against another", diff_columns, build_diff);
+    REPORT("findings", "What would recover the most time in a step", finding_columns, build_findings,
+           .obeys = OP_SCOPE | WITH_PEAKS | WITH_PATTERNS, .summaries = SERVE_UNCUT);
+const struct report gaps_report = REPORT("gaps", "Idle time, by what the host was doing", gap_columns, build_gaps,
+                                         .obeys = PROGRAM_SCOPE | WITH_PATTERNS);
+const struct report stragglers_report = REPORT("stragglers", "Which host the others wait for", straggler_columns,
+                                               build_stragglers, .obeys = HOST_SCOPE, .summaries = SERVE_ALWAYS);
+const struct report lateness_report = REPORT("lateness", "How late each host is in each step", lateness_columns,
+                                             build_lateness, .obeys = HOST_SCOPE, .summaries = SERVE_ALWAYS);
+const struct report diff_report = REPORT(
+    "diff", "A step against the median one, or a run against another", diff_columns, build_diff,
+    .obeys = OP_SCOPE | BY_ALLOCATOR | BY_MEMORY_SPACE | WITH_GROUPING | WITH_PATTERNS, .summaries = SERVE_UNCUT);
 const struct report memory_diff_report =
-    REPORT("diff-memory", "A run's peak memory against another's", memory_change_columns, build_memory_diff);
+    REPORT("diff-memory", "A run's peak memory against another's", memory_change_columns, build_memory_diff,
+           .obeys = PROGRAM_SCOPE | BY_SHAPE | BY_ALLOCATOR | BY_MEMORY_SPACE);

@@ -107,16 +107,20 @@ static struct evidence code_evidence(const struct table *table, size_t index)
 static void build_code(struct request *request, struct table *table)
 {
     struct code_tree tree = code_tree_compute(request);
+    enum grouping grouping = request->query.grouping;
 
     table_set_rows(table, tree.rows, tree.count);
     table->is_tree = true;
-    table->note = tree.note;
+    table->note = tree.count && (grouping == GROUP_BY_PASS || grouping == GROUP_BY_SHAPE)
+                      ? arena_printf(request->arena, "the code report ignores --group-by %s", grouping_names[grouping])
+                      : tree.note;
     table->evidence = code_evidence;
 }
 
 const struct report code_report =
-    REPORT("code", "The ops by Python stack (--group-by: provenance, category)", code_columns, build_code);
+    REPORT("code", "The ops by Python stack (--group-by: provenance, category)", code_columns, build_code,
+           .obeys = PROGRAM_SCOPE | WITH_GROUPING, .summaries = SERVE_UNCUT, .needs = NEEDS_OPS);
 const struct report hlo_report =
-    REPORT("hlo", "Programs as HLO text, with each instruction's time", line_columns, build_hlo);
-const struct report source_report =
-    REPORT("source", "Time and peak memory of each source line", source_columns, build_source);
+    REPORT("hlo", "Programs as HLO text, with each instruction's time", line_columns, build_hlo, .obeys = OP_SCOPE);
+const struct report source_report = REPORT("source", "Time and peak memory of each source line", source_columns,
+                                           build_source, .obeys = OP_SCOPE | BY_MEMORY_SPACE);

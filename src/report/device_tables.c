@@ -110,10 +110,11 @@ static void build_collectives(struct request *request, struct table *table)
     table->evidence = collective_evidence;
 }
 
-const struct report kernels_report =
-    REPORT("kernels", "GPU kernels, with their launch and occupancy", kernel_columns, build_kernels);
+const struct report kernels_report = REPORT("kernels", "GPU kernels, with their launch and occupancy", kernel_columns,
+                                            build_kernels, .obeys = OP_SCOPE, .summaries = SERVE_UNCUT);
 const struct report framework_ops_report =
     REPORT("framework-ops", "The framework's ops, on host and device (--by-type, --with-idle)", framework_columns,
-           build_framework_ops);
-const struct report collectives_report = REPORT("collectives", "Size, wait, bandwidth and exposed time of collectives",
-                                                collective_columns, build_collectives);
+           build_framework_ops, .obeys = OP_SCOPE | WITH_IDLE | WITH_TYPES, .summaries = SERVE_UNCUT);
+const struct report collectives_report =
+    REPORT("collectives", "Size, wait, bandwidth and exposed time of collectives", collective_columns,
+           build_collectives, .obeys = OP_SCOPE, .summaries = SERVE_ALWAYS);

@@ -154,10 +154,14 @@ static void build_overview(struct request *request, struct table *table)
 }
 
 const struct report tracks_report =
-    REPORT("tracks", "Threads, streams and derived tracks", track_columns, build_tracks);
-const struct report events_report = REPORT("events", "Every timed event", event_columns, build_events);
-const struct report stats_report =
-    REPORT("stats", "Count, time and spread of events by name", stats_columns, build_stats);
+    REPORT("tracks", "Threads, streams and derived tracks", track_columns, build_tracks, .obeys = OP_SCOPE);
+const struct report events_report =
+    REPORT("events", "Every timed event", event_columns, build_events, .obeys = OP_SCOPE);
+const struct report stats_report = REPORT("stats", "Count, time and spread of events by name", stats_columns,
+                                          build_stats, .obeys = OP_SCOPE, .needs = NEEDS_NAMES);
 const struct report diagnostics_report =
-    REPORT("diagnostics", "The profiler's warnings, and what was repaired", diagnostic_columns, build_diagnostics);
-const struct report overview_report = REPORT("overview", "The headline figures", figure_columns, build_overview);
+    REPORT("diagnostics", "The profiler's warnings, and what was repaired", diagnostic_columns, build_diagnostics,
+           .obeys = BY_NAME, .summaries = SERVE_ALWAYS);
+const struct report overview_report =
+    REPORT("overview", "The headline figures", figure_columns, build_overview,
+           .obeys = OP_SCOPE | BY_ALLOCATOR | BY_MEMORY_SPACE | WITH_PEAKS | WITH_PATTERNS, .summaries = SERVE_UNCUT);

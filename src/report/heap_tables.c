@@ -124,8 +124,10 @@ struct table live_buffers_table(const struct heap *heap, int64_t position, const
     return table;
 }
 
-const struct report memory_report =
-    REPORT("memory", "Peak memory of each program (--memory-space)", memory_columns, build_memory);
-const struct report heap_report = REPORT("heap", "Each program's memory curve", point_columns, build_heap);
+const struct report memory_report = REPORT("memory", "Peak memory of each program (--memory-space)", memory_columns,
+                                           build_memory, .obeys = PROGRAM_SCOPE | BY_MEMORY_SPACE);
+const struct report heap_report =
+    REPORT("heap", "Each program's memory curve", point_columns, build_heap, .obeys = PROGRAM_SCOPE | BY_MEMORY_SPACE);
 const struct report buffers_report =
-    REPORT("buffers", "The buffers live at the peak (or --at a position)", buffer_columns, build_buffers);
+    REPORT("buffers", "The buffers live at the peak (or --at a position)", buffer_columns, build_buffers,
+           .obeys = OP_SCOPE | BY_MEMORY_SPACE | AT_POSITION);

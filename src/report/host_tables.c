@@ -127,9 +127,10 @@ static void build_counters(struct request *request, struct table *table)
     table->evidence = counter_evidence;
 }
 
-const struct report tf_data_report =
-    REPORT("tf-data", "Each tf.data pipeline, and its bottleneck", iterator_columns, build_tf_data);
-const struct report functions_report = REPORT(
-    "tf-functions", "Calls and compiles of tf.function, jax.jit and torch.compile", function_columns, build_functions);
-const struct report counters_report =
-    REPORT("counters", "Counters and tfstreamz metrics, with percentiles", counter_columns, build_counters);
+const struct report tf_data_report = REPORT("tf-data", "Each tf.data pipeline, and its bottleneck", iterator_columns,
+                                            build_tf_data, .obeys = HOST_SCOPE);
+const struct report functions_report =
+    REPORT("tf-functions", "Calls and compiles of tf.function, jax.jit and torch.compile", function_columns,
+           build_functions, .obeys = HOST_SCOPE | WITH_COMPILE_PATTERN);
+const struct report counters_report = REPORT("counters", "Counters and tfstreamz metrics, with percentiles",
+                                             counter_columns, build_counters, .obeys = DEVICE_SCOPE);

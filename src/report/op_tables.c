@@ -129,7 +129,10 @@ static void build_roofline(struct request *request, struct table *table)
 }
 
 const struct report roofline_report =
-    REPORT("roofline", "Each op's rate against its roof", point_columns, build_roofline);
-const struct report ops_report = REPORT("ops", "Time, cost and utilization of each op", op_columns, build_ops);
+    REPORT("roofline", "Each op's rate against its roof", point_columns, build_roofline, .obeys = OP_SCOPE | WITH_PEAKS,
+           .summaries = SERVE_UNCUT, .needs = NEEDS_OPS);
+const struct report ops_report = REPORT("ops", "Time, cost and utilization of each op", op_columns, build_ops,
+                                        .obeys = OP_SCOPE | WITH_PEAKS, .summaries = SERVE_UNCUT, .needs = NEEDS_OPS);
 const struct report op_tree_report =
-    REPORT("op-tree", "The ops, grouped (--group-by, --with-idle)", node_columns, build_op_tree);
+    REPORT("op-tree", "The ops, grouped (--group-by, --with-idle)", node_columns, build_op_tree,
+           .obeys = OP_SCOPE | WITH_PEAKS | WITH_GROUPING | WITH_IDLE, .summaries = SERVE_UNCUT, .needs = NEEDS_OPS);

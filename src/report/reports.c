@@ -2,16 +2,8 @@
 
 #include "base/text.h"
 
-const struct report *const all_reports[] = {
-    &overview_report,   &findings_report,    &steps_report,         &gaps_report,
-    &diff_report,       &memory_diff_report, &stragglers_report,    &lateness_report,
-    &input_report,      &tf_data_report,     &functions_report,     &ops_report,
-    &op_tree_report,    &kernels_report,     &framework_ops_report, &collectives_report,
-    &pod_report,        &roofline_report,    &hlo_report,           &source_report,
-    &code_report,       &memory_report,      &heap_report,          &buffers_report,
-    &allocators_report, &allocations_report, &stats_report,         &events_report,
-    &tracks_report,     &counters_report,    &diagnostics_report,   NULL,
-};
+#define ADDRESS_OF_REPORT(name) &name##_report,
+const struct report *const all_reports[] = {EACH_REPORT(ADDRESS_OF_REPORT) NULL};
 
 const struct report *report_find(const char *name)
 {
@@ -25,11 +17,9 @@ const struct report *report_find(const char *name)
 bool report_needs_events(const struct report *report, const struct query *query)
 {
     const struct scope *scope = &query->scope;
+    bool is_cut = scope_has_range(scope) || scope->step != UNKNOWN || starts_with(scope->filter, "arg:");
 
-    if (is_one_of(report->name, "steps pod collectives stragglers lateness diagnostics"))
-        return false;
-    return !is_one_of(report->name, "overview findings ops op-tree kernels framework-ops roofline code diff") ||
-           scope_has_range(scope) || scope->step != UNKNOWN || starts_with(scope->filter, "arg:");
+    return report->summaries == SERVE_NEVER || (report->summaries == SERVE_UNCUT && is_cut);
 }
 
 enum needs report_needs(const struct report *report, const struct query *query)
@@ -39,9 +29,7 @@ enum needs report_needs(const struct report *report, const struct query *query)
     /* Ranges and steps are placed by all tracks together, and --device may name the host. */
     if (scope_has_range(scope) || scope->step != UNKNOWN || *scope->device)
         return NEEDS_ALL;
-    if (report == &stats_report)
-        return *scope->filter || *scope->program ? NEEDS_ALL : NEEDS_NAMES;
-    return is_one_of(report->name, "ops op-tree roofline code") ? NEEDS_OPS : NEEDS_ALL;
+    return report->needs == NEEDS_NAMES && (*scope->filter || *scope->program) ? NEEDS_ALL : report->needs;
 }
 
 static const char *note_on_summaries(const struct report *report, struct request *request, const char *note)

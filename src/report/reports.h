@@ -4,22 +4,65 @@
 #include "analysis/memory/heap.h"
 #include "analysis/ops/listing.h"
 #include "analysis/steps/step_table.h"
+#include "model/choices.h"
 #include "report/table.h"
 
+/* When hosts' summaries give the same rows as their events. */
+enum summaries {
+    SERVE_NEVER,
+    SERVE_UNCUT, /* unless a range, a step or a filter on arguments picks among the events */
+    SERVE_ALWAYS,
+};
+
+/* What a report leaves unsaid is the safe choice: it obeys no option, and is given every event. */
 struct report {
     const char *name, *help;
     const struct column *columns;
     size_t column_count;
     void (*build)(struct request *request, struct table *table); /* sets the rows; the columns are set already */
+    unsigned obeys;                                              /* enum choice */
+    enum summaries summaries;
+    enum needs needs; /* over a whole capture */
 };
 
-extern const struct report tracks_report, events_report, stats_report, diagnostics_report, overview_report;
-extern const struct report ops_report, op_tree_report, roofline_report, hlo_report, source_report, code_report;
-extern const struct report memory_report, heap_report, buffers_report, allocators_report, allocations_report;
-extern const struct report steps_report, pod_report, input_report, tf_data_report, functions_report, counters_report;
-extern const struct report kernels_report, framework_ops_report, collectives_report;
-extern const struct report findings_report, gaps_report, stragglers_report, lateness_report, diff_report,
-    memory_diff_report;
+/* In the order that they are listed. Each is defined beside its columns, as NAME_report. */
+/* clang-format off */
+#define EACH_REPORT(X) \
+    X(overview) \
+    X(findings) \
+    X(steps) \
+    X(gaps) \
+    X(diff) \
+    X(memory_diff) \
+    X(stragglers) \
+    X(lateness) \
+    X(input) \
+    X(tf_data) \
+    X(functions) \
+    X(ops) \
+    X(op_tree) \
+    X(kernels) \
+    X(framework_ops) \
+    X(collectives) \
+    X(pod) \
+    X(roofline) \
+    X(hlo) \
+    X(source) \
+    X(code) \
+    X(memory) \
+    X(heap) \
+    X(buffers) \
+    X(allocators) \
+    X(allocations) \
+    X(stats) \
+    X(events) \
+    X(tracks) \
+    X(counters) \
+    X(diagnostics)
+/* clang-format on */
+
+#define DECLARE_REPORT(name) extern const struct report name##_report;
+EACH_REPORT(DECLARE_REPORT)
 
 struct finding;
 struct evidence finding_evidence(const struct finding *finding);
@@ -42,9 +85,10 @@ enum needs report_needs(const struct report *report, const struct query *query);
 /* An empty table always has a note that says why. */
 struct table report_build(const struct report *report, struct request *request);
 
-#define REPORT(name, help, columns, build)                                                                             \
+/* After the columns come build() and, by name, the other members. */
+#define REPORT(name, help, columns, ...)                                                                               \
     {                                                                                                                  \
-        name, help, columns, COUNT(columns), build                                                                     \
+        name, help, columns, COUNT(columns), __VA_ARGS__                                                               \
     }
 #define table_set_rows(table, items, count)                                                                            \
     ((table)->rows = (items), (table)->row_size = sizeof *(items), (table)->row_count = (count))

@@ -142,7 +142,9 @@ static void build_input(struct request *request, struct table *table)
 }
 
 const struct report steps_report =
-    REPORT("steps", "Where each step's time goes, on each device", step_columns, build_steps);
-const struct report pod_report = REPORT("pod", "Each core's bottleneck in each step", pod_columns, build_pod);
-const struct report input_report =
-    REPORT("input", "Whether steps wait for input, and in what", input_columns, build_input);
+    REPORT("steps", "Where each step's time goes, on each device", step_columns, build_steps,
+           .obeys = PROGRAM_SCOPE | WITH_PATTERNS, .summaries = SERVE_ALWAYS);
+const struct report pod_report = REPORT("pod", "Each core's bottleneck in each step", pod_columns, build_pod,
+                                        .obeys = PROGRAM_SCOPE | WITH_PATTERNS, .summaries = SERVE_ALWAYS);
+const struct report input_report = REPORT("input", "Whether steps wait for input, and in what", input_columns,
+                                          build_input, .obeys = PROGRAM_SCOPE | WITH_PATTERNS);
