@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "analysis/device/op_meter.h"
 #include "model/walk.h"
 
 enum { EVENTS_BETWEEN_MARKS = 1 << 12 };

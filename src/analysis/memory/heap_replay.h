@@ -1,7 +1,6 @@
 /* heap_replay.h - one program's plan in one memory space. */
 #ifndef HEAP_REPLAY_H
 #define HEAP_REPLAY_H
-#include "analysis/memory/heap.h"
 #include "model/hlo.h"
 
 /* Takes the heap's memory space, and sets all that follows it. The program must have buffers. */

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "analysis/device/device_time.h"
 #include "analysis/trace/groups.h"
 #include "analysis/trace/op_spans.h"
+#include "analysis/trace/sweep.h"
 #include "model/track_builder.h"
 #include "model/walk.h"
 

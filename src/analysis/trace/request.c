@@ -83,22 +83,22 @@ struct listed {
     struct track_id id;
 };
 
-struct listing {
+struct track_list {
     VEC(struct listed) tracks;
     const struct progress *progress;
 };
 
 static void build_listed(void *context, size_t i)
 {
-    const struct listing *listing = context;
+    const struct track_list *list = context;
 
-    if (!is_cancelled(listing->progress))
-        track_get(listing->tracks.items[i].host, listing->tracks.items[i].id);
+    if (!is_cancelled(list->progress))
+        track_get(list->tracks.items[i].host, list->tracks.items[i].id);
 }
 
 struct scoped_tracks request_tracks(struct request *request, bool with_derived)
 {
-    struct listing listing = {.progress = request->progress};
+    struct track_list list = {.progress = request->progress};
 
     for (size_t h = 0; h < request->run->hosts.count; h++) {
         const struct host *host = request->run->hosts.items[h];
@@ -108,18 +108,18 @@ struct scoped_tracks request_tracks(struct request *request, bool with_derived)
                 continue;
             for (struct track_id id = {i, 0}; id.kind < SHOWN_KINDS; id.kind++)
                 if (id.kind == TRACK_STORED || (with_derived && track_exists(host, id)))
-                    vec_push(&listing.tracks, (struct listed){host, id});
+                    vec_push(&list.tracks, (struct listed){host, id});
         }
     }
     if (with_derived)
-        parallel_for(listing.tracks.count, build_listed, &listing);
-    arena_adopt(request->arena, listing.tracks.items);
-    struct scoped_tracks out = {arena_new(request->arena, struct scoped_track, listing.tracks.count), 0};
-    for (size_t i = 0; i < listing.tracks.count; i++) {
-        const struct track *track = track_peek(listing.tracks.items[i].host, listing.tracks.items[i].id);
+        parallel_for(list.tracks.count, build_listed, &list);
+    arena_adopt(request->arena, list.tracks.items);
+    struct scoped_tracks out = {arena_new(request->arena, struct scoped_track, list.tracks.count), 0};
+    for (size_t i = 0; i < list.tracks.count; i++) {
+        const struct track *track = track_peek(list.tracks.items[i].host, list.tracks.items[i].id);
 
         if (track && track->event_count)
-            out.items[out.count++] = (struct scoped_track){listing.tracks.items[i].host, track};
+            out.items[out.count++] = (struct scoped_track){list.tracks.items[i].host, track};
     }
     return out;
 }
