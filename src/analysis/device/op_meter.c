@@ -3,9 +3,10 @@
 #include <stdlib.h>
 
 #include "analysis/trace/links.h"
+#include "analysis/trace/op_runs.h"
 #include "model/walk.h"
 
-enum { MOST_KERNELS_TOLD_APART = 64, BLOCK_EVENTS = 1 << 16, BLOCK_EVENTS_AN_OP = 32 };
+enum { BLOCK_EVENTS = 1 << 16, BLOCK_EVENTS_AN_OP = 32 };
 
 /* An event that may yet turn out to have others inside it. */
 struct open_event {
@@ -14,24 +15,13 @@ struct open_event {
     int64_t self_ps;
 };
 
-/* Adjacent kernels of one op. It has run as often as its rarest kernel has. */
-struct stretch {
-    uint32_t op;
-    uint64_t scope_range;
-    double whole_ps, in_range_ps;
-    size_t kinds;
-    struct {
-        const char *name;
-        int64_t count;
-    } kernels[MOST_KERNELS_TOLD_APART];
-};
-
 struct meter {
     const struct device_times *device;
     struct op_time *times;
     struct range device_span;
     VEC(struct open_event) open;
     struct stretch stretch;
+    double whole_ps, in_range_ps; /* of the stretch */
 };
 
 /* Events that nothing ties to those before or after them. */
@@ -63,28 +53,25 @@ static inline void nest(struct meter *meter, struct range device_span, uint32_t 
 
 static void close_stretch(struct meter *meter)
 {
-    struct stretch *stretch = &meter->stretch;
-    int64_t runs = INT64_MAX;
-
-    if (!stretch->kinds)
+    if (!meter->stretch.kinds)
         return;
-    for (size_t i = 0; i < stretch->kinds; i++)
-        runs = MIN(runs, stretch->kernels[i].count);
-    meter->times[stretch->op].occurrences += runs;
-    meter->times[stretch->op].runs +=
-        (double)runs * (stretch->whole_ps > 0 ? stretch->in_range_ps / stretch->whole_ps : 1);
-    stretch->kinds = 0;
-    stretch->whole_ps = stretch->in_range_ps = 0;
+
+    struct op_time *time = &meter->times[meter->stretch.op];
+    int64_t runs = stretch_runs(&meter->stretch);
+
+    time->occurrences += runs;
+    time->runs += (double)runs * (meter->whole_ps > 0 ? meter->in_range_ps / meter->whole_ps : 1);
+    meter->stretch.kinds = 0;
+    meter->whole_ps = meter->in_range_ps = 0;
 }
 
+/* A marked run may be in pieces, so it counts at its first kernel. */
 static void count_kernel(struct meter *meter, const struct walk_step *step, uint32_t op, int64_t time_ps)
 {
-    struct stretch *stretch = &meter->stretch;
     const struct tag *tag = track_find_tag(step->track, step->ref, TAG_SCOPE_RANGE);
-    const char *name = walk_label(step)->name;
-    size_t kind = 0;
 
     if (tag && tag->type) {
+        close_stretch(meter);
         meter->times[op].starts_midway |= tag->type != RUN_STARTS && !meter->times[op].occurrences;
         meter->times[op].occurrences += tag->type == RUN_STARTS;
         meter->times[op].runs += tag->type != RUN_STARTS    ? 0
@@ -92,20 +79,10 @@ static void count_kernel(struct meter *meter, const struct walk_step *step, uint
                                                             : 1;
         return;
     }
-    if (op != stretch->op || (tag ? tag->value : 0) != stretch->scope_range)
+    while (!stretch_take(&meter->stretch, step))
         close_stretch(meter);
-    stretch->op = op;
-    stretch->scope_range = tag ? tag->value : 0;
-    stretch->whole_ps += (double)range_length(step->span);
-    stretch->in_range_ps += (double)time_ps;
-    while (kind < stretch->kinds && stretch->kernels[kind].name != name)
-        kind++;
-    if (kind == stretch->kinds && kind < MOST_KERNELS_TOLD_APART) {
-        stretch->kernels[stretch->kinds].name = name;
-        stretch->kernels[stretch->kinds++].count = 0;
-    }
-    if (kind < stretch->kinds)
-        stretch->kernels[kind].count++;
+    meter->whole_ps += (double)range_length(step->span);
+    meter->in_range_ps += (double)time_ps;
 }
 
 static void add_declared(struct op_time *time, const struct tag *tag, double part)

@@ -3,11 +3,13 @@
 #include <stdlib.h>
 
 #include "analysis/cost/op_facts.h"
+#include "analysis/trace/op_runs.h"
 #include "base/order.h"
 
 struct sampler {
     bool *is_other; /* by label */
     VEC(int64_t) durations;
+    struct idmap by_id; /* of the host's runs that have one */
 };
 
 static void mark_labels(struct sampler *sampler, const struct host *host, struct op_key key)
@@ -22,34 +24,29 @@ static void mark_labels(struct sampler *sampler, const struct host *host, struct
     for (size_t i = 0; i < host->labels.count; i++) {
         const struct label *label = &host->labels.items[i];
 
-        sampler->is_other[i] = label->op == NONE || !is_op[label->op] || (label->flags & LABEL_OPEN_ENDED);
+        sampler->is_other[i] = label->op == NONE || !is_op[label->op];
     }
     free(is_op);
 }
 
-/* On a stream, a run goes on through the op's next kernels until its first one comes round again. */
-static void sample_lane(struct sampler *sampler, const struct track *track, uint32_t index, struct range range,
-                        const struct progress *progress)
+static void sample_track(struct sampler *sampler, struct request *request, struct scoped_track of)
 {
-    const struct lane *lane = &track->lanes[index];
-    uint32_t first_label = NONE;
-    uint64_t scope_range = 0;
+    struct op_runs runs;
+    struct op_run run;
 
-    for (uint32_t next = lane_first_touching(lane, range.from_ps), end = lane_first_starting(lane, range.until_ps), i;
-         (i = packed_next_kept(lane->columns[COLUMN_LABEL], next, end, sampler->is_other)) < end &&
-         !is_cancelled(progress);
-         next = i + 1) {
-        uint32_t label = lane_label(lane, i);
-        const struct tag *tag = track_find_tag(track, (struct event_ref){index, i}, TAG_SCOPE_RANGE);
-        if (track->role != TRACK_STREAM || first_label == NONE || i != next ||
-            (tag ? tag->value != scope_range : label == first_label)) {
-            vec_push(&sampler->durations, 0);
-            first_label = label;
+    op_runs_open(&runs, of.host, of.track, request_range(request, of.host), sampler->is_other);
+    while (!is_cancelled(request->progress) && op_runs_next(&runs, &run)) {
+        uint32_t earlier = run.id == UNKNOWN ? NONE : idmap_get(&sampler->by_id, (uint64_t)run.id);
+
+        if (earlier != NONE) {
+            sampler->durations.items[earlier] = add_capped(sampler->durations.items[earlier], run.busy_ps);
+            continue;
         }
-        scope_range = tag ? tag->value : 0;
-        int64_t time_ps = range_length(lane_device_span(lane, i));
-        *vec_last(&sampler->durations) = add_capped(*vec_last(&sampler->durations), time_ps);
+        if (run.id != UNKNOWN)
+            idmap_put(&sampler->by_id, (uint64_t)run.id, (uint32_t)sampler->durations.count);
+        vec_push(&sampler->durations, run.busy_ps);
     }
+    op_runs_close(&runs);
 }
 
 struct op_spread op_spread_compute(struct request *request, struct op_key key)
@@ -61,10 +58,12 @@ struct op_spread op_spread_compute(struct request *request, struct op_key key)
     for (size_t i = 0; i < tracks.count && !is_cancelled(request->progress); i++) {
         struct scoped_track of = tracks.items[i];
 
-        if (!i || of.host != tracks.items[i - 1].host)
+        if (!i || of.host != tracks.items[i - 1].host) {
             mark_labels(&sampler, of.host, key);
-        for (uint32_t lane = 0; of.track->runs_ops && lane < of.track->shown_lanes; lane++)
-            sample_lane(&sampler, of.track, lane, request_range(request, of.host), request->progress);
+            idmap_free(&sampler.by_id);
+        }
+        if (of.track->runs_ops)
+            sample_track(&sampler, request, of);
     }
 
     int64_t *durations = sampler.durations.items;
@@ -82,6 +81,7 @@ struct op_spread op_spread_compute(struct request *request, struct op_key key)
         spread.bins[MIN((int)(way * SPREAD_BINS), SPREAD_BINS - 1)]++;
     }
     free(sampler.is_other);
+    idmap_free(&sampler.by_id);
     free(sampler.durations.items);
     return spread;
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/cost/op_facts.h"
 #include "analysis/trace/groups.h"
+#include "analysis/trace/op_runs.h"
 #include "base/text.h"
 #include "model/track_builder.h"
 #include "model/walk.h"
@@ -59,9 +60,13 @@ struct leaves {
     struct walk walk;
     struct walk_step held;      /* until the next shows that it is not a loop or call around others */
     struct group_cursor groups; /* once an op needs them */
+    struct op_runs runs;
+    struct op_run next_run;
+    bool parts_runs; /* some joiner does */
     struct {
-        uint32_t first_label, op, op_first_label;
-        uint64_t occasion, program, scope_range;
+        uint32_t first_label, op;
+        uint64_t occasion, program;
+        int64_t from_ps;
     } last;
     struct batch found, joined;
     size_t batch_size;
@@ -183,17 +188,17 @@ static inline void join(struct joiner *joiner, const struct leaf *leaf)
     joiner->until_ps = span.until_ps;
 }
 
-static bool runs_again(struct leaves *leaves, const struct walk_step *step, uint32_t op)
+/* Whether a run has begun since the leaf before. The runs are read only as far as this is asked. */
+static bool runs_again(struct leaves *leaves, const struct walk_step *step)
 {
-    const struct tag *tag = track_find_tag(step->track, step->ref, TAG_SCOPE_RANGE);
-    bool is_new_run = tag ? tag->value != leaves->last.scope_range : step->label == leaves->last.op_first_label;
-    bool is_same_op = op == leaves->last.op;
+    bool has_begun = false;
 
-    if (!is_same_op || is_new_run)
-        leaves->last.op_first_label = step->label;
-    leaves->last.op = op;
-    leaves->last.scope_range = tag ? tag->value : 0;
-    return is_same_op && is_new_run;
+    while (leaves->next_run.span.from_ps <= step->span.from_ps) {
+        has_begun = leaves->next_run.span.from_ps > leaves->last.from_ps;
+        if (!op_runs_next(&leaves->runs, &leaves->next_run))
+            leaves->next_run.span.from_ps = INT64_MAX;
+    }
+    return has_begun;
 }
 
 /* The run of its program where the file tells it, and else its step; NONE if it has neither. */
@@ -208,18 +213,22 @@ static inline uint64_t occasion_of(struct leaves *leaves, const struct walk_step
     return group_of(&leaves->groups, step->ref, step->span);
 }
 
-/* Nothing marks a run on a stream, but within one its first kernel does not come round again, loops aside. */
+/* Nothing marks a program's run on a stream, but within one its first op does not come round again, loops aside. */
 static inline void add_leaf(struct leaves *leaves, const struct walk_step *step)
 {
     uint64_t occasion = occasion_of(leaves, step);
     uint32_t index = walk_label(step)->op;
     const struct op *op = &leaves->host->ops.items[index];
     enum track_role role = step->track->role;
-    struct leaf leaf = {step->span, step->label, .runs_again = role == TRACK_STREAM && runs_again(leaves, step, index)};
+    bool comes_round = role == TRACK_STREAM && *op->program && step->label == leaves->last.first_label;
+    bool is_same_op = index == leaves->last.op;
+    struct leaf leaf = {step->span, step->label,
+                        .runs_again = is_same_op && (leaves->parts_runs || comes_round) && runs_again(leaves, step)};
 
+    leaves->last.op = index;
+    leaves->last.from_ps = step->span.from_ps;
     if (occasion != leaves->last.occasion || op->program_id != leaves->last.program ||
-        leaves->last.first_label == NONE ||
-        (role == TRACK_STREAM && *op->program && step->label == leaves->last.first_label)) {
+        leaves->last.first_label == NONE || (comes_round && (!is_same_op || leaf.runs_again))) {
         leaf.starts_run = true;
         leaves->last.occasion = occasion;
         leaves->last.program = op->program_id;
@@ -296,8 +305,11 @@ static void finish_track(struct joiner *joiner, struct track *track, struct aren
 void derive_op_spans(const struct host *host, const struct track *base, struct track *const tracks[SHOWN_KINDS],
                      struct arena *arena)
 {
-    struct leaves leaves = {
-        .host = host, .walk = {.skipped = host->is_no_op}, .last = {.first_label = NONE, .op = NONE}};
+    struct leaves leaves = {.host = host,
+                            .next_run.span.from_ps = INT64_MIN,
+                            .parts_runs = tracks[DERIVED_XLA_OPS],
+                            .walk = {.skipped = host->is_no_op},
+                            .last = {.first_label = NONE, .op = NONE}};
 
     for (enum track_kind kind = 0; kind < SHOWN_KINDS; kind++)
         if (tracks[kind])
@@ -306,7 +318,9 @@ void derive_op_spans(const struct host *host, const struct track *base, struct t
                                                       .kind = kind,
                                                       .paths = xcalloc(base->label_count, sizeof(struct path)),
                                                       .until_ps = ALL_TIME.from_ps});
+    op_runs_open(&leaves.runs, host, base, ALL_TIME, NULL);
     join_leaves(&leaves, base);
+    op_runs_close(&leaves.runs);
     for (size_t i = 0; i < leaves.joiners.count; i++)
         finish_track(&leaves.joiners.items[i], tracks[leaves.joiners.items[i].kind], arena);
     free(leaves.joiners.items);
