@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "names/op_kinds.h"
+#include "names/ops.h"
 #include "proto/summary.pb-c.h"
 
 enum { SAMPLED_EVENTS = 4096 };
@@ -222,6 +222,8 @@ const struct snapshots *host_peak_snapshots(const struct host *host)
 void host_finish(struct host *host)
 {
     snapshots_sort(&host->snapshots);
+    for (size_t i = 0; i < host->ops.count; i++)
+        op_classify(&host->ops.items[i], &host->arena);
     for (size_t i = 0; i < host->tracks.count; i++) {
         host->tracks.items[i].labels = host->labels.items;
         host->tracks.items[i].label_count = host->labels.count;

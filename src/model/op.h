@@ -46,6 +46,49 @@ static inline double cost_traffic(const struct cost *cost, enum memory memory)
     return cost->traffic[memory][ACCESS_READ] + cost->traffic[memory][ACCESS_WRITE];
 }
 
+enum op_role {
+    ROLE_COMPUTE,
+    ROLE_COLLECTIVE,
+    ROLE_TRANSFER, /* to or from the host, or a driver's copy */
+    ROLE_INFEED,
+    ROLE_CONTAINER,  /* a loop or call, whose work is that of the ops inside it */
+    ROLE_PIPELINE,   /* a host's op that makes input, or waits for it */
+    ROLE_LAYOUT,     /* only rearranges data */
+    ROLE_ASYNC_COPY, /* starts a copy among the device's memories, or waits for it */
+    ROLE_ASYNC_CALL, /* the same of any other work */
+};
+
+/* Asynchronous work is two ops. */
+enum op_phase { PHASE_WHOLE, PHASE_START, PHASE_DONE };
+
+enum collective_kind {
+    COLLECTIVE_NONE,
+    COLLECTIVE_REDUCE_SCATTER,
+    COLLECTIVE_ALL_REDUCE,
+    COLLECTIVE_ALL_GATHER,
+    COLLECTIVE_ALL_TO_ALL,
+    COLLECTIVE_RAGGED_ALL_TO_ALL,
+    COLLECTIVE_PERMUTE,
+    COLLECTIVE_BROADCAST,
+    COLLECTIVE_SEND,
+    COLLECTIVE_RECV,
+    COLLECTIVE_CHANNEL, /* a send and its recv, taken as one */
+    COLLECTIVE_OTHER,
+    COLLECTIVE_KINDS
+};
+
+struct replica_groups {
+    const char *text; /* NULL if the instruction names none, which means all devices */
+    int64_t count, size;
+};
+
+struct collective_facts {
+    enum collective_kind kind;
+    const char *name;       /* the op's own, or that of the start that it completes */
+    int64_t bytes, channel; /* or UNKNOWN */
+    struct replica_groups groups;
+};
+
 struct op {
     uint64_t program_id;
     const char *program; /* "name(id)"; "" for an op outside any program, whose id means nothing */
@@ -61,6 +104,12 @@ struct op {
     bool provenance_is_loose; /* its instruction has none, so it is the scope that the launch was annotated with */
     bool has_unknown_runs;    /* a saved result gives only its time; its cost is of all runs */
     bool named_only;          /* all but its identity is in its program's HLO */
+
+    /* What op_classify() made of the texts. The ops fused into another keep the defaults. */
+    bool may_transfer; /* beside its role, as PyTorch's copy_ does */
+    enum op_role role;
+    enum op_phase phase;
+    const struct collective_facts *collective; /* NULL unless that is its role */
 };
 
 struct op op_blank(const char *name);

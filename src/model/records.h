@@ -8,9 +8,6 @@
 
 enum direction { DIRECTION_NONE, DIRECTION_TO_DEVICE, DIRECTION_TO_HOST, DIRECTION_AMONG_DEVICES, DIRECTION_COUNT };
 
-/* Of a device's event, by any tracer's name for it, such as "MemcpyH2D" or "Memcpy DtoH (Device -> Pinned)". */
-enum direction copy_direction(const char *name);
-
 /* How a kernel was launched. */
 struct launch {
     const char *grid, *block; /* "48,1,1" */

@@ -4,6 +4,7 @@
 
 #include "base/builder.h"
 #include "base/text.h"
+#include "names/kernels.h"
 
 /* clang-format off */
 static const struct {

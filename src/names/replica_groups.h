@@ -2,12 +2,7 @@
 #ifndef REPLICA_GROUPS_H
 #define REPLICA_GROUPS_H
 #include "base/arena.h"
-#include "base/number.h"
-
-struct replica_groups {
-    const char *text; /* NULL if the instruction names none, which means all devices */
-    int64_t count, size;
-};
+#include "model/op.h"
 
 struct replica_groups replica_groups_of(const char *expression, struct arena *arena);
 /* UNKNOWN if the text does not say. */

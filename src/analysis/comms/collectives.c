@@ -4,6 +4,7 @@
 
 #include "analysis/trace/steps.h"
 #include "base/text.h"
+#include "names/collectives.h"
 
 struct device {
     const struct host *host;
@@ -83,7 +84,7 @@ static int64_t wait_of(const struct attendance *own, const struct attendance *al
 
     if (!own->meeting || count < 2)
         return UNKNOWN;
-    if (!equals(own->collective->kind, "send/recv"))
+    if (own->collective->facts.kind != COLLECTIVE_CHANNEL)
         return range_length(run->span) - shortest_ps;
     for (const struct attendance *other = all; other < all + count; other++)
         if (!other->run->receives)
@@ -110,12 +111,14 @@ static bool is_in_scope(struct tabulator *in, const struct attendance *own)
 static void count_run(struct tabulator *in, const struct attendance *own, int64_t wait_ps, size_t attending)
 {
     const struct collective *is = own->collective;
+    const struct collective_facts *facts = &is->facts;
 
     if (idmap_get(&in->by_key, is->key) == NONE) {
         idmap_put(&in->by_key, is->key, (uint32_t)in->rows.count);
         vec_push(&in->rows,
-                 (struct collective_row){is->op->program, is->name, is->kind, is->groups.text, is->channel, is->bytes,
-                                         is->groups.size, .wait_ps = UNKNOWN, .host = own->host, .op = is->op});
+                 (struct collective_row){is->op->program, facts->name, collective_name(facts->kind), facts->groups.text,
+                                         facts->channel, facts->bytes, facts->groups.size, .wait_ps = UNKNOWN,
+                                         .host = own->host, .op = is->op});
     }
 
     struct collective_row *row = &in->rows.items[idmap_get(&in->by_key, is->key)];
@@ -125,7 +128,7 @@ static void count_run(struct tabulator *in, const struct attendance *own, int64_
     row->exposed_ps = add_capped(row->exposed_ps, own->run->exposed_ps);
     if (wait_ps != UNKNOWN)
         row->wait_ps = add_capped(MAX(row->wait_ps, 0), wait_ps);
-    if (!is->groups.text && wait_ps != UNKNOWN && !equals(is->kind, "send/recv"))
+    if (!facts->groups.text && wait_ps != UNKNOWN && facts->kind != COLLECTIVE_CHANNEL)
         row->group_size = MAX(row->group_size, (int64_t)attending);
 }
 
@@ -140,13 +143,10 @@ static void count_meeting(struct tabulator *in, const struct attendance *all, si
             count_run(in, &all[i], wait_of(&all[i], all, count, shortest_ps), count);
 }
 
-/* Bus bandwidth, as NCCL's tests define it, so that it can be held against a link's. */
 static void finish_row(struct collective_row *row)
 {
     double ranks = row->group_size > 0 ? (double)row->group_size : NAN;
-    double factor = equals(row->kind, "all-reduce")                                ? 2 * (ranks - 1) / ranks
-                    : is_one_of(row->kind, "all-gather reduce-scatter all-to-all") ? (ranks - 1) / ranks
-                                                                                   : 1;
+    double factor = collective_bus_factor(collective_of_opcode(row->kind), ranks);
 
     row->mean_ps = row->total_ps / row->occurrences;
     row->transfer_ps = row->wait_ps == UNKNOWN ? UNKNOWN : row->total_ps - row->wait_ps;

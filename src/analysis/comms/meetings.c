@@ -5,7 +5,7 @@
 #include "analysis/device/device_time.h"
 #include "analysis/trace/steps.h"
 #include "base/order.h"
-#include "base/text.h"
+#include "names/collectives.h"
 
 struct host_meetings {
     struct idmap by_key; /* in step with the guest's arrivals */
@@ -26,7 +26,7 @@ static void attend_with(struct guest *guest, struct host_meetings *found, const 
     bool *ends_together = xcalloc(runs->collectives.count, sizeof *ends_together);
 
     for (size_t i = 0; i < runs->collectives.count; i++)
-        ends_together[i] = is_one_of(runs->collectives.items[i].kind, "all-reduce all-gather reduce-scatter");
+        ends_together[i] = collective_ends_together(runs->collectives.items[i].facts.kind);
     for (size_t i = 0; i < runs->all.count; i++) {
         const struct collective_run *run = &runs->all.items[i];
         uint64_t key = ends_together[run->collective] ? meeting_key(runs, run, shift) : 0;
@@ -39,7 +39,7 @@ static void attend_with(struct guest *guest, struct host_meetings *found, const 
             idmap_put(&found->by_key, key, (uint32_t)guest->arrivals.count);
             vec_push(&guest->arrivals, arrival);
             vec_push(&found->keys, key);
-            vec_push(&found->own, (struct meeting){runs->collectives.items[run->collective].name,
+            vec_push(&found->own, (struct meeting){runs->collectives.items[run->collective].facts.name,
                                                    run->step == UNKNOWN ? UNKNOWN : run->step + shift, 0});
         } else if (key && arrival.span.from_ps > guest->arrivals.items[index].span.from_ps) {
             guest->arrivals.items[index] = arrival;

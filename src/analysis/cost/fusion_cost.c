@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "analysis/cost/hlo_cost.h"
-#include "analysis/cost/op_facts.h"
 #include "base/text.h"
+#include "names/ops.h"
 
 enum { LARGEST_INLINE_CONSTANT = 8 };
 

@@ -1,7 +1,7 @@
 #include "analysis/cost/hlo_cost.h"
 
-#include "analysis/cost/op_facts.h"
 #include "base/text.h"
+#include "names/ops.h"
 
 double elements_of(const Hlo__Shape *shape)
 {

@@ -3,47 +3,7 @@
 #include "analysis/cost/hlo_cost.h"
 #include "analysis/cost/hlo_text.h"
 #include "base/text.h"
-
-bool hlo_is_elementwise(const char *opcode)
-{
-    return is_one_of(
-        opcode, "abs acos acosh add and asin asinh atan2 atanh bitcast-convert cbrt ceil clamp compare complex "
-                "convert copy cosh cosine count-leading-zeros divide erf exponential exponential-minus-one floor "
-                "imag is-finite log log-plus-one logistic maximum minimum multiply negate not or popcnt power real "
-                "reduce-precision remainder round-nearest-afz round-nearest-even rsqrt select shift-left "
-                "shift-right-arithmetic shift-right-logical sign sine sinh sqrt stochastic-convert subtract tan "
-                "tanh xor");
-}
-
-static const char *convolution_category(const Hlo__Window *window)
-{
-    static const char *const names[] = {"convolution", "convolution base-dilated", "convolution window-dilated",
-                                        "convolution base-dilated window-dilated"};
-    unsigned dilations = 0;
-
-    for (size_t i = 0; window && i < window->n_dimensions; i++)
-        dilations |=
-            (window->dimensions[i]->base_dilation > 1 ? 1U : 0) | (window->dimensions[i]->window_dilation > 1 ? 2U : 0);
-    return names[dilations];
-}
-
-static const char *hlo_category(const Hlo__Instruction *instruction)
-{
-    static const char *const fusions[][2] = {{"kLoop", "loop fusion"},
-                                             {"kInput", "input fusion"},
-                                             {"kOutput", "output fusion"},
-                                             {"kCustom", "custom fusion"}};
-    const char *opcode = instruction->opcode;
-
-    for (size_t i = 0; equals(opcode, "fusion") && i < COUNT(fusions); i++)
-        if (equals(instruction->fusion_kind, fusions[i][0]))
-            return fusions[i][1];
-    if (equals(opcode, "convolution"))
-        return convolution_category(instruction->window);
-    if (is_one_of(opcode, "transpose copy reshape dynamic-reshape"))
-        return "data formatting";
-    return hlo_is_elementwise(opcode) ? "non-fusion elementwise" : opcode;
-}
+#include "names/ops.h"
 
 struct op op_from_instruction(const struct hlo_program *hlo, const Hlo__Instruction *instruction, struct arena *arena)
 {
@@ -102,6 +62,7 @@ static void complete_op(const struct host *host, struct op *op, struct arena *ar
     op->stack = hlo_stack(hlo, node->instruction, arena);
     op->expression = hlo_text(hlo, node->instruction, arena);
     op->cost = cost_of_node(&program_costs(host, host_find_program(host, op->program_id))[node - hlo->nodes]);
+    op_classify(op, arena);
 }
 
 static const void *complete_ops(const void *owner, uint64_t key, struct arena *arena)

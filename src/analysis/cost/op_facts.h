@@ -25,5 +25,4 @@ struct op op_from_instruction(const struct hlo_program *hlo, const Hlo__Instruct
 
 /* Those that the profile lists, or else the instructions of its fused computation. */
 const struct op *op_fused(const struct host *host, const struct op *op, size_t *count, struct arena *arena);
-bool hlo_is_elementwise(const char *opcode);
 #endif

@@ -1,7 +1,5 @@
 #include "analysis/cost/usage.h"
 
-#include "base/text.h"
-
 static double time_at(double amount, double per_second)
 {
     return amount / per_second * 1e12;
@@ -69,7 +67,7 @@ const char *usage_excess_cause(const struct usage *usage, const struct op *op)
 {
     if (!(usage_flops(usage) > 1 || usage_hbm(usage) > 1))
         return NULL;
-    if (ends_with(op->category, "-start") || ends_with(op->category, "-done"))
+    if (op->phase != PHASE_WHOLE)
         return "an asynchronous op is charged for work that goes on outside its own time";
     if (usage->cost.basis == COST_ESTIMATE)
         return "the kernel's own estimate of its cost is too high";

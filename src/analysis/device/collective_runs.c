@@ -7,10 +7,9 @@
 #include "analysis/device/device_time.h"
 #include "analysis/summary.h"
 #include "analysis/trace/steps.h"
-#include "base/text.h"
-#include "model/tiling.h"
 #include "model/walk.h"
-#include "names/op_kinds.h"
+#include "names/collectives.h"
+#include "names/replica_groups.h"
 
 struct collector {
     const struct host *host;
@@ -22,55 +21,23 @@ struct collector {
     const struct step *step;
 };
 
-static bool is_done(const struct op *op)
-{
-    return ends_with(op->category, "-done");
-}
-
-/* A -done op goes by the name of its operand, the -start. */
-static const char *started_as(const struct op *op, struct arena *arena)
-{
-    const char *call = strstr(op->expression, "-done("), *operand = call ? strchr(call, '%') : NULL;
-
-    return is_done(op) && operand ? arena_text(arena, operand + 1, strcspn(operand + 1, ",) ")) : op->name;
-}
-
-/* The larger of what goes in and what comes out. The result of most -start ops holds both. */
-static int64_t size_of(const struct op *op, const char *kind, int64_t ranks)
-{
-    const char *equals_sign = strstr(op->expression, " = "), *result = equals_sign ? equals_sign + 3 : "";
-    size_t length =
-        *result == '(' && strstr(result, ") ") ? (size_t)(strstr(result, ") ") - result) : strcspn(result, " ");
-    struct arena scratch = {0};
-    double bytes = tiled_size(*op->shape ? op->shape : arena_text(&scratch, result, length)).bytes;
-    double share = ranks > 0 ? 1.0 / (double)ranks : NAN;
-    bool holds_both = ends_with(op->category, "-start") && !equals(kind, "all-reduce");
-
-    arena_free(&scratch);
-    if (holds_both)
-        bytes /= is_one_of(kind, "all-gather reduce-scatter") ? 1 + share : 2;
-    else if (equals(kind, "reduce-scatter"))
-        bytes /= share;
-    return bytes > 0 ? round_capped(bytes) : UNKNOWN;
-}
-
 static uint32_t collective_of(struct collector *in, uint32_t op_index)
 {
     const struct op *op = &host_ops(in->host)[op_index];
-    const char *kind = collective_kind(op), *channel = strstr(op->expression, "channel_id=");
-    struct collective collective = {op, started_as(op, in->arena), kind ? kind : "collective", 0,
-                                    .channel = channel ? strtoll(channel + strlen("channel_id="), NULL, 10) : UNKNOWN};
+    const struct position *position = &in->process->position;
+    /* An op may be known as one only by the kernels that it launched. */
+    struct collective_facts facts =
+        *(op->collective ? op->collective : collective_facts_of(op, COLLECTIVE_OTHER, in->arena));
 
-    collective.groups = replica_groups_of(op->expression, in->arena);
-    collective.bytes = size_of(op, collective.kind, collective.groups.size);
-    collective.group =
-        replica_group_with(&collective.groups, in->process->position.id != UNKNOWN ? in->process->position.id
-                                                                                   : in->process->position.ordinal);
-    if (is_one_of(collective.kind, "send recv") && channel) {
-        collective.name = arena_printf(in->arena, "channel %" PRId64, collective.channel);
-        collective.kind = "send/recv";
+    if ((facts.kind == COLLECTIVE_SEND || facts.kind == COLLECTIVE_RECV) && facts.channel != UNKNOWN) {
+        facts.name = arena_printf(in->arena, "channel %" PRId64, facts.channel);
+        facts.kind = COLLECTIVE_CHANNEL;
     }
-    collective.key = hash_mix(hash_text(op->program), hash_text(collective.name));
+
+    struct collective collective = {
+        op, facts, hash_mix(hash_text(op->program), hash_text(facts.name)),
+        replica_group_with(&facts.groups, position->id != UNKNOWN ? position->id : position->ordinal)};
+
     if (idmap_get(&in->by_key, collective.key) == NONE) {
         idmap_put(&in->by_key, collective.key, (uint32_t)in->runs->collectives.count);
         vec_push(&in->runs->collectives, collective);
@@ -103,14 +70,14 @@ static void add_event(struct collector *in, const struct walk_step *event, const
                       int64_t exposed_ps)
 {
     struct collective_run run = {.collective = collective,
-                                 .receives = starts_with(op->category, "recv"),
+                                 .receives = op->collective && op->collective->kind == COLLECTIVE_RECV,
                                  .span = event->span,
                                  .done_from_ps = event->span.from_ps,
                                  .exposed_ps = exposed_ps};
     uint32_t latest = idmap_get(&in->latest, 2 * (uint64_t)collective + run.receives);
     struct collective_run *before = latest != NONE ? &in->runs->all.items[latest] : NULL;
 
-    if (is_done(op) && before) {
+    if (op->phase == PHASE_DONE && before) {
         before->span = range_union(before->span, event->span);
         before->done_from_ps = event->span.from_ps;
         before->exposed_ps += exposed_ps;

@@ -2,14 +2,11 @@
 #ifndef COLLECTIVE_RUNS_H
 #define COLLECTIVE_RUNS_H
 #include "model/host.h"
-#include "names/replica_groups.h"
 
 struct collective {
     const struct op *op; /* of a channel, the first of its ops to run */
-    const char *name, *kind;
-    uint64_t key; /* the same on every host */
-    int64_t channel, bytes;
-    struct replica_groups groups;
+    struct collective_facts facts;
+    uint64_t key;  /* the same on every host */
     int64_t group; /* that this device is in; or UNKNOWN */
 };
 

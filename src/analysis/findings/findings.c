@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "analysis/comms/stragglers.h"
-#include "analysis/ops/kernels.h"
 #include "analysis/ops/op_table.h"
 #include "analysis/steps/gaps.h"
 #include "analysis/steps/step_table.h"
@@ -14,7 +13,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/tiling.h"
-#include "names/op_kinds.h"
+#include "names/kernels.h"
+#include "names/ops.h"
 
 #define SMALLEST_SHARE 0.05
 /* A shorter wait for the host may be the tracer's own cost. */
@@ -287,13 +287,11 @@ static void waste_of(const struct op_row *row, double wastes_ps[WASTES])
     struct tiled_size size = tiled_size(row->op.shape);
     double time_ps = (double)row->self_ps, ideal_ps;
 
-    if (is_one_of(row->op.category, "copy transpose Transpose aten::copy_") ||
-        equals(row->op.category, "data formatting")) {
+    if (row->op.role == ROLE_LAYOUT) {
         wastes_ps[WASTE_LAYOUT] = time_ps;
-    } else if (equals(row->op.category, "copy-done")) {
+    } else if (row->op.role == ROLE_ASYNC_COPY && row->op.phase == PHASE_DONE) {
         wastes_ps[WASTE_COPY_WAIT] = time_ps;
-    } else if (!op_row_encloses_others(row) && !starts_with(row->op.category, "async") &&
-               !ends_with(row->op.category, "-start")) {
+    } else if (!op_row_encloses_others(row) && row->op.role != ROLE_ASYNC_CALL && row->op.phase != PHASE_START) {
         time_ps -= wastes_ps[WASTE_PADDING] =
             size.padded_bytes > size.bytes ? time_ps * (1 - size.bytes / size.padded_bytes) : 0;
         if (usage_bound(&row->usage, &ideal_ps) && ideal_ps < FAR_FROM_ROOF * time_ps)
@@ -318,11 +316,10 @@ static void find_wasteful_ops(struct finder *in, const struct op_table *table)
     for (const struct op_row *row = table->rows; row && row < table->rows + table->count; row++) {
         double wastes_ps[WASTES] = {0};
 
-        if (work_part(&(struct label){.name = "", .copy = copy_direction(base_name(row->op.name))}, &row->op) !=
-            STEP_COMPUTE)
+        if (op_part(&row->op) != STEP_COMPUTE)
             continue;
         compute_ps += (double)row->self_ps;
-        has_torch_copies |= equals(row->op.category, "aten::copy_");
+        has_torch_copies |= row->op.may_transfer;
         waste_of(row, wastes_ps);
         for (size_t i = 0; i < WASTES && op_row_passes(in->request, row); i++) {
             sums_ps[i] += wastes_ps[i];

@@ -3,12 +3,12 @@
 
 #include "analysis/device/device_time.h"
 #include "analysis/findings/overview.h"
-#include "analysis/ops/kernels.h"
 #include "analysis/ops/op_table.h"
 #include "analysis/summary.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "names/op_kinds.h"
+#include "names/kernels.h"
+#include "names/ops.h"
 
 enum { TOP_OPS = 10, MOST_STRETCHES = 32 };
 
@@ -79,24 +79,6 @@ static double duty_cycle(struct request *request)
     return ratio(busy_ps, whole_ps);
 }
 
-static enum answer is_narrow(const struct op *op)
-{
-    static const char *const narrow[] = {"f16",      "F16",      "fp16", "half", "Half",
-                                         "bfloat16", "BFloat16", "f8e",  "h884", "h1688"};
-    const char *const texts[] = {op->shape, op->expression, *op->program ? "" : op->name};
-
-    if (op->cost.basis == COST_COMPUTED && op->cost.precision >= PRECISION_HALF)
-        return ANSWER_YES;
-    for (size_t i = 0; i < COUNT(texts); i++)
-        for (size_t j = 0; j < COUNT(narrow); j++)
-            if (strstr(texts[i], narrow[j]))
-                return ANSWER_YES;
-    return *op->shape || *op->expression || strstr(op->name, "float") || strstr(op->name, "sgemm") ||
-                   strstr(op->name, "scudnn") || strstr(op->name, "f32")
-               ? ANSWER_NO
-               : ANSWER_UNSURE;
-}
-
 static void describe_precision(struct request *request, struct figures *out, const struct op_table *table)
 {
     double by_answer_ps[3] = {0}, eager_ps = 0, whole_ps = 0;
@@ -105,9 +87,8 @@ static void describe_precision(struct request *request, struct figures *out, con
     for (const struct op_row *row = table->rows; row < table->rows + table->count; row++) {
         if (!op_row_passes(request, row))
             continue;
-        if (work_part(&(struct label){.name = "", .copy = copy_direction(base_name(row->op.name))}, &row->op) ==
-            STEP_COMPUTE)
-            by_answer_ps[is_narrow(&row->op)] += (double)row->self_ps;
+        if (op_part(&row->op) == STEP_COMPUTE)
+            by_answer_ps[op_is_narrow(&row->op)] += (double)row->self_ps;
         eager_ps += (double)MIN(row->eager_ps, row->self_ps);
         whole_ps += (double)row->self_ps;
         tells_eager |= *row->op.program || framework_op_parse(row->op.provenance).kind == FRAMEWORK_TENSORFLOW;

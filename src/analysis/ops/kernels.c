@@ -1,12 +1,12 @@
 #include "analysis/ops/kernels.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "analysis/cost/op_facts.h"
 #include "base/builder.h"
 #include "base/text.h"
 #include "model/walk.h"
+#include "names/kernels.h"
 
 struct tabulator {
     struct request *request;
@@ -15,72 +15,6 @@ struct tabulator {
     int64_t whole_ps;
     bool has_gpu;
 };
-
-static bool has_any(const char *name, const char *const *words)
-{
-    while (*words && !strstr(name, *words))
-        words++;
-    return *words;
-}
-
-/* A library's name for a kernel often says which units it uses. One of Triton's, or the user's own, does not. */
-static enum answer uses_tensor_cores(const char *name, const struct op *op)
-{
-    static const char *const plain[] = {"ffma",
-                                        "simt",
-                                        "elementwise",
-                                        "Eigen",
-                                        "nccl",
-                                        "rccl",
-                                        "_sgemm_",
-                                        "_scudnn_",
-                                        "reduce_kernel",
-                                        "_bn_",
-                                        "::bn_",
-                                        "norm_kernel",
-                                        "oftmax",
-                                        "Transpose",
-                                        "transpose",
-                                        "Philox",
-                                        "multi_tensor_apply",
-                                        "CatArray",
-                                        "pool",
-                                        NULL};
-    static const char *const matrix[] = {"16816",
-                                         "1688",
-                                         "h884",
-                                         "s884",
-                                         "hmma",
-                                         "i16832",
-                                         "i8816",
-                                         "xmma_",
-                                         "gmma",
-                                         "wmma",
-                                         "tensorop",
-                                         "nvjet",
-                                         "flash_fwd",
-                                         "flash_bwd",
-                                         "fmha",
-                                         "Fmha",
-                                         "_sdpa_",
-                                         "_MI16x16",
-                                         "_MI32x32",
-                                         "mfma",
-                                         "_xdl",
-                                         "Xdl",
-                                         "conv1x1",
-                                         "conv2d_c1_k1",
-                                         "dgrad_1x1_stride_2x2",
-                                         "direct_group",
-                                         "first_layer_wgrad_kernel",
-                                         NULL};
-
-    if (has_any(name, matrix) && !strstr(name, "ffma"))
-        return ANSWER_YES;
-    if (has_any(name, plain) || (op && (equals(op->category, "loop fusion") || equals(op->category, "input fusion"))))
-        return ANSWER_NO;
-    return ANSWER_UNSURE;
-}
 
 static void merge(struct tabulator *in, const struct kernel_row *part)
 {
@@ -111,7 +45,7 @@ static void merge(struct tabulator *in, const struct kernel_row *part)
 
 static bool is_kernel(const struct label *label)
 {
-    return label->launch || (!label->copy && strncasecmp(label->name, "memset", 6) != 0);
+    return label->launch || (!label->copy && !is_fill(label->name));
 }
 
 static void tally_stream(struct tabulator *in, struct scoped_track of, const struct sieve *sieve,
@@ -232,57 +166,4 @@ struct kernel_table kernels_compute(struct request *request)
                                  in.rows.count ? NULL
                                  : in.has_gpu  ? "no kernel ran in this scope"
                                                : "only a GPU has kernels, and this profile has no GPU events"};
-}
-
-/* The first word inside the brackets that has the mark, less those that every instance of a generic kernel has. */
-static struct slice word_with(const char *arguments, const char *mark)
-{
-    static const char generic[] =
-        "gpu_kernel_impl gpu_kernel_impl_nocast BinaryFunctor AUnaryFunctor BUnaryFunctor TensorAssignOp";
-    char word[128];
-
-    for (const char *at = arguments; *at; at += MAX(strlen(word), 1)) {
-        size_t length = 0;
-
-        while (length + 1 < sizeof word && (isalnum((unsigned char)at[length]) || at[length] == '_'))
-            length++;
-        snprintf(word, sizeof word, "%.*s", (int)length, at);
-        if (strstr(word, mark) && !is_one_of(word, generic))
-            return (struct slice){at, length};
-    }
-    return (struct slice){0};
-}
-
-static struct slice functor_in(const char *arguments)
-{
-    static const char *const marks[] = {"Functor", "kernel_cuda", "kernel_impl", "_op", "Op"};
-
-    for (size_t i = 0; i < COUNT(marks); i++)
-        if (word_with(arguments, marks[i]).length)
-            return word_with(arguments, marks[i]);
-    return slice_of(glyph("…", "..."));
-}
-
-const char *kernel_short_name(const char *name, struct arena *arena)
-{
-    const char *start = name + (starts_with(name, "void ") ? 5 : 0), *end = start;
-
-    for (; *end && *end != '<' && (*end != '(' || starts_with(end, "(anonymous namespace)")); end++)
-        start = starts_with(end, "::") ? end + 2 : start;
-    if (*end != '<' || end <= start)
-        return end > start ? arena_text(arena, start, (size_t)(end - start)) : name;
-
-    struct slice functor = functor_in(end);
-
-    return arena_printf(arena, "%.*s<%.*s>", (int)(end - start), start, (int)functor.length, functor.start);
-}
-
-const char *op_short_name(const char *name, struct arena *arena)
-{
-    const char *kernel = starts_with(name, "void ") ? name : strstr(name, "/void ");
-
-    if (!kernel)
-        return name;
-    kernel += *kernel == '/';
-    return arena_printf(arena, "%.*s%s", (int)(kernel - name), name, kernel_short_name(kernel, arena));
 }

@@ -13,9 +13,4 @@ struct kernel_table kernels_compute(struct request *request);
 /* Only sums, in no order. */
 struct kernel_table kernels_of_device(struct request *request, const struct host *host, const struct process *process);
 
-/* "gemm<…>(…)" of "void cutlass::gemm<A<B>, C>(Params)"; a functor that tells generic kernels apart stays. */
-const char *kernel_short_name(const char *name, struct arena *arena);
-/* The same for an op that is named after its kernel, or after its framework op and its kernel. */
-const char *op_short_name(const char *name, struct arena *arena);
-
 #endif

@@ -3,6 +3,8 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "names/kernels.h"
+
 static bool is_step_marker(const struct kineto *kineto, uint32_t index)
 {
     enum category category = kineto_record(kineto, index)->category;

@@ -3,30 +3,9 @@
 
 #include "load/chrome/kineto.h"
 #include "load/chrome/torch_cost.h"
-#include "names/op_kinds.h"
+#include "names/collectives.h"
 
 enum { FARTHEST_CALL = 16 };
-
-/* "_allgather_base", "nccl:all_gather" and "allgather_into_tensor_coalesced" are all the same. NULL if none fits. */
-static const char *kind_named(const char *name)
-{
-    static const char *const kinds[][2] = {{"reducescatter", "reduce-scatter"},
-                                           {"allreduce", "all-reduce"},
-                                           {"allgather", "all-gather"},
-                                           {"alltoall", "all-to-all"},
-                                           {"broadcast", "collective-broadcast"},
-                                           {"send", "send"},
-                                           {"recv", "recv"}};
-    char plain[64] = "";
-
-    for (size_t length = 0; *name && length + 1 < sizeof plain; name++)
-        if (*name != '_')
-            plain[length++] = *name;
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        if (strstr(plain, kinds[i][0]))
-            return kinds[i][1];
-    return NULL;
-}
 
 static int64_t number_in(const struct kineto *kineto, const struct record *record, const char *key)
 {
@@ -59,37 +38,35 @@ bool kineto_describe_collective(const struct kineto *kineto, uint32_t index, uin
 
     if (starts_with(kineto_name(kineto, index), "gloo:"))
         annotation = kernel;
-    else if (!is_collective_kernel(kineto_name(kineto, index)))
+    else if (!collective_of_kernel(kineto_name(kineto, index)))
         return false;
     find_calls(kineto, launch, &described, &annotation);
 
-    const char *kind = kind_named(described    ? record_detail(trace, described, "Collective name")
-                                  : annotation ? trace_text(trace, annotation->name)
-                                               : "");
+    enum collective_kind kind = collective_of_call(described    ? record_detail(trace, described, "Collective name")
+                                                   : annotation ? trace_text(trace, annotation->name)
+                                                                : "");
     const char *group = described ? record_detail(trace, described, "Process Group Name") : NULL;
     const char *type = described ? record_detail(trace, described, "dtype") : NULL;
     int64_t ranks = described ? number_in(kineto, described, "Group size") : trace->world_size;
     double elements = described ? (double)number_in(kineto, described, "Out msg nelems") : NAN;
 
-    op->category = kind =
-        kind ? kind
-             : collective_kind(
-                   &(struct op){.name = kineto_name(kineto, index), .category = "", .program = "", .expression = ""});
+    kind = kind ? kind : collective_of_kernel(kineto_name(kineto, index));
     if (!kind)
         return false;
+    op->category = collective_name(kind);
     if (!described && annotation) {
         type = record_detail(trace, annotation, "Input type");
         elements = torch_first_elements(record_detail(trace, annotation, "Input Dims"));
-        elements *= !is_one_of(kind, "all-gather reduce-scatter") ? 1
-                    : ranks <= 0                                  ? NAN
-                    : *kind == 'a'                                ? (double)ranks
-                                                                  : 1 / (double)ranks;
+        if (kind == COLLECTIVE_ALL_GATHER)
+            elements *= ranks > 0 ? (double)ranks : NAN;
+        else if (kind == COLLECTIVE_REDUCE_SCATTER)
+            elements *= ranks > 0 ? 1 / (double)ranks : NAN;
     }
     if (elements >= 0 && torch_type_name(type))
         op->shape = arena_printf(arena, "%s[%.0f]", torch_type_name(type), elements);
     if (ranks > 0)
         op->expression = arena_printf(arena, "replica_groups=[1,%" PRId64 "]", ranks);
-    op->name = arena_printf(arena, "%s%s%s%s%s", kind, *op->shape ? " " : "", op->shape, group ? " in group " : "",
-                            group ? group : "");
+    op->name = arena_printf(arena, "%s%s%s%s%s", op->category, *op->shape ? " " : "", op->shape,
+                            group ? " in group " : "", group ? group : "");
     return true;
 }

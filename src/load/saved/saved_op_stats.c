@@ -4,7 +4,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "load/saved/saved.h"
-#include "names/op_kinds.h"
+#include "names/ops.h"
 
 static const char *program_named(struct saved_reader *reader, const Saved__OpStats *stats, uint64_t id)
 {
@@ -83,9 +83,9 @@ static void split_step(struct saved_reader *reader, const Saved__Any *any, int64
         struct op op = op_blank("");
 
         op.category = breakdown->categories[i]->key;
+        op_classify(&op, &reader->host->arena);
 
-        int64_t *part_ps =
-            &parts_ps[equals(op.category, "IDLE") ? STEP_OTHER : work_part(&(struct label){.name = ""}, &op)];
+        int64_t *part_ps = &parts_ps[equals(op.category, "IDLE") ? STEP_OTHER : op_part(&op)];
 
         *part_ps = add_capped(*part_ps, breakdown->categories[i]->value);
     }

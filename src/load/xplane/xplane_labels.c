@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "load/xplane/xplane.h"
 #include "model/op_message.h"
+#include "names/kernels.h"
 
 bool program_id_in_name(const char *name, uint64_t *id)
 {

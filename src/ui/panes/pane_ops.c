@@ -1,6 +1,6 @@
 /* The op tree, with a card for the selected node. */
-#include "analysis/ops/kernels.h"
 #include "analysis/ops/op_tree.h"
+#include "names/kernels.h"
 #include "ui/app/list.h"
 #include "ui/app/op_card.h"
 

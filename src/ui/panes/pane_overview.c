@@ -4,8 +4,8 @@
 
 #include "analysis/findings/findings.h"
 #include "analysis/findings/overview.h"
-#include "analysis/ops/kernels.h"
 #include "base/builder.h"
+#include "names/kernels.h"
 #include "ui/app/list.h"
 #include "ui/widgets/step_plot.h"
 

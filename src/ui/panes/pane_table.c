@@ -4,6 +4,7 @@
 
 #include "analysis/events/counters.h"
 #include "analysis/ops/kernels.h"
+#include "names/kernels.h"
 #include "ui/widgets/series_plot.h"
 
 enum { LONGEST_HEADLINE = 4 };

@@ -1,0 +1,25 @@
+/* collectives.h - the kinds of communication among devices, by the names that HLO and each library have for them. */
+#ifndef NAMES_COLLECTIVES_H
+#define NAMES_COLLECTIVES_H
+#include "base/arena.h"
+#include "model/op.h"
+
+/* Each of these is COLLECTIVE_NONE for what does not communicate. */
+enum collective_kind collective_of_op(const struct op *op, bool talks_to_host);
+enum collective_kind collective_of_kernel(const char *name);
+/* "_allgather_base", "nccl:all_gather" and "allgather_into_tensor_coalesced" are all the same. */
+enum collective_kind collective_of_call(const char *name);
+/* For its -start and -done ops too. */
+enum collective_kind collective_of_opcode(const char *opcode);
+
+/* What the op's text says, given its phase. */
+const struct collective_facts *collective_facts_of(const struct op *op, enum collective_kind kind, struct arena *arena);
+
+/* As HLO has it: "all-reduce". */
+const char *collective_name(enum collective_kind kind);
+/* No device can finish it before all have come. */
+bool collective_ends_together(enum collective_kind kind);
+/* Bus bandwidth over bytes a second, as NCCL's tests define it, so that it can be held against a link's. */
+double collective_bus_factor(enum collective_kind kind, double ranks);
+
+#endif

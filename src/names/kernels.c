@@ -1,0 +1,135 @@
+#include "names/kernels.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "names/fits.h"
+
+/* In each table, the first row that fits applies. */
+/* clang-format off */
+static const struct {
+    const char *type; /* TensorFlow's */
+    const char *spellings;
+    enum direction direction;
+} copies[] = {
+    {"MemcpyHToD", "(?i)*H2D*|*HtoD*|*HostToDevice*", DIRECTION_TO_DEVICE},
+    {"MemcpyDToH", "(?i)*D2H*|*DtoH*|*DeviceToHost*", DIRECTION_TO_HOST},
+    {"MemcpyDToD", NULL,                              DIRECTION_AMONG_DEVICES},
+    {"MemcpyHToH", NULL,                              DIRECTION_AMONG_DEVICES},
+};
+
+/* A library's name for a kernel often says which units it uses. One of Triton's, or the user's own, does not. */
+static const struct {
+    enum answer answer;
+    const char *names;
+} tensor_cores[] = {
+    {ANSWER_NO,  "*ffma*"},
+    {ANSWER_YES, "*16816*|*1688*|*h884*|*s884*|*i16832*|*i8816*"},                   /* the instruction's tile */
+    {ANSWER_YES, "*hmma*|*xmma_*|*gmma*|*wmma*|*tensorop*|*nvjet*"},                 /* NVIDIA's matmuls */
+    {ANSWER_YES, "*_MI16x16*|*_MI32x32*|*mfma*|*_xdl*|*Xdl*"},                       /* AMD's */
+    {ANSWER_YES, "*flash_fwd*|*flash_bwd*|*fmha*|*Fmha*|*_sdpa_*"},                  /* attention */
+    {ANSWER_YES, "*conv1x1*|*conv2d_c1_k1*|*dgrad_1x1_stride_2x2*|*direct_group*|*first_layer_wgrad_kernel*"},
+    {ANSWER_NO,  "*simt*|*_sgemm_*|*_scudnn_*"},                                     /* matmuls on the plain units */
+    {ANSWER_NO,  "*elementwise*|*Eigen*|*Philox*|*multi_tensor_apply*"},
+    {ANSWER_NO,  "*reduce_kernel*|*_bn_*|*::bn_*|*norm_kernel*|*oftmax*|*pool*"},
+    {ANSWER_NO,  "*Transpose*|*transpose*|*CatArray*|*nccl*|*rccl*"},                /* only move data */
+};
+/* clang-format on */
+
+static const char narrow_types[] = "*f16*|*F16*|*fp16*|*half*|*Half*|*bfloat16*|*BFloat16*|*f8e*|*h884*|*h1688*";
+static const char wide_types[] = "*float*|*f32*|*sgemm*|*scudnn*";
+
+enum direction copy_direction(const char *name)
+{
+    /* Kernels have names such as memcpy32_post and copy_fusion. */
+    if (!name_fits(name, "Memcpy*|MEMCPY*|CopyDevice*|CopyHost*"))
+        return DIRECTION_NONE;
+    for (size_t i = 0; i < COUNT(copies); i++)
+        if (name_fits(name, copies[i].spellings))
+            return copies[i].direction;
+    return DIRECTION_AMONG_DEVICES;
+}
+
+const char *copy_type(const char *name)
+{
+    for (size_t i = 0; i < COUNT(copies); i++)
+        if (strncasecmp(name, copies[i].type, strlen(copies[i].type)) == 0)
+            return copies[i].type;
+    return NULL;
+}
+
+bool is_fill(const char *name)
+{
+    return name_fits(name, "(?i)memset*");
+}
+
+enum answer uses_tensor_cores(const char *name, const struct op *op)
+{
+    for (size_t i = 0; i < COUNT(tensor_cores); i++)
+        if (name_fits(name, tensor_cores[i].names))
+            return tensor_cores[i].answer;
+    return op && name_fits(op->category, "loop fusion|input fusion") ? ANSWER_NO : ANSWER_UNSURE;
+}
+
+enum answer op_is_narrow(const struct op *op)
+{
+    if ((op->cost.basis == COST_COMPUTED && op->cost.precision >= PRECISION_HALF) ||
+        name_fits(op->shape, narrow_types) || name_fits(op->expression, narrow_types) ||
+        (!*op->program && name_fits(op->name, narrow_types)))
+        return ANSWER_YES;
+    return *op->shape || *op->expression || name_fits(op->name, wide_types) ? ANSWER_NO : ANSWER_UNSURE;
+}
+
+/* The first word inside the brackets that has the mark, less those that every instance of a generic kernel has. */
+static struct slice word_with(const char *arguments, const char *mark)
+{
+    static const char generic[] =
+        "gpu_kernel_impl gpu_kernel_impl_nocast BinaryFunctor AUnaryFunctor BUnaryFunctor TensorAssignOp";
+    char word[128];
+
+    for (const char *at = arguments; *at; at += MAX(strlen(word), 1)) {
+        size_t length = 0;
+
+        while (length + 1 < sizeof word && (isalnum((unsigned char)at[length]) || at[length] == '_'))
+            length++;
+        snprintf(word, sizeof word, "%.*s", (int)length, at);
+        if (strstr(word, mark) && !is_one_of(word, generic))
+            return (struct slice){at, length};
+    }
+    return (struct slice){0};
+}
+
+static struct slice functor_in(const char *arguments)
+{
+    static const char *const marks[] = {"Functor", "kernel_cuda", "kernel_impl", "_op", "Op"};
+
+    for (size_t i = 0; i < COUNT(marks); i++)
+        if (word_with(arguments, marks[i]).length)
+            return word_with(arguments, marks[i]);
+    return slice_of(glyph("…", "..."));
+}
+
+const char *kernel_short_name(const char *name, struct arena *arena)
+{
+    const char *start = name + (starts_with(name, "void ") ? 5 : 0), *end = start;
+
+    for (; *end && *end != '<' && (*end != '(' || starts_with(end, "(anonymous namespace)")); end++)
+        start = starts_with(end, "::") ? end + 2 : start;
+    if (*end != '<' || end <= start)
+        return end > start ? arena_text(arena, start, (size_t)(end - start)) : name;
+
+    struct slice functor = functor_in(end);
+
+    return arena_printf(arena, "%.*s<%.*s>", (int)(end - start), start, (int)functor.length, functor.start);
+}
+
+const char *op_short_name(const char *name, struct arena *arena)
+{
+    const char *kernel = starts_with(name, "void ") ? name : strstr(name, "/void ");
+
+    if (!kernel)
+        return name;
+    kernel += *kernel == '/';
+    return arena_printf(arena, "%.*s%s", (int)(kernel - name), name, kernel_short_name(kernel, arena));
+}

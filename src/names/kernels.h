@@ -1,0 +1,22 @@
+/* kernels.h - what the name of a GPU's kernel or copy says. Those that communicate are in collectives.h. */
+#ifndef NAMES_KERNELS_H
+#define NAMES_KERNELS_H
+#include "model/host.h"
+
+/* Of a device's event, by any tracer's name for it, such as "MemcpyH2D" or "Memcpy DtoH (Device -> Pinned)". */
+enum direction copy_direction(const char *name);
+/* "MemcpyHToD" and so on, if the name is that of a copy among TensorFlow's ops; else NULL. */
+const char *copy_type(const char *name);
+bool is_fill(const char *name);
+
+/* The op that launched the kernel may be NULL. */
+enum answer uses_tensor_cores(const char *name, const struct op *op);
+/* Whether it computes in 16 bits or fewer. */
+enum answer op_is_narrow(const struct op *op);
+
+/* "gemm<…>" of "void cutlass::gemm<A<B>, C>(Params)"; a functor that tells generic kernels apart stays. */
+const char *kernel_short_name(const char *name, struct arena *arena);
+/* The same for an op that is named after its kernel, or after its framework op and its kernel. */
+const char *op_short_name(const char *name, struct arena *arena);
+
+#endif

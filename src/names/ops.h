@@ -1,0 +1,21 @@
+/* ops.h - which ops compute, which talk to other devices, and which move data; and what XLA calls its programs. */
+#ifndef NAMES_OPS_H
+#define NAMES_OPS_H
+#include "model/hlo.h"
+
+/* Sets the op's facts from its texts alone, since summaries and exports hold nothing else. They live in the arena. */
+void op_classify(struct op *op, struct arena *arena);
+
+/* Compute, collective, transfer or input. */
+enum step_part op_part(const struct op *op);
+/* The same of an event, whose own name may say more. The op is NULL if it has none. */
+enum step_part work_part(const struct label *label, const struct op *op);
+
+/* The category that XLA's own profiler would give it. */
+const char *hlo_category(const Hlo__Instruction *instruction);
+bool hlo_is_elementwise(const char *opcode);
+
+/* What follows "%name = " in an instruction's text, starting with its shape; "" if the text is none. */
+const char *hlo_definition(const char *expression);
+
+#endif
