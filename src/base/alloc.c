@@ -6,11 +6,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static void (*fatal_hook)(void);
+static fatal_hook *before_fatal;
 
-void fatal_set_hook(void (*hook)(void))
+fatal_hook *fatal_set_hook(fatal_hook *hook)
 {
-    fatal_hook = hook;
+    fatal_hook *earlier = before_fatal;
+
+    before_fatal = hook;
+    return earlier;
 }
 
 void claim_exit(void)
@@ -26,8 +29,8 @@ void claim_exit(void)
 void fatal(const char *message)
 {
     claim_exit();
-    if (fatal_hook)
-        fatal_hook();
+    if (before_fatal)
+        before_fatal();
     fprintf(stderr, "xpview: %s\n", message);
     _exit(1);
 }

@@ -10,8 +10,9 @@
 #define CLAMP(value, low, high) MAX(low, MIN(value, high))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* The hook runs before a fatal message is printed, to give the terminal back. */
-void fatal_set_hook(void (*hook)(void));
+/* The hook runs before a fatal message is printed, to give the terminal back. Returns the one that it replaces. */
+typedef void fatal_hook(void);
+fatal_hook *fatal_set_hook(fatal_hook *hook);
 _Noreturn void fatal(const char *message);
 
 /* One thread ends the program: memory may run out for several at once, or while the user quits. Others wait here. */

@@ -1,130 +1,161 @@
 #include "cli/export.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/draft.h"
+#include "cli/export_target.h"
 #include "cli/opening.h"
 #include "cli/printing.h"
 #include "export/export.h"
 
-static bool is_input(const struct run *run, const char *path)
-{
-    struct stat target, input;
-
-    for (size_t i = 0; i < run->files.count && stat(path, &target) == 0 && S_ISREG(target.st_mode); i++)
-        if ((equals(run->files.items[i], "-") ? fstat(STDIN_FILENO, &input) : stat(run->files.items[i], &input)) == 0 &&
-            input.st_dev == target.st_dev && input.st_ino == target.st_ino)
-            return true;
-    return false;
-}
-
-static bool is_beside(const char *path, const char *other, struct arena *arena)
-{
-    struct stat a, b;
-
-    return stat(arena_printf(arena, "%.*s.", (int)(base_name(path) - path), path), &a) == 0 &&
-           stat(arena_printf(arena, "%.*s.", (int)(base_name(other) - other), other), &b) == 0 &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
+struct exporter {
+    const struct export_kind *kind;
+    struct request request;
+    VEC(const struct host *) hosts; /* one for each file; NULL if it holds them all */
+    bool is_forced;
+};
 
 static bool fail_to_write(const char *path, struct error *err)
 {
     return error_set(err, ERROR_IO, "cannot write %s: %s", path, strerror(errno));
 }
 
-static bool write_checked(const struct export_kind *kind, struct request *request, const struct host *host, FILE *out,
-                          struct error *err)
+static bool write_checked(struct exporter *in, const struct host *host, FILE *out, struct error *err)
 {
-    bool ok = kind->write(request, host, out, err);
+    bool ok = in->kind->write(&in->request, host, out, err);
 
     /* The export may have copied from a file that changed. This marks it, for the check to name. */
-    if (host && kind->needs_events)
+    if (host && in->kind->needs_events)
         source_is_intact(&host->source);
-    return run_check_files(request->run, err) && ok;
+    return run_check_files(in->request.run, err) && ok;
 }
 
-/* Under another name until it is whole. A pipe or a device has no such name. */
-static bool write_file(const struct export_kind *kind, struct request *request, const struct host *host,
-                       const char *path, struct error *err)
+static bool write_draft(struct exporter *in, const struct host *host, const char *path, struct error *err)
 {
-    struct stat status;
-    mode_t mask = umask(0);
-
-    umask(mask);
-    if (equals(path, "-"))
-        return write_checked(kind, request, host, stdout, err);
-    if (is_input(request->run, path))
-        return error_set(err, ERROR_USAGE, "%s is an input; name another file", path);
-
-    if (host && ends_with(path, "xplane.pb") && ends_with(host->path, "xplane.pb") &&
-        is_beside(path, host->path, request->arena))
-        tell("warning: ",
-             arena_printf(request->arena, "%s lies in its run's directory, where it may open as one more host; move it",
-                          path));
-
-    bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    char *draft = arena_printf(request->arena, "%.*s.xpview-XXXXXX", (int)(base_name(path) - path), path);
-    int fd = is_special ? -1 : mkstemp(draft);
-    FILE *out = is_special ? fopen(path, "wb") : fd >= 0 ? fdopen(fd, "wb") : NULL;
+    FILE *out = draft_open(path);
 
     if (!out)
         return fail_to_write(path, err);
 
-    bool ok = write_checked(kind, request, host, out, err) &&
-              ((fflush(out) == 0 && !ferror(out) &&
-                (is_special || (fchmod(fd, 0666 & ~mask) == 0 && fsync(fd) == 0 && rename(draft, path) == 0))) ||
-               fail_to_write(path, err));
+    bool ok = write_checked(in, host, out, err), is_whole = draft_close(out);
+
+    return ok && (is_whole || fail_to_write(path, err));
+}
+
+/* A pipe or a device cannot be put in place. */
+static bool write_stream(struct exporter *in, const char *path, struct error *err)
+{
+    FILE *out = fopen(path, "wbe");
+
+    if (!out)
+        return fail_to_write(path, err);
+
+    bool ok = write_checked(in, *in->hosts.items, out, err) &&
+              ((fflush(out) == 0 && !ferror(out)) || fail_to_write(path, err));
 
     fclose(out);
-    if (!ok && !is_special)
-        unlink(draft);
     return ok;
 }
 
-/* A host's name comes from its file, and must not lead out of the directory. */
-static const char *path_in(const char *directory, const struct host *host, const char *suffix, struct arena *arena)
+static bool write_file(struct exporter *in, const char *path, struct error *err)
 {
-    char *name = arena_printf(arena, "%.200s", host->name);
+    struct stat status;
 
-    for (char *at = name; *at; at++)
-        *at = (char)(*at == '/' || (uint8_t)*at <= ' ' || (at == name && *at == '.') ? '_' : *at);
-    return arena_printf(arena, "%s%s%s.%s", directory, ends_with(directory, "/") ? "" : "/", name, suffix);
+    if (equals(path, "-"))
+        return write_checked(in, *in->hosts.items, stdout, err);
+    if (!target_check(path, in->request.run, in->is_forced, err))
+        return false;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return write_stream(in, path, err);
+
+    /* A link, such as /dev/stdout, stays one. */
+    char *linked = lstat(path, &status) == 0 && S_ISLNK(status.st_mode) ? realpath(path, NULL) : NULL;
+
+    path = linked ? linked : path;
+    /* Another file may have come while this one was written. */
+    bool ok = write_draft(in, *in->hosts.items, path, err) && target_check(path, in->request.run, in->is_forced, err) &&
+              (draft_publish(0, path) || fail_to_write(path, err));
+
+    free(linked);
+    return ok;
 }
 
-static bool write_scope(const struct export_kind *kind, struct request *request, const char *path, struct error *err)
+static bool name_files(struct exporter *in, const char *directory, const char **paths, struct error *err)
 {
-    const struct run *run = request->run;
-    struct stat status;
-    bool is_directory = kind->suffix && (ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode))),
-         ok = true;
-    size_t hosts = 0;
+    struct target_names names = {.directory = directory, .suffix = in->kind->suffix};
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < in->hosts.count; i++) {
+        paths[i] = target_for_host(&names, in->hosts.items[i], in->request.arena);
+        ok = target_check(paths[i], in->request.run, in->is_forced, err);
+    }
+    intern_free(&names.taken);
+    return ok;
+}
+
+/* No file appears until all are whole: some hosts without the others would pass for a run. */
+static bool write_directory(struct exporter *in, const char *directory, struct error *err)
+{
+    const char **paths = xcalloc(in->hosts.count, sizeof *paths);
+    bool ok =
+        name_files(in, directory, paths, err) && (drafts_make_directory(directory) || fail_to_write(directory, err));
+
+    for (size_t i = 0; ok && i < in->hosts.count; i++)
+        ok = write_draft(in, in->hosts.items[i], paths[i], err);
+
+    /* Other nodes may be exporting here too, so the names are chosen again, by one at a time. */
+    int lock = ok ? open(directory, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (lock >= 0)
+        flock(lock, LOCK_EX);
+    ok = ok && name_files(in, directory, paths, err);
+    for (size_t i = 0; ok && i < in->hosts.count; i++)
+        ok = draft_publish(i, paths[i]) || fail_to_write(paths[i], err);
+    if (lock >= 0)
+        close(lock);
+    free(paths);
+    return ok;
+}
+
+static bool choose_hosts(struct exporter *in, struct error *err)
+{
+    const struct export_kind *kind = in->kind;
+    const struct run *run = in->request.run;
 
     for (size_t i = 0; i < run->hosts.count; i++) {
         const struct host *host = run->hosts.items[i];
 
-        hosts += request_has_host(request, host);
-        if (request_has_host(request, host) && (kind->suffix || kind->needs_events) &&
-            !(host->summary ? !kind->needs_events : host_event_count(host)))
+        if (!request_has_host(&in->request, host))
+            continue;
+        if ((kind->suffix || kind->needs_events) && !(host->summary ? !kind->needs_events : host_event_count(host)))
             return error_set(err, ERROR_IO, "%s has no events to export", host->path);
+        if (kind->suffix || !in->hosts.count)
+            vec_push(&in->hosts, kind->suffix ? host : NULL);
     }
-    if (!hosts)
-        return error_set(err, ERROR_USAGE, "--host matches no host");
-    if (!kind->suffix)
-        return write_file(kind, request, NULL, path, err);
-    if (hosts > 1 && !is_directory)
+    return in->hosts.count || error_set(err, ERROR_USAGE, "--host matches no host");
+}
+
+static bool write_scope(struct exporter *in, const char *path, struct error *err)
+{
+    struct stat status;
+    bool is_directory = in->kind->suffix && !equals(path, "-") &&
+                        (ends_with(path, "/") || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)));
+
+    if (in->hosts.count > 1 && !is_directory)
         return error_set(
             err, ERROR_USAGE,
             "such a file holds one host, and there are %zu: pick one with --host, or write to a directory with -o DIR/",
-            hosts);
-    if (is_directory && mkdir(path, 0777) != 0 && errno != EEXIST)
-        return fail_to_write(path, err);
-    for (size_t i = 0; ok && i < run->hosts.count; i++)
-        if (request_has_host(request, run->hosts.items[i]))
-            ok =
-                write_file(kind, request, run->hosts.items[i],
-                           is_directory ? path_in(path, run->hosts.items[i], kind->suffix, request->arena) : path, err);
+            in->hosts.count);
+    drafts_begin(in->hosts.count);
+
+    bool ok = is_directory ? write_directory(in, path, err) : write_file(in, path, err);
+
+    drafts_end();
     return ok;
 }
 
@@ -155,7 +186,7 @@ bool export_run(const struct options *options, struct error *err)
     const struct export_kind *kind = options->report ? export_kind_find(options->report) : NULL;
     struct progress progress = {0};
     struct arena arena = {0};
-    struct request request;
+    struct exporter in = {kind, .is_forced = options->forces};
 
     if (!check_usage(kind, options, err))
         return false;
@@ -170,10 +201,11 @@ bool export_run(const struct options *options, struct error *err)
         return false;
     warn_of_problems(run, &arena);
 
-    bool ok = request_open(&request, run, &options->query, &arena, &progress, err) &&
-              write_scope(kind, &request, options->target, err);
+    bool ok = request_open(&in.request, run, &options->query, &arena, &progress, err) && choose_hosts(&in, err) &&
+              write_scope(&in, options->target, err);
 
-    ok = request_close(&request, err) && ok;
+    ok = request_close(&in.request, err) && ok;
+    free(in.hosts.items);
     arena_free(&arena);
     run_free(run);
     return ok;

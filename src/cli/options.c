@@ -21,6 +21,7 @@ enum option_id {
     OPTION_WATCH,
     OPTION_ALIGN,
     OPTION_OUTPUT,
+    OPTION_FORCE,
     OPTION_FAIL_OVER,
     OPTION_FAIL_MEMORY_OVER,
     OPTION_GROUP_BY,
@@ -82,6 +83,7 @@ static const struct described_option {
     {OPTION_SORT,           "sort",           "COLUMN", "amounts descend, names ascend; -COLUMN reverses"},
     {OPTION_LIMIT,          "limit",          "N",      "print at most N rows"},
     {OPTION_OUTPUT,         "output",         "FILE",   "export (-o): FILE; or DIR/, for each host's own"},
+    {OPTION_FORCE,          "force",          NULL,     "export: replace a file that xpview did not write"},
     {OPTION_FAIL_OVER,      "fail-over",      "PERCENT", "diff: exit 3 if the step, or --filter's ops, grew more"},
     {OPTION_FAIL_MEMORY_OVER, "fail-memory-over", "PERCENT", "diff: exit 3 if the peak memory grew more"},
     {OPTION_LIST,           "list",           NULL,     "name the reports, or the columns of one"},
@@ -188,6 +190,9 @@ static bool apply(struct options *options, int id, const char *value)
         break;
     case OPTION_ALIGN:
         options->aligns = true;
+        break;
+    case OPTION_FORCE:
+        options->forces = true;
         break;
     case OPTION_OUTPUT:
         options->target = value;
@@ -297,6 +302,8 @@ static bool settle_command(struct options *options, const char *verb, struct err
         return error_set(err, ERROR_USAGE, "--fail-over and --fail-memory-over are for xpview diff");
     if (options->target && options->command != COMMAND_EXPORT)
         return error_set(err, ERROR_USAGE, "-o is for xpview export; a report goes to standard output");
+    if (options->forces && options->command != COMMAND_EXPORT)
+        return error_set(err, ERROR_USAGE, "--force is for xpview export");
     return true;
 }
 

@@ -107,9 +107,9 @@ def test_a_file_is_written_whole_or_not_at_all_and_never_over_its_input(xpview):
     for target in (path, "link", "run/../run/a.xplane.pb"):
         xpview.run("export", "xplane", "-o", target, "run", status=2)
         assert "is an input" in xpview.errors
-    xpview.run("export", "chrome", "-o", kept, "run", status=1, preexec_fn=limit_files)
+    xpview.run("export", "chrome", "--force", "-o", kept, "run", status=1, preexec_fn=limit_files)
     assert "cannot write run/out: File too large" in xpview.errors
-    xpview.run("export", "chrome", "-o", kept, "run", "--from", "5s", status=1)
+    xpview.run("export", "chrome", "--force", "-o", kept, "run", "--from", "5s", status=1)
     files = {file.name: file.read_bytes() for file in (xpview.directory / "run").iterdir()}
     assert files == {"a.xplane.pb": tpu_run(), "out": b"earlier"}
 

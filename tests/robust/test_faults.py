@@ -150,7 +150,7 @@ def small_disk():
 @pytest.mark.parametrize("kind", ["chrome", "xplane", "op-profile", "summary"])
 def test_a_full_disk_fails_an_export_and_keeps_the_old_file(xpview, kind):
     path, old = xpview.write(tpu_run()), xpview.write(b"old", "out/kept")
-    xpview.run("export", kind, "-o", old, path, status=1, preexec_fn=small_disk)
+    xpview.run("export", kind, "--force", "-o", old, path, status=1, preexec_fn=small_disk)
     assert xpview.errors == "xpview: cannot write out/kept: File too large\n"
     assert [file.read_bytes() for file in (xpview.directory / "out").iterdir()] == [b"old"]
     xpview.run("export", kind, "-o", "/dev/full", path, status=1)

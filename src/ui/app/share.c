@@ -2,9 +2,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "base/builder.h"
+#include "base/draft.h"
 #include "report/write.h"
 #include "ui/app/app.h"
 #include "ui/app/list.h"
@@ -98,23 +99,33 @@ void share_command(struct app *app, void *self, int argument)
     page_open(&app->overlay, &card);
 }
 
+static bool save_table(const struct list *list, const char *path)
+{
+    drafts_begin(1);
+
+    FILE *out = draft_open(path);
+
+    if (out)
+        table_write(list->table, &(struct output){OUTPUT_CSV, list->order, SIZE_MAX}, out);
+
+    bool ok = out && draft_close(out) && draft_publish(0, path);
+
+    drafts_end();
+    return ok;
+}
+
 static bool on_file_name(struct app *app, enum prompt_event event, const char *path, struct error *err)
 {
     const struct list *list = app->pane->list;
+    struct stat status;
 
     if (event != PROMPT_ACCEPTED || !list->table)
         return true;
-    FILE *out = fopen(path, "wxe");
-    if (!out)
-        return error_set(err, ERROR_IO, "%s",
-                         errno == EEXIST ? "that file exists; choose another name" : strerror(errno));
-    table_write(list->table, &(struct output){OUTPUT_CSV, list->order, SIZE_MAX}, out);
-    bool written = !ferror(out);
-    if (fclose(out) != 0 || !written) {
-        error_set(err, ERROR_IO, "%s", strerror(errno));
-        unlink(path);
-        return false;
-    }
+    /* CSV has no room for a mark, so no earlier table is known to be ours. */
+    if (lstat(path, &status) == 0 && (status.st_size || !S_ISREG(status.st_mode)))
+        return error_set(err, ERROR_IO, "that file exists; choose another name");
+    if (!save_table(list, path))
+        return error_set(err, ERROR_IO, "%s", strerror(errno));
     app_say(app, "Saved %s rows in %s", format_count((int64_t)list->table->row_count).text, path);
     return true;
 }
