@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,7 +15,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 
-enum { SPOOL_CHUNK = 256 * 1024, FREE_EXPANSION = 64 << 20, FINGERPRINT_BYTES = 4096 };
+enum { SPOOL_CHUNK = 256 * 1024, FREE_EXPANSION = 64 << 20, FINGERPRINT_BYTES = 4096, LONGEST_MAGIC = 4 };
 
 static bool fail_with_errno(struct error *err)
 {
@@ -58,83 +59,128 @@ static int open_spool(void)
 }
 
 struct spooler {
-    z_stream zlib;
+    struct source *source;
+    struct progress *progress;
     int input;
-    uint64_t taken;
+    uint64_t taken, most; /* bytes read from the input, and wanted in the source */
+    uint8_t *next;        /* those that wait in packed */
+    size_t waiting;
     uint8_t packed[SPOOL_CHUNK], plain[SPOOL_CHUNK];
 };
 
-/* Has two bytes waiting unless the input ends first. False if it cannot be read. */
-static bool take_input(struct spooler *in)
+/* Has enough bytes waiting for any magic, unless the input ends first. */
+static bool take_input(struct spooler *in, struct error *err)
 {
-    while (in->zlib.avail_in < 2) {
-        in->packed[0] = in->zlib.avail_in ? *in->zlib.next_in : 0;
-        in->zlib.next_in = in->packed;
+    while (in->waiting < LONGEST_MAGIC) {
+        in->next = memmove(in->packed, in->next, in->waiting);
 
-        ssize_t got = read(in->input, in->packed + in->zlib.avail_in, SPOOL_CHUNK - 1);
+        ssize_t got = read(in->input, in->packed + in->waiting, SPOOL_CHUNK - in->waiting);
 
         if (got <= 0)
-            return got == 0;
-        in->zlib.avail_in += (uInt)got;
+            return got == 0 || fail_with_errno(err);
+        in->waiting += (size_t)got;
         in->taken += (uint64_t)got;
     }
     return true;
 }
 
-static bool starts_gzip(const z_stream *zlib)
+static bool keep(struct spooler *in, const uint8_t *bytes, size_t size, struct error *err)
 {
-    return zlib->avail_in >= 2 && memcmp(zlib->next_in, "\x1f\x8b", 2) == 0;
-}
+    struct source *source = in->source;
 
-static bool keep(struct source *source, const uint8_t *bytes, size_t size, struct progress *progress, struct error *err)
-{
     source->size += size;
-    progress->total += size;
-    if (is_cancelled(progress))
+    source->cut_off |= source->size > in->most;
+    in->progress->total += size;
+    if (is_cancelled(in->progress))
         return error_set(err, ERROR_IO, "cancelled");
+    if (source->size > FREE_EXPANSION && !limit_check(LIMIT_EXPANSION, source->size / (in->taken - in->waiting), err))
+        return false;
     return write_all(source->fd, (const char *)bytes, size) || fail_to_spool(err);
 }
 
-/* gzread() would be shorter, but cannot tell how much of a pipe it has taken. */
-static bool unpack_member(struct source *source, struct spooler *in, struct progress *progress, struct error *err)
+static bool copy_waiting(struct spooler *in, struct error *err)
 {
-    int status = inflateReset(&in->zlib);
+    size_t size = in->waiting;
 
-    while (status == Z_OK) {
-        if (!take_input(in))
-            return fail_with_errno(err);
-        in->zlib.next_out = in->plain;
-        in->zlib.avail_out = SPOOL_CHUNK;
-        status = inflate(&in->zlib, Z_NO_FLUSH);
-        if (!keep(source, in->plain, SPOOL_CHUNK - in->zlib.avail_out, progress, err) ||
-            (source->size > FREE_EXPANSION &&
-             !limit_check(LIMIT_EXPANSION, source->size / (in->taken - in->zlib.avail_in), err)))
-            return false;
-    }
-    if (status == Z_MEM_ERROR)
-        fatal("out of memory");
-    source->cut_off = status == Z_BUF_ERROR;
-    return status == Z_STREAM_END || source->cut_off || error_set(err, ERROR_IO, "the gzip data is damaged");
+    in->waiting = 0;
+    return keep(in, in->next, size, err);
 }
 
-/* Copies the input to source->fd, unpacked if it is gzipped, and closes it. */
-static bool spool(struct source *source, int input, struct progress *progress, struct error *err)
+/* gzread() would be shorter, but cannot tell how much of a pipe it has taken. */
+static bool unpack_gzip(struct spooler *in, struct error *err)
+{
+    z_stream zlib = {0};
+    int status = inflateInit2(&zlib, 16 + MAX_WBITS);
+    bool ok = true;
+
+    while (ok && status == Z_OK && !in->source->cut_off) {
+        zlib.next_in = in->next;
+        zlib.avail_in = (uInt)in->waiting;
+        zlib.next_out = in->plain;
+        zlib.avail_out = SPOOL_CHUNK;
+        status = inflate(&zlib, Z_NO_FLUSH);
+        in->next = zlib.next_in;
+        in->waiting = zlib.avail_in;
+        ok = keep(in, in->plain, SPOOL_CHUNK - zlib.avail_out, err) && take_input(in, err);
+    }
+    inflateEnd(&zlib);
+    if (status == Z_MEM_ERROR)
+        fatal("out of memory");
+    in->source->cut_off |= status == Z_BUF_ERROR;
+    return ok &&
+           (status == Z_STREAM_END || in->source->cut_off || error_set(err, ERROR_IO, "the gzip data is damaged"));
+}
+
+static const struct decompressor {
+    const char *suffix, *magic;
+    bool (*unpack)(struct spooler *in, struct error *err); /* one member or frame; others may follow */
+} decompressors[] = {
+    {".gz", "\x1f\x8b", unpack_gzip},
+};
+
+static const struct decompressor *decompressor_for(const uint8_t *bytes, size_t size)
+{
+    for (const struct decompressor *it = decompressors; it < decompressors + COUNT(decompressors); it++)
+        if (size >= strlen(it->magic) && memcmp(bytes, it->magic, strlen(it->magic)) == 0)
+            return it;
+    return NULL;
+}
+
+size_t length_less_compression(const char *name)
+{
+    const char *suffix = strrchr(name, '.');
+
+    for (size_t i = 0; suffix && i < COUNT(decompressors); i++)
+        if (strcasecmp(suffix, decompressors[i].suffix) == 0)
+            return (size_t)(suffix - name);
+    return strlen(name);
+}
+
+static bool is_compressed(int fd)
+{
+    uint8_t magic[LONGEST_MAGIC];
+    ssize_t got = pread(fd, magic, sizeof magic, 0);
+
+    return got > 0 && decompressor_for(magic, (size_t)got);
+}
+
+/* Copies the input to source->fd, unpacked if it is compressed, and closes it. Stops soon after the most. */
+static bool spool(struct source *source, int input, uint64_t most, struct progress *progress, struct error *err)
 {
     bool ok = source->fd >= 0 || fail_to_spool(err);
     struct spooler *in = xcalloc(1, sizeof *in);
 
+    in->source = source;
+    in->progress = progress;
     in->input = input;
-    if (inflateInit2(&in->zlib, 16 + MAX_WBITS) != Z_OK)
-        fatal("out of memory");
-    ok = ok && (take_input(in) || fail_with_errno(err));
-    source->gzipped = starts_gzip(&in->zlib);
-    while (ok && !source->cut_off && (source->gzipped ? starts_gzip(&in->zlib) : in->zlib.avail_in > 0)) {
-        ok = source->gzipped ? unpack_member(source, in, progress, err)
-                             : keep(source, in->zlib.next_in, in->zlib.avail_in, progress, err);
-        in->zlib.avail_in *= source->gzipped;
-        ok = ok && (take_input(in) || fail_with_errno(err));
-    }
-    inflateEnd(&in->zlib);
+    in->most = most;
+    in->next = in->packed;
+    ok = ok && take_input(in, err);
+
+    const struct decompressor *packing = decompressor_for(in->next, in->waiting);
+
+    while (ok && !source->cut_off && (packing ? decompressor_for(in->next, in->waiting) == packing : in->waiting > 0))
+        ok = (packing ? packing->unpack(in, err) : copy_waiting(in, err)) && take_input(in, err);
     close(input);
     free(in);
     return ok;
@@ -167,18 +213,36 @@ bool source_open(struct source *source, const char *path, struct progress *progr
 {
     int fd = equals(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
-    char magic[2];
 
     *source = (struct source){.fd = -1};
     if (fd < 0 || fstat(fd, &status) != 0)
         return fail_with_errno(err);
-    if (!S_ISREG(status.st_mode) || (pread(fd, magic, 2, 0) == 2 && memcmp(magic, "\x1f\x8b", 2) == 0)) {
+    if (!S_ISREG(status.st_mode) || is_compressed(fd)) {
         source->fd = open_spool();
-        return spool(source, fd, progress, err);
+        return spool(source, fd, UINT64_MAX, progress, err);
     }
     *source = (struct source){.fd = fd, .size = (uint64_t)status.st_size, .modified = status.st_mtim};
     source->fingerprint = fingerprint(source);
     progress->total += source->size;
+    return true;
+}
+
+bool source_open_start(struct source *source, const char *path, uint64_t most, struct error *err)
+{
+    struct progress unwatched = {0};
+    struct stat status;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    *source = (struct source){.fd = fd};
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return fail_with_errno(err);
+    if (is_compressed(fd)) {
+        source->fd = memfd_create("xpview", MFD_CLOEXEC);
+        /* What came before any damage still tells what the file is. */
+        return spool(source, fd, most, &unwatched, err) || source->size;
+    }
+    source->size = MIN((uint64_t)status.st_size, most);
+    source->cut_off = (uint64_t)status.st_size > most;
     return true;
 }
 
@@ -191,7 +255,7 @@ bool source_open_bytes(struct source *source, const void *bytes, size_t size, st
     if (fd < 0 || !write_all(fd, bytes, size) || lseek(fd, 0, SEEK_SET) != 0)
         return fail_with_errno(err);
     source->fd = memfd_create("xpview", MFD_CLOEXEC);
-    return spool(source, fd, progress, err);
+    return spool(source, fd, UINT64_MAX, progress, err);
 }
 
 bool source_keep_bytes(struct source *source, const void *bytes, size_t size, struct progress *progress,

@@ -1,5 +1,5 @@
 /* source.h - a file's bytes, read with pread so that they stay out of our memory and a file that shrinks is an
- * ordinary error. A pipe or a gzipped file is first spooled to an unlinked file in $TMPDIR. */
+ * ordinary error. A pipe or a compressed file is first spooled to an unlinked file in $TMPDIR. */
 #ifndef SOURCE_H
 #define SOURCE_H
 #include <time.h>
@@ -10,7 +10,7 @@
 struct source {
     int fd;
     uint64_t size;
-    bool gzipped, cut_off; /* cut_off: the gzip stream ends early */
+    bool cut_off; /* its compressed stream ends early, or only its start was asked for */
     struct timespec modified;
     uint64_t fingerprint; /* 0 for a spooled one, which nobody else can change */
     atomic_bool was_missed;
@@ -18,6 +18,8 @@ struct source {
 
 /* "-" is standard input. Errors name the cause, not the file. */
 bool source_open(struct source *source, const char *path, struct progress *progress, struct error *err);
+/* For a look at a regular file: no more than so many of its bytes, unpacked in memory if need be. */
+bool source_open_start(struct source *source, const char *path, uint64_t most, struct error *err);
 bool source_open_bytes(struct source *source, const void *bytes, size_t size, struct progress *progress,
                        struct error *err);
 /* Spools bytes that a reader made, so that they need not stay in memory. */
@@ -31,4 +33,7 @@ bool source_read(const struct source *source, uint64_t offset, void *out, size_t
  * then lack something, so this also sets was_missed. */
 bool source_is_intact(const struct source *source);
 void source_close(struct source *source);
+
+/* The length of a file's name without a suffix such as ".gz". */
+size_t length_less_compression(const char *name);
 #endif

@@ -8,22 +8,18 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "load/formats.h"
-
-/* A directory's files of the best kind make its run; the others are their by-products. Saved results also add to
- * events that are not an xplane's. */
-enum kind { KIND_NONE, KIND_UNREADABLE, KIND_HLO, KIND_SAVED, KIND_EVENTS, KIND_XPLANE };
+#include "load/readers.h"
 
 struct found_file {
     const char *path;
-    enum kind kind;
+    enum rank rank;
     struct stat status;
 };
 
 struct candidate {
     struct run_entry entry;
     VEC(struct found_file) files;
-    enum kind kind;
+    enum rank rank;
 };
 
 struct search {
@@ -36,17 +32,6 @@ struct search {
     size_t runs_seen;
 };
 
-static enum kind kind_of(enum format format)
-{
-    if (format >= FORMAT_SAVED_JSON)
-        return KIND_SAVED;
-    return format == FORMAT_NONE      ? KIND_NONE
-           : format == FORMAT_XPLANE  ? KIND_XPLANE
-           : format == FORMAT_HLO     ? KIND_HLO
-           : format == FORMAT_RIEGELI ? KIND_UNREADABLE
-                                      : KIND_EVENTS;
-}
-
 static bool is_named_by_time(const char *directory)
 {
     return fnmatch("2[0-9][0-9][0-9]_[01][0-9]_[0-3][0-9]_[0-2][0-9]_*", base_name(directory), 0) == 0;
@@ -57,8 +42,8 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
 {
     const char *first = a->entry.path, *second = b->entry.path;
 
-    if (MIN(a->kind, KIND_SAVED) != MIN(b->kind, KIND_SAVED))
-        return a->kind > b->kind;
+    if (MIN(a->rank, RANK_RESULTS) != MIN(b->rank, RANK_RESULTS))
+        return a->rank > b->rank;
     if (is_named_by_time(first) && is_named_by_time(second) && !equals(base_name(first), base_name(second)))
         return strcmp(base_name(first), base_name(second)) > 0;
     return a->entry.modified != b->entry.modified ? a->entry.modified > b->entry.modified
@@ -67,13 +52,14 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
 
 static bool is_copy_of_plain_file(const char *path, struct arena *arena)
 {
-    return ends_with(path, ".gz") && access(arena_text(arena, path, strlen(path) - 3), F_OK) == 0;
+    size_t plain = length_less_compression(path);
+
+    return path[plain] && access(arena_text(arena, path, plain), F_OK) == 0;
 }
 
 static void visit_entry(struct search *search, struct candidate *run, const struct dirent *entry)
 {
-    if (entry->d_name[0] == '.' ||
-        (entry->d_type == DT_REG && !format_by_name(entry->d_name) && !strstr(entry->d_name, ".json")))
+    if (entry->d_name[0] == '.' || (entry->d_type == DT_REG && !may_have_reader(entry->d_name)))
         return;
 
     struct found_file file = {.path = arena_printf(search->arena, "%s%s%s", run->entry.path,
@@ -83,9 +69,13 @@ static void visit_entry(struct search *search, struct candidate *run, const stru
         vec_push(&search->queue, file.path);
         return;
     }
-    file.kind = kind_of(S_ISREG(file.status.st_mode) ? format_in_directory(file.path) : format_by_name(file.path));
-    if (file.kind && !is_copy_of_plain_file(file.path, search->arena)) {
-        run->kind = MAX(run->kind, file.kind);
+
+    const struct reader *reader =
+        S_ISREG(file.status.st_mode) ? reader_in_directory(file.path) : reader_by_name(file.path);
+
+    file.rank = reader ? reader->rank : RANK_NONE;
+    if (file.rank && !is_copy_of_plain_file(file.path, search->arena)) {
+        run->rank = MAX(run->rank, file.rank);
         vec_push(&run->files, file);
     }
 }
@@ -105,11 +95,11 @@ static void keep_best_files(struct candidate *run, struct arena *arena)
     size_t kept = 0;
 
     for (struct found_file *file = run->files.items; file && file < run->files.items + run->files.count; file++) {
-        if (file->kind != run->kind && !(run->kind == KIND_EVENTS && file->kind == KIND_SAVED))
+        if (file->rank != run->rank && !(run->rank == RANK_EVENTS && file->rank == RANK_RESULTS))
             continue;
 
-        const char *stem = file->kind == run->kind && format_by_name(file->path) ? file_stem(file->path, arena)
-                           : file->kind == KIND_EVENTS                           ? file->path
+        const char *stem = file->rank == run->rank && reader_by_name(file->path) ? file_stem(file->path, arena)
+                           : file->rank == RANK_EVENTS                           ? file->path
                                                                                  : NULL;
 
         if (stem)
@@ -148,8 +138,8 @@ static bool visit(struct search *search, const char *directory)
     free(entries);
     arena_adopt(search->arena, run.files.items);
     keep_best_files(&run, search->arena);
-    search->runs_seen += run.kind != KIND_NONE;
-    if (run.kind && filter_matches(search->runs, directory))
+    search->runs_seen += run.rank != RANK_NONE;
+    if (run.rank && filter_matches(search->runs, directory))
         vec_push(&search->matched, run);
     return true;
 }
@@ -171,7 +161,7 @@ static bool search_below(struct search *search, const char *path)
 {
     bool readable = visit(search, path);
     /* A directory that is a run itself is the one that the user means. */
-    bool is_run = search->matched.count && search->matched.items->kind == KIND_XPLANE;
+    bool is_run = search->matched.count && search->matched.items->rank == RANK_CAPTURE;
 
     for (size_t i = 0; !is_run && i < search->queue.count && !is_cancelled(search->progress); i++)
         visit(search, search->queue.items[i]);

@@ -6,14 +6,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "load/chrome/chrome.h"
-#include "load/hlo/hlo_file.h"
-#include "load/saved/saved.h"
-#include "load/sniff.h"
-#include "load/summary/summary_file.h"
-#include "load/views/tfprof.h"
-#include "load/views/trace_proto.h"
-#include "load/xplane/xplane.h"
+#include "load/readers.h"
 
 struct grouper {
     struct file_groups groups;
@@ -47,11 +40,18 @@ static const char *path_meant(const char *path, struct arena *arena)
     return sibling && access(sibling, F_OK) == 0 ? sibling : path;
 }
 
-static void add_file(struct grouper *in, const char *path, enum format format)
+static bool is_named_as_capture(const char *path)
+{
+    const struct reader *named = reader_by_name(path);
+
+    return named && named->rank == RANK_CAPTURE;
+}
+
+static void add_file(struct grouper *in, const char *path, enum yield yields)
 {
     const char *stem = file_stem(path, &in->arena);
-    bool is_saved = format >= FORMAT_SAVED_JSON,
-         has_no_host = is_saved && (!format_by_name(path) || equals(stem, "ALL_HOSTS"));
+    bool is_saved = yields == YIELDS_RESULTS,
+         has_no_host = is_saved && (!reader_by_name(path) || equals(stem, "ALL_HOSTS"));
     const char *place =
         arena_printf(&in->arena, "%.*s%s", (int)(base_name(path) - path), path, has_no_host ? "" : stem);
     uint32_t known = intern_add(&in->places, place, strlen(place));
@@ -60,9 +60,8 @@ static void add_file(struct grouper *in, const char *path, enum format format)
                                                               : in->groups.all.count;
 
     /* A trace beside its xplane holds the same events, or only the first million of them. */
-    if (group < in->groups.all.count && format_by_name(path) != FORMAT_XPLANE && format != FORMAT_HLO &&
-        (format_by_name(in->groups.all.items[group].paths.items[0]) == FORMAT_XPLANE ||
-         (!is_saved && format_by_name(path))))
+    if (group < in->groups.all.count && !is_named_as_capture(path) && yields != YIELDS_PROGRAMS &&
+        (is_named_as_capture(in->groups.all.items[group].paths.items[0]) || (!is_saved && reader_by_name(path))))
         return;
     group = is_saved ? group : in->groups.all.count;
     if (known == in->place_groups.count)
@@ -75,66 +74,42 @@ static void add_file(struct grouper *in, const char *path, enum format format)
     vec_push(&files->paths, arena_text(&files->arena, path, strlen(path)));
 }
 
+/* Results come after the events that they join, and JSON after the protobuf that it was made from. */
+enum turn { TURN_CAPTURES, TURN_OTHERS, TURN_PROTO_RESULTS, TURN_JSON_RESULTS, TURN_COUNT };
+
+static enum turn turn_of(const struct reader *reader)
+{
+    if (reader && reader->yields == YIELDS_RESULTS)
+        return reader->trusts_names ? TURN_PROTO_RESULTS : TURN_JSON_RESULTS;
+    return reader && reader->rank == RANK_CAPTURE ? TURN_CAPTURES : TURN_OTHERS;
+}
+
 struct file_groups group_files(const char *const *paths, size_t count)
 {
     struct grouper in = {0};
-    enum format *formats = xcalloc(count, sizeof *formats);
+    const struct reader **readers = arena_new(&in.arena, const struct reader *, count);
 
     for (size_t i = 0; i < count; i++) {
         struct stat status;
 
         /* A pipe can be read only once. */
-        formats[i] = count > 1 && stat(paths[i], &status) == 0 && S_ISREG(status.st_mode)
-                         ? format_in_directory(paths[i])
-                         : format_by_name(paths[i]);
+        readers[i] = count > 1 && stat(paths[i], &status) == 0 && S_ISREG(status.st_mode)
+                         ? reader_in_directory(paths[i])
+                         : reader_by_name(paths[i]);
     }
-    for (int turn = 0; turn < 4; turn++) {
+    for (enum turn turn = 0; turn < TURN_COUNT; turn++) {
         for (size_t i = 0; i < count; i++) {
             const char *path = path_meant(paths[i], &in.arena);
-            int own_turn = formats[i] == FORMAT_XPLANE       ? 0
-                           : formats[i] < FORMAT_SAVED_JSON  ? 1
-                           : formats[i] == FORMAT_SAVED_JSON ? 3
-                                                             : 2;
 
-            if (own_turn == turn && is_new(&in, path))
-                add_file(&in, path, formats[i]);
+            if (turn_of(readers[i]) == turn && is_new(&in, path))
+                add_file(&in, path, readers[i] ? readers[i]->yields : YIELDS_EVENTS);
         }
     }
-    free(formats);
     free(in.place_groups.items);
     intern_free(&in.seen);
     intern_free(&in.places);
     arena_free(&in.arena);
     return in.groups;
-}
-
-static bool read_summary(struct host *host, struct error *err)
-{
-    struct arena scratch = {0};
-    struct wire whole = source_whole(&host->source, &scratch);
-    bool ok = summary_read(host, whole.at, whole.bad ? 0 : (size_t)(whole.end - whole.at), err);
-
-    source_close(&host->source);
-    arena_free(&scratch);
-    return ok;
-}
-
-static bool read_events(struct host *host, enum format format, struct progress *progress, struct error *err)
-{
-    switch (format) {
-    case FORMAT_XPLANE:
-        return xplane_read(host, false, progress, err);
-    case FORMAT_CHROME:
-        return chrome_read(host, progress, err);
-    case FORMAT_SUMMARY:
-        return read_summary(host, err);
-    case FORMAT_TRACE:
-        return trace_file_read(host, progress, err);
-    case FORMAT_TRACE_TABLE:
-        return trace_table_read(host, progress, err);
-    default:
-        return tfprof_read(host, progress, err);
-    }
 }
 
 static bool is_within_limits(const struct host *host, struct error *err)
@@ -146,28 +121,38 @@ static bool is_within_limits(const struct host *host, struct error *err)
            limit_check(LIMIT_NAMES, host->labels.count, err);
 }
 
-static bool read_file(struct saved_reader *saved, const char *path, const struct load_request *request,
-                      struct progress *progress, struct error *err)
+/* The host takes the source over. */
+static bool read_events(const struct reader *reader, struct reading *in, struct error *err)
 {
-    struct host *host = saved->host;
-    struct source source;
-    enum format format = FORMAT_NONE;
-    bool ok = (equals(path, DEMO_PATH) ? source_open_bytes(&source, request->demo, request->demo_size, progress, err)
-                                       : source_open(&source, path, progress, err)) &&
-              sniff_format(&source, path, &format, err);
+    struct host *host = in->host;
 
-    if (ok && format < FORMAT_HLO && host->source.fd < 0 && !host->saved.hardware && !saved->has_events) {
-        host->source = source;
-        ok = read_events(host, format, progress, err) && is_within_limits(host, err);
-        if (host->source.fd >= 0 && !source_is_intact(&host->source))
-            ok = error_set(err, ERROR_IO, "it was cut or overwritten while it was being read");
-        return saved->has_events = ok;
-    }
-    if (ok && format >= FORMAT_HLO)
-        ok = format == FORMAT_HLO ? hlo_file_read(host, &source, err) : saved_read(saved, &source, format, err);
-    saved->has_results |= ok && format > FORMAT_HLO;
-    /* A directory may have more of these than a process may hold open. */
+    if (in->has_events || host->source.fd >= 0)
+        return error_set(err, ERROR_IO, "it holds events, but is named as a result of %s", base_name(host->path));
+    host->source = *in->source;
+    in->source->fd = -1;
+    in->source = &host->source;
+    in->has_events = reader->read(in, err) && is_within_limits(host, err);
+    if (host->source.fd >= 0 && !source_is_intact(&host->source))
+        in->has_events = error_set(err, ERROR_IO, "it was cut or overwritten while it was being read");
+    return in->has_events;
+}
+
+static bool read_file(struct reading *in, const char *path, const struct load_request *request, struct error *err)
+{
+    struct source source;
+    bool is_open = equals(path, DEMO_PATH)
+                       ? source_open_bytes(&source, request->demo, request->demo_size, in->progress, err)
+                       : source_open(&source, path, in->progress, err);
+    const struct reader *reader = is_open ? reader_of_source(&source, path, err) : NULL;
+
+    in->path = path;
+    in->source = &source;
+
+    bool ok = reader && (reader->yields == YIELDS_EVENTS ? read_events(reader, in, err) : reader->read(in, err));
+
+    /* A directory may have more files than a process may hold open. */
     source_close(&source);
+    in->source = NULL;
     return ok;
 }
 
@@ -184,24 +169,25 @@ static struct host *start_host(const char *path, const struct load_request *requ
 
 void host_files_read(struct host_files *files, const struct load_request *request, struct progress *progress)
 {
-    struct saved_reader saved = {0};
+    struct reading in = {0};
     struct error err;
 
     for (size_t i = 0; i < files->paths.count; i++) {
         const char *path = files->paths.items[i];
 
-        saved.host = files->host ? files->host : start_host(path, request);
-        if (read_file(&saved, path, request, progress, &err)) {
-            files->host = saved.host;
+        if (!files->host)
+            in = (struct reading){.host = start_host(path, request), .progress = progress};
+        if (read_file(&in, path, request, &err)) {
+            files->host = in.host;
             continue;
         }
         vec_push(&files->problems,
                  arena_printf(&files->arena, "%s: %s", equals(path, "-") ? "standard input" : path, err.message));
         if (!files->host)
-            host_free(saved.host);
+            host_free(in.host);
     }
-    if (files->host && saved.has_results)
-        saved_finish(&saved);
+    if (files->host && in.finish)
+        in.finish(&in);
     if (files->host)
         host_finish(files->host);
 }

@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 #include "load/find.h"
-#include "load/formats.h"
 #include "load/host_files.h"
+#include "load/readers.h"
 #include "load/summary/summary_file.h"
 
 /* Hosts that started further apart than this were not captured together. */
@@ -220,7 +220,7 @@ static struct run_entry newest_runs(const struct load_request *request, struct r
         if (first < runs->all.count) {
             newest.fingerprint = hash_mix(newest.fingerprint + 1, runs->all.items[first].fingerprint);
             newest.modified = MAX(newest.modified, equals(request->paths[i], runs->all.items[first].path) &&
-                                                           format_by_name(request->paths[i])
+                                                           reader_by_name(request->paths[i])
                                                        ? 0
                                                        : runs->all.items[first].modified);
         }

@@ -9,29 +9,13 @@
 
 #include "analysis/summary.h"
 #include "export/export.h"
-#include "load/formats.h"
 #include "load/load.h"
-#include "load/sniff.h"
+#include "load/readers.h"
 #include "ui/app/app.h"
 
 enum { REPORTS_AN_INPUT = 4, REJECTED = -1 };
 
-static const struct parser {
-    const char *name;
-    enum format first, last;
-} parsers[] = {
-    {"xplane", FORMAT_XPLANE, FORMAT_XPLANE},
-    {"json", FORMAT_CHROME, FORMAT_CHROME},
-    {"trace", FORMAT_TRACE, FORMAT_TRACE},
-    {"table", FORMAT_TRACE_TABLE, FORMAT_TRACE_TABLE},
-    {"tfprof", FORMAT_TFPROF, FORMAT_TFPROF},
-    {"summary", FORMAT_SUMMARY, FORMAT_SUMMARY},
-    {"hlo", FORMAT_HLO, FORMAT_HLO},
-    {"saved", FORMAT_SAVED_JSON, FORMAT_MEMORY_PROFILE},
-    {"all", FORMAT_NONE, FORMAT_MEMORY_PROFILE},
-};
-
-static const struct parser *parser;
+static const char *parser; /* the name of a reader */
 static bool runs_everything;
 static char directory[] = "/tmp/xpview-fuzz-XXXXXX";
 static FILE *nowhere;
@@ -43,11 +27,8 @@ static void remove_directory(void)
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-    const char *name = getenv("XPVIEW_FUZZ");
-
-    for (parser = parsers; !equals(parser->name, "all") && !(name && equals(parser->name, name));)
-        parser++;
-    runs_everything = equals(parser->name, "all");
+    parser = getenv("XPVIEW_FUZZ");
+    runs_everything = !parser || equals(parser, "all");
     setenv("LC_ALL", "C.UTF-8", 1);
     text_init(false);
     parallel_set_threads(1);
@@ -168,14 +149,13 @@ static void exercise(const struct run *run, uint64_t dice)
 static bool is_for_parser(const char *path)
 {
     struct progress progress = {0};
-    enum format format = FORMAT_NONE;
     struct source source;
     struct error ignored;
+    const struct reader *reader =
+        source_open(&source, path, &progress, &ignored) ? reader_of_source(&source, path, &ignored) : NULL;
 
-    if (source_open(&source, path, &progress, &ignored))
-        sniff_format(&source, path, &format, &ignored);
     source_close(&source);
-    return format >= parser->first && format <= parser->last;
+    return runs_everything || (reader && equals(reader->name, parser));
 }
 
 /* The readers of saved results go by a file's name. A first line may give one, and is then taken off the data. */
@@ -184,7 +164,7 @@ static void name_file(const uint8_t **data, size_t *size, char *path, size_t roo
     const uint8_t *end = *size ? memchr(*data, '\n', MIN(*size, 32)) : NULL;
 
     snprintf(path, room, "%s/%.*s", directory, end ? (int)(end - *data) : 0, end ? (const char *)*data : "");
-    if (end && !strchr(path + sizeof directory, '/') && format_by_name(path) > FORMAT_SAVED_JSON) {
+    if (end && !strchr(path + sizeof directory, '/') && reader_by_name(path) && reader_by_name(path)->trusts_names) {
         *size -= (size_t)(end + 1 - *data);
         *data = end + 1;
     } else {

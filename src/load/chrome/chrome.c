@@ -36,22 +36,24 @@ static char open_top_level(struct json_window *window, uint64_t *offset)
     return *json.at;
 }
 
-bool chrome_is_trace(const struct source *source)
+static bool is_trace(const struct head *head)
 {
-    struct json_window window = {.source = source};
+    struct json_window window = {.source = head->source};
     struct json_value value;
     struct slice key;
     uint64_t offset = 1;
-    bool is_array = open_top_level(&window, &offset) == '[', found = false;
+    char bracket = head_is_json(head) ? open_top_level(&window, &offset) : 0;
+    bool found = bracket == '[' && memmem(window.bytes, window.held.size, "\"ph\"", 4);
 
-    /* An array of saved tables has no phases. */
-    if (is_array)
-        found = memmem(window.bytes, window.held.size, "\"ph\"", 4) ||
-                !memmem(window.bytes, window.held.size, "\"cols\"", 6);
-    while (!is_array && !found && next_entry(&window, &offset, &key, &value))
-        found = slice_is(key, "traceEvents");
+    while (bracket == '{' && !found && next_entry(&window, &offset, &key, &value))
+        found = slice_is(key, "traceEvents") || slice_is(key, "deviceProperties");
     free(window.bytes);
     return found;
+}
+
+static bool starts_array(const struct head *head)
+{
+    return head_is_json(head) && head->bytes[strcspn(head->bytes, "[{")] == '[';
 }
 
 static int64_t integer_in(const json_t *object, const char *key)
@@ -187,12 +189,12 @@ static void trace_free(struct trace *trace)
     json_decref(trace->devices);
 }
 
-bool chrome_read(struct host *host, struct progress *progress, struct error *err)
+static bool read_trace(struct reading *in, struct error *err)
 {
     struct trace trace = {
-        .host = host, .progress = progress, .base_ns = UNKNOWN, .rank = UNKNOWN, .world_size = UNKNOWN};
+        .host = in->host, .progress = in->progress, .base_ns = UNKNOWN, .rank = UNKNOWN, .world_size = UNKNOWN};
     bool ok = (read_top_level(&trace) || error_set(err, ERROR_IO, "cannot be read to its end")) &&
-              (!is_cancelled(progress) || error_set(err, ERROR_IO, "cancelled"));
+              (!is_cancelled(in->progress) || error_set(err, ERROR_IO, "cancelled"));
 
     if (ok && !trace.records.all.count && !trace.records.namings.count && (trace.records.skipped || !trace.records.end))
         ok = error_set(err, ERROR_IO,
@@ -210,3 +212,14 @@ bool chrome_read(struct host *host, struct progress *progress, struct error *err
     trace_free(&trace);
     return ok;
 }
+
+const struct reader chrome_format = {
+    .name = "json",
+    .yields = YIELDS_EVENTS,
+    .rank = RANK_EVENTS,
+    .suffixes = "pt.trace.json trace.json",
+    .shared_suffixes = "json",
+    .recognises = is_trace,
+    .resembles = starts_array,
+    .read = read_trace,
+};

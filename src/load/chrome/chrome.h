@@ -1,16 +1,13 @@
-/* chrome.h - the reader of Chrome's trace-event JSON. Only chrome_read() is for use outside chrome_*.c and kineto_*.c.
+/* chrome.h - the reader of Chrome's trace-event JSON. Only chrome_format is for use outside chrome_*.c and kineto_*.c.
  */
 #ifndef CHROME_H
 #define CHROME_H
 #include "base/text.h"
 #include "load/common/json_scan.h"
-#include "model/host.h"
+#include "load/common/reader.h"
 #include "model/track_builder.h"
 
-/* Whether a JSON file holds events, or else some saved result. */
-bool chrome_is_trace(const struct source *source);
-/* Fills the host from its open source. */
-bool chrome_read(struct host *host, struct progress *progress, struct error *err);
+extern const struct reader chrome_format;
 
 /* PyTorch's, in any year's spelling. */
 enum category {

@@ -21,3 +21,28 @@ bool hlo_file_read(struct host *host, const struct source *source, struct error 
     vec_push(&host->programs, program);
     return true;
 }
+
+/* Field 1 of a plane is its id, a number; of a module, its name. */
+static bool resembles_module(const struct head *head)
+{
+    struct wire module;
+    struct wire_field first;
+
+    return head_first_field(head, &module) == TAG(1, BYTES) && wire_header(&module, &first) &&
+           first.tag == TAG(1, BYTES);
+}
+
+static bool read_module(struct reading *in, struct error *err)
+{
+    return hlo_file_read(in->host, in->source, err);
+}
+
+const struct reader hlo_format = {
+    .name = "hlo",
+    .yields = YIELDS_PROGRAMS,
+    .rank = RANK_PROGRAMS,
+    .suffixes = "hlo_proto.pb hlo.pb",
+    .by_products = "NO_MODULE.hlo_proto.pb",
+    .resembles = resembles_module,
+    .read = read_module,
+};

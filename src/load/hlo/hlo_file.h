@@ -1,7 +1,9 @@
 /* hlo_file.h - the reader of a bare HloProto: a host with one program and no events. */
 #ifndef HLO_FILE_H
 #define HLO_FILE_H
-#include "model/host.h"
+#include "load/common/reader.h"
+
+extern const struct reader hlo_format;
 
 bool hlo_file_read(struct host *host, const struct source *source, struct error *err);
 #endif

@@ -7,28 +7,33 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "load/common/json_message.h"
+#include "load/common/json_scan.h"
 #include "load/hlo/hlo_file.h"
 #include "model/track_builder.h"
 #include "proto/hlo.pb-c.h"
 
+enum { FIRST_LOOK = 64 << 10 };
+
+static const char hlo_keys[] = "hloModule hlo_module";
+
 /* clang-format off */
 static const struct kind {
-    enum format format;
+    const char *suffixes; /* of its protobuf */
     const ProtobufCMessageDescriptor *type;
     void (*take)(struct saved_reader *reader, const void *message);
     const char *json_keys; /* any of these at the top shows that JSON is of this kind */
 } kinds[] = {
-    {FORMAT_OP_PROFILE,      &saved__op_profile__descriptor,      saved_take_op_profile,
+    {"op_profile.pb",       &saved__op_profile__descriptor,      saved_take_op_profile,
      "byProgram byCategory byProvenance byProgramExcludeIdle byCategoryExcludeIdle by_program by_category"},
-    {FORMAT_MEMORY_PLAN,     &saved__memory_plan__descriptor,     saved_take_memory_plan,     "peakHeapMib heapSizes"},
-    {FORMAT_MEMORY_PROFILE,  &saved__memory_profile__descriptor,  saved_take_memory_profile,  "memoryProfilePerAllocator memoryIds"},
-    {FORMAT_POD,             &saved__pod__descriptor,             saved_take_pod,             "podStatsSequence"},
-    {FORMAT_TF_DATA,         &saved__tf_data__descriptor,         saved_take_tf_data,         "tfDataStats"},
-    {FORMAT_FRAMEWORK_STATS, &saved__framework_stats__descriptor, saved_take_framework_stats, ""},
-    {FORMAT_KERNEL_STATS,    &saved__kernel_stats__descriptor,    saved_take_kernel_stats,    ""},
-    {FORMAT_INPUT_PIPELINE,  &saved__input_pipeline__descriptor,  saved_take_input_pipeline,  ""},
-    {FORMAT_OVERVIEW,        &saved__overview__descriptor,        saved_take_overview,        ""},
-    {FORMAT_OP_STATS,        &saved__op_stats__descriptor,        saved_take_op_stats,        ""},
+    {"memory_viewer.pb",    &saved__memory_plan__descriptor,     saved_take_memory_plan,     "peakHeapMib heapSizes"},
+    {"memory_profile.pb",   &saved__memory_profile__descriptor,  saved_take_memory_profile,  "memoryProfilePerAllocator memoryIds"},
+    {"pod_viewer.pb",       &saved__pod__descriptor,             saved_take_pod,             "podStatsSequence"},
+    {"tf_data_stats.pb",    &saved__tf_data__descriptor,         saved_take_tf_data,         "tfDataStats"},
+    {"tensorflow_stats.pb", &saved__framework_stats__descriptor, saved_take_framework_stats, ""},
+    {"kernel_stats.pb",     &saved__kernel_stats__descriptor,    saved_take_kernel_stats,    ""},
+    {"input_pipeline.pb",   &saved__input_pipeline__descriptor,  saved_take_input_pipeline,  ""},
+    {"overview_page.pb",    &saved__overview__descriptor,        saved_take_overview,        ""},
+    {"op_stats.pb op_stats_v2.pb", &saved__op_stats__descriptor,        saved_take_op_stats,        ""},
 };
 /* clang-format on */
 
@@ -60,48 +65,34 @@ static bool take_hlo(struct saved_reader *reader, const json_t *top, struct erro
     return ok;
 }
 
+static const struct kind *kind_with_key(const char *key)
+{
+    for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++)
+        if (*kind->json_keys && is_one_of(key, kind->json_keys))
+            return kind;
+    return NULL;
+}
+
 static bool take_json(struct saved_reader *reader, json_t *top, struct error *err)
 {
     struct wire_out bytes = {0};
 
-    if (json_object_get(top, "hloModule") || json_object_get(top, "hlo_module"))
-        return take_hlo(reader, top, err);
     for (void *at = json_object_iter(top); at; at = json_object_iter_next(top, at)) {
-        for (const struct kind *kind = kinds; kind < kinds + COUNT(kinds); kind++) {
-            if (!*kind->json_keys || !is_one_of(json_object_iter_key(at), kind->json_keys))
-                continue;
-            json_to_wire(top, kind->type, &bytes);
+        const struct kind *kind = kind_with_key(json_object_iter_key(at));
 
-            bool ok = take(reader, kind, bytes.items, bytes.count, err);
+        if (is_one_of(json_object_iter_key(at), hlo_keys))
+            return take_hlo(reader, top, err);
+        if (!kind)
+            continue;
+        json_to_wire(top, kind->type, &bytes);
 
-            free(bytes.items);
-            return ok;
-        }
+        bool ok = take(reader, kind, bytes.items, bytes.count, err);
+
+        free(bytes.items);
+        return ok;
     }
     return saved_take_tables(reader, top) ||
            error_set(err, ERROR_IO, "JSON, but neither a trace nor a result that a profiler saved");
-}
-
-bool saved_read(struct saved_reader *reader, const struct source *source, enum format format, struct error *err)
-{
-    struct arena scratch = {0};
-    struct wire whole = source_whole(source, &scratch);
-    size_t size = (size_t)(whole.end - whole.at), mark = size >= 3 && memcmp(whole.at, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    bool ok = !whole.bad || error_set(err, ERROR_IO, "cannot be read");
-    json_error_t problem;
-
-    for (const struct kind *kind = kinds; ok && kind < kinds + COUNT(kinds); kind++)
-        if (kind->format == format)
-            ok = take(reader, kind, whole.at, size, err);
-    if (ok && format == FORMAT_SAVED_JSON) {
-        json_t *top = json_loadb((const char *)whole.at + mark, size - mark, JSON_DECODE_INT_AS_REAL, &problem);
-
-        ok = top ? take_json(reader, top, err)
-                 : error_set(err, ERROR_IO, "damaged JSON at line %d: %s", problem.line, problem.text);
-        json_decref(top);
-    }
-    arena_free(&scratch);
-    return ok;
 }
 
 int64_t saved_ps(double amount, double unit_ps)
@@ -175,8 +166,22 @@ static void say_what_it_lacks(struct host *host)
                       "the profiler saved a result with nothing in it; open the .xplane.pb or the trace of this run");
 }
 
-void saved_finish(struct saved_reader *reader)
+static struct saved_reader *gathered(struct reading *in)
 {
+    if (!in->gathered)
+        in->gathered = arena_new(&in->host->arena, struct saved_reader, 1);
+
+    struct saved_reader *reader = in->gathered;
+
+    reader->host = in->host;
+    reader->has_events = in->has_events;
+    return reader;
+}
+
+/* Puts what was read into the host. */
+static void finish(struct reading *in)
+{
+    struct saved_reader *reader = gathered(in);
     struct host *host = reader->host;
     const char *type = reader->device_type;
     bool is_tpu = type && strcasestr(type, "TPU");
@@ -205,3 +210,81 @@ void saved_finish(struct saved_reader *reader)
     free(reader->device_ops.all.items);
     free(reader->host_ops.all.items);
 }
+
+static bool read_proto(struct reading *in, struct error *err)
+{
+    struct arena scratch = {0};
+    struct wire whole = source_whole(in->source, &scratch);
+    bool ok = !whole.bad || error_set(err, ERROR_IO, "cannot be read");
+
+    for (const struct kind *kind = kinds; ok && kind < kinds + COUNT(kinds); kind++)
+        if (suffix_length(in->path, kind->suffixes))
+            ok = take(gathered(in), kind, whole.at, (size_t)(whole.end - whole.at), err);
+    in->finish = ok ? finish : in->finish;
+    arena_free(&scratch);
+    return ok;
+}
+
+static bool read_json(struct reading *in, struct error *err)
+{
+    struct arena scratch = {0};
+    struct wire whole = source_whole(in->source, &scratch);
+    size_t size = (size_t)(whole.end - whole.at), mark = size >= 3 && memcmp(whole.at, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    bool ok = !whole.bad || error_set(err, ERROR_IO, "cannot be read");
+    json_error_t problem;
+
+    if (ok) {
+        json_t *top = json_loadb((const char *)whole.at + mark, size - mark, JSON_DECODE_INT_AS_REAL, &problem);
+
+        ok = top ? take_json(gathered(in), top, err)
+                 : error_set(err, ERROR_IO, "damaged JSON at line %d: %s", problem.line, problem.text);
+        json_decref(top);
+    }
+    in->finish = ok ? finish : in->finish;
+    arena_free(&scratch);
+    return ok;
+}
+
+/* A key of ours with an object or an array: a tokenizer's vocabulary may have any word as the key of a number. */
+static bool has_saved_key(const struct head *head)
+{
+    struct json_window window = {.source = head->source};
+    struct json json;
+    bool readable = head_is_json(head) && json_window_view(&window, 0, FIRST_LOOK, &json), found = false;
+
+    for (const char *quote = readable ? strchr(json.at, '"') : NULL; quote && !found; quote = strchr(quote + 1, '"')) {
+        char key[32];
+        struct slice text;
+
+        json.at = quote;
+        if (json_key(&json, &text) && text.length < sizeof key && (json_take(&json, '{') || json_take(&json, '['))) {
+            snprintf(key, sizeof key, "%.*s", (int)text.length, text.start);
+            found = kind_with_key(key) || is_one_of(key, hlo_keys) || equals(key, "cols");
+        }
+    }
+    free(window.bytes);
+    return found;
+}
+
+/* Nothing in these tells them apart, and a result with nothing in it is saved as an empty file. */
+const struct reader saved_proto_format = {
+    .name = "saved",
+    .yields = YIELDS_RESULTS,
+    .rank = RANK_RESULTS,
+    .suffixes = "op_profile.pb memory_viewer.pb memory_profile.pb pod_viewer.pb tf_data_stats.pb tensorflow_stats.pb "
+                "kernel_stats.pb input_pipeline.pb overview_page.pb op_stats.pb op_stats_v2.pb",
+    .trusts_names = true,
+    .read = read_proto,
+};
+
+const struct reader saved_json_format = {
+    .name = "saved",
+    .yields = YIELDS_RESULTS,
+    .rank = RANK_RESULTS,
+    .suffixes = "op_profile.json memory_viewer.json memory_profile.json overview_page.json input_pipeline.json "
+                "pod_viewer.json",
+    .shared_suffixes = "json",
+    .recognises = has_saved_key,
+    .resembles = head_is_json,
+    .read = read_json,
+};

@@ -4,8 +4,7 @@
 #define SAVED_H
 #include <jansson.h>
 
-#include "load/formats.h"
-#include "model/host.h"
+#include "load/common/reader.h"
 #include "proto/saved.pb-c.h"
 
 struct saved_op {
@@ -36,7 +35,7 @@ struct saved_ops {
 /* Starts zeroed but for the host. Its texts and messages are in the host's arena. */
 struct saved_reader {
     struct host *host;
-    bool has_events, has_results;
+    bool has_events;
     struct saved_ops device_ops, host_ops;
     enum detail steps_detail;
     const char *device_type;
@@ -44,9 +43,7 @@ struct saved_reader {
     double peak_flops, peak_bandwidth; /* 0 if unknown */
 };
 
-bool saved_read(struct saved_reader *reader, const struct source *source, enum format format, struct error *err);
-/* Puts what was read into the host, and frees the reader. */
-void saved_finish(struct saved_reader *reader);
+extern const struct reader saved_json_format, saved_proto_format;
 
 /* The rest is shared by the saved_*.c files. Each of these two says whether what is offered should be taken, and if
  * so drops what was there. */

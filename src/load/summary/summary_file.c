@@ -108,3 +108,28 @@ bool summary_read(struct host *host, const uint8_t *bytes, size_t size, struct e
         add_peak(host, summary->peaks[i]);
     return true;
 }
+
+static bool is_summary(const struct head *head)
+{
+    return starts_with(head->bytes, "\n\x0e" SUMMARY_MAGIC);
+}
+
+static bool read_file(struct reading *in, struct error *err)
+{
+    struct arena scratch = {0};
+    struct wire whole = source_whole(in->source, &scratch);
+    bool ok = summary_read(in->host, whole.at, whole.bad ? 0 : (size_t)(whole.end - whole.at), err);
+
+    source_close(in->source);
+    arena_free(&scratch);
+    return ok;
+}
+
+const struct reader summary_format = {
+    .name = "summary",
+    .yields = YIELDS_EVENTS,
+    .rank = RANK_EVENTS,
+    .suffixes = "summary.pb",
+    .recognises = is_summary,
+    .read = read_file,
+};

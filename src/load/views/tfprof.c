@@ -6,6 +6,7 @@
 #include "base/builder.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "load/views/trace_proto.h"
 #include "load/views/trace_view.h"
 #include "proto/trace.pb-c.h"
 
@@ -16,7 +17,7 @@ struct node_run {
     bool counts_flops;
 };
 
-struct reader {
+struct tfprof_reader {
     struct host *host;
     const Trace__Tfprof *profile;
     struct idmap texts;
@@ -24,14 +25,14 @@ struct reader {
     struct arena arena;
 };
 
-static const char *text_of(const struct reader *in, const char *own, int64_t id)
+static const char *text_of(const struct tfprof_reader *in, const char *own, int64_t id)
 {
     uint32_t index = idmap_get(&in->texts, (uint64_t)id);
 
     return *own || index == NONE ? own : in->profile->id_to_string[index]->value;
 }
 
-static const char *stack_of(struct reader *in, const Trace__Tfprof__Code *code)
+static const char *stack_of(struct tfprof_reader *in, const Trace__Tfprof__Code *code)
 {
     struct builder stack = {0};
 
@@ -44,7 +45,8 @@ static const char *stack_of(struct reader *in, const Trace__Tfprof__Code *code)
     return host_text(in->host, builder_finish(&stack, &in->arena));
 }
 
-static void add_runs(struct reader *in, struct node_run run, Trace__Tfprof__DeviceTimes *const *devices, size_t count)
+static void add_runs(struct tfprof_reader *in, struct node_run run, Trace__Tfprof__DeviceTimes *const *devices,
+                     size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; devices[i]->value && j < devices[i]->value->n_times; j++) {
@@ -62,7 +64,7 @@ static void add_runs(struct reader *in, struct node_run run, Trace__Tfprof__Devi
 }
 
 /* Memory is the mean over the steps that the node ran in. */
-static void add_node(struct reader *in, const Trace__Tfprof__Node *message)
+static void add_node(struct tfprof_reader *in, const Trace__Tfprof__Node *message)
 {
     struct graph_node node = {host_text(in->host, message->name),
                               host_text(in->host, message->op),
@@ -92,7 +94,7 @@ static void add_node(struct reader *in, const Trace__Tfprof__Node *message)
     vec_push(&in->host->saved.nodes, node);
 }
 
-static struct range span_of(const struct reader *in, const struct node_run *run)
+static struct range span_of(const struct tfprof_reader *in, const struct node_run *run)
 {
     int64_t start_ps = MIN(run->start_us - in->runs.items->start_us, TIME_LIMIT / 1000000) * 1000000;
 
@@ -116,7 +118,7 @@ struct step_span {
     struct range span;
 };
 
-static void feed_steps(struct reader *in, struct trace_view *view)
+static void feed_steps(struct tfprof_reader *in, struct trace_view *view)
 {
     struct idmap by_step = {0};
     VEC(struct step_span) steps = {0};
@@ -146,7 +148,7 @@ static void feed_steps(struct reader *in, struct trace_view *view)
 /* The profile does not say which thread ran an op, so each takes the first that is free. */
 static void feed(void *context, struct trace_view *view, bool with_arguments)
 {
-    struct reader *in = context;
+    struct tfprof_reader *in = context;
     VEC(int64_t) busy_until = {0};
     char step[24], flops[24];
 
@@ -182,7 +184,7 @@ static int by_start(const void *left, const void *right)
     return a->start_us != b->start_us ? COMPARE(a->start_us, b->start_us) : strcmp(a->node->name, b->node->name);
 }
 
-static bool read_profile(struct reader *in, struct progress *progress, struct error *err)
+static bool read_profile(struct tfprof_reader *in, struct progress *progress, struct error *err)
 {
     const Trace__Tfprof *profile = in->profile;
     struct host *host = in->host;
@@ -206,14 +208,15 @@ static bool read_profile(struct reader *in, struct progress *progress, struct er
     return !in->runs.count || view_load(host, feed, in, progress, err);
 }
 
-bool tfprof_read(struct host *host, struct progress *progress, struct error *err)
+static bool read_file(struct reading *file, struct error *err)
 {
-    struct reader in = {.host = host};
+    struct host *host = file->host;
+    struct tfprof_reader in = {.host = host};
     struct wire bytes = source_whole(&host->source, &in.arena);
 
     in.profile = message_decode(&trace__tfprof__descriptor, bytes.at, (size_t)(bytes.end - bytes.at), &in.arena);
 
-    bool ok = in.profile && !bytes.bad ? read_profile(&in, progress, err)
+    bool ok = in.profile && !bytes.bad ? read_profile(&in, file->progress, err)
                                        : error_set(err, ERROR_IO, "a tfprof profile that is cut off or damaged");
 
     idmap_free(&in.texts);
@@ -221,3 +224,17 @@ bool tfprof_read(struct host *host, struct progress *progress, struct error *err
     arena_free(&in.arena);
     return ok;
 }
+
+static bool resembles_profile(const struct head *head)
+{
+    return what_head_maps(head) == MAPS_NODES;
+}
+
+const struct reader tfprof_format = {
+    .name = "tfprof",
+    .yields = YIELDS_EVENTS,
+    .rank = RANK_EVENTS,
+    .pattern = "profile_[0-9]*",
+    .resembles = resembles_profile,
+    .read = read_file,
+};

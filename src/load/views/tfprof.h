@@ -1,8 +1,8 @@
 /* tfprof.h - the reader of TensorFlow 1's ProfileProto: its graph's nodes, and when they ran in each step. */
 #ifndef TFPROF_H
 #define TFPROF_H
-#include "model/host.h"
+#include "load/common/reader.h"
 
-bool tfprof_read(struct host *host, struct progress *progress, struct error *err);
+extern const struct reader tfprof_format;
 
 #endif

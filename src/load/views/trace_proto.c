@@ -19,7 +19,7 @@ struct stored_event {
     int64_t start_ps;        /* from its key; UNKNOWN if it has none */
 };
 
-struct reader {
+struct trace_reader {
     struct host *host;
     const Trace__Trace *trace;
     struct idmap devices, resources, names; /* to indices; a resource's is within its device */
@@ -42,7 +42,7 @@ static const char *text_of(struct decoded *event, const struct wire_field *field
     return arena_text(&event->arguments.arena, (const char *)field->bytes, field->value);
 }
 
-static const char *named(const struct reader *in, uint64_t key)
+static const char *named(const struct trace_reader *in, uint64_t key)
 {
     uint32_t index = idmap_get(&in->names, key);
 
@@ -55,7 +55,7 @@ static void add_number(struct decoded *event, const char *name, uint64_t value)
 }
 
 /* The two have a name in field 1 and text in field 2; XProf's may have a number instead. */
-static void add_argument(const struct reader *in, struct decoded *event, struct wire wire)
+static void add_argument(const struct trace_reader *in, struct decoded *event, struct wire wire)
 {
     struct argument argument = {"", ""};
     struct arena *arena = &event->arguments.arena;
@@ -76,7 +76,7 @@ static void add_argument(const struct reader *in, struct decoded *event, struct 
     vec_push(&event->arguments.list, argument);
 }
 
-static void add_raw_data(const struct reader *in, struct decoded *event, struct wire wire)
+static void add_raw_data(const struct trace_reader *in, struct decoded *event, struct wire wire)
 {
     static const char *const dma[] = {
         [1] = "start_time_cycles", "end_time_cycles", [4] = "kilobytes", "mesh_chip_id", "dma_address",
@@ -94,7 +94,7 @@ static void add_raw_data(const struct reader *in, struct decoded *event, struct 
 }
 
 /* Fields 9 and 10 are times in one and a flow in the other, so the fields that only XProf's has decide. */
-static bool decode(const struct reader *in, struct wire wire, struct decoded *event, bool with_arguments)
+static bool decode(const struct trace_reader *in, struct wire wire, struct decoded *event, bool with_arguments)
 {
     for (struct wire_field field; wire_next(&wire, &field);) {
         uint64_t number = field.tag >> 3;
@@ -124,7 +124,7 @@ static bool decode(const struct reader *in, struct wire wire, struct decoded *ev
     return !wire.bad;
 }
 
-static void name_place(const struct reader *in, const struct decoded *event, struct view_event *out,
+static void name_place(const struct trace_reader *in, const struct decoded *event, struct view_event *out,
                        struct arena *arena)
 {
     uint32_t device = idmap_get(&in->devices, event->device);
@@ -138,7 +138,8 @@ static void name_place(const struct reader *in, const struct decoded *event, str
     out->thread_id = (int64_t)event->resource;
 }
 
-static struct view_event as_viewed(const struct reader *in, const struct stored_event *stored, struct decoded *event)
+static struct view_event as_viewed(const struct trace_reader *in, const struct stored_event *stored,
+                                   struct decoded *event)
 {
     bool is_xprofs = event->is_xprofs || stored->start_ps != UNKNOWN;
     int64_t start_ps =
@@ -163,7 +164,7 @@ struct async_ends {
 };
 
 /* An asynchronous span may be stored as a start and an end, in any order. */
-static struct async_ends find_async_ends(const struct reader *in)
+static struct async_ends find_async_ends(const struct trace_reader *in)
 {
     struct async_ends ends = {0};
 
@@ -185,7 +186,7 @@ static struct async_ends find_async_ends(const struct reader *in)
 
 static void feed(void *context, struct trace_view *view, bool with_arguments)
 {
-    struct reader *in = context;
+    struct trace_reader *in = context;
     struct async_ends ends = with_arguments ? find_async_ends(in) : (struct async_ends){0};
 
     for (size_t i = 0; i < in->trace->n_devices; i++)
@@ -210,7 +211,7 @@ static void feed(void *context, struct trace_view *view, bool with_arguments)
     free(ends.times.items);
 }
 
-static void index_trace(struct reader *in)
+static void index_trace(struct trace_reader *in)
 {
     const Trace__Trace *trace = in->trace;
 
@@ -235,7 +236,7 @@ static void index_trace(struct reader *in)
 }
 
 /* Returns whether it is still going well, and frees the reader. */
-static bool finish(struct reader *in, bool ok, struct wire trace, struct progress *progress, struct error *err)
+static bool finish(struct trace_reader *in, bool ok, struct wire trace, struct progress *progress, struct error *err)
 {
     in->trace =
         ok ? message_decode(&trace__trace__descriptor, trace.at, (size_t)(trace.end - trace.at), &in->arena) : NULL;
@@ -254,9 +255,10 @@ static bool finish(struct reader *in, bool ok, struct wire trace, struct progres
     return ok;
 }
 
-bool trace_file_read(struct host *host, struct progress *progress, struct error *err)
+static bool read_file(struct reading *file, struct error *err)
 {
-    struct reader in = {.host = host};
+    struct host *host = file->host;
+    struct trace_reader in = {.host = host};
     struct wire wire = source_whole(&host->source, &in.arena);
     struct wire_out rest = {0};
     struct wire_field field;
@@ -274,8 +276,8 @@ bool trace_file_read(struct host *host, struct progress *progress, struct error 
     bool ok =
         in.events.count || error_set(err, ERROR_IO, "a Trace with no events; XProf keeps those in an .SSTABLE file");
 
-    return finish(&in, ok, (struct wire){rest.items, rest.items ? rest.items + rest.count : NULL, false}, progress,
-                  err);
+    return finish(&in, ok, (struct wire){rest.items, rest.items ? rest.items + rest.count : NULL, false},
+                  file->progress, err);
 }
 
 static bool is_event_key(const struct table_entry *entry)
@@ -283,7 +285,7 @@ static bool is_event_key(const struct table_entry *entry)
     return entry->key_size == 10 || entry->key_size == 11;
 }
 
-static void join_arguments(struct reader *in, const struct table_entries *events, struct progress *progress)
+static void join_arguments(struct trace_reader *in, const struct table_entries *events, struct progress *progress)
 {
     const char *path = in->host->path;
     size_t stem = strlen(path) - (ends_with(path, ".SSTABLE") ? strlen(".SSTABLE") : 0), at = 0;
@@ -311,9 +313,10 @@ static void join_arguments(struct reader *in, const struct table_entries *events
     free(more.all.items);
 }
 
-bool trace_table_read(struct host *host, struct progress *progress, struct error *err)
+static bool read_table(struct reading *file, struct error *err)
 {
-    struct reader in = {.host = host};
+    struct host *host = file->host;
+    struct trace_reader in = {.host = host};
     struct table_entries entries = {0};
     struct wire trace = {0};
     bool ok = sorted_table_read(&host->source, &entries, &in.arena, err);
@@ -332,7 +335,58 @@ bool trace_table_read(struct host *host, struct progress *progress, struct error
         ok = error_set(err, ERROR_IO,
                        "a table of arguments or a search index, with no events; open the .SSTABLE that it belongs to");
     if (ok)
-        join_arguments(&in, &entries, progress);
+        join_arguments(&in, &entries, file->progress);
     free(entries.all.items);
-    return finish(&in, ok, trace, progress, err);
+    return finish(&in, ok, trace, file->progress, err);
 }
+
+enum mapped what_head_maps(const struct head *head)
+{
+    struct wire entry;
+    struct wire_field field;
+
+    if (head_first_field(head, &entry) != TAG(1, BYTES) || !wire_header(&entry, &field) ||
+        (field.tag == TAG(1, VARINT) && !wire_header(&entry, &field)) || field.tag != TAG(2, BYTES))
+        return MAPS_NOTHING;
+    entry.end = entry.at + MIN(field.value, (uint64_t)(entry.end - entry.at));
+    /* A plane has its name here. */
+    if (entry.at == entry.end || *entry.at >= ' ')
+        return MAPS_NOTHING;
+    while (wire_next(&entry, &field))
+        if (field.tag >> 3 > 3 || field.tag == TAG(2, BYTES))
+            return MAPS_NODES;
+    return MAPS_DEVICES;
+}
+
+/* Field 4 of an XSpace is a host's name; of a Trace, an event. */
+static bool resembles_trace(const struct head *head)
+{
+    struct wire first;
+
+    return (head_first_field(head, &first) == TAG(4, BYTES) && first.at < first.end && *first.at < ' ') ||
+           what_head_maps(head) == MAPS_DEVICES;
+}
+
+static bool is_table(const struct head *head)
+{
+    return is_sorted_table(head->source);
+}
+
+const struct reader trace_file_format = {
+    .name = "trace",
+    .yields = YIELDS_EVENTS,
+    .rank = RANK_EVENTS,
+    .suffixes = "trace",
+    .resembles = resembles_trace,
+    .read = read_file,
+};
+
+const struct reader trace_table_format = {
+    .name = "table",
+    .yields = YIELDS_EVENTS,
+    .rank = RANK_EVENTS,
+    .suffixes = "SSTABLE tracetable",
+    .by_products = "metadata.SSTABLE trie.SSTABLE",
+    .recognises = is_table,
+    .read = read_table,
+};

@@ -1,0 +1,136 @@
+#include "load/readers.h"
+
+#include <fnmatch.h>
+
+#include "base/text.h"
+#include "load/chrome/chrome.h"
+#include "load/hlo/hlo_file.h"
+#include "load/refusals.h"
+#include "load/saved/saved.h"
+#include "load/summary/summary_file.h"
+#include "load/views/tfprof.h"
+#include "load/views/trace_proto.h"
+#include "load/xplane/xplane_format.h"
+
+/* Nearly every file shows what it is at once, but a user's own metadata may stand before a trace's events. */
+enum { FIRST_LOOK = 64 << 10, SECOND_LOOK = 16 << 20 };
+
+/* clang-format off */
+static const struct reader *const readers[] = {
+    &chrome_format,
+    &saved_json_format,
+    &saved_proto_format,
+    &summary_format,
+    &trace_table_format,
+    &trace_file_format,
+    &tfprof_format,
+    &hlo_format,
+    &xplane_format, /* after all other protobufs, since most resemble it */
+    &refused_format,
+};
+/* clang-format on */
+
+/* The longest suffix counts. Returns its length, or 0. */
+static size_t known_suffix(const char *path, const struct reader **named)
+{
+    size_t longest = 0;
+
+    *named = NULL;
+    for (size_t i = 0; i < COUNT(readers); i++) {
+        size_t own = suffix_length(path, readers[i]->suffixes);
+        size_t other =
+            MAX(suffix_length(path, readers[i]->shared_suffixes), suffix_length(path, readers[i]->by_products));
+
+        if (MAX(own, other) > longest) {
+            longest = MAX(own, other);
+            *named = own > other ? readers[i] : NULL;
+        }
+    }
+    return longest;
+}
+
+const struct reader *reader_by_name(const char *path)
+{
+    const struct reader *named;
+
+    known_suffix(path, &named);
+    for (size_t i = 0; !named && i < COUNT(readers); i++)
+        if (readers[i]->pattern && !strchr(base_name(path), '.') &&
+            fnmatch(readers[i]->pattern, base_name(path), 0) == 0)
+            named = readers[i];
+    return named;
+}
+
+bool may_have_reader(const char *path)
+{
+    for (size_t i = 0; i < COUNT(readers); i++)
+        if (suffix_length(path, readers[i]->shared_suffixes))
+            return true;
+    return reader_by_name(path) != NULL;
+}
+
+const char *file_stem(const char *path, struct arena *arena)
+{
+    const struct reader *named;
+    size_t suffix = known_suffix(path, &named), stem = length_less_compression(base_name(path)) - suffix;
+
+    stem -= suffix && stem;
+    return stem ? arena_text(arena, base_name(path), stem) : "local";
+}
+
+static bool read_head(struct head *head, struct source *source, const char *path, struct error *err)
+{
+    *head = (struct head){.path = path, .source = source, .size = MIN(source->size, HEAD_SIZE)};
+    return source_read(source, 0, head->bytes, head->size) || error_set(err, ERROR_IO, "cannot be read");
+}
+
+static const struct reader *reader_by_start(const char *path, uint64_t size, bool *has_more)
+{
+    const struct reader *found = NULL;
+    struct source start;
+    struct error ignored;
+    struct head head;
+    bool readable = source_open_start(&start, path, size, &ignored) && read_head(&head, &start, path, &ignored);
+
+    for (size_t i = 0; readable && !found && i < COUNT(readers); i++)
+        if (suffix_length(path, readers[i]->shared_suffixes) && readers[i]->recognises(&head))
+            found = readers[i];
+    *has_more = readable && start.cut_off;
+    source_close(&start);
+    return found;
+}
+
+const struct reader *reader_in_directory(const char *path)
+{
+    const struct reader *found = reader_by_name(path);
+    bool has_more = may_have_reader(path);
+
+    if (!found && has_more)
+        found = reader_by_start(path, FIRST_LOOK, &has_more);
+    if (!found && has_more)
+        found = reader_by_start(path, SECOND_LOOK, &has_more);
+    return found;
+}
+
+const struct reader *reader_of_source(struct source *source, const char *path, struct error *err)
+{
+    const struct reader *named = reader_by_name(path);
+    struct head head;
+
+    if (!read_head(&head, source, path, err))
+        return NULL;
+    for (size_t i = 0; i < COUNT(readers); i++)
+        if (readers[i]->recognises && readers[i]->recognises(&head))
+            return readers[i];
+
+    const char *cause = refusal_by_magic(&head);
+
+    if (!cause && named && named->trusts_names)
+        return named;
+    cause = cause ? cause : refusal_by_look(&head);
+    for (size_t i = 0; !cause && i < COUNT(readers); i++)
+        if (readers[i]->resembles && readers[i]->resembles(&head))
+            return readers[i];
+    error_set(err, ERROR_IO, "%s", cause ? cause : "not a profile or an HLO program");
+    return NULL;
+}
