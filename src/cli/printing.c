@@ -1,8 +1,7 @@
 #include "cli/printing.h"
 
-#include "analysis/diff/diff.h"
-#include "analysis/diff/memory_diff.h"
 #include "analysis/events/diagnostics.h"
+#include "cli/gate.h"
 #include "cli/ignored.h"
 #include "cli/opening.h"
 
@@ -22,39 +21,6 @@ void warn_of_problems(const struct run *run, struct arena *arena)
     for (size_t i = 0; i < rows.count; i++)
         if (rows.items[i].is.severity != SEVERITY_NOTE || equals(rows.items[i].is.code, "other-runs"))
             tell(rows.items[i].is.severity == SEVERITY_NOTE ? "" : "warning: ", rows.items[i].is.message);
-}
-
-/* A gate that has nothing to measure must not pass. */
-static bool passes_gate(const char *option, const char *subject, double limit, int64_t before, int64_t after,
-                        struct error *err)
-{
-    double growth = before > 0 ? 100 * ((double)after / (double)before - 1) : after > 0 ? INFINITY : 0;
-
-    if (before == UNKNOWN || after == UNKNOWN)
-        return error_set(err, ERROR_IO, "%s has nothing to judge: %s is not known for both runs in this scope", option,
-                         subject);
-    return growth <= limit ||
-           error_set(err, ERROR_REGRESSION, "%s grew by %.2f%%, which is over %g%%", subject, growth, limit);
-}
-
-static bool passes_gates(const struct options *options, struct request *request, const struct report *report,
-                         const struct table *table, struct error *err)
-{
-    if (!isnan(options->time_limit)) {
-        struct diff diff = report == &diff_report ? *(const struct diff *)table->result : diff_compute(request);
-        bool is_whole = !*options->query.scope.filter && !*options->query.scope.program;
-
-        if (!passes_gate("--fail-over", is_whole ? "the step time" : "the time of the ops selected",
-                         options->time_limit, diff.whole.before_ps, diff.whole.after_ps, err))
-            return false;
-    }
-    if (isnan(options->memory_limit))
-        return true;
-
-    struct memory_diff memory = memory_diff_compute(request);
-
-    return passes_gate("--fail-memory-over", "the peak memory", options->memory_limit, memory.before_bytes,
-                       memory.after_bytes, err);
 }
 
 /* The exit gives memory back sooner than free() does. Kept here, the run is no leak. */
@@ -93,7 +59,7 @@ bool print_report(const struct options *options, const struct report *report, st
         table = report_build(report, &request);
     }
 
-    bool passes = !ok || passes_gates(options, &request, report, &table, err);
+    bool passes = !ok || gates_pass(options, &request, report == &diff_report ? table.result : NULL, err);
 
     ok = request_close(&request, err) && ok && run_check_files(run, err);
     if (ok) {

@@ -6,7 +6,7 @@
 
 void tell(const char *kind, const char *message);
 void warn_of_problems(const struct run *run, struct arena *arena);
-/* Fails with ERROR_REGRESSION, after printing, if a diff passes one of its limits. */
+/* Fails after printing if a diff does not pass its gates. */
 bool print_report(const struct options *options, const struct report *report, struct error *err);
 
 #endif

@@ -2,21 +2,31 @@
 
 #include "base/text.h"
 
-static const char *first_loss(const struct diagnostic *diagnostics, size_t count)
+static const char *first_loss(const struct diagnostic *diagnostics, size_t count, const char *codes)
 {
     for (size_t i = 0; i < count; i++)
-        if (is_one_of(diagnostics[i].code, "unreadable cut-off missing-ranks"))
+        if (is_one_of(diagnostics[i].code, codes))
             return diagnostics[i].message;
     return NULL;
 }
 
-const char *run_why_incomplete(const struct run *run)
+static const char *why(const struct run *run, const char *codes)
 {
-    const char *cause = first_loss(run->diagnostics.items, run->diagnostics.count);
+    const char *cause = first_loss(run->diagnostics.items, run->diagnostics.count, codes);
 
     for (size_t i = 0; !cause && i < run->hosts.count; i++)
-        cause = first_loss(run->hosts.items[i]->diagnostics.items, run->hosts.items[i]->diagnostics.count);
+        cause = first_loss(run->hosts.items[i]->diagnostics.items, run->hosts.items[i]->diagnostics.count, codes);
     return cause;
+}
+
+const char *run_why_damaged(const struct run *run)
+{
+    return why(run, "unreadable cut-off");
+}
+
+const char *run_why_incomplete(const struct run *run)
+{
+    return run_why_damaged(run) ? run_why_damaged(run) : why(run, "missing-ranks");
 }
 
 bool tells_of_other_files(const struct diagnostic *diagnostic)

@@ -7,6 +7,8 @@
  * or directory was not read, a file is cut off, or ranks are missing. Ranks that seem left out by choice, as when
  * only the first is profiled, are no cause. The run owns the text. */
 const char *run_why_incomplete(const struct run *run);
+/* The same, but for missing ranks. */
+const char *run_why_damaged(const struct run *run);
 
 /* Whether it is a note on files that were left out by design, which the user must see as if it were a warning. */
 bool tells_of_other_files(const struct diagnostic *diagnostic);

@@ -35,7 +35,7 @@ def test_a_slowed_op_ranks_first_and_trips_the_gate(xpview):
     runs = xpview.make_run("a"), xpview.make_run("b", **REBUILT, slow=(r"/jvp\(layer1\)/mlp/up", 3))
     (slowed,) = [op for op in xpview.ops if op.slowdown > 1]
     rows = diff(xpview, *runs, "--fail-over", "2", status=3)
-    assert "the step time grew by 5." in xpview.errors
+    assert "the median step grew by 5." in xpview.errors
     assert (rows[0]["name"], rows[0]["verdict"]) == (slowed.name, "slower")
     assert rows[0]["delta_ps"] == pytest.approx(slowed.mean_ps * 2 / 3, rel=0.02)
     before, after = ([row["duration_ps"] for row in xpview.report("steps", run)] for run in runs)
@@ -131,7 +131,7 @@ def test_peak_memory_and_its_buffers(xpview):
 
     runs = run("a", 1000), run("b", 1100)
     rows = diff(xpview, *runs, "--pane", "diff-memory", "--fail-memory-over", "9", status=3)
-    assert "the peak memory grew by 10.00%" in xpview.errors
+    assert "the planned peak memory grew by 10.00%" in xpview.errors
     assert rows[0]["delta_bytes"] == sum(row["delta_bytes"] for row in rows[1:]) == 400
     diff(xpview, *runs, "--fail-memory-over", "11")
     diff(xpview, xpview.make_run("c"), "c", "--fail-memory-over", "11", status=1)
@@ -159,7 +159,8 @@ def test_two_runs_open_as_a_pane(terminal, xpview):
 
 def test_one_long_step_is_not_the_main_kind_and_a_compile_is_no_op(xpview):
     paths = [str(CAPTURES / f"jax-{name}.xplane.pb.gz") for name in ("healthy", "recompile")]
-    diff(xpview, *paths, "--fail-over", "50")
+    diff(xpview, *paths, "--fail-over", "50", status=3)
+    assert "the mean of all steps grew" in xpview.errors
     assert "steps of other kinds are left out" in xpview.errors
     compiling, *rest = xpview.report(
         "diff", CAPTURES / "torch-recompile.pt.trace.json.gz", "--step", "4"

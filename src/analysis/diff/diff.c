@@ -1,21 +1,18 @@
 #include "analysis/diff/diff.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "analysis/diff/op_pairs.h"
+#include "analysis/diff/verdict.h"
 #include "analysis/findings/overview.h"
 #include "analysis/ops/op_path.h"
 #include "analysis/steps/step_samples.h"
 #include "base/builder.h"
 #include "base/text.h"
-#include "base/units.h"
 
-/* Two captures also differ in ways that no spread within one shows. */
-#define SMALLEST_CHANGE 0.02
 #define SMALLEST_OF_STEP 0.0005
-#define LARGEST_SAMENESS 0.5
-#define FALSE_ALARMS_A_DIFF 0.001
 
 struct branch {
     struct diff_row row;
@@ -25,7 +22,10 @@ struct branch {
 struct comparer {
     struct request *request;
     struct step_samples before, after;
-    double critical; /* how many standard errors noise may reach */
+    struct op_pairs pairs;
+    bool *selected_before, *selected_after; /* by row of the ops */
+    struct diff_row whole;                  /* the mean step, or what the filter selects of it */
+    double critical;                        /* how many standard errors noise may reach */
     int64_t step_ps;
     struct model_terms terms;
     struct idmap by_key;
@@ -35,31 +35,37 @@ struct comparer {
     bool doubts;
 };
 
-/* Student's t for as many rows as there are, by the usual approximation from the normal tail. */
-static double critical_value(double rows, double freedom)
-{
-    return freedom > 0 ? sqrt(freedom * expm1(2 * log(rows / FALSE_ALARMS_A_DIFF) / (freedom + 0.5))) : NAN;
-}
-
 static void judge(const struct comparer *in, struct diff_row *row)
 {
     double noise_ps = in->critical * sqrt(row->variance);
-    double floor_ps = fmax(SMALLEST_CHANGE * fabs((double)row->before_ps), SMALLEST_OF_STEP * (double)in->step_ps);
 
     row->delta_ps = row->after_ps - row->before_ps;
     row->noise_ps = round_capped(noise_ps);
     row->change_share = ratio((double)row->delta_ps, (double)row->before_ps);
-    if (row->verdict)
-        return;
+    if (!row->verdict)
+        row->verdict = verdict_on(row->before_ps, row->after_ps, noise_ps, SMALLEST_OF_STEP * (double)in->step_ps);
+}
 
-    double size_ps = fabs((double)row->delta_ps);
+static bool selects_ops(const struct request *request)
+{
+    return *request->query.scope.filter || *request->query.scope.program;
+}
 
-    if (size_ps > floor_ps && size_ps > noise_ps)
-        row->verdict = row->delta_ps > 0 ? "slower" : "faster";
-    else if (size_ps > floor_ps && (isnan(noise_ps) || size_ps > LARGEST_SAMENESS * fabs((double)row->before_ps)))
-        row->verdict = "unsure";
-    else
-        row->verdict = "same";
+/* The filter selects both of a pair or neither, since a rebuild renames ops. */
+static void pair_ops(struct comparer *in, const struct op_table *before, const struct op_table *after)
+{
+    in->pairs = op_pairs_find(before, after, in->request->arena);
+    in->selected_before = arena_new(in->request->arena, bool, before->count);
+    in->selected_after = arena_new(in->request->arena, bool, after->count);
+    for (size_t i = 0; i < before->count; i++)
+        in->selected_before[i] = op_row_passes(in->request, &before->rows[i]);
+    for (size_t i = 0; i < after->count; i++) {
+        uint32_t partner = in->pairs.before_of[i];
+
+        in->selected_after[i] = op_row_passes(in->request, &after->rows[i]);
+        if (partner != NONE)
+            in->selected_before[partner] = in->selected_after[i] |= in->selected_before[partner];
+    }
 }
 
 static uint32_t branch_under(struct comparer *in, uint32_t parent, struct diff_row row, uint64_t salt)
@@ -110,7 +116,7 @@ static struct diff_row compared(const struct comparer *in, const struct sample *
 static int64_t add_ops(struct comparer *in)
 {
     const struct op_table *before = in->before.ops, *after = in->after.ops;
-    struct op_pairs pairs = op_pairs_find(before, after, in->request->arena);
+    struct op_pairs pairs = in->pairs;
     int64_t unpaired_ps = 0;
 
     for (size_t i = 0; i < after->count + before->count; i++) {
@@ -133,7 +139,7 @@ static int64_t add_ops(struct comparer *in)
         row.host = later ? later->host : NULL;
         row.op = later ? &later->op : NULL;
         unpaired_ps = add_capped(unpaired_ps, row.verdict ? row.before_ps + row.after_ps : 0);
-        if ((old && op_row_passes(in->request, old)) || (later && op_row_passes(in->request, later)))
+        if (later ? in->selected_after[i] : in->selected_before[earlier])
             add_leaf(in, row, &shown->op);
     }
     return unpaired_ps;
@@ -205,8 +211,7 @@ static void doubt(struct comparer *in, bool applies, const char *reason)
 
 static struct diff compare(struct comparer *in, const char *subject)
 {
-    const struct scope *scope = &in->request->query.scope;
-    bool is_whole = !*scope->filter && !*scope->program;
+    bool is_whole = !selects_ops(in->request);
     struct diff_row step = extra(in, SAMPLE_STEP);
 
     in->step_ps = MAX(step.before_ps, step.after_ps);
@@ -223,9 +228,7 @@ static struct diff compare(struct comparer *in, const char *subject)
         judge(in, &in->branches.items[i].row);
     in->critical = critical_value(1, in->before.freedom + in->after.freedom);
     judge(in, &in->branches.items->row);
-
-    struct diff_row whole = in->branches.items->row;
-
+    in->whole = in->branches.items->row;
     emit_children(in, in->branches.items, 0);
     warn(in, in->rows.count && isnan(in->rows.items->variance),
          "with one step, or with no events, change cannot be told from noise");
@@ -234,20 +237,19 @@ static struct diff compare(struct comparer *in, const char *subject)
     free(in->branches.items);
     return (struct diff){
         arena_adopt(in->request->arena, in->rows.items), in->rows.count,
-        in->rows.count ? whole : (struct diff_row){.before_ps = UNKNOWN, .after_ps = UNKNOWN},
-        arena_printf(in->request->arena, "%s%s: %s %s %s, %s (%s).", subject, is_whole ? "" : ", in the ops selected",
-                     format_time(whole.before_ps).text, glyph("→", "->"), format_time(whole.after_ps).text,
-                     isnan(whole.change_share) ? "from nothing"
-                                               : arena_printf(in->request->arena, "%+.1f%%", 100 * whole.change_share),
-                     equals(whole.verdict, "same")     ? "within the noise"
-                     : equals(whole.verdict, "unsure") ? "the steps are too few or too uneven to be sure"
-                                                       : whole.verdict),
-        in->warnings.text.count ? builder_finish(&in->warnings, in->request->arena) : NULL};
+        .headline =
+            arena_printf(in->request->arena, "%s%s: %s.", subject, is_whole ? "" : ", in the ops selected",
+                         change_text(in->whole.before_ps, in->whole.after_ps, in->whole.verdict, in->request->arena))};
+}
+
+static const char *finish_warnings(struct comparer *in)
+{
+    return in->warnings.text.count ? builder_finish(&in->warnings, in->request->arena) : NULL;
 }
 
 static struct diff nothing(const char *note)
 {
-    return (struct diff){.whole = {.before_ps = UNKNOWN, .after_ps = UNKNOWN}, .note = note};
+    return (struct diff){.note = note, .why_unjudged = note};
 }
 
 static const struct step_kind *kind_like(const struct step_table *steps, const char *name)
@@ -258,29 +260,134 @@ static const struct step_kind *kind_like(const struct step_table *steps, const c
     return steps->kind_count ? steps->kinds : NULL;
 }
 
+static size_t hosts_with_steps(const struct step_table *steps)
+{
+    struct intern names = {0};
+
+    for (size_t i = 0; i < steps->row_count; i++)
+        intern_add(&names, steps->rows[i].host_name, strlen(steps->rows[i].host_name));
+
+    size_t count = names.all.count;
+
+    intern_free(&names);
+    return count;
+}
+
+static const char *why_unjudged(const struct step_table *before, const struct step_table *after, struct arena *arena)
+{
+    const struct step_table *sides[] = {before, after};
+
+    for (size_t i = 0; i < COUNT(sides); i++) {
+        bool has_whole_steps = false;
+
+        for (size_t k = 0; k < sides[i]->kind_count; k++)
+            has_whole_steps |= sides[i]->kinds[k].count > 0;
+        if (!has_whole_steps)
+            return arena_printf(arena, "the %s one has no whole step: %s", i ? "later" : "earlier",
+                                sides[i]->step_count ? "the capture cut each one short" : sides[i]->note);
+    }
+    return "none of the ops selected ran in a step";
+}
+
+static const char *headline_of(const struct step_changes *changes, struct arena *arena)
+{
+    struct builder text = {0};
+
+    for (const struct step_change *figure = changes->figures; figure < changes->figures + changes->count; figure++) {
+        bool leads = figure == changes->figures;
+
+        builder_printf(
+            &text, "%s%c%s: %s.", leads ? "" : " ", toupper(*figure->subject), figure->subject + 1,
+            change_text(figure->before_ps, figure->after_ps, leads || figure->after ? figure->verdict : NULL, arena));
+    }
+    return builder_finish(&text, arena);
+}
+
+/* The ops selected are timed step by step if every host has events. Else only their mean is known. */
+static struct step_changes compare_steps(struct comparer *in, struct request *before, bool *has_only_mean)
+{
+    struct request *after = in->request;
+    struct timed_steps earlier = {request_steps(before), NULL}, later = {request_steps(after), NULL};
+
+    *has_only_mean = selects_ops(after) && !(steps_have_events(earlier.table) && steps_have_events(later.table));
+    if (selects_ops(after) && !*has_only_mean) {
+        earlier.times_ps = step_times_of_ops(before, in->selected_before);
+        later.times_ps = step_times_of_ops(after, in->selected_after);
+    }
+
+    struct step_changes changes = step_changes_compute(earlier, later, after->arena);
+
+    for (size_t i = 0; selects_ops(after) && i < changes.count; i++)
+        changes.figures[i].subject =
+            arena_printf(after->arena, "time of the ops selected in the %s", changes.figures[i].subject);
+    return changes;
+}
+
+static void doubt_runs(struct comparer *in, const struct run *before, const struct run *after)
+{
+    struct arena *arena = in->request->arena;
+    const char *old_hardware = run_hardware(before, arena), *hardware = run_hardware(after, arena);
+
+    doubt(in, !equals(old_hardware, hardware) || before->hosts.count != after->hosts.count,
+          arena_printf(arena, "%s on %zu host%s, then %s on %zu", old_hardware, before->hosts.count,
+                       before->hosts.count > 1 ? "s" : "", hardware, after->hosts.count));
+}
+
+/* Whether the steps changed by more than the rows add up to, as when one device of many falls behind. */
+static bool hides_a_device(const struct comparer *in, const struct step_kind *earlier, const struct step_kind *later)
+{
+    return !selects_ops(in->request) && (double)(later->mean_ps - earlier->mean_ps - in->whole.delta_ps) >
+                                            SMALLEST_CHANGE * (double)earlier->mean_ps;
+}
+
 static struct diff compare_runs(struct request *before, struct request *after)
 {
+    const struct step_table *old_steps = request_steps(before), *steps = request_steps(after);
+    bool has_steps = old_steps->kind_count && steps->kind_count, has_only_mean;
     struct comparer in = {.request = after};
-    const struct step_kind *later = kind_like(request_steps(after), ""),
-                           *earlier = later ? kind_like(request_steps(before), later->name) : NULL;
-    const char *old_hardware = run_hardware(before->run, after->arena),
-               *hardware = run_hardware(after->run, after->arena);
 
-    later = earlier ? later : NULL;
     if (request_ops(before)->has_only_shares || request_ops(after)->has_only_shares)
         return nothing("one of the profiles gives shares and no times");
-    if (!later && (!request_ops(before)->count || !request_ops(after)->count))
+    if (!has_steps && (!request_ops(before)->count || !request_ops(after)->count))
         return nothing("one of the profiles has neither steps nor ops in this scope");
-    doubt(&in, !equals(old_hardware, hardware) || before->run->hosts.count != after->run->hosts.count,
-          arena_printf(after->arena, "%s on %zu host%s, then %s on %zu", old_hardware, before->run->hosts.count,
-                       before->run->hosts.count > 1 ? "s" : "", hardware, after->run->hosts.count));
-    doubt(&in, !later, "one has no steps, so these times are of the whole captures");
-    doubt(&in, later && !equals(earlier->name, later->name), "their steps have other names or programs");
-    warn(&in, later && request_steps(before)->kind_count + request_steps(after)->kind_count > 2,
-         "steps of other kinds are left out");
+    pair_ops(&in, request_ops(before), request_ops(after));
+
+    struct step_changes changes = compare_steps(&in, before, &has_only_mean);
+    const struct step_kind *later = changes.after ? changes.after
+                                    : has_steps   ? steps->kinds
+                                                  : NULL,
+                           *earlier = changes.before ? changes.before
+                                      : has_steps    ? kind_like(old_steps, later->name)
+                                                     : NULL;
+
+    doubt_runs(&in, before->run, after->run);
+    doubt(&in, !has_steps, "one has no steps, so these times are of the whole captures");
+    doubt(&in, has_steps && !changes.after && !equals(earlier->name, later->name),
+          "their steps have other names and programs");
+    if (changes.after && changes.lone_kind)
+        doubt(&in, true, arena_printf(after->arena, "only one has steps of %.60s", changes.lone_kind));
+    if (has_steps && old_steps->kind_count + steps->kind_count > 2)
+        warn(&in, true,
+             arena_printf(after->arena, "the rows are of %.60s, and steps of other kinds are left out", later->name));
     in.before = step_samples_compute(before, earlier, NULL, NULL);
     in.after = step_samples_compute(after, later, NULL, NULL);
-    return compare(&in, later ? "A step" : "The capture");
+
+    struct diff diff = compare(&in, has_steps ? "A step" : "The capture");
+
+    warn(&in, has_steps && hides_a_device(&in, earlier, later),
+         "the rows are means over all devices, and the slowest grew more; narrow the scope to it");
+    if (has_only_mean && changes.count) {
+        changes.count = diff.count > 0;
+        changes.figures[0] = (struct step_change){"time of the ops selected in the mean step", in.whole.before_ps,
+                                                  in.whole.after_ps, .verdict = in.whole.verdict};
+    }
+    diff.changes = changes;
+    diff.headline = changes.count ? headline_of(&changes, after->arena) : diff.headline;
+    diff.note = finish_warnings(&in);
+    diff.why_unjudged = changes.count ? NULL : why_unjudged(old_steps, steps, after->arena);
+    diff.hosts_before = hosts_with_steps(old_steps);
+    diff.hosts_after = hosts_with_steps(steps);
+    return diff;
 }
 
 static const struct run_step *median_besides(const struct step_table *steps, const struct step_kind *kind,
@@ -325,7 +432,12 @@ static struct diff compare_with_median(struct request *whole, int64_t number)
     for (size_t i = 0; i < usual.ops->count + SAMPLE_EXTRAS; i++)
         in.before.columns[i].variance = in.after.columns[i].variance = usual.columns[i].variance;
     warn(&in, step->partial, "the capture cut this step short");
-    return compare(&in, arena_printf(whole->arena, "From the median, %s, to %s", median->name, step->name));
+    pair_ops(&in, usual.ops, usual.ops);
+
+    struct diff diff = compare(&in, arena_printf(whole->arena, "From the median, %s, to %s", median->name, step->name));
+
+    diff.note = finish_warnings(&in);
+    return diff;
 }
 
 static bool lacks_events(struct request *request, const struct run *run)
@@ -335,6 +447,15 @@ static bool lacks_events(struct request *request, const struct run *run)
             request_has_host(request, run->hosts.items[i]))
             return true;
     return false;
+}
+
+const char *diff_why_uncut(struct request *request)
+{
+    return request_has_range(request) &&
+                   (lacks_events(request, request->run) || lacks_events(request, request->run->baseline))
+               ? "a summary or a saved result is of a whole capture; for a step or a range, narrow the scope to a host "
+                 "that has events"
+               : NULL;
 }
 
 bool request_open_baseline(struct request *before, const struct request *after, struct error *err)
@@ -352,10 +473,8 @@ struct diff diff_compute(struct request *request)
     unstepped.scope.step = UNKNOWN;
     if (!request->run->baseline && request->query.scope.step == UNKNOWN)
         return nothing("choose a step to compare with the median one (= or --step), or run xpview diff BEFORE AFTER");
-    if (request_has_range(request) &&
-        (lacks_events(request, request->run) || lacks_events(request, request->run->baseline)))
-        return nothing(
-            "a summary or a saved result has no op times for one step; narrow the scope to a host that has events");
+    if (diff_why_uncut(request))
+        return nothing(diff_why_uncut(request));
     if (request->run->baseline
             ? request_open_baseline(&other, request, &err)
             : request_open(&other, request->run, &unstepped, request->arena, request->progress, &err))

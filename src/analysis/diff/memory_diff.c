@@ -1,5 +1,6 @@
 #include "analysis/diff/memory_diff.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -14,7 +15,7 @@ struct comparer {
     struct idmap by_key;
     VEC(struct memory_change) rows;
     bool is_after;
-    int64_t allocated_bytes[2], planned_bytes[2];
+    int64_t allocated_bytes[2], device_bytes[2], planned_bytes[2]; /* the highest, before and after */
 };
 
 static int64_t *bytes_of(struct comparer *in, uint32_t row)
@@ -62,6 +63,8 @@ static void add_run(struct comparer *in, struct request *request)
         uint32_t peak = row_for(in, NONE, arena_printf(request->arena, "allocator %s", allocators.items[i].name), NULL);
         struct allocation_rows blocks = {0};
 
+        if (allocator_serves_a_device(allocators.items[i].name))
+            in->device_bytes[in->is_after] = MAX(in->device_bytes[in->is_after], allocators.items[i].peak_bytes);
         if (*bytes_of(in, peak) != UNKNOWN)
             continue;
         *bytes_of(in, peak) = allocators.items[i].peak_bytes;
@@ -110,7 +113,14 @@ static int by_change(const void *left, const void *right, void *peaks)
 static struct memory_diff conclude(struct comparer *in, struct arena *arena)
 {
     bool has_allocators = in->allocated_bytes[0] != UNKNOWN && in->allocated_bytes[1] != UNKNOWN;
-    const int64_t *peaks = has_allocators ? in->allocated_bytes : in->planned_bytes;
+    /* The host's memory may be the larger, and must not hide the devices'. */
+    bool of_devices = in->device_bytes[0] != UNKNOWN && in->device_bytes[1] != UNKNOWN &&
+                      growth_of(in->device_bytes[0], in->device_bytes[1]) >
+                          fmax(0, growth_of(in->allocated_bytes[0], in->allocated_bytes[1]));
+    const int64_t *peaks = of_devices ? in->device_bytes : has_allocators ? in->allocated_bytes : in->planned_bytes;
+    const char *subject = of_devices       ? "peak memory of a device"
+                          : has_allocators ? "peak memory"
+                                           : "planned peak memory";
     int64_t *sizes = arena_new(arena, int64_t, in->rows.count);
 
     for (size_t i = 0; i < in->rows.count; i++) {
@@ -127,25 +137,29 @@ static struct memory_diff conclude(struct comparer *in, struct arena *arena)
     if (peaks[0] == UNKNOWN || peaks[1] == UNKNOWN)
         return (struct memory_diff){in->rows.items, in->rows.count, UNKNOWN, UNKNOWN,
                                     .note = "the two runs do not both have allocator events or a memory plan"};
-    return (struct memory_diff){
-        in->rows.items,
-        in->rows.count,
-        peaks[0],
-        peaks[1],
-        arena_printf(arena, "%s: %s %s %s.", has_allocators ? "Peak memory" : "Planned peak memory",
-                     format_bytes(peaks[0]).text, glyph("→", "->"), format_bytes(peaks[1]).text),
-        NULL};
+    return (struct memory_diff){in->rows.items,
+                                in->rows.count,
+                                peaks[0],
+                                peaks[1],
+                                subject,
+                                !has_allocators,
+                                .headline = arena_printf(arena, "%c%s: %s %s %s.", toupper(*subject), subject + 1,
+                                                         format_bytes(peaks[0]).text, glyph("→", "->"),
+                                                         format_bytes(peaks[1]).text)};
 }
 
 struct memory_diff memory_diff_compute(struct request *request)
 {
-    struct comparer in = {.allocated_bytes = {UNKNOWN, UNKNOWN}, .planned_bytes = {UNKNOWN, UNKNOWN}};
+    struct comparer in = {
+        .allocated_bytes = {UNKNOWN, UNKNOWN}, .device_bytes = {UNKNOWN, UNKNOWN}, .planned_bytes = {UNKNOWN, UNKNOWN}};
     struct request before;
     struct error err;
 
     if (!request->run->baseline)
         return (struct memory_diff){NULL, 0, UNKNOWN, UNKNOWN,
                                     .note = "there is one run; xpview diff BEFORE AFTER opens two"};
+    if (diff_why_uncut(request))
+        return (struct memory_diff){NULL, 0, UNKNOWN, UNKNOWN, .note = diff_why_uncut(request)};
     if (request_open_baseline(&before, request, &err))
         add_run(&in, &before);
     request_close(&before, &err);

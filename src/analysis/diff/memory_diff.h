@@ -15,7 +15,11 @@ struct memory_change {
 struct memory_diff {
     struct memory_change *rows;
     size_t count;
-    int64_t before_bytes, after_bytes; /* the highest peaks: of the allocators if both runs have them; or UNKNOWN */
+    /* The highest peaks, or UNKNOWN: of the allocators if both runs have them, and of the devices' if those grew more.
+     */
+    int64_t before_bytes, after_bytes;
+    const char *subject; /* "peak memory" */
+    bool is_planned;
     const char *headline, *note;
 };
 

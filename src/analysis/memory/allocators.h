@@ -26,6 +26,12 @@ struct allocators allocator_peaks(struct request *request);
 /* NULL if there are none. */
 const struct allocator *fullest_allocator(const struct allocators *allocators);
 
+/* A device's allocator has its number in its name, and the host's has none. */
+static inline bool allocator_serves_a_device(const char *name)
+{
+    return strpbrk(name, "0123456789");
+}
+
 static inline int64_t snapshot_used_bytes(const struct snapshot *snapshot)
 {
     return snapshot->heap_bytes + snapshot->stack_bytes;

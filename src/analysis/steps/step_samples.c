@@ -10,8 +10,10 @@ struct sampler {
     struct step_samples out;
     struct idmap row_by_op, rows_by_host;
     VEC(uint32_t *) op_rows; /* of each host that was met: by op, its row or NONE */
-    double *values;          /* of the step at hand */
-    bool lacks_events;       /* on some device */
+    struct sieve sieve;
+    double *values;        /* of the step at hand, by column */
+    VEC(uint32_t) touched; /* the columns of ops that it has a value for */
+    double *counts;        /* by column, the steps that had a value */
 };
 
 static uint64_t hash_op(const struct op *op)
@@ -38,25 +40,62 @@ static bool has_events(const struct step_row *row)
     return row->process && !row->host->summary;
 }
 
-static void add_device(struct sampler *in, const struct step_row *row, double weight)
+bool steps_have_events(const struct step_table *steps)
+{
+    for (size_t i = 0; i < steps->row_count; i++)
+        if (!has_events(&steps->rows[i]))
+            return false;
+    return true;
+}
+
+/* The caller frees its ops. */
+static struct device_times measure(struct sampler *in, const struct step_row *row)
 {
     struct device_times device = {row->host, row->process, step_row_window(row), .sieve = NULL};
+
+    if (in->request->filter.field == FIELD_ARGUMENT && row->process->track_count) {
+        request_sieve(in->request, &in->sieve,
+                      (struct scoped_track){row->host, &row->host->tracks.items[row->process->first_track]});
+        device.sieve = &in->sieve;
+    }
+    device_times_measure(&device, in->request->progress);
+    return device;
+}
+
+static void add_device(struct sampler *in, const struct step_row *row, double weight)
+{
+    struct device_times device = measure(in, row);
     const uint32_t *rows = op_rows_of(in, row->host);
 
-    device_times_measure(&device, in->request->progress);
-    for (size_t i = 0; i < device.ops.count; i++)
-        if (rows[device.ops.items[i].op] != NONE)
-            in->values[rows[device.ops.items[i].op]] += weight * (double)device.ops.items[i].time.self_ps;
+    for (size_t i = 0; i < device.ops.count; i++) {
+        uint32_t column = rows[device.ops.items[i].op];
+
+        if (column == NONE || device.ops.items[i].time.self_ps <= 0)
+            continue;
+        if (in->values[column] == 0)
+            vec_push(&in->touched, column);
+        in->values[column] += weight * (double)device.ops.items[i].time.self_ps;
+    }
     free(device.ops.items);
 }
 
-/* Welford's update; the variances are sums of squares until the end. */
+/* Welford's update; the variance is a sum of squares until the end. Leaves the value at 0 for the next step. */
+static void take_value(struct sampler *in, size_t index)
+{
+    struct sample *column = &in->out.columns[index];
+    double before_ps = column->mean_ps, value_ps = in->values[index];
+
+    column->mean_ps += (value_ps - before_ps) / ++in->counts[index];
+    column->variance += (value_ps - before_ps) * (value_ps - column->mean_ps);
+    in->values[index] = 0;
+}
+
+/* Costs only as much as the ops that ran in the step. */
 static void add_step(struct sampler *in, const struct run_step *step)
 {
     size_t ops = in->out.ops->count;
     double *extras = in->values + ops, weight = 1 / (double)step->row_count, with_events = 0;
 
-    memset(in->values, 0, (ops + SAMPLE_EXTRAS) * sizeof *in->values);
     for (const struct step_row *row = step->rows; row < step->rows + step->row_count; row++)
         with_events += has_events(row);
     for (const struct step_row *row = step->rows; row < step->rows + step->row_count; row++) {
@@ -67,27 +106,46 @@ static void add_step(struct sampler *in, const struct run_step *step)
         extras[SAMPLE_STEP] += weight * (double)row->duration_ps;
     }
     extras[SAMPLE_REST] = extras[SAMPLE_STEP];
-    for (size_t i = 0; i < ops + SAMPLE_REST; i++)
-        extras[SAMPLE_REST] -= in->values[i];
-    in->out.steps++;
-    for (size_t i = 0; i < ops + SAMPLE_EXTRAS; i++) {
-        struct sample *column = &in->out.columns[i];
-        double before_ps = column->mean_ps;
-
-        column->mean_ps += (in->values[i] - before_ps) / in->out.steps;
-        column->variance += (in->values[i] - before_ps) * (in->values[i] - column->mean_ps);
+    for (size_t i = 0; i < SAMPLE_REST; i++)
+        extras[SAMPLE_REST] -= extras[i];
+    for (size_t i = 0; i < in->touched.count; i++) {
+        extras[SAMPLE_REST] -= in->values[in->touched.items[i]];
+        take_value(in, in->touched.items[i]);
     }
+    for (size_t i = 0; i < SAMPLE_EXTRAS; i++)
+        take_value(in, ops + i);
+    in->touched.count = 0;
+    in->out.steps++;
 }
 
-/* Sums over a whole capture are shared out as its time is. The spread is that of the hosts that have events. */
-static void share_out_sums(struct sampler *in, const struct step_table *steps)
+/* The steps in which an op did not run join its sample as zeros. */
+static void finish_column(struct sampler *in, size_t index)
+{
+    struct sample *column = &in->out.columns[index];
+    double share = in->out.steps > 0 ? in->counts[index] / in->out.steps : 0;
+
+    column->variance =
+        ratio(column->variance + pow(column->mean_ps, 2) * in->counts[index] * (1 - share), in->out.steps - 1);
+    column->mean_ps *= share;
+}
+
+static double busy_ps(const int64_t parts_ps[STEP_PARTS])
+{
+    return (double)parts_ps[STEP_COMPUTE] + (double)parts_ps[STEP_COLLECTIVE] + (double)parts_ps[STEP_TRANSFER];
+}
+
+/* Sums over a whole capture are shared out as its busy time is, which a compilation or a pause does not
+ * stretch. The spread is that of the hosts that have events. */
+static void share_out_sums(struct sampler *in, const struct step_table *steps, const struct step_kind *kind)
 {
     const struct op_table *ops = in->out.ops;
     struct sample *extras = in->out.columns + ops->count;
     double device_steps = in->out.steps > 0 ? 0 : (double)ops->devices;
 
     for (size_t i = 0; in->out.steps > 0 && i < steps->row_count; i++)
-        device_steps += ratio((double)steps->rows[i].duration_ps, extras[SAMPLE_STEP].mean_ps);
+        device_steps += busy_ps(kind->parts_ps) > 0
+                            ? busy_ps(steps->rows[i].parts_ps) / busy_ps(kind->parts_ps)
+                            : ratio((double)steps->rows[i].duration_ps, extras[SAMPLE_STEP].mean_ps);
     if (in->out.steps == 0)
         extras[SAMPLE_STEP].mean_ps = ratio((double)ops->op_ps + (double)ops->idle_ps, device_steps);
     for (size_t i = 0; i < ops->count; i++)
@@ -96,32 +154,70 @@ static void share_out_sums(struct sampler *in, const struct step_table *steps)
     extras[SAMPLE_REST].variance = in->op_rows.count ? extras[SAMPLE_REST].variance : NAN;
 }
 
+static struct sampler sampler_start(struct request *request)
+{
+    const struct op_table *ops = request_ops(request);
+    struct sampler in = {request, .out.ops = ops};
+
+    for (uint32_t i = 0; i < ops->count; i++)
+        idmap_put(&in.row_by_op, hash_op(&ops->rows[i].op), i);
+    return in;
+}
+
+static void sampler_free(struct sampler *in)
+{
+    free(in->values);
+    free(in->counts);
+    free(in->touched.items);
+    free(in->op_rows.items);
+    idmap_free(&in->row_by_op);
+    idmap_free(&in->rows_by_host);
+}
+
 struct step_samples step_samples_compute(struct request *request, const struct step_kind *kind,
                                          const struct run_step *without, const struct run_step *only)
 {
     const struct step_table *steps = request_steps(request);
-    const struct op_table *ops = request_ops(request);
-    struct sampler in = {request,
-                         {ops, arena_new(request->arena, struct sample, ops->count + SAMPLE_EXTRAS), 0, 0},
-                         .values = xcalloc(ops->count + SAMPLE_EXTRAS, sizeof *in.values),
-                         .lacks_events = !kind};
+    struct sampler in = sampler_start(request);
+    size_t columns = in.out.ops->count + SAMPLE_EXTRAS;
 
-    for (uint32_t i = 0; i < ops->count; i++)
-        idmap_put(&in.row_by_op, hash_op(&ops->rows[i].op), i);
-    for (size_t i = 0; i < steps->row_count; i++)
-        in.lacks_events |= !has_events(&steps->rows[i]);
+    in.out.columns = arena_new(request->arena, struct sample, columns);
+    in.values = xcalloc(columns, sizeof *in.values);
+    in.counts = xcalloc(columns, sizeof *in.counts);
     for (const struct run_step *step = steps->steps;
          kind && step < steps->steps + steps->step_count && !is_cancelled(request->progress); step++)
         if (only ? step == only : step != without && step_counts(kind, step))
             add_step(&in, step);
-    for (size_t i = 0; i < ops->count + SAMPLE_EXTRAS; i++)
-        in.out.columns[i].variance = ratio(in.out.columns[i].variance, in.out.steps - 1);
-    if (in.lacks_events)
-        share_out_sums(&in, steps);
+    for (size_t i = 0; i < columns; i++)
+        finish_column(&in, i);
+    if (!kind || !steps_have_events(steps))
+        share_out_sums(&in, steps, kind);
     in.out.freedom = fmax(in.out.steps - 1, 0);
-    free(in.values);
-    free(in.op_rows.items);
-    idmap_free(&in.row_by_op);
-    idmap_free(&in.rows_by_host);
+    sampler_free(&in);
     return in.out;
+}
+
+const int64_t *step_times_of_ops(struct request *request, const bool *is_selected)
+{
+    const struct step_table *steps = request_steps(request);
+    struct sampler in = sampler_start(request);
+    int64_t *times_ps = arena_new(request->arena, int64_t, steps->step_count);
+
+    for (size_t s = 0; s < steps->step_count && !is_cancelled(request->progress); s++) {
+        const struct run_step *step = &steps->steps[s];
+
+        for (const struct step_row *row = step->rows; row < step->rows + step->row_count; row++) {
+            struct device_times device = measure(&in, row);
+            const uint32_t *rows = op_rows_of(&in, row->host);
+            int64_t sum_ps = 0;
+
+            for (size_t i = 0; i < device.ops.count; i++)
+                if (rows[device.ops.items[i].op] != NONE && is_selected[rows[device.ops.items[i].op]])
+                    sum_ps = add_capped(sum_ps, device.ops.items[i].time.self_ps);
+            times_ps[s] = MAX(times_ps[s], sum_ps);
+            free(device.ops.items);
+        }
+    }
+    sampler_free(&in);
+    return times_ps;
 }

@@ -22,4 +22,10 @@ struct step_samples {
 struct step_samples step_samples_compute(struct request *request, const struct step_kind *kind,
                                          const struct run_step *without, const struct run_step *only);
 
+bool steps_have_events(const struct step_table *steps);
+
+/* For each of request_steps(), the self time of these rows of request_ops() on the device where that is longest. The
+ * steps must have events. */
+const int64_t *step_times_of_ops(struct request *request, const bool *is_selected);
+
 #endif
