@@ -1,218 +1,252 @@
 #include "load/find.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/text.h"
-#include "load/readers.h"
+#include "load/origin.h"
+#include "load/tree.h"
 
-struct found_file {
-    const char *path;
-    enum rank rank;
-    struct stat status;
+/* What a path names. */
+struct place {
+    struct found_file file;
+    const char *directory; /* to search; NULL for anything else */
+    const char *own;       /* the path of the one directory that is meant, if it has a mark; or NULL */
+    size_t capture;        /* from 1; 0 for the newest */
 };
 
-struct candidate {
-    struct run_entry entry;
-    VEC(struct found_file) files;
-    enum rank rank;
+struct choice {
+    const struct directory *directory;
+    struct captures captures;
+    size_t index;
+    struct omissions omissions;
 };
 
-struct search {
-    struct filter *runs;
-    struct arena *arena;
-    const struct progress *progress;
-    VEC(const char *) queue;
-    struct idmap visited; /* symbolic links may lead in a circle */
-    VEC(struct candidate) matched;
-    size_t runs_seen;
-};
-
-static bool is_named_by_time(const char *directory)
+static bool is_directory(const char *path)
 {
-    return fnmatch("2[0-9][0-9][0-9]_[01][0-9]_[0-3][0-9]_[0-2][0-9]_*", base_name(directory), 0) == 0;
-}
-
-/* Copying a log directory resets its times, so the time in a run's name counts first. */
-static bool is_better(const struct candidate *a, const struct candidate *b)
-{
-    const char *first = a->entry.path, *second = b->entry.path;
-
-    if (MIN(a->rank, RANK_RESULTS) != MIN(b->rank, RANK_RESULTS))
-        return a->rank > b->rank;
-    if (is_named_by_time(first) && is_named_by_time(second) && !equals(base_name(first), base_name(second)))
-        return strcmp(base_name(first), base_name(second)) > 0;
-    return a->entry.modified != b->entry.modified ? a->entry.modified > b->entry.modified
-                                                  : strverscmp(first, second) > 0;
-}
-
-static bool is_copy_of_plain_file(const char *path, struct arena *arena)
-{
-    size_t plain = length_less_compression(path);
-
-    return path[plain] && access(arena_text(arena, path, plain), F_OK) == 0;
-}
-
-static void visit_entry(struct search *search, struct candidate *run, const struct dirent *entry)
-{
-    if (entry->d_name[0] == '.' || (entry->d_type == DT_REG && !may_have_reader(entry->d_name)))
-        return;
-
-    struct found_file file = {.path = arena_printf(search->arena, "%s%s%s", run->entry.path,
-                                                   ends_with(run->entry.path, "/") ? "" : "/", entry->d_name)};
-
-    if (stat(file.path, &file.status) == 0 && S_ISDIR(file.status.st_mode)) {
-        vec_push(&search->queue, file.path);
-        return;
-    }
-
-    const struct reader *reader =
-        S_ISREG(file.status.st_mode) ? reader_in_directory(file.path) : reader_by_name(file.path);
-
-    file.rank = reader ? reader->rank : RANK_NONE;
-    if (file.rank && !is_copy_of_plain_file(file.path, search->arena)) {
-        run->rank = MAX(run->rank, file.rank);
-        vec_push(&run->files, file);
-    }
-}
-
-static void count_file(struct run_entry *entry, const struct stat *status)
-{
-    entry->modified = MAX(entry->modified, status->st_mtime);
-    entry->bytes += status->st_size;
-    entry->fingerprint = hash_mix(
-        hash_mix(hash_mix(entry->fingerprint + status->st_ino, (uint64_t)status->st_size), (uint64_t)status->st_mtime),
-        (uint64_t)status->st_mtim.tv_nsec);
-}
-
-static void keep_best_files(struct candidate *run, struct arena *arena)
-{
-    struct intern stems = {0};
-    size_t kept = 0;
-
-    for (struct found_file *file = run->files.items; file && file < run->files.items + run->files.count; file++) {
-        if (file->rank != run->rank && !(run->rank == RANK_EVENTS && file->rank == RANK_RESULTS))
-            continue;
-
-        const char *stem = file->rank == run->rank && reader_by_name(file->path) ? file_stem(file->path, arena)
-                           : file->rank == RANK_EVENTS                           ? file->path
-                                                                                 : NULL;
-
-        if (stem)
-            intern_add(&stems, stem, strlen(stem));
-        count_file(&run->entry, &file->status);
-        run->files.items[kept++] = *file;
-    }
-    run->files.count = kept;
-    run->entry.hosts = MAX(stems.all.count, 1);
-    intern_free(&stems);
-}
-
-static bool visit(struct search *search, const char *directory)
-{
-    struct candidate run = {.entry.path = directory};
-    struct dirent **entries;
     struct stat status;
 
-    if (stat(directory, &status) != 0)
-        return false;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
 
-    uint64_t identity = hash_mix(hash_mix(1, status.st_dev), status.st_ino);
+static void read_marks(struct place *place, struct arena *arena)
+{
+    const char *path = place->file.path, *mark = strrchr(path, '#');
+    char *end = NULL;
+    size_t capture = mark ? strtoul(mark + 1, &end, 10) : 0;
 
-    if (idmap_get(&search->visited, identity) != NONE)
+    if (capture && !*end) {
+        place->capture = capture;
+        path = arena_text(arena, path, (size_t)(mark - path));
+    }
+    if (is_directory(path))
+        place->directory = path;
+    else if (ends_with(path, "+") && is_directory(arena_text(arena, path, strlen(path) - 1)))
+        place->directory = strchr(path, '/') ? arena_text(arena, path, (size_t)(base_name(path) - path)) : ".";
+    if (place->directory)
+        place->own = equals(place->directory, ".") && !is_directory(path) ? arena_printf(arena, "./%s", path) : path;
+}
+
+static struct place place_of(const char *path, struct arena *arena)
+{
+    struct place place = {.file.path = path};
+
+    if (equals(path, "-"))
+        return place;
+    if (stat(path, &place.file.status) != 0)
+        read_marks(&place, arena);
+    else if (S_ISDIR(place.file.status.st_mode))
+        place.directory = path;
+    return place;
+}
+
+static const char *capture_path(const struct choice *choice, size_t index, struct arena *arena)
+{
+    const char *directory = choice->directory->entry.path;
+
+    return choice->captures.count > 1 ? arena_printf(arena, "%s#%zu", directory, index + 1) : directory;
+}
+
+static void look_into(struct choice *choice, const struct directory *directory, struct arena *arena)
+{
+    *choice = (struct choice){.directory = directory};
+    choice->captures = directory_captures(directory, &choice->omissions, arena);
+    choice->index = choice->captures.count - 1;
+    arena_adopt(arena, choice->omissions.all.items);
+}
+
+static const struct directory *first_matching(const struct tree *tree, struct filter *runs)
+{
+    for (size_t i = 0; i < tree->directories.count; i++)
+        if (filter_matches(runs, tree->directories.items[i].entry.path))
+            return &tree->directories.items[i];
+    return NULL;
+}
+
+static bool capture_matches(const struct choice *choice, struct filter *runs, struct arena *arena)
+{
+    const struct found_files *files = &choice->captures.items[choice->index].files;
+
+    for (size_t i = 0; i < files->all.count; i++)
+        if (filter_matches(runs, files->all.items[i].path))
+            return true;
+    return filter_matches(runs, capture_path(choice, choice->index, arena));
+}
+
+/* A pattern that fits no directory may tell apart the captures in one, by their numbers or their files' names. */
+static bool choose_by_pattern(struct choice *choice, const struct tree *tree, struct filter *runs, struct arena *arena)
+{
+    const struct directory *directory = first_matching(tree, runs);
+
+    if (directory) {
+        look_into(choice, directory, arena);
         return true;
-    idmap_put(&search->visited, identity, 0);
-
-    int count = scandir(directory, &entries, NULL, versionsort);
-
-    if (count < 0)
-        return false;
-    for (int i = 0; i < count; i++) {
-        visit_entry(search, &run, entries[i]);
-        free(entries[i]);
     }
-    free(entries);
-    arena_adopt(search->arena, run.files.items);
-    keep_best_files(&run, search->arena);
-    search->runs_seen += run.rank != RANK_NONE;
-    if (run.rank && filter_matches(search->runs, directory))
-        vec_push(&search->matched, run);
-    return true;
-}
-
-/* Not a sort, since two runs that are both named by their times compare otherwise than either does with a third. */
-static void put_best_first(struct candidate *runs, size_t count)
-{
-    for (size_t i = 1; i < count; i++) {
-        if (is_better(&runs[i], runs)) {
-            struct candidate best = runs[i];
-
-            runs[i] = *runs;
-            *runs = best;
+    for (size_t i = 0; i < tree->directories.count; i++) {
+        look_into(choice, &tree->directories.items[i], arena);
+        for (size_t n = choice->captures.count; choice->captures.count > 1 && n > 0; n--) {
+            choice->index = n - 1;
+            if (capture_matches(choice, runs, arena))
+                return true;
         }
     }
+    return false;
 }
 
-static bool search_below(struct search *search, const char *path)
+static const struct directory *own_directory(const struct tree *tree, const struct place *place)
 {
-    bool readable = visit(search, path);
-    /* A directory that is a run itself is the one that the user means. */
-    bool is_run = search->matched.count && search->matched.items->rank == RANK_CAPTURE;
+    for (size_t i = 0; i < tree->directories.count; i++)
+        if (equals(tree->directories.items[i].entry.path, place->own))
+            return &tree->directories.items[i];
+    return NULL;
+}
 
-    for (size_t i = 0; !is_run && i < search->queue.count && !is_cancelled(search->progress); i++)
-        visit(search, search->queue.items[i]);
-    put_best_first(search->matched.items, search->matched.count);
-    arena_adopt(search->arena, search->matched.items);
-    free(search->queue.items);
-    idmap_free(&search->visited);
-    return readable;
+static bool choose_by_marks(struct choice *choice, const struct tree *tree, const struct place *place,
+                            struct arena *arena)
+{
+    if (!own_directory(tree, place))
+        return false;
+    look_into(choice, own_directory(tree, place), arena);
+    if (place->capture)
+        choice->index = place->capture - 1;
+    return choice->index < choice->captures.count;
+}
+
+static bool refuse_tree(const struct tree *tree, const struct place *place, struct error *err)
+{
+    const char *path = place->file.path;
+
+    if (place->own)
+        return error_set(err, ERROR_IO, "%s: there is no such capture in %s", path, place->directory);
+    if (tree->directories.count)
+        return error_set(err, ERROR_IO, "%s: --run matches none of its %zu runs", path, tree->directories.count);
+    if (tree->strays.all.count)
+        return error_set(err, ERROR_IO, "%s: no profile here or below; %s was not read, since %s", path,
+                         tree->strays.all.items->path, omission_reason(tree->strays.all.items->cause));
+    return error_set(err, ERROR_IO, "%s: no profile here or below; to look around, try xpview --demo", path);
+}
+
+static void take_choice(struct found *found, const struct choice *choice, struct arena *arena)
+{
+    const struct capture *capture = &choice->captures.items[choice->index];
+
+    for (size_t i = 0; i < capture->files.all.count; i++)
+        vec_push(&found->files.all, capture->files.all.items[i]);
+    omissions_add(&found->omissions, &choice->directory->omissions);
+    omissions_add(&found->omissions, &choice->omissions);
+    found->name = capture_path(choice, choice->index, arena);
+    found->world_size = MAX(found->world_size, capture->world_size);
+    found->has_directory = true;
+}
+
+/* The user did not ask for one run, and so may have meant another. */
+static void note_the_rest(struct found *found, const struct choice *choice, const struct tree *tree, bool wants_newest)
+{
+    found->other_runs += tree->directories.count - 1;
+    if (choice->captures.count > 1) {
+        found->captures = choice->captures.count;
+        found->other_capture = choice->captures.items[choice->index ? choice->index - 1 : 1].files.all.items->path;
+    }
+    for (size_t i = 0; i < tree->strays.all.count; i++) {
+        const struct omission *stray = &tree->strays.all.items[i];
+
+        if (wants_newest && stray_may_be_newer(stray, choice->directory))
+            vec_push(&found->omissions.all, *stray);
+        else if (stray->cause == OMITTED_CLOSED || stray->cause == OMITTED_CLOSED_ASIDE)
+            omit(&found->omissions, stray->path, OMITTED_CLOSED_ASIDE);
+        else
+            omit(&found->omissions, stray->path, OMITTED_ODD_NAME);
+    }
 }
 
 bool find_files(const char *path, struct filter *runs, struct found *found, struct arena *arena,
                 const struct progress *progress, struct error *err)
 {
-    struct search search = {.runs = runs, .arena = arena, .progress = progress};
-    struct stat status;
+    struct place place = place_of(path, arena);
+    struct choice choice;
+    struct tree tree;
 
-    if (strstr(path, "://") && stat(path, &status) != 0)
+    if (!place.directory && !place.file.status.st_mode && strstr(path, "://"))
         return error_set(err, ERROR_IO,
                          "%s: xpview opens no URLs; pipe the file, as in: gcloud storage cat URL | xpview -", path);
-    if (equals(path, "-") || stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
-        vec_push(&found->files, path);
+    if (!place.directory) {
+        identify_file(&place.file);
+        place.file.whole = name_without_stage(path, arena);
+        vec_push(&found->files.all, place.file);
         found->name = path;
         return true;
     }
-    if (!search_below(&search, path))
+    if (!tree_search(&tree, place.directory, runs, arena, progress))
         return error_set(err, ERROR_IO, "%s: %s", path, strerror(errno));
-    if (!search.matched.count && search.runs_seen)
-        return error_set(err, ERROR_IO, "%s: --run matches none of its %zu runs", path, search.runs_seen);
-    if (!search.matched.count)
-        return error_set(err, ERROR_IO, "%s: no profile here or below; to look around, try xpview --demo", path);
-    for (size_t i = 0; i < search.matched.items->files.count; i++)
-        vec_push(&found->files, search.matched.items->files.items[i].path);
-    found->name = search.matched.items->entry.path;
-    found->other_runs += search.runs_seen - 1;
+    if (!(place.own ? choose_by_marks(&choice, &tree, &place, arena) : choose_by_pattern(&choice, &tree, runs, arena)))
+        return refuse_tree(&tree, &place, err);
+    take_choice(found, &choice, arena);
+    if (!place.own)
+        note_the_rest(found, &choice, &tree, !filter_is_set(runs));
     return true;
 }
 
-void find_runs(const char *path, struct filter *runs, struct run_list *list, struct arena *arena,
-               const struct progress *progress)
+static struct run_entry describe_file(struct found_file *file)
 {
-    struct search search = {.runs = runs, .arena = arena, .progress = progress};
-    struct stat status;
+    return describe_files(file->path, &(struct found_files){{file, 1, 1}});
+}
 
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
-        vec_push(&list->all, (struct run_entry){.path = path, .hosts = 1});
-        count_file(vec_last(&list->all), &status);
-        return;
+void find_runs(const char *path, struct run_list *list, struct arena *arena, const struct progress *progress)
+{
+    struct place place = place_of(path, arena);
+    struct tree tree = {0};
+    struct choice choice;
+
+    if (S_ISREG(place.file.status.st_mode))
+        vec_push(&list->all, describe_file(&place.file));
+    if (place.directory)
+        tree_search(&tree, place.directory, &(struct filter){0}, arena, progress);
+    for (size_t i = 0; i < tree.directories.count && !is_cancelled(progress); i++) {
+        look_into(&choice, &tree.directories.items[i], arena);
+        for (size_t n = choice.captures.count; n-- > 0;)
+            vec_push(&list->all, describe_files(capture_path(&choice, n, arena), &choice.captures.items[n].files));
     }
-    search_below(&search, path);
-    for (size_t i = 0; i < search.matched.count; i++) {
-        put_best_first(search.matched.items + i, search.matched.count - i);
-        vec_push(&list->all, search.matched.items[i].entry);
+}
+
+uint64_t find_fingerprint(const char *path, struct filter *runs, int64_t *modified, const struct progress *progress)
+{
+    struct arena scratch = {0};
+    struct place place = place_of(path, &scratch);
+    struct tree tree = {0};
+    uint64_t fingerprint = S_ISREG(place.file.status.st_mode) ? describe_file(&place.file).fingerprint : 0;
+
+    if (place.directory)
+        tree_search(&tree, place.directory, runs, &scratch, progress);
+
+    const struct directory *chosen = place.own ? own_directory(&tree, &place) : first_matching(&tree, runs);
+
+    /* If the pattern fits no directory, it may fit a capture in any. */
+    for (size_t i = 0; i < tree.directories.count; i++) {
+        if (!chosen || chosen == &tree.directories.items[i]) {
+            fingerprint = hash_mix(fingerprint + 1, tree.directories.items[i].entry.fingerprint);
+            *modified = MAX(*modified, tree.directories.items[i].entry.modified);
+        }
     }
+    arena_free(&scratch);
+    return fingerprint;
 }

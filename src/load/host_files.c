@@ -40,11 +40,15 @@ static const char *path_meant(const char *path, struct arena *arena)
     return sibling && access(sibling, F_OK) == 0 ? sibling : path;
 }
 
-static bool is_named_as_capture(const char *path)
+/* Whether it only repeats the file with its stem in another format, as a trace does its xplane. */
+static bool is_view_of(const char *path, enum yield yields, const char *first)
 {
-    const struct reader *named = reader_by_name(path);
+    const struct reader *named = reader_by_name(path), *of_first = reader_by_name(first);
 
-    return named && named->rank == RANK_CAPTURE;
+    if (yields == YIELDS_PROGRAMS || named == of_first)
+        return false;
+    return (of_first && of_first->rank == RANK_CAPTURE) ||
+           (named && yields == YIELDS_EVENTS && named->rank != RANK_CAPTURE);
 }
 
 static void add_file(struct grouper *in, const char *path, enum yield yields)
@@ -59,9 +63,7 @@ static void add_file(struct grouper *in, const char *path, enum yield yields)
                    : has_no_host && in->groups.all.count == 1 ? 0
                                                               : in->groups.all.count;
 
-    /* A trace beside its xplane holds the same events, or only the first million of them. */
-    if (group < in->groups.all.count && !is_named_as_capture(path) && yields != YIELDS_PROGRAMS &&
-        (is_named_as_capture(in->groups.all.items[group].paths.items[0]) || (!is_saved && reader_by_name(path))))
+    if (group < in->groups.all.count && is_view_of(path, yields, in->groups.all.items[group].paths.items[0]))
         return;
     group = is_saved ? group : in->groups.all.count;
     if (known == in->place_groups.count)
@@ -84,25 +86,17 @@ static enum turn turn_of(const struct reader *reader)
     return reader && reader->rank == RANK_CAPTURE ? TURN_CAPTURES : TURN_OTHERS;
 }
 
-struct file_groups group_files(const char *const *paths, size_t count)
+struct file_groups group_files(const struct found_files *files)
 {
     struct grouper in = {0};
-    const struct reader **readers = arena_new(&in.arena, const struct reader *, count);
 
-    for (size_t i = 0; i < count; i++) {
-        struct stat status;
-
-        /* A pipe can be read only once. */
-        readers[i] = count > 1 && stat(paths[i], &status) == 0 && S_ISREG(status.st_mode)
-                         ? reader_in_directory(paths[i])
-                         : reader_by_name(paths[i]);
-    }
     for (enum turn turn = 0; turn < TURN_COUNT; turn++) {
-        for (size_t i = 0; i < count; i++) {
-            const char *path = path_meant(paths[i], &in.arena);
+        for (size_t i = 0; i < files->all.count; i++) {
+            const struct found_file *file = &files->all.items[i];
+            const char *path = path_meant(file->path, &in.arena);
 
-            if (turn_of(readers[i]) == turn && is_new(&in, path))
-                add_file(&in, path, readers[i] ? readers[i]->yields : YIELDS_EVENTS);
+            if (turn_of(file->reader) == turn && is_new(&in, path))
+                add_file(&in, path, file->reader ? file->reader->yields : YIELDS_EVENTS);
         }
     }
     free(in.place_groups.items);

@@ -1,7 +1,8 @@
 /* host_files.h - which files make one host, and reading them into it. */
 #ifndef HOST_FILES_H
 #define HOST_FILES_H
-#include "load/load.h"
+#include "load/found.h"
+#include "load/load_request.h"
 
 struct host_files {
     VEC(const char *) paths; /* the one with its events first, if there is one */
@@ -15,7 +16,7 @@ struct file_groups {
 };
 
 /* Each file of events is a host. A saved result joins the one that it is named after, or else the only one there is. */
-struct file_groups group_files(const char *const *paths, size_t count);
+struct file_groups group_files(const struct found_files *files);
 void host_files_read(struct host_files *files, const struct load_request *request, struct progress *progress);
 /* Leaves the hosts. */
 void file_groups_free(struct file_groups *groups);

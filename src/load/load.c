@@ -5,21 +5,23 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "load/arrange.h"
+#include "load/copies.h"
 #include "load/find.h"
 #include "load/host_files.h"
+#include "load/ranks.h"
 #include "load/readers.h"
 #include "load/summary/summary_file.h"
-
-/* Hosts that started further apart than this were not captured together. */
-#define WIDEST_START_NS (INT64_C(3600) * 1000000000)
-#define WIDEST_CLOCK_ERROR_PS INT64_C(1000000000000)
+#include "model/completeness.h"
 
 enum { MOST_HOSTS_HELD = 8, FRESH_SECONDS = 3, WRITER_PAUSE_US = 300000 };
 
 struct loading {
     const struct load_request *request;
     struct progress *progress;
+    struct found found;
     struct file_groups groups;
+    struct idmap earlier_hosts; /* by the hash of a path */
     atomic_bool has_reduced;
 };
 
@@ -53,19 +55,27 @@ static struct host *reduced(const struct host *whole, const struct loading *load
     return host;
 }
 
-static const struct host *reduced_earlier(const struct run *earlier, const char *path)
+static void index_earlier_hosts(struct loading *loading)
 {
-    for (size_t i = 0; earlier && i < earlier->hosts.count; i++)
-        if (earlier->hosts.items[i]->summary && equals(earlier->hosts.items[i]->path, path))
-            return earlier->hosts.items[i];
-    return NULL;
+    const struct run *earlier = loading->request->earlier;
+
+    for (uint32_t i = 0; earlier && i < earlier->hosts.count; i++)
+        idmap_put(&loading->earlier_hosts, hash_text(earlier->hosts.items[i]->path), i);
+}
+
+static const struct host *reduced_earlier(const struct loading *loading, const char *path)
+{
+    uint32_t index = idmap_get(&loading->earlier_hosts, hash_text(path));
+    const struct host *host = index == NONE ? NULL : loading->request->earlier->hosts.items[index];
+
+    return host && host->summary && equals(host->path, path) ? host : NULL;
 }
 
 static void load_host(void *context, size_t i)
 {
     struct loading *loading = context;
     struct host_files *files = &loading->groups.all.items[i];
-    const struct host *known = reduced_earlier(loading->request->earlier, files->paths.items[0]);
+    const struct host *known = reduced_earlier(loading, files->paths.items[0]);
 
     if (known && !is_held(loading, known, i)) {
         files->host = reduced(known, loading);
@@ -89,95 +99,57 @@ static void load_host(void *context, size_t i)
     }
 }
 
+static void tell_of_the_rest(const struct found *found, struct run *run)
+{
+    omissions_report(&found->omissions, run);
+    if (found->other_capture)
+        vec_push(&run->diagnostics,
+                 (struct diagnostic){SEVERITY_NOTE, "passed-over",
+                                     arena_printf(&run->arena,
+                                                  "opened %s, one of %zu captures in its directory; --run REGEX picks "
+                                                  "another, such as that of %s",
+                                                  run->name, found->captures, found->other_capture),
+                                     (int64_t)found->captures - 1});
+    if (found->other_runs)
+        vec_push(&run->diagnostics,
+                 (struct diagnostic){SEVERITY_NOTE, "other-runs",
+                                     arena_printf(&run->arena, "opened %s; --run REGEX picks another run", run->name),
+                                     (int64_t)found->other_runs});
+}
+
 static bool list_files(struct loading *loading, struct run *run, struct error *err)
 {
     const struct load_request *request = loading->request;
-    struct found found = {0};
+    struct found *found = &loading->found;
+    struct arena scratch = {0};
     struct filter runs;
     bool ok = filter_compile(&runs, request->run_pattern ? request->run_pattern : "", err);
 
     for (size_t i = 0; ok && i < request->path_count; i++)
-        ok = find_files(request->paths[i], &runs, &found, &run->arena, loading->progress, err);
+        ok = find_files(request->paths[i], &runs, found, &scratch, loading->progress, err);
+    for (size_t i = 0; i < found->files.all.count; i++)
+        vec_push(&run->files, arena_printf(&run->arena, "%s", found->files.all.items[i].path));
+    if (ok && request->path_count > 1)
+        drop_copies(&found->files, &found->omissions);
     if (ok) {
-        loading->groups = group_files(found.files.items, found.files.count);
-        run->name = request->path_count == 1 ? arena_printf(&run->arena, "%s", found.name)
-                                             : arena_printf(&run->arena, "%zu files", found.files.count);
+        loading->groups = group_files(&found->files);
+        run->name = request->path_count == 1 ? arena_printf(&run->arena, "%s", found->name)
+                                             : arena_printf(&run->arena, "%zu files", found->files.all.count);
+        tell_of_the_rest(found, run);
     }
-    for (size_t i = 0; i < found.files.count; i++)
-        vec_push(&run->files, arena_printf(&run->arena, "%s", found.files.items[i]));
-    if (ok && found.other_runs)
-        vec_push(&run->diagnostics,
-                 (struct diagnostic){SEVERITY_NOTE, "other-runs",
-                                     arena_printf(&run->arena, "opened %s; --run REGEX picks another run", run->name),
-                                     (int64_t)found.other_runs});
-    free(found.files.items);
+    free(found->files.all.items);
+    free(found->omissions.all.items);
+    arena_free(&scratch);
     filter_free(&runs);
     return ok;
-}
-
-/* Several processes of one machine write the same host name; their file names then tell them apart. */
-static void rename_namesakes(struct run *run)
-{
-    bool *shared = xcalloc(run->hosts.count, sizeof *shared);
-
-    for (size_t i = 0; i < run->hosts.count; i++)
-        for (size_t j = 0; j < i; j++)
-            if (equals(run->hosts.items[i]->name, run->hosts.items[j]->name))
-                shared[i] = shared[j] = true;
-    for (size_t i = 0; i < run->hosts.count; i++)
-        if (shared[i])
-            run->hosts.items[i]->name = file_stem(run->hosts.items[i]->path, &run->arena);
-    free(shared);
-}
-
-/* Each file counts from its own start. Wall clocks put them on one axis. */
-static void align_hosts(struct run *run)
-{
-    int64_t first_ns = INT64_MAX, last_ns = 0;
-
-    for (size_t i = 0; i < run->hosts.count; i++) {
-        if (run->hosts.items[i]->epoch_ns != UNKNOWN) {
-            first_ns = MIN(first_ns, run->hosts.items[i]->epoch_ns);
-            last_ns = MAX(last_ns, run->hosts.items[i]->epoch_ns);
-        }
-    }
-    bool together = last_ns - first_ns <= WIDEST_START_NS;
-    if (!together)
-        vec_push(&run->diagnostics,
-                 (struct diagnostic){SEVERITY_WARNING, "unaligned",
-                                     "these files were captured hours apart, so each is drawn from its own start", 1});
-    struct range common = ALL_TIME;
-
-    run->span = NO_TIME;
-    for (size_t i = 0; i < run->hosts.count; i++) {
-        struct host *host = run->hosts.items[i];
-
-        host->offset_ps = together && host->epoch_ns != UNKNOWN ? 1000 * (host->epoch_ns - first_ns) : 0;
-        if (host->span.from_ps > host->span.until_ps)
-            continue;
-        run->span = range_union(run->span, range_shift(host->span, host->offset_ps));
-        if (together && host->epoch_ns != UNKNOWN)
-            common = range_clip(common, range_shift(host->span, host->offset_ps));
-    }
-    if (common.from_ps - common.until_ps > WIDEST_CLOCK_ERROR_PS)
-        vec_push(&run->diagnostics, (struct diagnostic){SEVERITY_WARNING, "apart",
-                                                        "these files were captured at different times, yet are shown "
-                                                        "as hosts of one run; to compare two, use xpview diff",
-                                                        1});
-}
-
-static int by_name(const void *left, const void *right)
-{
-    const struct host *a = *(struct host *const *)left, *b = *(struct host *const *)right;
-
-    return equals(a->name, b->name) ? strcmp(a->path, b->path) : strverscmp(a->name, b->name);
 }
 
 static struct run *load_once(const struct load_request *request, struct progress *progress, struct error *err)
 {
     struct run *run = xcalloc(1, sizeof *run);
-    struct loading loading = {.request = request, .progress = progress};
+    struct loading loading = {.request = request, .progress = progress, .found.world_size = UNKNOWN};
 
+    index_earlier_hosts(&loading);
     if (list_files(&loading, run, err))
         parallel_for(loading.groups.all.count, load_host, &loading);
     for (size_t i = 0; i < loading.groups.all.count; i++) {
@@ -193,75 +165,50 @@ static struct run *load_once(const struct load_request *request, struct progress
     if (!run->hosts.count && loading.groups.all.count)
         error_set(err, ERROR_IO, "%s", loading.groups.all.items->problems.items[0]);
     file_groups_free(&loading.groups);
+    idmap_free(&loading.earlier_hosts);
     run->is_reduced = loading.has_reduced;
     if (!run->hosts.count) {
         run_free(run);
         return NULL;
     }
-    rename_namesakes(run);
-    if (!run->is_reduced)
-        vec_sort(&run->hosts, by_name);
-    align_hosts(run);
+    check_ranks(run, loading.found.world_size, !loading.found.has_directory);
+    arrange_hosts(run);
     return run;
 }
 
-static struct run_entry newest_runs(const struct load_request *request, struct run_list *runs, struct arena *arena,
-                                    const struct progress *progress)
+static uint64_t fingerprint_of(const struct load_request *request, int64_t *modified, const struct progress *progress)
 {
-    struct run_entry newest = {0};
-    struct filter all = {0}, wanted;
+    uint64_t fingerprint = 0;
+    struct filter runs;
     struct error ignored;
 
-    filter_compile(&wanted, request->run_pattern ? request->run_pattern : "", &ignored);
-    for (size_t i = 0, first = 0; i < request->path_count; i++, first = runs->all.count) {
-        find_runs(request->paths[i], &all, runs, arena, progress);
-        while (first < runs->all.count && !filter_matches(&wanted, runs->all.items[first].path))
-            first++;
-        if (first < runs->all.count) {
-            newest.fingerprint = hash_mix(newest.fingerprint + 1, runs->all.items[first].fingerprint);
-            newest.modified = MAX(newest.modified, equals(request->paths[i], runs->all.items[first].path) &&
-                                                           reader_by_name(request->paths[i])
-                                                       ? 0
-                                                       : runs->all.items[first].modified);
-        }
-    }
-    filter_free(&wanted);
-    return newest;
+    filter_compile(&runs, request->run_pattern ? request->run_pattern : "", &ignored);
+    for (size_t i = 0; i < request->path_count; i++)
+        fingerprint = hash_mix(fingerprint, find_fingerprint(request->paths[i], &runs, modified, progress));
+    filter_free(&runs);
+    return fingerprint;
 }
 
 uint64_t survey_runs(const struct load_request *request, struct run_list *runs, struct arena *arena,
                      const struct progress *progress)
 {
-    return newest_runs(request, runs, arena, progress).fingerprint;
-}
-
-static bool is_whole(const struct run *run)
-{
-    bool whole = run != NULL;
-
-    for (size_t i = 0; whole && i < run->diagnostics.count; i++)
-        whole = run->diagnostics.items[i].severity != SEVERITY_ERROR;
-    for (size_t h = 0; whole && h < run->hosts.count; h++)
-        for (size_t i = 0; i < run->hosts.items[h]->diagnostics.count; i++)
-            whole &= !equals(run->hosts.items[h]->diagnostics.items[i].code, "cut-off");
-    return whole;
+    for (size_t i = 0; runs && i < request->path_count; i++)
+        find_runs(request->paths[i], runs, arena, progress);
+    return fingerprint_of(request, &(int64_t){0}, progress);
 }
 
 /* Returns once the files of a directory have stopped growing. False if they had not been. */
 static bool wait_for_writer(const struct load_request *request, struct progress *progress)
 {
-    struct run_entry before = {0};
+    uint64_t before = 0;
     int looks = 0;
 
     for (bool grows = true; grows && !is_cancelled(progress); looks++) {
-        struct run_list runs = {0};
-        struct arena scratch = {0};
-        struct run_entry now = newest_runs(request, &runs, &scratch, progress);
+        int64_t modified = 0;
+        uint64_t now = fingerprint_of(request, &modified, progress);
 
-        grows = now.fingerprint != before.fingerprint && llabs(time(NULL) - now.modified) <= FRESH_SECONDS;
+        grows = now != before && llabs(time(NULL) - modified) <= FRESH_SECONDS;
         before = now;
-        free(runs.all.items);
-        arena_free(&scratch);
         if (grows)
             usleep(WRITER_PAUSE_US);
     }
@@ -272,7 +219,7 @@ struct run *run_load(const struct load_request *request, struct progress *progre
 {
     struct run *run = load_once(request, progress, err);
 
-    if (is_whole(run) || !wait_for_writer(request, progress))
+    if ((run && !run_why_incomplete(run)) || !wait_for_writer(request, progress))
         return run;
     run_free(run);
     *err = (struct error){0};

@@ -89,7 +89,7 @@ def test_hosts_of_a_run_share_one_clock_and_a_bad_one_is_named(xpview):
         task = Plane("Task Environment", profile_start_time=start)
         xpview.write(space(one_thread(("x", 7, 1)), task), f"run/{name}.xplane.pb")
     xpview.write(b"", "run/c.xplane.pb")
-    xpview.write(gzip.compress(SIMPLE), "run/b.xplane.pb.gz")
+    xpview.write(gzip.compress(space(one_thread(("x", 7, 1)), task)), "run/b.xplane.pb.gz")
     rows = xpview.columns("events", "run", "host start_ps", "run/b.xplane.pb")
     assert rows == [("a.example.com", 7), ("b", 5_000_007)]
     assert "run/c.xplane.pb: empty" in xpview.errors
