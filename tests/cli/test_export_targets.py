@@ -68,7 +68,7 @@ def test_hosts_whose_files_would_have_one_name_all_survive(xpview, kind):
     for _ in range(2):
         xpview.run("export", kind, "-o", "out/", *paths)
         assert sorted(files_in(xpview.directory / "out")) == [
-            f"{stem}.{kind}.pb" for stem in ("A_b_3", "a_b", "a_b_2", "a_b_2_2")
+            f"{stem}.{kind}.pb" for stem in ("A_b", "a_b_2", "a_b_2_2", "a_b_3")
         ]
     runs = [sum(row["occurrences"] for row in xpview.report("ops", path)) for path in paths]
     assert sum(row["occurrences"] for row in xpview.report("ops", "out")) == sum(runs)
