@@ -98,6 +98,50 @@ def test_a_signal_restores_the_terminal(pty, number):
     assert termios.tcgetattr(pty.slave) == pty.modes
 
 
+PASTE_ON, PASTE_OFF = b"\x1b[?2004h", b"\x1b[?2004l"
+
+
+def paste(terminal, text, *expected):
+    terminal.tmux("set-buffer", "--", text)
+    terminal.tmux("paste-buffer", "-p")
+    return terminal.expect(*expected)
+
+
+def test_pasted_text_is_never_keys(terminal, xpview):
+    terminal.open(tpu_run(), pane="ops")
+    paste(terminal, "W\nq\x1b[Aq\n" * 500, "goes only into a prompt")
+    assert [path.name for path in xpview.directory.iterdir()] == ["host.xplane.pb"]
+    terminal.press("/", without=["goes only"])
+    paste(terminal, "\nfusi\x15ón\r\n\tq\x1b[2x\n", "/fusión q[2x")
+    paste(terminal, "q" * 2000, "/fusión q[2x   too long")
+    terminal.press("Escape", "? help")
+    terminal.press("6", "More panes")
+    paste(terminal, "kern\n", "More panes: kern")
+
+
+def test_a_paste_ends_however_slowly_its_mark_comes(pty):
+    os.write(pty.master, b"\x1b[200~q\x1b[2")
+    time.sleep(0.3)
+    assert b"into a prompt" in pty.press("01~")
+    os.write(pty.master, b"q")
+    assert PASTE_OFF in pty.read_until(None)
+    assert pty.process.wait(30) == 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGABRT])
+def test_the_paste_mode_goes_off_at_a_signal_or_a_crash(pty, number):
+    pty.process.send_signal(number)
+    assert PASTE_OFF in pty.read_until(None)
+
+
+def test_the_paste_mode_is_off_while_another_program_has_the_terminal(pty):
+    pty.process.send_signal(signal.SIGTSTP)
+    output = pty.read_until(LEAVE_SCREEN)
+    pty.process.send_signal(signal.SIGCONT)
+    output += b"" if PASTE_ON in output else pty.read_until(PASTE_ON)
+    assert output.index(PASTE_OFF) < output.index(LEAVE_SCREEN) < output.index(PASTE_ON)
+
+
 def test_a_lost_connection_ends_it_even_with_sighup_ignored(pty):
     os.close(pty.master)
     assert pty.process.wait(30) == 0

@@ -171,6 +171,8 @@ void app_key(struct app *app, const struct input *input)
         overlay_key(app, &app->overlay, input);
     else if (input->key == KEY_MOUSE)
         click(app, input);
+    else if (input->key == KEY_PASTE)
+        app_say(app, "Pasted text goes only into a prompt: press / to search for it, or & to filter");
     else if (!keymap_run(pane->type->keymap, input->key, app, pane) &&
              !(list && list->table && list->table->is_tree && keymap_run(&tree_keymap, input->key, app, list)) &&
              !(list && keymap_run(&list_keymap, input->key, app, list)))

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "ui/term/paste.h"
 
 static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT};
 
@@ -61,7 +62,7 @@ void rescue_keep_screen(void)
     static const char *const capabilities[] = {"sgr0", "rmkx", "cnorm", "rmcup"};
     const char *stop_mouse = tigetstr("kmous") ? "\033[?1006;1000l" : "";
 
-    snprintf(rescue.leave_screen, sizeof rescue.leave_screen, "%s", stop_mouse);
+    snprintf(rescue.leave_screen, sizeof rescue.leave_screen, "%s" PASTE_MODE_OFF, stop_mouse);
     for (size_t i = 0; i < COUNT(capabilities); i++) {
         const char *sequence = tigetstr(capabilities[i]);
         size_t used = strlen(rescue.leave_screen);

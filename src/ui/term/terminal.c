@@ -17,7 +17,7 @@
 /* Each frame ends with a status query. Its answer shows that the frame got past sshd's buffers to the screen. */
 #define STATUS_QUERY "\033[5n"
 #define STATUS_ANSWER "\033[0n"
-enum { KEY_ANSWER = KEY_MAX + 16, FIRST_ANSWER_PATIENCE_MS = 300 };
+enum { KEY_ANSWER = KEY_MAX + 16, KEY_PASTE_START, FIRST_ANSWER_PATIENCE_MS = 300 };
 enum { ESCAPE_DELAY_MS = 50, MOST_EMPTY_READS = 100, GLYPH_BYTES = 3, STYLE_BYTES = 18, JUMP_BYTES = 8 };
 
 static struct {
@@ -25,8 +25,9 @@ static struct {
     FILE *keyboard;
     sigset_t waiting_mask;
     struct pace pace;
+    struct paste paste;
     int empty_reads;
-    bool owes_frame, mouse, gone;
+    bool is_pasting, owes_frame, mouse, gone;
 } terminal;
 
 static volatile sig_atomic_t ending_signal, must_suspend;
@@ -71,6 +72,12 @@ static void take_signals(void)
     pthread_sigmask(SIG_BLOCK, &blocked, &terminal.waiting_mask);
 }
 
+static void send_sequence(const char *sequence)
+{
+    fputs(sequence, stdout);
+    fflush(stdout);
+}
+
 bool terminal_open(struct error *err)
 {
     /* Hosts lack the entries of newer terminals, which all behave like one of these. */
@@ -104,6 +111,8 @@ bool terminal_open(struct error *err)
     if (!getenv("ESCDELAY"))
         set_escdelay(ESCAPE_DELAY_MS);
     define_key(STATUS_ANSWER, KEY_ANSWER);
+    define_key(PASTE_START, KEY_PASTE_START);
+    send_sequence(PASTE_MODE_ON);
     return true;
 }
 
@@ -120,7 +129,15 @@ static void leave_screen(void)
         terminal.gone |= (keyboard.revents & ~POLLIN) != 0;
     }
     terminal.pace.unanswered = 0;
+    terminal.is_pasting = false;
+    send_sequence(PASTE_MODE_OFF);
     endwin();
+}
+
+static void return_to_screen(void)
+{
+    refresh();
+    send_sequence(PASTE_MODE_ON);
 }
 
 static void raise_by_default(int number)
@@ -180,6 +197,21 @@ static int mouse_key(struct input *input)
                                             : 0;
 }
 
+/* What ncurses took for a key inside a paste is dropped, and the paste becomes one key when it ends. */
+static int pasted_key(struct input *input)
+{
+    if (!terminal.is_pasting) {
+        terminal.is_pasting = true;
+        terminal.paste = (struct paste){0};
+    }
+    if (!input->character || paste_add(&terminal.paste, (wchar_t)input->character))
+        return input->key == KEY_RESIZE ? KEY_RESIZE : 0;
+    terminal.is_pasting = false;
+    *input = (struct input){0};
+    memcpy(input->text, terminal.paste.text, sizeof input->text);
+    return KEY_PASTE;
+}
+
 bool terminal_read(struct input *input)
 {
     wint_t code;
@@ -188,12 +220,15 @@ bool terminal_read(struct input *input)
         bool is_character = kind != KEY_CODE_YES;
 
         terminal.empty_reads = 0;
-        *input = (struct input){is_character && code > 127 ? KEY_CHARACTER : (int)code, is_character ? code : 0, 0, 0};
+        *input = (struct input){.key = is_character && code > 127 ? KEY_CHARACTER : (int)code,
+                                .character = is_character ? code : 0};
         if (input->key == KEY_ANSWER) {
             pace_answered(&terminal.pace, milliseconds_now());
             continue;
         }
-        if (input->key == KEY_ESCAPE)
+        if (terminal.is_pasting || input->key == KEY_PASTE_START)
+            input->key = pasted_key(input);
+        else if (input->key == KEY_ESCAPE)
             input->key = skip_unknown_sequence();
         else if (input->key == KEY_MOUSE)
             input->key = mouse_key(input);
@@ -225,7 +260,7 @@ bool terminal_wait(int fd, int milliseconds)
         must_suspend = 0;
         leave_screen();
         raise_by_default(SIGTSTP);
-        refresh();
+        return_to_screen();
         ungetch(KEY_RESIZE);
     }
     return !terminal.gone && !ending_signal;
@@ -267,8 +302,7 @@ static int estimate_frame_bytes(void)
 
 static void send_query(int bytes)
 {
-    fputs(STATUS_QUERY, stdout);
-    fflush(stdout);
+    send_sequence(STATUS_QUERY);
     pace_sent(&terminal.pace, milliseconds_now(), bytes);
 }
 
@@ -326,7 +360,7 @@ bool terminal_run(char *const arguments[])
     sigemptyset(&interrupts);
     sigaddset(&interrupts, SIGINT);
     sigtimedwait(&interrupts, NULL, &(struct timespec){0});
-    refresh();
+    return_to_screen();
     return ok;
 }
 

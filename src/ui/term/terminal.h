@@ -4,14 +4,24 @@
 #include <curses.h>
 
 #include "base/error.h"
+#include "ui/term/paste.h"
 
 #define KEY_CONTROL(letter) ((letter)&0x1f)
-enum { KEY_ESCAPE = 27, KEY_TAB = '\t', KEY_RETURN = '\n', KEY_CHARACTER = KEY_MAX + 1, KEY_WHEEL_UP, KEY_WHEEL_DOWN };
+enum {
+    KEY_ESCAPE = 27,
+    KEY_TAB = '\t',
+    KEY_RETURN = '\n',
+    KEY_CHARACTER = KEY_MAX + 1,
+    KEY_WHEEL_UP,
+    KEY_WHEEL_DOWN,
+    KEY_PASTE
+};
 
 struct input {
-    int key;          /* ASCII, a KEY_ code, or KEY_CHARACTER for any other character */
-    wint_t character; /* 0 for a KEY_ code */
-    int y, x;         /* of KEY_MOUSE */
+    int key;               /* ASCII, a KEY_ code, or KEY_CHARACTER for any other character */
+    wint_t character;      /* 0 for a KEY_ code */
+    int y, x;              /* of KEY_MOUSE */
+    char text[PASTE_SIZE]; /* of KEY_PASTE */
 };
 
 /* Call before any thread starts: they inherit its signal mask. */

@@ -83,9 +83,10 @@ static int distance_for(const struct overlay *overlay, int key)
     return 0;
 }
 
-static void menu_key(struct app *app, struct overlay *overlay, int key)
+static void menu_key(struct app *app, struct overlay *overlay, const struct input *input)
 {
-    size_t length = strlen(overlay->typed);
+    size_t length = strlen(overlay->typed), room = sizeof overlay->typed - length;
+    int key = input->key;
 
     if (key == KEY_RETURN) {
         choose_selected(app, overlay);
@@ -93,8 +94,11 @@ static void menu_key(struct app *app, struct overlay *overlay, int key)
         overlay->selected += key == 'j' ? 1 : -1;
     } else if (key == KEY_BACKSPACE && length) {
         overlay->typed[length - 1] = '\0';
-    } else if (key >= ' ' && key <= '~' && length + 1 < sizeof overlay->typed) {
+    } else if (key >= ' ' && key <= '~' && room > 1) {
         overlay->typed[length] = (char)key;
+        overlay->selected = 0;
+    } else if (key == KEY_PASTE) {
+        strncat(overlay->typed, input->text, room - 1);
         overlay->selected = 0;
     } else {
         overlay->selected += distance_for(overlay, key);
@@ -111,7 +115,7 @@ void overlay_key(struct app *app, struct overlay *overlay, const struct input *i
         (!overlay->choose && (key == '?' || key == 'v' || key == KEY_RETURN))) {
         overlay_close(overlay);
     } else if (overlay->choose) {
-        menu_key(app, overlay, key);
+        menu_key(app, overlay, input);
     } else {
         overlay->top += distance_for(overlay, key);
         overlay->top = CLAMP(overlay->top, 0, overlay->lines - overlay->height);

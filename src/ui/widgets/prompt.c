@@ -77,6 +77,8 @@ static void edit(struct prompt *prompt, const struct input *input)
         replace(prompt, prompt->cursor, step(prompt, true), "");
     else if (key == KEY_CONTROL('u') || key == KEY_CONTROL('w'))
         replace(prompt, key == KEY_CONTROL('u') ? 0 : word_start(prompt), prompt->cursor, "");
+    else if (key == KEY_PASTE)
+        replace(prompt, prompt->cursor, prompt->cursor, input->text);
     else if (input->character >= ' ' && wcrtomb(typed, (wchar_t)input->character, &(mbstate_t){0}) != (size_t)-1)
         replace(prompt, prompt->cursor, prompt->cursor, typed);
 }
@@ -86,9 +88,13 @@ void prompt_key(struct app *app, struct prompt *prompt, const struct input *inpu
     bool cancels = input->key == KEY_ESCAPE || (input->key == KEY_BACKSPACE && !*prompt->text);
     enum prompt_event event = cancels ? PROMPT_CANCELLED : input->key == KEY_RETURN ? PROMPT_ACCEPTED : PROMPT_EDITED;
 
+    prompt->problem.kind = ERROR_NONE;
+    if (input->key == KEY_PASTE && strlen(prompt->text) + strlen(input->text) >= sizeof prompt->text) {
+        error_set(&prompt->problem, ERROR_USAGE, "too long to paste: this takes %zu bytes", sizeof prompt->text - 1);
+        return;
+    }
     if (event == PROMPT_EDITED)
         edit(prompt, input);
-    prompt->problem.kind = ERROR_NONE;
     if (!prompt->listen(app, event, prompt->text, &prompt->problem) || event == PROMPT_EDITED)
         return;
     prompt->label = NULL;
