@@ -49,7 +49,7 @@ sources: $(BUILT_SOURCES)
 coverage:
 	$(MKDIR_P) coverage && cd coverage && $(abs_top_srcdir)/configure --quiet \
 		CFLAGS='-O0 -g --coverage -fprofile-update=atomic' && find . -name '*.gcda' -delete && \
-		PYTEST_ADDOPTS='-k "not each_allocation and not a_full_ and not under_a_cap"' $(MAKE) check
+		PYTEST_ADDOPTS='-m "not starves"' $(MAKE) check
 	cd coverage && gcovr --root $(realpath $(srcdir)) --filter $(realpath $(srcdir))/src/ --exclude '.*/src/ui/' \
 		--gcov-ignore-parse-errors --fail-under-line 90 src
 
@@ -100,6 +100,6 @@ screenshots: all
 
 .PHONY: check-address check-threads coverage sources fuzz bench compare-costs screenshots
 
-EXTRA_DIST = $(PROTOS) CONTRIBUTING.md LICENSE NEWS bootstrap ruff.toml
+EXTRA_DIST = $(PROTOS) CONTRIBUTING.md LICENSE NEWS bootstrap pytest.ini ruff.toml
 
 include packaging/rules.am

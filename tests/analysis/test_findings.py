@@ -7,6 +7,8 @@ import pytest
 from conftest import CAPTURES
 from profiles import MS, US, Plane, pod_host, space
 
+pytestmark = pytest.mark.threads
+
 PLANTED = {"input", "compile", "straggler"}
 TRUTH = json.loads((CAPTURES / "faults.json").read_text())
 SIZES = [{"seed": 1}, {"seed": 2, "layers": 6, "devices": 2, "markers": False}]

@@ -9,7 +9,7 @@ shift 3
 mkdir -p fuzz/{build,found} && cd fuzz
 if [[ ! -d seeds ]]; then
     env -u XPVIEW_CORPUS XPVIEW="$PWD/../xpview" pytest-3 -q -n 3 -p no:cacheprovider --basetemp written \
-        -k 'not test_faults and not test_random and not test_large and not test_limits' "$source/tests"
+        -m 'not stress' "$source/tests"
     "$source/tests/fuzz/seeds.py" seeds written "$source/tests/captures" "$source/tests/fuzz/found"
     rm -r written
 fi

@@ -3,7 +3,10 @@
 import threading
 import time
 
+import pytest
 from profiles import tpu_run
+
+pytestmark = pytest.mark.threads
 
 
 def capture(xpview, second, host="worker", **shape):

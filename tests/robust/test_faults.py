@@ -14,6 +14,8 @@ from conftest import IS_SANITIZED, ROOT, XPVIEW
 from profiles import Plane, allocating_run, gpu_run, one_thread, planned_module, space, tpu_run
 from traces import gpu_trace
 
+pytestmark = pytest.mark.stress
+
 SAVED = {"byProgram": {"name": "by_program", "children": [{"name": "f", "xla": {"category": "x"}}]}}
 
 
@@ -55,6 +57,8 @@ def is_one_message_on_memory(errors):
     ],
     ids=lambda value: value if isinstance(value, str) and " " in value else "",
 )
+@pytest.mark.starves
+@pytest.mark.needs_build
 def test_each_allocation_may_fail_in_a_command(xpview, failing, data, name, command):
     """Where a library copes with the failure, the output must be whole."""
     os.utime(xpview.directory / xpview.write(data, name), (0, 0))
@@ -77,6 +81,8 @@ def test_each_allocation_may_fail_in_a_command(xpview, failing, data, name, comm
     assert wrong == {}
 
 
+@pytest.mark.starves
+@pytest.mark.needs_build
 def test_each_allocation_may_fail_in_the_viewer(xpview, failing):
     path, wrong = xpview.directory / xpview.write(tpu_run(cores=1)), {}
     for env in failing:
@@ -148,6 +154,7 @@ def small_disk():
 
 
 @pytest.mark.parametrize("kind", ["chrome", "xplane", "op-profile", "summary"])
+@pytest.mark.starves
 def test_a_full_disk_fails_an_export_and_keeps_the_old_file(xpview, kind):
     path, old = xpview.write(tpu_run()), xpview.write(b"old", "out/kept")
     xpview.run("export", kind, "--force", "-o", old, path, status=1, preexec_fn=small_disk)
@@ -157,6 +164,7 @@ def test_a_full_disk_fails_an_export_and_keeps_the_old_file(xpview, kind):
     assert xpview.errors == "xpview: cannot write /dev/full: No space left on device\n"
 
 
+@pytest.mark.starves
 def test_a_full_tmpdir_is_named_and_the_terminal_restored(xpview):
     path = xpview.directory / xpview.write(gzip.compress(tpu_run()), "a.gz")
     env = {"TMPDIR": str(xpview.directory)}

@@ -8,6 +8,8 @@ import pytest
 from bench import make_run
 from profiles import US, Plane, field, space, varint
 
+pytestmark = pytest.mark.stress
+
 PERIOD, PERIODS = 1000, 100_000
 END = PERIOD * PERIODS
 RANGES = [None, (0, END // 2 + 123), (PERIOD * 777 + 455, END - 9 * PERIOD + 150), (150, 460)]
@@ -93,11 +95,13 @@ def test_percentiles_are_of_all_pieces(xpview):
 
 @pytest.mark.parametrize("report", ["overview", "op-tree", "stats", "gaps"])
 @pytest.mark.parametrize("kind", EVENTS)
+@pytest.mark.threads
 def test_results_do_not_depend_on_the_threads(xpview, kind, report):
     one = xpview.report(report, encoded(kind), "--threads", "1")
     assert one == xpview.report(report, encoded(kind), "--threads", "5") != []
 
 
+@pytest.mark.threads
 def test_a_search_counts_and_reaches_the_last_match(terminal):
     terminal.open(encoded("TPU"))
     terminal.press("/ ^b$ Enter", "match 1/100,000")
@@ -121,6 +125,7 @@ def python_thread():
     return space(plane.line("python", [*events, plane.event("late", 5 * US, 0)]))
 
 
+@pytest.mark.threads
 def test_a_line_read_by_two_threads_is_the_same(xpview):
     path = xpview.write(python_thread())
     for report in ("events", "allocators", "overview"):

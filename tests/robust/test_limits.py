@@ -10,6 +10,8 @@ import pytest
 from conftest import IS_SANITIZED, REPORTS, ROOT, XPVIEW
 from profiles import Module, Plane, field, message, one_thread, programs, space, tpu_run
 
+pytestmark = pytest.mark.stress
+
 
 def capped():
     """CPU time, unlike the clock, does not depend on the machine's load."""
@@ -64,6 +66,7 @@ PAST_A_LIMIT = {
 
 
 @pytest.mark.parametrize("name", PAST_A_LIMIT)
+@pytest.mark.starves
 def test_a_file_past_a_limit_is_refused_under_a_cap(xpview, name):
     advice, make = PAST_A_LIMIT[name]
     xpview.run("report", "stats", "-", input=make(), status=1, preexec_fn=capped)
@@ -180,6 +183,7 @@ def test_a_pattern_that_backtracks_for_ever_is_stopped(xpview):
     assert xpview.errors == "xpview: the pattern is too costly: match limit exceeded\n"
 
 
+@pytest.mark.needs_build
 def test_what_the_fuzzers_found_stays_fixed():
     found = sorted((ROOT / "tests/fuzz/found").iterdir())
     replay = pathlib.Path(XPVIEW).parent / "tests/fuzz/replay"

@@ -13,6 +13,8 @@ from conftest import CAPTURES, REPORTS, XPVIEW
 from profiles import Plane, allocating_run, gpu_run, planned_module, pod_host, space, tpu_run
 from traces import gpu_trace
 
+pytestmark = pytest.mark.stress
+
 ROUNDS = int(os.environ.get("XPVIEW_RANDOM_ROUNDS", "1"))
 PROFILES = {"tpu": tpu_run(), "gpu": gpu_run(), "hlo": planned_module().encode()}
 PROFILES |= {"allocator": allocating_run(), "pod": pod_host(0)}
@@ -36,6 +38,7 @@ KEYS = [
 
 
 @pytest.mark.parametrize("name", WALKS, ids=lambda name: name[-13:])
+@pytest.mark.threads
 def test_random_keys_and_sizes(xpview, name):
     pick, typed = random.Random(name[-13:]), 0
     path = xpview.directory / xpview.write(PROFILES[name]) if name in PROFILES else name

@@ -6,6 +6,8 @@ import pytest
 from conftest import XPVIEW
 from profiles import Plane, gpu_run, planned_module, space, tpu_run
 
+pytestmark = pytest.mark.threads
+
 MODEL = "".join(f"\tline {i} of the model\r\n" for i in range(1, 30)).encode()
 H100 = gpu_run(gpu_device_name="NVIDIA H100 80GB HBM3")
 

@@ -6,6 +6,8 @@ import pytest
 from profiles import MS, Plane, gpu_run, one_thread, space, tpu_run
 from terminal import eventually
 
+pytestmark = pytest.mark.threads
+
 
 @pytest.mark.parametrize(
     ("name", "arguments", "size"),

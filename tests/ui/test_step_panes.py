@@ -4,6 +4,8 @@ import pytest
 from conftest import CAPTURES
 from profiles import MS, allocating_run, pod_host, tpu_run
 
+pytestmark = pytest.mark.threads
+
 
 @pytest.mark.parametrize("pane", ["steps", "input", "collectives"])
 def test_snapshot(terminal, pane):
