@@ -4,6 +4,7 @@
 #include "cli/gate.h"
 #include "cli/ignored.h"
 #include "cli/opening.h"
+#include "model/completeness.h"
 
 void tell(const char *kind, const char *message)
 {
@@ -19,7 +20,8 @@ void warn_of_problems(const struct run *run, struct arena *arena)
     if (run->baseline)
         warn_of_problems(run->baseline, arena);
     for (size_t i = 0; i < rows.count; i++)
-        if (rows.items[i].is.severity != SEVERITY_NOTE || equals(rows.items[i].is.code, "other-runs"))
+        if (rows.items[i].is.severity != SEVERITY_NOTE || equals(rows.items[i].is.code, "other-runs") ||
+            tells_of_other_files(&rows.items[i].is))
             tell(rows.items[i].is.severity == SEVERITY_NOTE ? "" : "warning: ", rows.items[i].is.message);
 }
 

@@ -1,13 +1,55 @@
 #include "load/arrange.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "load/found.h"
 #include "load/readers.h"
 
 /* Hosts that started further apart than this were not captured together. */
 #define WIDEST_START_NS (INT64_C(3600) * 1000000000)
 #define WIDEST_CLOCK_ERROR_PS INT64_C(1000000000000)
+
+/* In seconds of its own wall clock; NAN if unknown. */
+static double wall_time(const struct host *host, int64_t at_ps)
+{
+    return host->epoch_ns == UNKNOWN || host->span.from_ps > host->span.until_ps
+               ? NAN
+               : (double)host->epoch_ns / 1e9 + (double)at_ps / 1e12;
+}
+
+void drop_earlier_captures(struct run *run)
+{
+    double *last_start = xcalloc(run->hosts.count, sizeof *last_start);
+    struct omissions dropped = {0};
+    struct intern names = {0};
+    size_t kept = 0;
+
+    for (size_t i = 0; i < run->hosts.count; i++) {
+        const struct host *host = run->hosts.items[i];
+        uint32_t name = intern_add(&names, host->name, strlen(host->name));
+
+        last_start[name] = fmax(last_start[name], wall_time(host, host->span.from_ps));
+    }
+    for (size_t i = 0; i < run->hosts.count; i++) {
+        struct host *host = run->hosts.items[i];
+        double pause =
+            last_start[intern_find(&names, host->name, strlen(host->name))] - wall_time(host, host->span.until_ps);
+
+        if (pause * 1e12 > (double)WIDEST_CLOCK_ERROR_PS) {
+            omit(&dropped, arena_printf(&names.arena, "%s", host->path), OMITTED_EARLIER);
+            host_free(host);
+        } else {
+            run->hosts.items[kept++] = host;
+        }
+    }
+    run->hosts.count = kept;
+    omissions_report(&dropped, run);
+    free(dropped.all.items);
+    intern_free(&names);
+    free(last_start);
+}
 
 static void name_after_file(struct host *host, struct arena *arena)
 {

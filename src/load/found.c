@@ -16,13 +16,29 @@ static const struct {
     [OMITTED_OTHER_KIND] = {false, "it is no xplane, unlike the files beside it; name it to open it"},
     [OMITTED_EXPORT] = {false, "xpview exported it"},
     [OMITTED_REPEAT] = {false, "it repeats a trace beside it; name it to open it"},
+    [OMITTED_EARLIER] = {false, "its host has a later capture here; name it to open it"},
     [OMITTED_COPY] = {false, "it is a copy of another file"},
 };
+
+/* Such a file belongs to its run even if we cannot unpack it, which its reader will then say. */
+static const struct reader *reader_of_packed(const char *path)
+{
+    const char *dot = strrchr(base_name(path), '.');
+    struct arena scratch = {0};
+    const struct reader *reader = dot && is_one_of(dot + 1, "zst xz bz2 lz4 br zip")
+                                      ? reader_by_name(arena_text(&scratch, path, (size_t)(dot - path)))
+                                      : NULL;
+
+    arena_free(&scratch);
+    return reader;
+}
 
 void identify_file(struct found_file *file)
 {
     /* A pipe can be read only once. */
     file->reader = S_ISREG(file->status.st_mode) ? reader_in_directory(file->path) : reader_by_name(file->path);
+    if (!file->reader)
+        file->reader = reader_of_packed(file->path);
     file->kind = file->reader ? file->reader->rank : RANK_NONE;
 }
 
@@ -55,7 +71,7 @@ static void report_cause(const struct omissions *omissions, enum omission_cause 
     if (count)
         vec_push(&run->diagnostics, (struct diagnostic){causes[cause].is_loss ? SEVERITY_ERROR : SEVERITY_NOTE,
                                                         causes[cause].is_loss ? "unreadable" : "passed-over",
-                                                        arena_printf(&run->arena, "%s: %snot read, since %s", names,
+                                                        arena_printf(&run->arena, "%s: %sleft out, since %s", names,
                                                                      count > 1 ? "each is " : "", causes[cause].reason),
                                                         count});
 }

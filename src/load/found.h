@@ -25,6 +25,7 @@ enum omission_cause {
     OMITTED_OTHER_KIND,
     OMITTED_EXPORT,
     OMITTED_REPEAT,
+    OMITTED_EARLIER,
     OMITTED_COPY,
     OMITTED_COUNT
 };

@@ -171,6 +171,8 @@ static struct run *load_once(const struct load_request *request, struct progress
         run_free(run);
         return NULL;
     }
+    if (loading.found.has_directory && request->path_count == 1)
+        drop_earlier_captures(run);
     check_ranks(run, loading.found.world_size, !loading.found.has_directory);
     arrange_hosts(run);
     return run;

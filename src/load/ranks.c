@@ -65,7 +65,7 @@ void check_ranks(struct run *run, int64_t world_size, bool are_named)
 
     if (missing && (count > 1 || world_size > 0)) {
         bool is_choice = are_named || seem_chosen(ranks, count, world_size);
-        const char *of_all = world_size > 0 ? arena_printf(&run->arena, " of %" PRId64, end) : "";
+        const char *of_all = world_size > 0 ? arena_printf(&run->arena, "; the job had %" PRId64 " ranks", end) : "";
 
         vec_push(&run->diagnostics,
                  (struct diagnostic){is_choice ? SEVERITY_NOTE : SEVERITY_WARNING,

@@ -41,13 +41,8 @@ static void load(struct job *job)
     struct arena scratch = {0};
     struct request request;
 
-    if (loader->request->watches) {
-        struct run_list runs = {0};
-
-        loader->fingerprint = source->survey(source->what, &runs, &scratch, &job->progress);
-        free(runs.all.items);
-        arena_free(&scratch);
-    }
+    if (loader->request->watches)
+        loader->fingerprint = source->survey(source->what, NULL, &scratch, &job->progress);
     loader->run = source->load(
         source->what,
         &(struct opening){.held = *loader->request->query.scope.host ? loader->request->query.scope.host : NULL,

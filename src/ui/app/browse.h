@@ -7,7 +7,7 @@
 
 struct run_source {
     struct run *(*load)(const void *what, const struct opening *how, struct progress *progress, struct error *err);
-    /* Lists the runs, and returns a number that changes when the one that would open does. */
+    /* Lists the runs unless `runs` is NULL, and returns a number that changes when the one that would open does. */
     uint64_t (*survey)(const void *what, struct run_list *runs, struct arena *arena, const struct progress *progress);
     const void *what;
 };

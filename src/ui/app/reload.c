@@ -11,7 +11,7 @@ struct errand {
     const struct browse_request *request;
     const char *path;
     const struct run *earlier;
-    uint64_t aligns;
+    uint64_t aligns, lists;
     uint64_t turn; /* so that the slot does it again */
     int64_t step;
     char held[PATTERN_SIZE];
@@ -27,10 +27,12 @@ struct outcome {
 
 static const void *look_around(struct request *request, const void *input, size_t size, struct error *err)
 {
-    const struct run_source *source = &((const struct errand *)input)->request->source;
+    const struct errand *errand = input;
+    const struct run_source *source = &errand->request->source;
     struct outcome *outcome = arena_new(request->arena, struct outcome, 1);
 
-    outcome->fingerprint = source->survey(source->what, &outcome->runs, request->arena, request->progress);
+    outcome->fingerprint =
+        source->survey(source->what, errand->lists ? &outcome->runs : NULL, request->arena, request->progress);
     arena_adopt(request->arena, outcome->runs.all.items);
     return outcome;
 }
@@ -88,8 +90,8 @@ static void reopen(struct app *app)
     reload_now(app, NULL, 0);
     pattern_set(reload->held, app->query.scope.host);
     reload->keeps_files = true;
-    /* A run's name is its path, unless the user named several; "#2" may follow a directory's. */
-    if (app->run->files.count && strncmp(app->run->files.items[0], app->run->name, strcspn(app->run->name, "#")) == 0)
+    /* A run's name is its path, unless the user named several; "#2" or "+" may follow a directory's. */
+    if (app->run->files.count && strncmp(app->run->files.items[0], app->run->name, strcspn(app->run->name, "#+")) == 0)
         reload->wanted = arena_printf(&reload->arena, "%s", app->run->name);
 }
 
@@ -320,6 +322,7 @@ bool reload_update(struct app *app)
                             reload->wanted,
                             reload->keeps_files ? app->run : NULL,
                             reload->aligns,
+                            state == RELOAD_LISTING,
                             reload->turn,
                             reload->step,
                             ""};
