@@ -2,17 +2,8 @@
  * scope. Times are for each step and device. */
 #ifndef DIFF_H
 #define DIFF_H
+#include "analysis/diff/diff_rows.h"
 #include "analysis/diff/step_changes.h"
-
-struct diff_row {
-    struct tree_row tree;
-    const char *name, *before_name, *after_name, *match, *verdict, *category, *provenance;
-    int64_t before_ps, after_ps, delta_ps, noise_ps; /* noise: the largest change that the steps' spread explains */
-    double change_share;
-    double variance; /* of the change */
-    const struct host *host;
-    const struct op *op; /* of the later run; or NULL */
-};
 
 struct diff {
     struct diff_row *rows; /* the largest change first; with no filter, those at depth 0 add up to the mean step's */

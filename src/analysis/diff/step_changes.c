@@ -173,6 +173,7 @@ static void choose_lead(struct step_changes *out)
         struct step_change other = figures[i];
 
         if (growth(&other) > fmax(0, growth(figures)) + SMALLEST_CHANGE) {
+            other.verdict = other.after ? other.verdict : "slower in a few steps, or in the mix of their kinds";
             figures[i] = figures[0];
             figures[0] = other;
         }
