@@ -9,6 +9,7 @@
 
 #include "base/draft.h"
 #include "cli/export_target.h"
+#include "cli/ignored.h"
 #include "cli/opening.h"
 #include "cli/printing.h"
 #include "export/export.h"
@@ -201,9 +202,11 @@ bool export_run(const struct options *options, struct error *err)
         return false;
     warn_of_problems(run, &arena);
 
-    bool ok = request_open(&in.request, run, &options->query, &arena, &progress, err) && choose_hosts(&in, err) &&
-              write_scope(&in, options->target, err);
+    bool ok = request_open(&in.request, run, &options->query, &arena, &progress, err);
 
+    if (ok)
+        warn_of_ignored(options, &in.request, kind->name, "export", kind->obeys);
+    ok = ok && choose_hosts(&in, err) && write_scope(&in, options->target, err);
     ok = request_close(&in.request, err) && ok;
     free(in.hosts.items);
     arena_free(&arena);
