@@ -11,7 +11,7 @@
 #include "cli/options.h"
 #include "cli/printing.h"
 #include "load/load.h"
-#include "names/patterns.h"
+#include "names/calls.h"
 #include "report/reports.h"
 #include "ui/app/browse.h"
 #include "ui/widgets/keys.h"

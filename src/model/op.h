@@ -124,14 +124,4 @@ static inline struct slice slice_of(const char *text)
     return (struct slice){text, strlen(text)};
 }
 
-/* What a framework op string such as "dense/MatMul:MatMul" says. The slices point into it, or at constants. */
-struct framework_op {
-    enum { FRAMEWORK_UNKNOWN, FRAMEWORK_COPY, FRAMEWORK_DATASET, FRAMEWORK_TENSORFLOW, FRAMEWORK_JAX } kind;
-    struct slice name, type;
-};
-
-struct framework_op framework_op_parse(const char *text);
-
-/* Takes the next non-empty part off a path whose parts are separated by "/" outside brackets. */
-bool path_next(struct slice *path, struct slice *part);
 #endif

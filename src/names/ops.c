@@ -74,6 +74,18 @@ enum step_part work_part(const struct label *label, const struct op *op)
     return collective_of_kernel(label->name) ? STEP_COLLECTIVE : op_part(op);
 }
 
+bool op_has_category(const struct op *op)
+{
+    return !equals(op->category, op_blank("").category);
+}
+
+bool argument_restates_op(const char *name)
+{
+    return name_fits(name, "long_name|hlo_category|hlo_op|hlo_module|tf_op|source|source_stack|shape_with_layout|"
+                           "program_id|symbol_id|flops|model_flops|bytes_accessed|memory_access_breakdown|"
+                           "device_offset_ps|device_duration_ps");
+}
+
 bool hlo_is_elementwise(const char *opcode)
 {
     return is_one_of(
@@ -120,4 +132,11 @@ const char *hlo_definition(const char *expression)
     const char *equals_sign = strstr(expression, " = ");
 
     return equals_sign ? equals_sign + strlen(" = ") : "";
+}
+
+size_t hlo_call_length(const char *expression)
+{
+    const char *end = strstr(expression, "), ");
+
+    return end ? (size_t)(end - expression) : strlen(expression);
 }

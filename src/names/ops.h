@@ -11,11 +11,17 @@ enum step_part op_part(const struct op *op);
 /* The same of an event, whose own name may say more. The op is NULL if it has none. */
 enum step_part work_part(const struct label *label, const struct op *op);
 
+bool op_has_category(const struct op *op);
+/* Of an event's argument: it is one of those that its op was read from. */
+bool argument_restates_op(const char *name);
+
 /* The category that XLA's own profiler would give it. */
 const char *hlo_category(const Hlo__Instruction *instruction);
 bool hlo_is_elementwise(const char *opcode);
 
 /* What follows "%name = " in an instruction's text, starting with its shape; "" if the text is none. */
 const char *hlo_definition(const char *expression);
+/* The length of an instruction's text up to its attributes. */
+size_t hlo_call_length(const char *expression);
 
 #endif

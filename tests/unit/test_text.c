@@ -1,10 +1,9 @@
-/* Text, units and names. */
+/* Text, units, patterns and keys. */
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "check.h"
-#include "model/op.h"
 #include "model/scope.h"
 #include "ui/widgets/keys.h"
 
@@ -68,28 +67,6 @@ static void times_and_rates_parse_exactly(void **state)
     assert_false(parse_rate("T", &rate) || parse_rate("-1G", &rate) || parse_rate("3TB", &rate));
 }
 
-static void assert_op(const char *text, unsigned kind, const char *name, const char *type)
-{
-    struct framework_op op = framework_op_parse(text);
-    struct arena arena = {0};
-
-    assert_int_equal(op.kind, kind);
-    assert_string_equal(arena_text(&arena, op.name.start, op.name.length), name);
-    assert_string_equal(arena_text(&arena, op.type.start, op.type.length), type);
-    arena_free(&arena);
-}
-
-static void framework_op_strings_split(void **state)
-{
-    assert_op("dense/MatMul:MatMul", FRAMEWORK_TENSORFLOW, "dense/MatMul", "MatMul");
-    assert_op("jit(f)/mlp/dot_general_3:", FRAMEWORK_JAX, "jit(f)/mlp/dot_general_3", "dot_general");
-    assert_op("jit(f)/x:reduce_sum[axes=(0,)]", FRAMEWORK_JAX, "jit(f)/x", "reduce_sum");
-    assert_op("Iterator::Map", FRAMEWORK_DATASET, "Iterator::Map", "Dataset");
-    assert_op("MEMCPYHtoD", FRAMEWORK_COPY, "MEMCPYHtoD", "MemcpyHToD");
-    assert_op("ExecutorState::Process", FRAMEWORK_UNKNOWN, "ExecutorState::Process", "");
-    assert_op("$train.py:8 main", FRAMEWORK_UNKNOWN, "$train.py:8 main", "");
-}
-
 static void an_exact_pattern_reads_back_as_its_name(void **state)
 {
     char pattern[PATTERN_SIZE], name[PATTERN_SIZE];
@@ -134,7 +111,7 @@ int main(void)
         cmocka_unit_test(amounts_have_three_digits_and_unknown_is_a_dash),
         cmocka_unit_test(shares_round_as_printf_rounds),
         cmocka_unit_test(times_and_rates_parse_exactly),
-        cmocka_unit_test(framework_op_strings_split),
+
         cmocka_unit_test(an_exact_pattern_reads_back_as_its_name),
         cmocka_unit_test(no_key_is_bound_twice_in_a_keymap),
     };

@@ -2,7 +2,7 @@
 #ifndef HOST_ACTIVITY_H
 #define HOST_ACTIVITY_H
 #include "model/spans.h"
-#include "names/patterns.h"
+#include "names/calls.h"
 
 struct host_call {
     const struct track *track;

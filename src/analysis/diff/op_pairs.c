@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/trace/steps.h"
+#include "names/ops.h"
 
 enum trait { PROVENANCE = 1, SOURCE = 2, OPCODE = 4, SHAPE = 8, NAME = 16, PROGRAM = 32, OPERANDS = 64 };
 
@@ -26,7 +27,7 @@ static uint64_t hash_operands(const struct op *op)
 {
     uint64_t hash = *op->program ? 0 : hash_text(op->name);
 
-    for (const char *at = op->expression; *at && strncmp(at, "), ", 3) != 0;) {
+    for (const char *at = op->expression, *end = at + hlo_call_length(at); at < end;) {
         if (*at == '%')
             at += strcspn(at, " ,)");
         else

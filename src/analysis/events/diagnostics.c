@@ -4,6 +4,7 @@
 
 #include "analysis/cost/peaks.h"
 #include "base/text.h"
+#include "names/markers.h"
 
 struct collector {
     struct intern messages; /* in step with found */
@@ -21,17 +22,15 @@ static void add(struct collector *collector, struct diagnostic diagnostic)
         collector->found.items[index].count += diagnostic.count;
 }
 
-/* TPU tracers mark the place with an event; GPU tracers say so in a warning. */
 static int64_t count_drops(const struct host *host)
 {
     int64_t drops = 0;
 
     for (size_t i = 0; i < host->labels.count; i++)
-        drops += equals(host->labels.items[i].name, "Trace Buffers Dropped");
+        drops += event_marks_drop(host->labels.items[i].name);
     for (size_t i = 0; i < host->diagnostics.count; i++)
         drops += starts_with(host->diagnostics.items[i].code, "profiler-") &&
-                 (strcasestr(host->diagnostics.items[i].message, "dropped") ||
-                  strstr(host->diagnostics.items[i].message, "too many"));
+                 warning_tells_of_drop(host->diagnostics.items[i].message);
     return drops;
 }
 

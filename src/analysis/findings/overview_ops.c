@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "names/kernels.h"
 #include "names/ops.h"
+#include "names/scopes.h"
 
 enum { TOP_OPS = 10, MOST_STRETCHES = 32 };
 

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "names/calls.h"
+#include "names/scopes.h"
 
 enum { DEEPEST_STACK = 200 };
 
@@ -50,11 +52,6 @@ static uint32_t add_under(struct grower *in, uint32_t parent, struct slice name,
     return index;
 }
 
-static bool is_library(struct slice frame)
-{
-    return memmem(frame.start, frame.length, "-packages/", strlen("-packages/")) || starts_with(frame.start, "torch/");
-}
-
 /* A stack has its innermost frame first, as "file:line function". A frame shows with its file's name alone. */
 static uint32_t add_frames(struct grower *in, uint32_t at, const char *stack, const struct code_row *leaf,
                            bool with_libraries)
@@ -67,7 +64,7 @@ static uint32_t add_frames(struct grower *in, uint32_t at, const char *stack, co
         struct slice frame = {start, (size_t)(stack + end - start)};
 
         end = before ? (size_t)(before - stack) : 0;
-        if (!with_libraries && is_library(frame))
+        if (!with_libraries && frame_is_library(frame))
             continue;
         at = add_under(in, at, frame, leaf);
 

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "names/ops.h"
+#include "names/scopes.h"
 
 struct side {
     struct request *request;
@@ -50,8 +52,8 @@ static void add_op(struct side *side, const struct op_row *op)
         .side = side->name,
         .name = parsed.name.length ? arena_text(arena, parsed.name.start, parsed.name.length) : op->op.name,
         .type = parsed.type.length ? arena_text(arena, parsed.type.start, parsed.type.length)
-                : op->host->saved.hardware && !*op->op.program && !equals(op->op.category, "unknown") ? op->op.category
-                                                                                                      : "Unknown",
+                : op->host->saved.hardware && !*op->op.program && op_has_category(&op->op) ? op->op.category
+                                                                                           : "Unknown",
         .occurrences = op->occurrences,
         .total_ps = op->total_ps,
         .self_ps = op->self_ps,

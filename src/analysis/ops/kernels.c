@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "model/walk.h"
 #include "names/kernels.h"
+#include "names/scopes.h"
 
 struct tabulator {
     struct request *request;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "names/scopes.h"
 
 enum { MOST_DIGITS = 9, DEEPEST_WRAPPING = 16 };
 
@@ -17,36 +17,13 @@ static bool has_room(const struct op_path *path)
     return path->count + 1 < LONGEST_OP_PATH;
 }
 
-static bool slice_starts(struct slice text, const char *prefix)
-{
-    return text.length >= strlen(prefix) && starts_with(text.start, prefix);
-}
-
-static bool is_plumbing(struct slice part, bool outermost)
-{
-    char word[32];
-
-    snprintf(word, sizeof word, "%.*s", (int)MIN(part.length, sizeof word - 1), part.start);
-    return is_one_of(
-               word,
-               "jit(main) checkpoint remat rematted_computation closed_call gradient_tape gradients while body") ||
-           (outermost && (slice_starts(part, "jit(") || slice_starts(part, "pjit(")));
-}
-
 /* The scopes as the model's author wrote them: "transpose(jvp(layer3))" is "layer3". */
 static void add_own_scopes(struct op_path *path, struct slice rest, int wrapping)
 {
-    static const char *const transforms[] = {"jvp(", "transpose(", "vmap(", "remat(", "checkpoint("};
-
-    for (struct slice part; has_room(path) && path_next(&rest, &part);) {
-        size_t opening = 0;
-
-        for (size_t i = 0; i < COUNT(transforms); i++)
-            if (slice_starts(part, transforms[i]) && part.start[part.length - 1] == ')')
-                opening = strlen(transforms[i]);
-        if (opening && wrapping < DEEPEST_WRAPPING)
-            add_own_scopes(path, (struct slice){part.start + opening, part.length - opening - 1}, wrapping + 1);
-        else if (!is_plumbing(part, !path->count) || (!rest.length && !wrapping))
+    for (struct slice part, inside; has_room(path) && path_next(&rest, &part);) {
+        if (wrapping < DEEPEST_WRAPPING && scope_unwrap(part, &inside))
+            add_own_scopes(path, inside, wrapping + 1);
+        else if (!scope_is_plumbing(part, !path->count) || (!rest.length && !wrapping))
             path->parts[path->count++] = part;
     }
 }
@@ -69,21 +46,12 @@ static size_t stem_length(struct slice part)
     return part.length - length <= MOST_DIGITS ? length : part.length;
 }
 
-static bool is_gradient(const char *provenance)
-{
-    return strstr(provenance, "transpose(") || strstr(provenance, "gradient_tape/") ||
-           starts_with(provenance, "gradients") || strstr(provenance, "/gradients");
-}
-
 void model_terms_learn(struct model_terms *terms, const struct op *op)
 {
     struct op_path path = own_scopes(op);
-    const char *marker = strstr(op->provenance, "gradient");
-    struct slice rest = slice_of(marker ? marker : ""), scope;
+    struct slice scope;
 
-    /* The scope after "gradient_tape/" or "gradients/"; the one before is the optimizer's. */
-    path_next(&rest, &scope);
-    if (is_gradient(op->provenance) && path_next(&rest, &scope))
+    if (differentiated_scope(op->provenance, &scope))
         intern_add(&terms->differentiated, scope.start, scope.length);
     for (size_t i = 0; i + 1 < path.count; i++) {
         size_t stem = stem_length(path.parts[i]);
@@ -117,8 +85,7 @@ static struct slice folded(struct model_terms *terms, struct slice part, struct 
         return part;
     struct family *family = &terms->families.items[index];
     const char *name = terms->stems.all.items[index].bytes;
-    if (family->lowest == family->highest ||
-        !(family->has_inner_scopes || strcasestr(name, "layer") || strcasestr(name, "block")))
+    if (family->lowest == family->highest || !(family->has_inner_scopes || scope_is_layer(name)))
         return part;
     if (!family->name)
         family->name = arena_printf(arena, "%s{%" PRId64 "..%" PRId64 "}", name, family->lowest, family->highest);
@@ -127,16 +94,13 @@ static struct slice folded(struct model_terms *terms, struct slice part, struct 
 
 static const char *pass_of(const struct model_terms *terms, const struct op *op, const struct op_path *scopes)
 {
-    if (strstr(op->provenance, "rematted_computation") || strstr(op->name, ".remat"))
-        return "recomputation";
-    if (is_gradient(op->provenance))
-        return "backward";
-    /* TensorFlow does not mark its forward pass, but names the backward one after it. */
-    if (strstr(op->provenance, "jvp(") ||
-        (scopes->count > 1 && framework_op_parse(op->provenance).kind == FRAMEWORK_TENSORFLOW &&
-         intern_find(&terms->differentiated, scopes->parts->start, scopes->parts->length) != NONE))
-        return "forward";
-    return "the rest";
+    static const char *const names[] = {"the rest", "forward", "backward", "recomputation"};
+    enum pass pass = marked_pass(op);
+
+    if (pass == PASS_UNMARKED && scopes->count > 1 && framework_op_parse(op->provenance).kind == FRAMEWORK_TENSORFLOW &&
+        intern_find(&terms->differentiated, scopes->parts->start, scopes->parts->length) != NONE)
+        pass = PASS_FORWARD;
+    return names[pass];
 }
 
 static const char *without_layouts(const char *shape, struct arena *arena)
@@ -181,7 +145,7 @@ struct op_path op_path(struct model_terms *terms, const struct op *op, enum grou
     if (grouping == GROUP_BY_SOURCE)
         add(&path, op->source, "(no source)");
     /* A PyTorch operator is its own category, and the last of its scopes already. */
-    else if (grouping != GROUP_BY_PROVENANCE || !path.count || !strstr(op->category, "::"))
+    else if (grouping != GROUP_BY_PROVENANCE || !path.count || !op_is_operator(op))
         add(&path, op->category, "unknown");
     return path;
 }

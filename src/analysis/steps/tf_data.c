@@ -5,6 +5,8 @@
 #include "analysis/trace/iterator_calls.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "names/iterators.h"
+#include "names/scopes.h"
 
 struct pipeline {
     struct iterator_row head;
@@ -17,45 +19,6 @@ struct tabulator {
     struct request *request;
     VEC(struct pipeline) pipelines;
 };
-
-static const char *last_part(const char *name)
-{
-    for (const char *next; (next = strstr(name, "::"));)
-        name = next + 2;
-    return name;
-}
-
-/* Of any version: "BatchV2" is a Batch. */
-static bool is_iterator(const char *name, const char *kinds)
-{
-    char stem[64];
-    size_t length = strlen(name);
-
-    snprintf(stem, sizeof stem, "%.*s", (int)(length - (length > 2 && name[length - 2] == 'V' ? 2 : 0)), name);
-    return is_one_of(stem, kinds);
-}
-
-static const char *advice_on(const char *name)
-{
-    static const char *const advice[][2] = {
-        {"TFRecord TextLine FixedLengthRecord SSTable RecordIO LMDB ArrayRecord",
-         "read files in parallel (interleave with num_parallel_calls), keep them near the host, or cache()"},
-        {"TensorSlice FromTensor Generator", "the source is slow: store the data in files that tf.data reads itself"},
-        {"DataService", "add workers to the tf.data service, or put them nearer"},
-        {"ReverbDataset ReverbEpisodeDataset Courier", "the remote source is slow: fetch from it in parallel"},
-        {"Map", "pass num_parallel_calls=tf.data.AUTOTUNE to map(), or batch first and map whole batches"},
-        {"Interleave", "pass num_parallel_calls=tf.data.AUTOTUNE to interleave()"},
-        {"Filter Batch PaddedBatch Unbatch FlatMap Shuffle",
-         "it runs in sequence: do it ahead of time, or in an interleave"},
-        {"ParallelMap MapAndBatch ParallelInterleave ParallelBatch ParseExample",
-         "it is parallel already: make its function cheaper, cache() after it, or give it more cores"},
-    };
-
-    for (size_t i = 0; i < COUNT(advice); i++)
-        if (is_iterator(name, advice[i][0]))
-            return advice[i][1];
-    return NULL;
-}
 
 static void count_call(struct iterator_row *row, const struct iterator_call *call)
 {
@@ -81,11 +44,9 @@ static uint32_t iterator_named(struct pipeline *pipeline, const char *name)
                  (struct iterator_row){
                      .tree = {iterator_depth(name) + 1, hash_mix(pipeline->head.tree.key, hash_text(name)), false},
                      .host_name = pipeline->head.host_name,
-                     .name = last_part(name),
+                     .name = chain_last(name),
                      .long_name = name,
-                     .is_async = is_iterator(last_part(name),
-                                             "Prefetch ParallelInterleave ParallelMap MapAndBatch ParseExample "
-                                             "ParallelBatch DataService LegacyParallelInterleave"),
+                     .is_async = iterator_kind_of(chain_last(name))->is_async,
                      .host = pipeline->head.host});
     return index;
 }
@@ -138,7 +99,7 @@ static void take_saved(struct tabulator *in, const struct host *host)
         if (!saved.tree.depth) {
             saved.tree.key = hash_mix(hash_text(saved.host_name), i);
             vec_push(&in->pipelines,
-                     (struct pipeline){.head = saved, .feeds_device = starts_with(saved.name, "Device")});
+                     (struct pipeline){.head = saved, .feeds_device = pipeline_feeds_device(saved.name)});
             continue;
         }
 
@@ -167,7 +128,7 @@ static void tabulate_host(struct tabulator *in, const struct host *host)
 
     for (const struct iterator_call *call = calls->all.items; call && call < calls->all.items + calls->all.count;
          call++) {
-        if (equals(iterator_name(call), "Iterator::Prefetch::Generator"))
+        if (iterator_feeds_device(iterator_name(call)))
             idmap_put(&feeders, call->parent_iterator, 0);
         if (call->root != NONE && calls->all.items[call->root].span.from_ps < range.until_ps &&
             calls->all.items[call->root].span.until_ps > range.from_ps)
@@ -216,10 +177,10 @@ static void conclude(struct pipeline *pipeline, struct arena *arena)
 
         /* An iterator whose calls the capture missed leaves a level out. */
         row->tree.depth = CLAMP(row->tree.depth, 1, i ? row[-1].tree.depth + 1 : 1);
-        works_ahead |= is_iterator(row->name, "Prefetch");
+        works_ahead |= iterator_kind_of(row->name)->prefetches;
         if (row->is_bottleneck) {
             head->bottleneck = row->name;
-            head->advice = row->advice = advice_on(row->name);
+            head->advice = row->advice = iterator_kind_of(row->name)->advice;
         }
     }
 
@@ -241,7 +202,7 @@ static int by_slowest_call(const void *left, const void *right)
 
 static const char *verdict_on(const struct iterator_row *head, struct arena *arena)
 {
-    if (head->bottleneck && is_iterator(head->bottleneck, "Prefetch Root Model"))
+    if (head->bottleneck && iterator_kind_of(head->bottleneck)->only_hands_over)
         return arena_printf(arena,
                             "%s keeps up: its slowest call took %s, only to hand over an element that was ready.",
                             head->name, format_time(head->max_ps).text);

@@ -7,6 +7,7 @@
 #include "analysis/trace/regions.h"
 #include "base/units.h"
 #include "model/walk.h"
+#include "names/markers.h"
 
 struct place {
     uint32_t track;
@@ -64,14 +65,6 @@ static uint32_t add_group(struct grouper *grouper, const char *name, int64_t num
     return (uint32_t)grouper->groups->all.count - 1;
 }
 
-static int64_t number_in_name(const char *name, int64_t otherwise)
-{
-    const char *space = strrchr(name, ' ');
-    int64_t number;
-
-    return parse_integer(space ? space + 1 : name, &number) ? number : otherwise;
-}
-
 static void take_stored_group(struct grouper *grouper, struct idmap *by_id, struct place place)
 {
     const struct track *track = track_at(grouper, place);
@@ -88,7 +81,7 @@ static void take_stored_group(struct grouper *grouper, struct idmap *by_id, stru
         const struct label *label = track_label(track, place.ref);
 
         group->name = label->step_name ? label->step_name : label->name;
-        group->number = number_in_name(group->name, id);
+        group->number = step_number_in(group->name, id);
         if (track->role == TRACK_THREAD)
             group->root = range_union(group->root, track_span(track, place.ref));
     }
@@ -295,7 +288,7 @@ static void group_tpu_cores(struct grouper *grouper)
             const char *name = track->role == TRACK_STEPS ? track_label(track, ref)->name : NULL;
 
             if (first_unused + ref.index == grouper->groups->all.count)
-                add_group(grouper, name, name ? number_in_name(name, ref.index) : UNKNOWN, NO_TIME);
+                add_group(grouper, name, name ? step_number_in(name, ref.index) : UNKNOWN, NO_TIME);
             assign(grouper, (struct place){host->processes.items[i].first_track, ref}, first_unused + ref.index);
         }
     }

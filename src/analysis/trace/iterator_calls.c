@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "model/walk.h"
+#include "names/iterators.h"
 
 enum { DEEPEST_PIPELINE = 100 };
 
@@ -17,15 +17,6 @@ struct collector {
     struct idmap producers;
     VEC(struct handover) consumers;
 };
-
-int64_t iterator_depth(const char *name)
-{
-    int64_t depth = -1;
-
-    for (const char *at = name; (at = strstr(at, "::")); at += 2)
-        depth++;
-    return depth;
-}
 
 static void collect_thread(struct collector *in, const struct track *track)
 {
@@ -51,7 +42,7 @@ static void collect_thread(struct collector *in, const struct track *track)
             if (parent && range_encloses(producing, step.span))
                 idmap_put(&in->producers, hash_mix(hash_mix(1, produced), parent->value), open);
             producing = NO_TIME;
-        } else if (element && ends_with(walk_label(&step)->name, "Produce")) {
+        } else if (element && produces_element(walk_label(&step)->name)) {
             producing = step.span;
             produced = element->value;
         } else if (element && open != NONE) {

@@ -28,7 +28,4 @@ static inline const char *iterator_name(const struct iterator_call *call)
     return label->long_name ? label->long_name : label->name;
 }
 
-/* 0 for "Iterator::Root", and 2 for "Iterator::Root::Batch::Map". */
-int64_t iterator_depth(const char *name);
-
 #endif

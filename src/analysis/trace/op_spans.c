@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "model/track_builder.h"
 #include "model/walk.h"
+#include "names/scopes.h"
 
 enum { DEEPEST_PATH = 64, SMALLEST_BATCH = 1 << 12, LARGEST_BATCH = 1 << 16 };
 
@@ -97,11 +98,10 @@ static void add_xla_ops(struct joiner *joiner, const struct label *label)
     const struct op *op = &joiner->ops[label->op];
 
     for (const char *at = label->outer_ops; at;) {
-        const char *end = strstr(at, "::");
-        struct slice name = {at, end ? (size_t)(end - at) : strlen(at)};
+        struct slice name;
 
+        at = chain_next(at, &name);
         add_part(joiner, name, name, label->op);
-        at = end ? end + 2 : NULL;
     }
     add_part(joiner, slice_of(arena_printf(&scratch, "%s in %s", op->name, op->program)), slice_of(op->name),
              label->op);

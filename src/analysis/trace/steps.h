@@ -3,6 +3,7 @@
 #ifndef STEPS_H
 #define STEPS_H
 #include "analysis/trace/program_runs.h"
+#include "names/scopes.h"
 
 struct step_place {
     struct range work;   /* from the step's first event on the device to its last; NO_TIME if it has none */

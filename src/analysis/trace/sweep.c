@@ -5,11 +5,10 @@
 #include "analysis/cost/op_facts.h"
 #include "analysis/trace/groups.h"
 #include "analysis/trace/links.h"
-#include "base/text.h"
 #include "model/track_time.h"
 #include "model/walk.h"
-#include "names/op_kinds.h"
-#include "names/patterns.h"
+#include "names/ops.h"
+#include "names/calls.h"
 
 enum host_work { WORK_UNASKED, WORK_NEVER, WORK_IN_A_STEP, WORK_ALWAYS };
 
@@ -71,8 +70,7 @@ static enum host_work host_work_of(const struct host *host, const struct label *
 {
     const struct op *op = label->op != NONE ? &host_ops(host)[label->op] : NULL;
 
-    if (!op || op_is_container(op) || (label->flags & LABEL_INPUT) || equals(op->category, "Dataset") ||
-        starts_with(op->category, "IteratorGetNext"))
+    if (!op || op->role == ROLE_CONTAINER || op->role == ROLE_PIPELINE || (label->flags & LABEL_INPUT))
         return WORK_NEVER;
     return *op->program || !host->has_groups ? WORK_ALWAYS : WORK_IN_A_STEP;
 }

@@ -4,6 +4,7 @@
 #include "base/builder.h"
 #include "base/text.h"
 #include "load/saved/saved.h"
+#include "names/scopes.h"
 
 #define GIB 1073741824.0
 

@@ -8,6 +8,7 @@
 #include "load/xplane/xplane.h"
 #include "model/op_message.h"
 #include "names/kernels.h"
+#include "names/scopes.h"
 
 bool program_id_in_name(const char *name, uint64_t *id)
 {
@@ -184,17 +185,10 @@ struct label xplane_base_label(struct xplane_reader *reader, const struct plane 
     return label;
 }
 
-static const char *last_of_chain(const char *chain)
-{
-    for (const char *next; (next = strstr(chain, "::"));)
-        chain = next + 2;
-    return chain;
-}
-
 static uint32_t add_hlo_op(struct xplane_reader *reader, const struct variant *variant, struct label *label)
 {
     struct host *host = reader->host;
-    const char *name = last_of_chain(variant->hlo_op);
+    const char *name = chain_last(variant->hlo_op);
 
     /* Inside a CUDA graph every kernel has the graph for its op, so its own name says more. */
     bool in_graph = starts_with(name, "command_buffer");

@@ -2,6 +2,7 @@
 
 #include "base/builder.h"
 #include "model/tiling.h"
+#include "names/scopes.h"
 #include "ui/app/app.h"
 
 /* Ops of several precisions share the peak at which their FLOPs would take as long as at their own peaks. */

@@ -1,6 +1,7 @@
 /* The ruler, and the names beside the rows. */
 #include <ctype.h>
 
+#include "names/markers.h"
 #include "ui/timeline/timeline.h"
 #include "ui/widgets/step_plot.h"
 
@@ -124,7 +125,7 @@ static void draw_title(struct pen *pen, int style, const char *title)
         pen->x = name.x;
         pen_printf(pen, style, "/%s", id + MAX((int)strlen(id) - 3, 1));
     } else {
-        pen_text(pen, style, !fits && starts_with(title, "Stream #") ? title + strlen("Stream ") : title);
+        pen_text(pen, style, fits ? title : stream_short_name(title));
     }
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/cost/peaks.h"
 #include "analysis/events/stats.h"
 #include "analysis/trace/links.h"
+#include "names/ops.h"
 #include "ui/app/op_card.h"
 #include "ui/timeline/timeline.h"
 
@@ -89,14 +90,6 @@ static void describe_row(const struct timeline *self, const struct row *row, str
     card_add(card, "host", row->host->name);
 }
 
-/* The few lines under the rows do not repeat what they have said of an op. */
-static bool restates_op(const char *argument)
-{
-    return is_one_of(argument, "long_name hlo_category hlo_op hlo_module tf_op source source_stack shape_with_layout "
-                               "program_id symbol_id flops model_flops bytes_accessed memory_access_breakdown "
-                               "device_offset_ps device_duration_ps");
-}
-
 static void describe_arguments(const struct row *row, struct event_ref ref, bool is_brief, struct card *card)
 {
     struct arguments arguments;
@@ -107,7 +100,7 @@ static void describe_arguments(const struct row *row, struct event_ref ref, bool
     for (int internal = 0; internal < 2; internal++)
         for (size_t i = 0; i < arguments.list.count; i++)
             if ((*arguments.list.items[i].name == '_') == internal &&
-                !(is_brief && restates_op(arguments.list.items[i].name)))
+                !(is_brief && argument_restates_op(arguments.list.items[i].name)))
                 card_add(card, arguments.list.items[i].name,
                          *arguments.list.items[i].value ? arguments.list.items[i].value : "\"\"");
     arguments_free(&arguments);
@@ -162,8 +155,8 @@ static void describe_event(const struct timeline *self, const struct row *row, b
         card_add(card, NULL, track_has_arguments(track, ref) ? "Stats" : "");
     }
     describe_arguments(row, ref, op && !whole && *op->expression, card);
-    if (op && !whole && strstr(op->expression, " = "))
-        card_add(card, "HLO", strstr(op->expression, " = ") + strlen(" = "));
+    if (op && !whole && *hlo_definition(op->expression))
+        card_add(card, "HLO", hlo_definition(op->expression));
 }
 
 void timeline_describe(struct app *app, struct pane *pane, struct card *card)
@@ -204,7 +197,7 @@ static bool draw_event_usage(const struct app *app, const struct timeline *self,
 
     if (!op || op->cost.basis == COST_UNKNOWN || area.height <= OP_WORKING_LINES ||
         !((row->track->runs_ops && row->track->role != TRACK_STREAM) || row->key.at.id.kind == DERIVED_XLA_OPS) ||
-        is_one_of(op->category, "while call conditional") || !range_length(track_span(row->track, ref)))
+        op->role == ROLE_CONTAINER || !range_length(track_span(row->track, ref)))
         return false;
     if (row->track->role == TRACK_THREAD && !links_are_ready(row->host))
         return false;

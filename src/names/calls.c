@@ -1,9 +1,10 @@
-#include "names/patterns.h"
+#include "names/calls.h"
 
 #include <stdlib.h>
 
 #include "base/builder.h"
 #include "base/text.h"
+#include "names/fits.h"
 #include "names/kernels.h"
 
 /* clang-format off */
@@ -31,6 +32,15 @@ static const struct {
 };
 /* clang-format on */
 
+/* The function's name is what lies between the two. With no closing, it is the whole of the event's. */
+static const struct {
+    enum caller caller;
+    const char *opening, *closing;
+} functions[] = {
+    {CALLER_JAX, "PjitFunction(", ")"},
+    {CALLER_PYTORCH, "Torch-Compiled Region", NULL},
+};
+
 struct classifier classifier_open(const struct host *host)
 {
     struct classifier classifier = {.host = host, .answers = xcalloc(host->labels.count, 1)};
@@ -54,8 +64,8 @@ struct classifier classifier_open(const struct host *host)
 static enum activity activity_of(struct classifier *classifier, const struct label *label)
 {
     /* TensorFlow's tracer names a launch after its kernel; others name it after the driver's call, whatever that is. */
-    bool is_named_for_kernel = (label->flags & LABEL_LAUNCH) && !starts_with(label->name, "cu") &&
-                               !starts_with(label->name, "hip") && !copy_direction(label->name);
+    bool is_named_for_kernel =
+        (label->flags & LABEL_LAUNCH) && !name_fits(label->name, "cu*|hip*") && !copy_direction(label->name);
 
     if (label->flags & LABEL_INPUT)
         return ACTIVITY_INPUT;
@@ -99,4 +109,36 @@ void patterns_print(FILE *out)
 
     for (size_t i = 0; i < COUNT(patterns); i++)
         fprintf(out, "%-8s %-11s %s\n", names[patterns[i].activity], patterns[i].of, patterns[i].pattern);
+}
+
+enum caller function_called(const char *name, struct slice *function)
+{
+    *function = slice_of(name);
+    for (size_t i = 0; i < COUNT(functions); i++) {
+        const char *opening = functions[i].opening, *closing = functions[i].closing;
+
+        if (!starts_with(name, opening) || (closing && !ends_with(name, closing)))
+            continue;
+        if (closing)
+            *function = (struct slice){name + strlen(opening), function->length - strlen(opening) - strlen(closing)};
+        return functions[i].caller;
+    }
+    return CALLER_NONE;
+}
+
+bool call_is_built_in(const char *name)
+{
+    return starts_with(name, "<built-in") || (*name == '$' && !strstr(name, ".py:"));
+}
+
+bool frame_is_library(struct slice frame)
+{
+    return memmem(frame.start, frame.length, "-packages/", strlen("-packages/")) || starts_with(frame.start, "torch/");
+}
+
+struct slice call_without_detail(const char *name)
+{
+    const char *end = strstr(name, ")#");
+
+    return end ? (struct slice){name, (size_t)(end - name) + 1} : slice_of(name);
 }

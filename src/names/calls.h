@@ -1,6 +1,6 @@
-/* patterns.h - what a host's event is doing, going by its name. */
-#ifndef PATTERNS_H
-#define PATTERNS_H
+/* calls.h - what a host's event is doing, going by its name. */
+#ifndef NAMES_CALLS_H
+#define NAMES_CALLS_H
 #include <stdio.h>
 
 #include "base/filter.h"
@@ -39,5 +39,17 @@ static inline enum activity classify(struct classifier *classifier, uint32_t lab
 bool is_pipeline_thread(const struct track *track);
 
 void patterns_print(FILE *out);
+
+enum caller { CALLER_TENSORFLOW, CALLER_JAX, CALLER_PYTORCH, CALLER_NONE };
+
+/* Whose compiled function an event calls, and that function's name. TensorFlow's calls have a tag instead. */
+enum caller function_called(const char *name, struct slice *function);
+
+/* Python's tracers have no file for it. */
+bool call_is_built_in(const char *name);
+/* A frame of a stack, as "file:line function", that is not the user's own. */
+bool frame_is_library(struct slice frame);
+/* The name less what PyTorch adds after a "#": "enumerate(DataLoader)". */
+struct slice call_without_detail(const char *name);
 
 #endif
