@@ -8,6 +8,21 @@ int by_value(const void *left, const void *right)
     return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
 }
 
+size_t count_below(const int64_t *values, size_t count, int64_t limit)
+{
+    size_t low = 0;
+
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+
+        if (values[middle] < limit)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* Moves those up to the limit to the front, and counts them. It has no branch on the values, which would mispredict. */
 static size_t partition(int64_t *values, size_t count, int64_t limit)
 {

@@ -1,17 +1,44 @@
 #include "model/track.h"
 
+#include "model/span_index.h"
+
 enum { COUNTER_BLOCK = 256 };
+
+static struct event_ref encloser_in(const struct track *track, uint32_t lane, struct range span)
+{
+    uint32_t after = lane_first_starting(&track->lanes[lane], span.from_ps + 1);
+    struct event_ref above = {lane, after - 1};
+
+    if (after && !track_is_async(track, above) && lane_duration(&track->lanes[lane], above.index) > 0 &&
+        range_encloses(track_span(track, above), span))
+        return above;
+    return NO_EVENT;
+}
+
+static struct event_ref parent_in_crowd(const struct track *track, uint32_t deepest_lane, struct range span)
+{
+    struct event_ref parent = NO_EVENT;
+
+    for (const struct indexed_span *around = NULL; (around = span_index_around(track->crowd, span, around));) {
+        bool is_deeper = around->id <= deepest_lane && (parent.lane == NONE || around->id > parent.lane);
+        struct event_ref above = is_deeper ? encloser_in(track, around->id, span) : NO_EVENT;
+
+        parent = above.lane != NONE ? above : parent;
+    }
+    return parent;
+}
 
 struct event_ref track_parent(const struct track *track, struct event_ref ref)
 {
     struct range span = track_span(track, ref);
 
     for (uint32_t lane = track_is_async(track, ref) ? 0 : ref.lane; lane-- > 0;) {
-        uint32_t after = lane_first_starting(&track->lanes[lane], span.from_ps + 1);
-        struct event_ref above = {lane, after - 1};
+        if (track->crowd && ref.lane - lane > NEAR_LANES)
+            return parent_in_crowd(track, lane, span);
 
-        if (after && !track_is_async(track, above) && lane_duration(&track->lanes[lane], above.index) > 0 &&
-            range_encloses(track_span(track, above), span))
+        struct event_ref above = encloser_in(track, lane, span);
+
+        if (above.lane != NONE)
             return above;
     }
     return NO_EVENT;

@@ -71,6 +71,9 @@ struct aggregate {
 /* In the order that they are shown. */
 enum track_role { TRACK_STEPS, TRACK_MODULES, TRACK_OPS, TRACK_STREAM, TRACK_THREAD, TRACK_OTHER, TRACK_COUNTER };
 
+/* So many are quicker to try one by one than to look up. */
+enum { NEAR_LANES = 32 };
+
 struct track {
     const char *name;
     uint32_t process;
@@ -95,6 +98,7 @@ struct track {
     size_t aggregate_count;
     const int64_t *strays; /* starts of the events that are not in the lane right under their parent */
     size_t stray_count;
+    const struct span_index *crowd; /* its shown events, by lane and place, if many overlap at once; else NULL */
     uint64_t file_offset;
 
     /* A counter has one lane of instants, with a value each. */

@@ -3,12 +3,48 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "model/span_index.h"
 
 void track_builder_add_lanes(struct track_builder *builder, size_t count)
 {
     while (builder->lanes.count < count)
         vec_push(&builder->lanes, (struct growing_lane){0});
     builder->is_full = builder->lanes.count > limit_of(LIMIT_ROWS);
+}
+
+static void drop_trees(struct track_builder *builder)
+{
+    free(builder->enclosing.nodes);
+    free(builder->negated_ends.nodes);
+    builder->enclosing = builder->negated_ends = (struct max_tree){0};
+}
+
+static void note_in_trees(struct track_builder *builder, size_t lane)
+{
+    max_tree_set(&builder->enclosing, lane, builder->lanes.items[lane].encloses_until_ps);
+    max_tree_set(&builder->negated_ends, lane, -builder->lanes.items[lane].end_ps);
+}
+
+struct growing_lane *track_builder_place_among_many(struct track_builder *builder, struct range span, bool async)
+{
+    if (builder->enclosing.size <= builder->lanes.count) {
+        drop_trees(builder);
+        builder->enclosing = max_tree_new(builder->lanes.count + 1);
+        builder->negated_ends = max_tree_new(builder->lanes.count + 1);
+        for (size_t lane = 0; lane < builder->lanes.count; lane++)
+            note_in_trees(builder, lane);
+    }
+
+    size_t open = track_builder_open_at(builder, span.from_ps);
+    size_t parent = async ? SIZE_MAX : max_tree_previous(&builder->enclosing, open, span.until_ps);
+    size_t under = parent == SIZE_MAX ? 0 : parent + 1;
+    size_t first_free = max_tree_next(&builder->negated_ends, under, -span.from_ps), lane = MIN(first_free, open);
+    struct growing_lane *chosen = track_builder_occupy(builder, lane, open, span, async);
+
+    if (lane > under)
+        vec_push(&builder->strays, span.from_ps);
+    note_in_trees(builder, lane);
+    return chosen;
 }
 
 void track_builder_add(struct track_builder *builder, const struct raw_event *event)
@@ -51,6 +87,7 @@ static void finish_lanes(struct track_builder *builder)
 {
     for (size_t i = 0; i <= builder->lanes.count; i++)
         lane_builder_finish(events_of(builder, i), &builder->arena);
+    drop_trees(builder);
 }
 
 static void unplace_lane(struct track_builder *builder, const struct lane *lane, bool hidden)
@@ -173,6 +210,21 @@ static void add_lane(struct track *track, const struct lane *lane)
             range_union(track->span, (struct range){lane_start(lane, 0), lane_span(lane, lane->count - 1).until_ps});
 }
 
+/* Each stray makes a search for children or parents try every lane. */
+static const struct span_index *index_if_crowded(const struct track *track, struct arena *arena)
+{
+    if (track->stray_count * track->shown_lanes <= NEAR_LANES * track->event_count)
+        return NULL;
+
+    struct span_index *index = arena_new(arena, struct span_index, 1);
+
+    for (uint32_t lane = 0; lane < track->shown_lanes; lane++)
+        for (uint32_t i = 0; i < track->lanes[lane].count; i++)
+            vec_push(&index->all, (struct indexed_span){lane_span(&track->lanes[lane], i), lane, i});
+    span_index_finish(index, arena);
+    return index;
+}
+
 void track_builder_finish(struct track_builder *builder, struct track *track, struct arena *arena)
 {
     track_builder_settle(builder);
@@ -191,6 +243,7 @@ void track_builder_finish(struct track_builder *builder, struct track *track, st
     track->aggregate_count = builder->aggregates.count;
     track->strays = arena_adopt(arena, builder->strays.items);
     track->stray_count = builder->strays.count;
+    track->crowd = index_if_crowded(track, arena);
     arena_merge(arena, &builder->arena);
     free(builder->lanes.items);
     *builder = (struct track_builder){0};

@@ -2,6 +2,7 @@
  * Events that come in order cost nothing more; any that do not are sorted in at the end. Starts zeroed. */
 #ifndef TRACK_BUILDER_H
 #define TRACK_BUILDER_H
+#include "base/max_tree.h"
 #include "model/lane_builder.h"
 #include "model/track.h"
 
@@ -24,11 +25,15 @@ struct growing_lane {
     struct lane_builder events;
 };
 
+/* With more lanes than this, trees find an event's lane. */
+enum { MOST_SCANNED_LANES = 256 };
+
 struct track_builder {
     struct arena arena; /* of the lanes */
     VEC(struct growing_lane) lanes;
     struct growing_lane hidden;
-    size_t open;  /* the lanes from here on have ended */
+    struct max_tree enclosing, negated_ends; /* by lane; empty while there are few */
+    size_t open;                             /* the lanes from here on have ended */
     bool is_full; /* it has one lane over the limit, which the loader refuses, and takes no more events */
     struct range last;
     VEC(struct raw_event) late;
@@ -39,6 +44,7 @@ struct track_builder {
 
 void track_builder_add(struct track_builder *builder, const struct raw_event *event);
 void track_builder_add_lanes(struct track_builder *builder, size_t count);
+struct growing_lane *track_builder_place_among_many(struct track_builder *builder, struct range span, bool async);
 
 static inline bool track_builder_is_next(const struct track_builder *builder, struct range span)
 {
@@ -46,24 +52,18 @@ static inline bool track_builder_is_next(const struct track_builder *builder, st
            (span.from_ps == builder->last.from_ps && span.until_ps <= builder->last.until_ps);
 }
 
-/* Chooses the lane of an event that is next. */
-__attribute__((always_inline)) static inline struct growing_lane *track_builder_place(struct track_builder *builder,
-                                                                                      struct range span, bool async)
+static inline size_t track_builder_open_at(const struct track_builder *builder, int64_t at_ps)
 {
-    const struct growing_lane *lanes = builder->lanes.items;
     size_t open = builder->open;
 
-    while (open && lanes[open - 1].end_ps < span.from_ps)
+    while (open && builder->lanes.items[open - 1].end_ps < at_ps)
         open--;
+    return open;
+}
 
-    size_t lane = async ? 0 : open;
-
-    while (lane && lanes[lane - 1].encloses_until_ps < span.until_ps)
-        lane--;
-    if (lane < open && lanes[lane].end_ps > span.from_ps)
-        vec_push(&builder->strays, span.from_ps);
-    while (lane < open && lanes[lane].end_ps > span.from_ps)
-        lane++;
+static inline struct growing_lane *track_builder_occupy(struct track_builder *builder, size_t lane, size_t open,
+                                                        struct range span, bool async)
+{
     if (lane >= builder->lanes.count)
         track_builder_add_lanes(builder, lane + 1);
     builder->open = MAX(open, lane + 1);
@@ -74,6 +74,25 @@ __attribute__((always_inline)) static inline struct growing_lane *track_builder_
     chosen->end_ps = span.until_ps;
     chosen->encloses_until_ps = !async && span.until_ps > span.from_ps ? span.until_ps : INT64_MIN;
     return chosen;
+}
+
+/* Chooses the lane of an event that is next. */
+__attribute__((always_inline)) static inline struct growing_lane *track_builder_place(struct track_builder *builder,
+                                                                                      struct range span, bool async)
+{
+    if (builder->lanes.count > MOST_SCANNED_LANES)
+        return track_builder_place_among_many(builder, span, async);
+
+    const struct growing_lane *lanes = builder->lanes.items;
+    size_t open = track_builder_open_at(builder, span.from_ps), lane = async ? 0 : open;
+
+    while (lane && lanes[lane - 1].encloses_until_ps < span.until_ps)
+        lane--;
+    if (lane < open && lanes[lane].end_ps > span.from_ps)
+        vec_push(&builder->strays, span.from_ps);
+    while (lane < open && lanes[lane].end_ps > span.from_ps)
+        lane++;
+    return track_builder_occupy(builder, lane, open, span, async);
 }
 
 /* The same as track_builder_add(), for the many events that have nothing else. */

@@ -1,5 +1,7 @@
 #include "model/track_time.h"
 
+#include "base/order.h"
+#include "model/span_index.h"
 #include "model/walk.h"
 
 static bool has_stray_until(const struct track *track, int64_t until_ps)
@@ -9,15 +11,9 @@ static bool has_stray_until(const struct track *track, int64_t until_ps)
 
 static size_t first_stray_from(const struct track *track, size_t low, int64_t at_ps)
 {
-    for (size_t high = track->stray_count; low < high && track->strays[low] < at_ps;) {
-        size_t middle = low + (high - low) / 2;
-
-        if (track->strays[middle] < at_ps)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    if (low == track->stray_count || track->strays[low] >= at_ps)
+        return low;
+    return low + count_below(track->strays + low, track->stray_count - low, at_ps);
 }
 
 /* The busy time of the lane's events from `first` on, up to the time. */
@@ -30,6 +26,25 @@ static int64_t busy_until(const struct lane *lane, uint32_t first, int64_t at_ps
     return lane_busy_between(lane, first, next) - MAX(lane_span(lane, next - 1).until_ps - at_ps, 0);
 }
 
+/* For spans in order of start. */
+static int64_t take_time(struct range *uncovered, struct range span)
+{
+    int64_t time_ps = range_length(range_clip(span, *uncovered));
+
+    uncovered->from_ps = MAX(uncovered->from_ps, span.until_ps);
+    return time_ps;
+}
+
+static int64_t union_in_crowd(const struct track *track, uint32_t first_lane, struct range parent, struct range within)
+{
+    int64_t busy_ps = 0;
+
+    for (const struct indexed_span *inside = NULL; (inside = span_index_inside(track->crowd, parent, inside));)
+        if (inside->id >= first_lane && !track_is_async(track, (struct event_ref){inside->id, inside->place}))
+            busy_ps += take_time(&within, inside->span);
+    return busy_ps;
+}
+
 /* The union, inside the range, of the events in the lanes from first_lane on; of those inside parent, if given. */
 static int64_t union_ps(const struct track *track, uint32_t first_lane, const struct range *parent, struct range within)
 {
@@ -37,14 +52,13 @@ static int64_t union_ps(const struct track *track, uint32_t first_lane, const st
     struct walk_step step;
     int64_t busy_ps = 0;
 
+    if (parent && track->crowd)
+        return union_in_crowd(track, first_lane, *parent, within);
     for (uint32_t lane = first_lane; lane < track->shown_lanes; lane++)
         walk_add_lane(&walk, track, lane, within);
-    while (walk_next(&walk, &step)) {
-        if (parent && (!range_encloses(*parent, step.span) || track_is_async(track, step.ref)))
-            continue;
-        busy_ps += range_length(range_clip(step.span, within));
-        within.from_ps = MAX(within.from_ps, step.span.until_ps);
-    }
+    while (walk_next(&walk, &step))
+        if (!parent || (range_encloses(*parent, step.span) && !track_is_async(track, step.ref)))
+            busy_ps += take_time(&within, step.span);
     return busy_ps;
 }
 

@@ -40,13 +40,15 @@ static void add_nested(struct sample *sample, int64_t from_ps, int64_t until_ps,
     }
 }
 
-/* Odd seeds add events that overlap, and so also come out of order. */
+/* Odd seeds add events that overlap, and so also come out of order. Some add so many that the lanes are indexed. */
 static struct sample *make_sample(uint64_t seed)
 {
     struct sample *sample = xcalloc(1, sizeof *sample);
     struct track_builder builder = {0};
 
     random_state = seed;
+    for (int i = 0; seed % 8 == 3 && i < 900; i++)
+        add(sample, 2 * i + random_below(3), 1500 + random_below(random_below(9) ? 4 : 900), random_below(9) == 0);
     add_nested(sample, -50, HORIZON / 2, 0);
     for (int i = 0; seed % 2 && i < 40; i++)
         add(sample, random_below(HORIZON / 2), 1 + random_below(300), random_below(4) == 0);
@@ -54,6 +56,7 @@ static struct sample *make_sample(uint64_t seed)
         track_builder_add(&builder, &sample->events[i]);
     sample->track = (struct track){.labels = labels, .label_count = COUNT(labels)};
     track_builder_finish(&builder, &sample->track, &sample->arena);
+    assert_int_equal(sample->track.crowd && sample->track.shown_lanes > MOST_SCANNED_LANES, seed % 8 == 3);
     return sample;
 }
 
@@ -214,7 +217,8 @@ static void check_busy_and_self(const struct sample *sample)
 
     for (int round = 0; round < 300; round++) {
         struct range range = random_range();
-        struct event_ref ref = {(uint32_t)random_below(MIN(track->lane_count, 3)), 0};
+        struct event_ref ref = {(uint32_t)random_below(track->crowd ? track->lane_count : MIN(track->lane_count, 3)),
+                                0};
 
         ref.index = (uint32_t)random_below(track->lanes[ref.lane].count);
         assert_int_equal(track_busy_ps(track, range), scan_covered(sample, range, NULL));
@@ -230,7 +234,9 @@ static void check_nesting(const struct sample *sample)
     const struct track *track = &sample->track;
     struct walk walk = {0};
     struct walk_step step;
+    struct track unindexed = *track;
 
+    unindexed.crowd = NULL;
     for (walk_add(&walk, track, ALL_TIME); walk_next(&walk, &step);) {
         uint32_t own = track_locator(track, step.ref), around = 0;
 
@@ -245,6 +251,7 @@ static void check_nesting(const struct sample *sample)
         if (!range_length(step.span))
             continue;
         assert_int_equal(track_parent(track, step.ref).lane != NONE, around > 0);
+        assert_int_equal(track_parent(track, step.ref).lane, track_parent(&unindexed, step.ref).lane);
         if (!track->stray_count)
             assert_int_equal(track_depth(track, step.ref), around);
     }

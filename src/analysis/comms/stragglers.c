@@ -13,6 +13,13 @@
 #define JITTER 0.03
 #define OWN_OPS "its own ops"
 
+/* A host's causes by the run's number of their step. Those of one step keep their order. */
+struct step_causes {
+    const struct cause **causes;
+    int64_t *steps;
+    size_t count;
+};
+
 struct first_arrival {
     const struct host *host; /* the first to arrive */
     const struct arrival *arrival;
@@ -25,7 +32,9 @@ struct tabulator {
     struct first_arrival *firsts; /* by meeting */
     struct idmap step_places;
     VEC(int64_t) steps;
-    struct lateness *cells; /* by step, then by every host of the run */
+    struct lateness *cells;     /* by step, then by every host of the run */
+    struct step_causes *causes; /* by host */
+    struct idmap host_places;   /* by its address */
 };
 
 static int64_t aligned_offset_ps(const struct tabulator *in, size_t h)
@@ -152,35 +161,62 @@ static void measure_host(void *context, size_t h)
     host_causes(host);
 }
 
-static int64_t time_in(const struct causes *causes, int64_t step, const char *name)
+static int by_step(const void *left, const void *right)
+{
+    const struct cause *a = *(const struct cause *const *)left, *b = *(const struct cause *const *)right;
+
+    return a->step != b->step ? COMPARE(a->step, b->step) : COMPARE(a, b);
+}
+
+static void sort_causes(struct tabulator *in, uint32_t h)
+{
+    const struct host *host = in->request->run->hosts.items[h];
+    const struct causes *all = host_causes(host);
+    int64_t shift = step_shift(in->request->run, host);
+    struct step_causes sorted = {arena_new(in->request->arena, const struct cause *, all->all.count),
+                                 arena_new(in->request->arena, int64_t, all->all.count), all->all.count};
+
+    for (size_t i = 0; i < sorted.count; i++)
+        sorted.causes[i] = &all->all.items[i];
+    sort(sorted.causes, sorted.count, sizeof(const struct cause *), by_step);
+    for (size_t i = 0; i < sorted.count; i++)
+        sorted.steps[i] = sorted.causes[i]->step == UNKNOWN ? UNKNOWN : sorted.causes[i]->step + shift;
+    in->causes[h] = sorted;
+    idmap_put(&in->host_places, (uintptr_t)host, h);
+}
+
+static struct step_causes causes_in(const struct tabulator *in, const struct host *host, int64_t step)
+{
+    const struct step_causes *all = &in->causes[idmap_get(&in->host_places, (uintptr_t)host)];
+    size_t first = count_below(all->steps, all->count, step), end = first;
+
+    while (end < all->count && all->steps[end] == step)
+        end++;
+    return end > first ? (struct step_causes){all->causes + first, all->steps + first, end - first}
+                       : (struct step_causes){0};
+}
+
+static int64_t time_in(struct step_causes step, const char *name)
 {
     int64_t time_ps = 0;
 
-    for (size_t i = 0; i < causes->all.count; i++)
-        if (causes->all.items[i].step == step && equals(causes->all.items[i].name, name))
-            time_ps = add_capped(time_ps, causes->all.items[i].time_ps);
+    for (size_t i = 0; i < step.count; i++)
+        if (equals(step.causes[i]->name, name))
+            time_ps = add_capped(time_ps, step.causes[i]->time_ps);
     return time_ps;
 }
 
-static int64_t own_number(const struct run *run, const struct host *host, int64_t step)
-{
-    return step == UNKNOWN ? UNKNOWN : step - step_shift(run, host);
-}
-
 /* The call that keeps its devices idle for longest beyond what it does to the first host's. */
-static const char *what_it_did(const struct run *run, const struct lateness *cell)
+static const char *what_it_did(const struct tabulator *in, const struct lateness *cell)
 {
-    const struct causes *own = host_causes(cell->host), *others = host_causes(cell->first);
-    int64_t step = own_number(run, cell->host, cell->step), most_ps = cell->late_ps / 3;
+    struct step_causes own = causes_in(in, cell->host, cell->step), others = causes_in(in, cell->first, cell->step);
+    int64_t most_ps = cell->late_ps / 3;
     const char *doing = OWN_OPS;
 
-    for (const struct cause *cause = own->all.items; cause && cause < own->all.items + own->all.count; cause++) {
-        int64_t excess_ps =
-            cause->step == step
-                ? cause->time_ps - time_in(others, own_number(run, cell->first, cell->step), cause->name)
-                : 0;
+    for (size_t i = 0; i < own.count; i++) {
+        int64_t excess_ps = own.causes[i]->time_ps - time_in(others, own.causes[i]->name);
 
-        doing = excess_ps > most_ps ? cause->name : doing;
+        doing = excess_ps > most_ps ? own.causes[i]->name : doing;
         most_ps = MAX(most_ps, excess_ps);
     }
     return doing;
@@ -198,7 +234,7 @@ static struct lateness sum_up_host(struct tabulator *in, size_t h)
 
         if (cell->late_ps == UNKNOWN)
             continue;
-        cell->doing = cell->late_steps ? what_it_did(run, cell) : NULL;
+        cell->doing = cell->late_steps ? what_it_did(in, cell) : NULL;
         keep_worst(&row, cell);
         row.doing = cell->late_steps && row.worst_step == cell->step ? cell->doing : row.doing;
         row.late_steps += cell->late_steps;
@@ -260,6 +296,9 @@ struct stragglers stragglers_compute(struct request *request)
                                   in.cells = arena_new(request->arena, struct lateness, hosts * in.steps.count), hosts,
                                   .step_count = in.steps.count};
         parallel_for(hosts, measure_host, &in);
+        in.causes = arena_new(request->arena, struct step_causes, hosts);
+        for (uint32_t h = 0; h < hosts; h++)
+            sort_causes(&in, h);
         for (size_t h = 0; h < hosts; h++) {
             out.hosts[h] = sum_up_host(&in, h);
             known += out.hosts[h].late_ps != UNKNOWN;
@@ -277,5 +316,6 @@ struct stragglers stragglers_compute(struct request *request)
             : NULL;
     free(in.steps.items);
     idmap_free(&in.step_places);
+    idmap_free(&in.host_places);
     return out;
 }

@@ -96,6 +96,14 @@ static void merge(struct tabulator *in, const struct function_row *part)
     }
 }
 
+/* Finding a moment's step takes a pass over the steps. */
+static bool names_more_steps(const struct tabulator *in, const char *function)
+{
+    uint32_t index = intern_find(&in->names, function, strlen(function));
+
+    return index == NONE || !in->rows.items[index].compile_steps || in->rows.items[index].compiles <= MOST_STEPS_NAMED;
+}
+
 /* Tracing has no event of its own, so a call that compiles is charged whole, unless TensorFlow says it did not trace.
  */
 static void close_call(struct tabulator *in, struct call *call)
@@ -113,7 +121,7 @@ static void close_call(struct tabulator *in, struct call *call)
     if (row->compile_ps) {
         row->compiles = 1;
         row->longest_ps = row->compile_ps;
-        row->compile_steps = step_at(in, call->span.from_ps);
+        row->compile_steps = names_more_steps(in, row->name) ? step_at(in, call->span.from_ps) : NULL;
         row->advice = frameworks[call->framework].advice;
     }
     merge(in, row);

@@ -9,6 +9,7 @@
 #include "analysis/trace/steps.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/span_index.h"
 #include "model/track_time.h"
 #include "model/walk.h"
 
@@ -200,6 +201,29 @@ static struct spans spans_within(const struct spans *spans, struct range range)
     return inside;
 }
 
+/* When each launching thread may have a call. One with fewer events than there are steps is listed event by event, so
+ * that a step need not ask every thread. */
+static const void *index_threads(const void *host, uint64_t key, struct arena *arena)
+{
+    const struct host_activity *activity = host_activity(host);
+    struct span_index *index = arena_new(arena, struct span_index, 1);
+
+    for (uint32_t i = 0; i < activity->threads.count; i++) {
+        const struct track *track = activity->threads.items[i];
+        struct walk walk = {0};
+        struct walk_step step;
+
+        if (track->event_count >= host_steps(host)->all.count)
+            vec_push(&index->all, (struct indexed_span){track->span, .id = i});
+        else
+            walk_add(&walk, track, ALL_TIME);
+        while (walk_next(&walk, &step))
+            vec_push(&index->all, (struct indexed_span){step.span, .id = i});
+    }
+    span_index_finish(index, arena);
+    return index;
+}
+
 static void explain(struct call_tree *tree, const struct host *host, const struct process *process, struct range range)
 {
     static const char *const headings[IDLE_PARTS] = {"getting input", "compiling", "launching", "other work",
@@ -207,6 +231,7 @@ static void explain(struct call_tree *tree, const struct host *host, const struc
     const struct device_time *time = device_time(host, process);
     const struct host_activity *activity = host_activity(host);
     struct spans waits = spans_within(&time->waits, range), idle[IDLE_PARTS];
+    struct span_ids threads = span_index_touching(memo_get(host->results, index_threads, host, 0), &range, 1);
     uint32_t roots[IDLE_PARTS];
 
     for (size_t i = 0; i < IDLE_PARTS; i++) {
@@ -222,11 +247,12 @@ static void explain(struct call_tree *tree, const struct host *host, const struc
         free(part.items);
     }
     /* The main thread is first, and only waits while another, such as autograd's, has a call open. */
-    for (size_t i = activity->threads.count; i-- > 0;)
-        explain_with(tree, host, activity->threads.items[i], range, idle, roots);
+    for (size_t i = threads.all.count; i-- > 0;)
+        explain_with(tree, host, activity->threads.items[threads.all.items[i]], range, idle, roots);
     for (size_t i = 0; i < IDLE_PARTS; i++)
         free(idle[i].items);
     free(waits.items);
+    free(threads.all.items);
 }
 
 static void call_tree_free(struct call_tree *tree)

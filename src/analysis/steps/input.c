@@ -6,6 +6,7 @@
 #include "analysis/device/host_activity.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/span_index.h"
 
 enum input_class { ENQUEUE, DEMANDED_READ, ADVANCED_READ, PREPROCESSING, UNCLASSIFIED, INPUT_CLASSES };
 
@@ -53,14 +54,28 @@ static struct input_row *cause_named(struct tabulator *in, size_t head, const ch
     return &in->rows.items[index];
 }
 
+static const void *index_inputs(const void *host, uint64_t key, struct arena *arena)
+{
+    const struct host_activity *activity = host_activity(host);
+    struct span_index *index = arena_new(arena, struct span_index, 1);
+
+    for (uint32_t i = 0; i < activity->inputs.count; i++)
+        vec_push(&index->all, (struct indexed_span){
+                                  track_span(activity->inputs.items[i].track, activity->inputs.items[i].ref), .id = i});
+    span_index_finish(index, arena);
+    return index;
+}
+
 /* Calls on several threads may overlap, so each takes only what the earlier ones left. */
 static void blame_calls(struct tabulator *in, size_t head, const struct host *host, struct spans *waits)
 {
     const struct host_activity *activity = host_activity(host);
     int64_t left_ps = spans_time_in(waits, ALL_TIME);
+    struct span_ids calls =
+        span_index_touching(memo_get(host->results, index_inputs, host, 0), waits->items, waits->count);
 
-    for (const struct host_call *call = activity->inputs.items;
-         call && call < activity->inputs.items + activity->inputs.count; call++) {
+    for (size_t i = 0; i < calls.all.count; i++) {
+        const struct host_call *call = &activity->inputs.items[calls.all.items[i]];
         int64_t time_ps = MIN(spans_time_in(waits, track_span(call->track, call->ref)), left_ps);
         struct input_row *row = time_ps ? cause_named(in, head, track_label(call->track, call->ref)->name) : NULL;
 
@@ -71,6 +86,7 @@ static void blame_calls(struct tabulator *in, size_t head, const struct host *ho
             left_ps -= time_ps;
         }
     }
+    free(calls.all.items);
 }
 
 static int by_total(const void *left, const void *right)
@@ -86,14 +102,13 @@ struct device_windows {
 };
 
 /* Returns how many rows of steps it went through. */
-static int64_t blame_devices(struct tabulator *in, size_t head, const struct step_table *steps,
-                             const struct step_kind *kind)
+static int64_t blame_devices(struct tabulator *in, size_t head, const struct step_kind *kind)
 {
     VEC(struct device_windows) devices = {0};
     struct idmap by_process = {0};
     int64_t count = 0;
 
-    for (const struct run_step *step = steps->steps; step < steps->steps + steps->step_count; step++) {
+    for (const struct run_step *step = kind->first; step; step = step->next_of_kind) {
         for (const struct step_row *row = step->rows; step_counts(kind, step) && row < step->rows + step->row_count;
              row++, count++) {
             if (!row->process)
@@ -133,7 +148,7 @@ static void add_kind(struct tabulator *in, const struct step_table *steps, const
     row->count = kind->count ? kind->count : kind->partial_count;
     row->inferred = kind->inferred_input_ps > 0;
 
-    int64_t rows = blame_devices(in, head, steps, kind);
+    int64_t rows = blame_devices(in, head, kind);
 
     for (size_t i = head + 1; i < in->rows.count; i++)
         infeed_ps -= in->rows.items[i].total_ps / rows;

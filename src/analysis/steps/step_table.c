@@ -255,7 +255,8 @@ static void sort_rows(struct tabulator *in)
 
 static struct run_step join_devices(const struct step_row *rows, size_t count)
 {
-    struct run_step step = {rows->name, rows->kind, rows->step, rows->inferred, false, NO_TIME, 0, {0}, rows, count};
+    struct run_step step = {rows->name, rows->kind, rows->step, rows->inferred, false, NO_TIME,
+                            0,          {0},        rows,       count,          NULL};
 
     for (const struct step_row *row = rows; row < rows + count; row++) {
         step.partial |= row->partial;
@@ -273,12 +274,12 @@ bool step_counts(const struct step_kind *kind, const struct run_step *step)
     return equals(step->kind, kind->name) && (!step->partial || !kind->count);
 }
 
-static void sum_up_kind(const struct step_table *table, struct step_kind *kind)
+static void sum_up_kind(struct step_kind *kind)
 {
     double sum = 0, squares = 0, rows = 0, parts[STEP_PARTS] = {0}, inferred = 0, to_device = 0, untraced = 0;
     VEC(int64_t) durations = {0};
 
-    for (const struct run_step *step = table->steps; step < table->steps + table->step_count; step++) {
+    for (const struct run_step *step = kind->first; step; step = step->next_of_kind) {
         if (!step_counts(kind, step))
             continue;
         vec_push(&durations, step->duration_ps);
@@ -338,9 +339,16 @@ static void sum_up(struct step_table *table, size_t most_steps, struct arena *ar
         kind->count += !step.partial;
         kind->partial_count += step.partial;
     }
+    for (size_t i = table->step_count; i-- > 0;) {
+        struct run_step *step = &table->steps[i];
+        struct step_kind *kind = &table->kinds[intern_find(&names, step->kind, strlen(step->kind))];
+
+        step->next_of_kind = kind->first;
+        kind->first = step;
+    }
     table->kind_count = names.all.count;
     for (size_t i = 0; i < table->kind_count; i++)
-        sum_up_kind(table, &table->kinds[i]);
+        sum_up_kind(&table->kinds[i]);
     sort(table->kinds, table->kind_count, sizeof *table->kinds, by_time_taken);
     intern_free(&names);
 }

@@ -14,11 +14,13 @@ struct run_step {
     int64_t parts_ps[STEP_PARTS]; /* the means */
     const struct step_row *rows;
     size_t row_count;
+    const struct run_step *next_of_kind; /* or NULL */
 };
 
 /* Of the whole steps of one kind, or of its partial ones if it has no others. */
 struct step_kind {
     const char *name;
+    const struct run_step *first; /* of all its steps, partial ones too */
     int64_t count, partial_count;
     int64_t mean_ps, deviation_ps, min_ps, median_ps, max_ps;
     int64_t parts_ps[STEP_PARTS], inferred_input_ps, to_device_ps,

@@ -5,6 +5,7 @@
 
 #include "analysis/summary.h"
 #include "analysis/trace/groups.h"
+#include "analysis/trace/step_census.h"
 #include "base/builder.h"
 #include "base/order.h"
 #include "base/text.h"
@@ -301,87 +302,6 @@ static void tell_kinds(const struct host *host, struct steps *steps, size_t lead
     intern_free(&telling);
 }
 
-/* On a device, its ops; on a host, whatever the step's marker holds. */
-static int64_t count_events(const struct host *host, const struct steps *steps, const struct step *step)
-{
-    int64_t count = 0;
-
-    for (size_t device = 0; device < steps->devices.count; device++) {
-        const struct process *process = steps->devices.items[device];
-        struct range work = step->on[device].work;
-
-        /* Where the host runs ahead, the marker holds the work of earlier steps. */
-        if (!is_device(process) && (!range_length(work) || work.until_ps <= step->marker.until_ps))
-            work = range_union(work, step->marker);
-
-        for (uint32_t i = 0; range_length(work) && i < process->track_count; i++) {
-            const struct track *track = &host->tracks.items[process->first_track + i];
-            bool counts = (track->runs_ops || !is_device(process)) && track->span.from_ps < work.until_ps &&
-                          track->span.until_ps >= work.from_ps;
-
-            for (uint32_t lane = 0; counts && lane < track->shown_lanes; lane++)
-                count += lane_first_starting(&track->lanes[lane], work.until_ps) -
-                         lane_first_starting(&track->lanes[lane], work.from_ps);
-        }
-    }
-    return count;
-}
-
-/* Both ends of the capture ask for the same counts. `known` has 1 more than each, or 0. */
-static int64_t events_in(const struct host *host, const struct steps *steps, const struct step *step, int64_t *known)
-{
-    int64_t *count = &known[step - steps->all.items];
-
-    if (!*count)
-        *count = 1 + count_events(host, steps, step);
-    return *count - 1;
-}
-
-/* Of the other steps that are like it: those with its programs if there are any, else those with more. */
-static struct range usual_counts(const struct host *host, const struct steps *steps, const struct step *edge,
-                                 const struct step **like, int64_t *known)
-{
-    struct range counts = NO_TIME;
-
-    for (int exactly = 1; exactly >= 0 && !*like; exactly--) {
-        for (const struct step *step = steps->all.items; step < steps->all.items + steps->all.count; step++) {
-            bool is_inner = steps->all.count < 3 || (step > steps->all.items && step < vec_last(&steps->all));
-            int64_t count =
-                step != edge && is_inner && !step->partial && equals(step->title, edge->title) &&
-                        (exactly ? step->program_set == edge->program_set : !(edge->program_set & ~step->program_set))
-                    ? events_in(host, steps, step, known)
-                    : 0;
-
-            if (count) {
-                counts = range_union(counts, (struct range){count, count});
-                *like = step;
-            }
-        }
-    }
-    return counts;
-}
-
-/* A capture cuts its first and last steps short. A host that runs ahead leaves several with no work at all. */
-static void mark_partial(const struct host *host, struct steps *steps, struct step *edge, ptrdiff_t inwards,
-                         int64_t *known)
-{
-    for (; edge >= steps->all.items && edge <= vec_last(&steps->all) && !edge->partial; edge += inwards) {
-        const struct step *like = NULL;
-        struct range usual = usual_counts(host, steps, edge, &like, known);
-        int64_t count = count_events(host, steps, edge);
-        /* A host's threads never do quite the same twice. */
-        double margin = !is_device(*steps->devices.items) ? 0.5 : range_length(usual) ? 0.9 : 1;
-
-        edge->partial = like && (double)count < margin * (double)usual.from_ps;
-        if (edge->partial) {
-            edge->programs = like->programs;
-            edge->program_set = like->program_set;
-        }
-        if (!edge->partial || count || edge == (inwards < 0 ? steps->all.items : vec_last(&steps->all)))
-            break;
-    }
-}
-
 static void steps_from_events(const struct host *host, struct steps *steps, struct arena *arena)
 {
     list_devices(host, steps);
@@ -394,12 +314,7 @@ static void steps_from_events(const struct host *host, struct steps *steps, stru
         if (!is_device(*steps->devices.items))
             share_queued_runs(host, steps);
         tell_kinds(host, steps, place_steps(host, steps), arena);
-
-        int64_t *counts = xcalloc(steps->all.count, sizeof *counts);
-
-        mark_partial(host, steps, vec_last(&steps->all), -1, counts);
-        mark_partial(host, steps, steps->all.items, 1, counts);
-        free(counts);
+        mark_partial_steps(host, steps);
     }
 }
 
