@@ -132,6 +132,45 @@ static void add_track(struct builder_state *in, struct exported_events events, c
     }
 }
 
+static void add_snapshot(struct builder_state *in, struct xspace_plane *plane, const struct snapshot *snapshot)
+{
+    /* No label has such a number, and no track such an id. */
+    uint64_t key = (uint64_t)UINT32_MAX + 1 + snapshot->frees, metadata = xspace_find(plane, key);
+    struct arguments stats = {0};
+
+    if (!metadata)
+        metadata = xspace_declare(&in->space, plane, key, snapshot->frees ? "MemoryDeallocation" : "MemoryAllocation",
+                                  "", (struct stat_list){0});
+    vec_push(&stats.list, (struct argument){"allocator_name", snapshot->allocator});
+    add_number(&stats, "bytes_allocated", snapshot->heap_bytes);
+    add_number(&stats, "allocation_bytes", snapshot->bytes);
+    add_number(&stats, "addr", (int64_t)snapshot->address);
+    if (snapshot->free_bytes != UNKNOWN)
+        add_number(&stats, "bytes_available", snapshot->free_bytes);
+    if (snapshot->owner)
+        vec_push(&stats.list, (struct argument){"tf_op", snapshot->owner});
+    xspace_event(&in->space, plane, xspace_line(&in->space, plane, 0, "Allocators"), metadata,
+                 (struct range){snapshot->at_ps, snapshot->at_ps},
+                 (struct stat_list){stats.list.items, stats.list.count, .packed = NULL});
+    arguments_free(&stats);
+}
+
+/* All of them, as a copied xplane keeps: what is live in a range was allocated before it. */
+static void add_snapshots(struct builder_state *in, struct request *request)
+{
+    const struct snapshots *snapshots = host_snapshots(in->host);
+
+    for (size_t p = 0; snapshots->count && p < in->host->processes.count; p++) {
+        const struct process *process = &in->host->processes.items[p];
+
+        if (process->kind != PROCESS_HOST || !request_has_process(request, process))
+            continue;
+        for (size_t i = 0; i < snapshots->count; i++)
+            add_snapshot(in, plane_for(in, process), &snapshots->items[i]);
+        return;
+    }
+}
+
 bool export_built_xplane(struct request *request, const struct host *host, FILE *out, struct error *err)
 {
     struct builder_state in = {.host = host};
@@ -140,6 +179,7 @@ bool export_built_xplane(struct request *request, const struct host *host, FILE 
     for (const struct track *track = host->tracks.items; track < host->tracks.items + host->tracks.count; track++)
         if (request_has_process(request, track_process(host, track)))
             add_track(&in, exported_events_of(request, (struct scoped_track){host, track}, &sieve), track);
+    add_snapshots(&in, request);
 
     struct wire_out bytes = xspace_finish(&in.space);
 

@@ -45,6 +45,12 @@ def test_an_exported_xplane_gives_the_ops_of_its_scope(xpview, source, by_step):
     assert xpview.report("ops", "out.xplane.pb")
 
 
+def test_an_exported_pytorch_trace_keeps_its_allocators(xpview):
+    xpview.run("export", "xplane", "-o", "out", MODEL)
+    for report in ("allocators", "allocations"):
+        assert xpview.report(report, "out") == xpview.report(report, MODEL) != [], report
+
+
 def test_a_range_cuts_events_and_a_device_or_a_filter_drops_them(xpview):
     path, scope = xpview.write(tpu_run()), ("--from", "2ms", "--until", "7ms", "--device", "TPU:1")
     xpview.run("export", "xplane", "-o", "out", path, *scope)
