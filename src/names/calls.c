@@ -111,7 +111,7 @@ void patterns_print(FILE *out)
         fprintf(out, "%-8s %-11s %s\n", names[patterns[i].activity], patterns[i].of, patterns[i].pattern);
 }
 
-enum caller function_called(const char *name, struct slice *function)
+enum caller compiled_function_in(const char *name, struct slice *function)
 {
     *function = slice_of(name);
     for (size_t i = 0; i < COUNT(functions); i++) {

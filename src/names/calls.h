@@ -43,7 +43,7 @@ void patterns_print(FILE *out);
 enum caller { CALLER_TENSORFLOW, CALLER_JAX, CALLER_PYTORCH, CALLER_NONE };
 
 /* Whose compiled function an event calls, and that function's name. TensorFlow's calls have a tag instead. */
-enum caller function_called(const char *name, struct slice *function);
+enum caller compiled_function_in(const char *name, struct slice *function);
 
 /* Python's tracers have no file for it. */
 bool call_is_built_in(const char *name);

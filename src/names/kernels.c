@@ -72,6 +72,11 @@ enum answer uses_tensor_cores(const char *name, const struct op *op)
     return op && name_fits(op->category, "loop fusion|input fusion") ? ANSWER_NO : ANSWER_UNSURE;
 }
 
+bool uses_tf32(const char *name)
+{
+    return name_fits(name, "*tf32*|*s1688*");
+}
+
 enum answer op_is_narrow(const struct op *op)
 {
     if ((op->cost.basis == COST_COMPUTED && op->cost.precision >= PRECISION_HALF) ||

@@ -11,6 +11,7 @@ bool is_fill(const char *name);
 
 /* The op that launched the kernel may be NULL. */
 enum answer uses_tensor_cores(const char *name, const struct op *op);
+bool uses_tf32(const char *name);
 /* Whether it computes in 16 bits or fewer. */
 enum answer op_is_narrow(const struct op *op);
 

@@ -1,5 +1,7 @@
 #include "names/ops.h"
 
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "names/collectives.h"
 #include "names/fits.h"
@@ -139,4 +141,15 @@ size_t hlo_call_length(const char *expression)
     const char *end = strstr(expression, "), ");
 
     return end ? (size_t)(end - expression) : strlen(expression);
+}
+
+bool program_id_in_name(const char *name, uint64_t *id)
+{
+    const char *open = strrchr(name, '(');
+    size_t digits = open ? strspn(open + 1, "0123456789") : 0;
+
+    if (!digits || !equals(open + 1 + digits, ")"))
+        return false;
+    *id = strtoull(open + 1, NULL, 10);
+    return true;
 }

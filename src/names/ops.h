@@ -24,4 +24,7 @@ const char *hlo_definition(const char *expression);
 /* The length of an instruction's text up to its attributes. */
 size_t hlo_call_length(const char *expression);
 
+/* A program is named "jit_f(12)": its stem, then its id. */
+bool program_id_in_name(const char *name, uint64_t *id);
+
 #endif

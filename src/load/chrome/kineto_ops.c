@@ -3,6 +3,7 @@
 
 #include "load/chrome/kineto.h"
 #include "load/chrome/torch_cost.h"
+#include "names/kernels.h"
 
 /* Of the events around one, only this many are looked at. */
 enum { DEEPEST_CONTEXT = 256 };
@@ -220,8 +221,7 @@ uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch
     /* Only the kernel says whether a float matmul was allowed tensor cores. */
     struct cost *cost = &kineto->trace->host->ops.items[found].cost;
 
-    if (cost->precision == PRECISION_FP32 &&
-        (strstr(kineto_name(kineto, index), "tf32") || strstr(kineto_name(kineto, index), "s1688")))
+    if (cost->precision == PRECISION_FP32 && uses_tf32(kineto_name(kineto, index)))
         cost->precision = PRECISION_TF32;
     return found;
 }

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "load/xplane/xplane.h"
 #include "model/hlo.h"
+#include "names/ops.h"
 
 bool hlo_file_read(struct host *host, const struct source *source, struct error *err)
 {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "load/saved/saved.h"
-#include "load/xplane/xplane.h"
+#include "names/ops.h"
 
 typedef Saved__OpProfile__Node node;
 

@@ -6,6 +6,7 @@
 
 #include "load/xplane/xplane.h"
 #include "load/xplane/xspace.h"
+#include "names/ops.h"
 
 struct module_run {
     struct range span;

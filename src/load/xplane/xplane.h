@@ -325,7 +325,6 @@ struct label xplane_base_label(struct xplane_reader *reader, const struct plane 
 struct op xplane_described_op(struct host *host, const struct plane *plane, const struct event_metadata *metadata);
 void xplane_map_labels(struct xplane_reader *reader, struct line *line, enum track_role role);
 void xplane_name_programs(struct xplane_reader *reader);
-bool program_id_in_name(const char *name, uint64_t *id);
 
 /* xplane_counters.c: adds a track for each series of the line. */
 void xplane_read_counters(struct host *host, const struct line *line);

@@ -8,18 +8,8 @@
 #include "load/xplane/xplane.h"
 #include "model/op_message.h"
 #include "names/kernels.h"
+#include "names/ops.h"
 #include "names/scopes.h"
-
-bool program_id_in_name(const char *name, uint64_t *id)
-{
-    const char *open = strrchr(name, '(');
-    size_t digits = open ? strspn(open + 1, "0123456789") : 0;
-
-    if (!digits || !equals(open + 1 + digits, ")"))
-        return false;
-    *id = strtoull(open + 1, NULL, 10);
-    return true;
-}
 
 static const char *slice_text(struct host *host, struct slice slice)
 {

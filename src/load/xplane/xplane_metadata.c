@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "load/xplane/xplane.h"
+#include "names/ops.h"
 
 enum { DEEPEST_FUSION = 8 };
 
