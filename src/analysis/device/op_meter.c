@@ -18,6 +18,7 @@ struct open_event {
 struct meter {
     const struct device_times *device;
     struct op_time *times;
+    struct op_list *met;
     struct range device_span;
     VEC(struct open_event) open;
     struct stretch stretch;
@@ -173,7 +174,8 @@ __attribute__((always_inline)) static inline void measure_event(struct meter *me
         nest(meter, device_span, op, time_ps);
     if (op == NONE)
         return;
-
+    if (meter->met)
+        vec_push(&meter->met->all, op);
     add_run(&meter->times[op], time_ps, clock_scale, track->role != TRACK_STREAM, part);
     if (has_details(device->host, track))
         add_details(meter, &(struct walk_step){track, step->lane, step->ref, step->span, step->label, 0}, op, time_ps,
@@ -219,11 +221,11 @@ static bool starts_afresh(const struct meter *meter, uint32_t op, struct range d
 static struct range measure(struct op_sums *sums, const struct device_times *device, const struct track *track,
                             struct range within, size_t enough, const struct progress *progress)
 {
-    struct meter meter = {.device = device, .times = sums->times, .device_span = sums->device_span};
+    struct meter meter = {.device = device, .times = sums->times, .met = sums->met, .device_span = sums->device_span};
     int64_t busy_until_ps = within.from_ps;
     struct walk walk = {.skipped = track->role == TRACK_OPS ? NULL : device->host->is_no_op};
     struct walk_step step;
-    bool takes_batches = !device->sieve && !has_details(device->host, track) && track->runs_ops &&
+    bool takes_batches = !device->sieve && !sums->met && !has_details(device->host, track) && track->runs_ops &&
                          range_encloses(device->range, track->span);
 
     for (walk_add(&walk, track, within); !is_cancelled(progress) && walk_next(&walk, &step);) {
@@ -270,7 +272,7 @@ static const void *sum_blocks(const void *owner, uint64_t track_index, struct ar
     size_t enough = BLOCK_EVENTS;
 
     for (struct range rest = ALL_TIME; range_length(rest); rest.from_ps = vec_last(&blocks->all)->span.until_ps) {
-        struct op_sums sums = {times, NO_TIME};
+        struct op_sums sums = {times, NO_TIME, NULL};
         struct range span = measure(&sums, &whole, track, rest, enough, &(struct progress){0});
         VEC(struct timed_op) ops = {0};
 
@@ -298,6 +300,8 @@ static void add_block(struct op_sums *sums, const struct block *block)
         const struct op_time *part = &block->ops[i].time;
         struct op_time *sum = &sums->times[block->ops[i].op];
 
+        if (sums->met)
+            vec_push(&sums->met->all, block->ops[i].op);
         sum->starts_midway |= part->starts_midway && !sum->occurrences;
         sum->occurrences += part->occurrences;
         sum->total_ps = add_capped(sum->total_ps, part->total_ps);

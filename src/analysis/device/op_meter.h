@@ -27,9 +27,14 @@ struct device_times {
     int64_t idle_ps;
 };
 
+struct op_list {
+    VEC(uint32_t) all;
+};
+
 struct op_sums {
     struct op_time *times; /* by op */
     struct range device_span;
+    struct op_list *met; /* if set, gets each op that is added to, once or more */
 };
 
 /* Beside a device, a host's threads still run the framework's own ops. */

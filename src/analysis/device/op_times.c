@@ -108,7 +108,7 @@ void device_times_measure(struct device_times *device, const struct progress *pr
 {
     const struct host *host = device->host;
     const struct track *tracks = &host->tracks.items[device->process->first_track];
-    struct op_sums sums = {xcalloc(host->ops.count, sizeof *sums.times), NO_TIME};
+    struct op_sums sums = {xcalloc(host->ops.count, sizeof *sums.times), NO_TIME, NULL};
     int64_t op_ps = 0;
 
     for (uint32_t i = 0; i < device->process->track_count; i++) {
@@ -133,4 +133,23 @@ void device_times_measure(struct device_times *device, const struct progress *pr
         device->idle_ps =
             MAX(idle_before(device, device->range.until_ps) - idle_before(device, device->range.from_ps), 0);
     free(sums.times);
+}
+
+void device_ops_measure(struct device_times *device, struct op_time *zeros, const struct progress *progress)
+{
+    const struct track *tracks = &device->host->tracks.items[device->process->first_track];
+    struct op_list met = {0};
+    struct op_sums sums = {zeros, NO_TIME, &met};
+
+    for (uint32_t i = 0; i < device->process->track_count; i++)
+        if (is_measured(&tracks[i]))
+            op_meter_add(&sums, device, &tracks[i], progress);
+    for (size_t i = 0; i < met.all.count; i++) {
+        uint32_t op = met.all.items[i];
+
+        if (zeros[op].self_ps > 0)
+            vec_push(&device->ops, (struct timed_op){op, zeros[op]});
+        zeros[op] = (struct op_time){0};
+    }
+    free(met.all.items);
 }

@@ -5,4 +5,8 @@
 
 /* Takes the first four members and sets the rest. */
 void device_times_measure(struct device_times *device, const struct progress *progress);
+
+/* For one of many short ranges: sets only the ops that have self time there, at a cost that does not grow with the
+ * host's other ops. zeros has room for all of them, and is left as it was. */
+void device_ops_measure(struct device_times *device, struct op_time *zeros, const struct progress *progress);
 #endif

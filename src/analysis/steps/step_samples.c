@@ -11,6 +11,7 @@ struct sampler {
     struct idmap row_by_op, rows_by_host;
     VEC(uint32_t *) op_rows; /* of each host that was met: by op, its row or NONE */
     struct sieve sieve;
+    struct op_time *zeros; /* for the ops of any host */
     double *values;        /* of the step at hand, by column */
     VEC(uint32_t) touched; /* the columns of ops that it has a value for */
     double *counts;        /* by column, the steps that had a value */
@@ -58,7 +59,7 @@ static struct device_times measure(struct sampler *in, const struct step_row *ro
                       (struct scoped_track){row->host, &row->host->tracks.items[row->process->first_track]});
         device.sieve = &in->sieve;
     }
-    device_times_measure(&device, in->request->progress);
+    device_ops_measure(&device, in->zeros, in->request->progress);
     return device;
 }
 
@@ -70,7 +71,7 @@ static void add_device(struct sampler *in, const struct step_row *row, double we
     for (size_t i = 0; i < device.ops.count; i++) {
         uint32_t column = rows[device.ops.items[i].op];
 
-        if (column == NONE || device.ops.items[i].time.self_ps <= 0)
+        if (column == NONE)
             continue;
         if (in->values[column] == 0)
             vec_push(&in->touched, column);
@@ -158,7 +159,11 @@ static struct sampler sampler_start(struct request *request)
 {
     const struct op_table *ops = request_ops(request);
     struct sampler in = {request, .out.ops = ops};
+    size_t most_ops = 0;
 
+    for (size_t i = 0; i < request->run->hosts.count; i++)
+        most_ops = MAX(most_ops, request->run->hosts.items[i]->ops.count);
+    in.zeros = xcalloc(most_ops, sizeof *in.zeros);
     for (uint32_t i = 0; i < ops->count; i++)
         idmap_put(&in.row_by_op, hash_op(&ops->rows[i].op), i);
     return in;
@@ -166,6 +171,7 @@ static struct sampler sampler_start(struct request *request)
 
 static void sampler_free(struct sampler *in)
 {
+    free(in->zeros);
     free(in->values);
     free(in->counts);
     free(in->touched.items);
