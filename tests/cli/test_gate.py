@@ -168,6 +168,16 @@ def test_fewer_hosts_are_refused_unless_as_many_are_picked(xpview):
         gate(xpview, *runs, 0, "--host", "[01]$")
 
 
+def test_a_gap_among_the_ranks_is_refused_unless_ranks_are_picked(xpview):
+    for rank in (0, 1, 3):
+        xpview.write(rank_of(rank, 1000), f"gap/{rank}.pt.trace.json")
+    gate(xpview, "gap", "gap", 1)
+    assert "is incomplete" in xpview.errors
+    gate(xpview, "gap", "gap", 0, "--host", "[01]")
+    first = xpview.write(rank_of(0, 1000), "first/0.pt.trace.json")
+    gate(xpview, first, first, 0)
+
+
 def test_a_host_that_ran_no_step_is_missing(xpview):
     for side, steps in (("a", train(10)), ("b", [])):
         xpview.write(steps_of(*train(10), host="first"), f"{side}/first.xplane.pb")

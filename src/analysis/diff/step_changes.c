@@ -158,7 +158,7 @@ static void add_medians(struct step_changes *out, struct side *after, bool names
     }
 }
 
-/* The main kind leads, unless another figure grew clearly more. */
+/* The main kind leads, unless another figure grew over twice as much. */
 static void choose_lead(struct step_changes *out)
 {
     struct step_change *figures = out->figures;
@@ -172,7 +172,7 @@ static void choose_lead(struct step_changes *out)
     for (size_t i = 1; i < out->count; i++) {
         struct step_change other = figures[i];
 
-        if (growth(&other) > fmax(0, growth(figures)) + SMALLEST_CHANGE) {
+        if (growth(&other) > 2 * fmax(0, growth(figures)) + SMALLEST_CHANGE) {
             other.verdict = other.after ? other.verdict : "slower in a few steps, or in the mix of their kinds";
             figures[i] = figures[0];
             figures[0] = other;
