@@ -70,6 +70,11 @@ static bool read_xplane_mark(struct wire wire, struct origin *origin)
     return has_field && field.tag == TAG(XSPACE_MARK, BYTES) && read_mark(wire_inside(&field), XPLANE_MAGIC, origin);
 }
 
+bool starts_as_xplane_export(const void *head, size_t size)
+{
+    return read_xplane_mark((struct wire){head, (const uint8_t *)head + size, false}, &(struct origin){0});
+}
+
 static bool find_mark(const char *path, struct origin *origin)
 {
     struct stat status;

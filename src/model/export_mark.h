@@ -10,6 +10,7 @@
 
 /* An xplane starts with the host's name, and then a field that XSpace does not have. A summary's magic is its mark. */
 void put_xplane_export_start(struct wire_out *out, const struct host *host);
+bool starts_as_xplane_export(const void *head, size_t size);
 
 /* These read the start of a regular file, gzipped or not, and are false of anything else. */
 bool file_is_export(const char *path);

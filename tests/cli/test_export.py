@@ -125,6 +125,12 @@ def test_a_hosts_name_cannot_lead_out_of_the_directory(xpview):
     assert [path.name for path in (xpview.directory / "out").iterdir()] == ["_._.._up.summary.pb"]
 
 
+def test_an_exported_xplane_opens_whatever_its_hosts_name(xpview):
+    path = xpview.write(tpu_run(host="\x08\x01"))
+    xpview.run("export", "xplane", "-o", "out", path)
+    assert xpview.report("ops", "out") == xpview.report("ops", path)
+
+
 def pod(xpview):
     return [
         xpview.write(pod_host(n, late_ps=n * MS), f"run/{n}.xplane.pb") for n in range(2)

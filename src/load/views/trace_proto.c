@@ -9,6 +9,7 @@
 #include "base/wire_out.h"
 #include "load/common/sorted_table.h"
 #include "load/views/trace_view.h"
+#include "model/export_mark.h"
 #include "proto/trace.pb-c.h"
 
 enum { FLOW_START = 1, FLOW_MIDDLE, FLOW_END };
@@ -363,6 +364,8 @@ static bool resembles_trace(const struct head *head)
 {
     struct wire first;
 
+    if (starts_as_xplane_export(head->bytes, head->size))
+        return false;
     return (head_first_field(head, &first) == TAG(4, BYTES) && first.at < first.end && *first.at < ' ') ||
            what_head_maps(head) == MAPS_DEVICES;
 }
