@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "load/found.h"
+#include "load/ranks.h"
 #include "load/readers.h"
 
 /* Hosts that started further apart than this were not captured together. */
@@ -19,11 +20,20 @@ static double wall_time(const struct host *host, int64_t at_ps)
                : (double)host->epoch_ns / 1e9 + (double)at_ps / 1e12;
 }
 
+/* Whether the same rank came before with the same times. */
+static bool was_seen(struct intern *seen, const struct host *host)
+{
+    const int64_t marks[] = {rank_of_host(host), host->epoch_ns, host->span.from_ps, host->span.until_ps};
+    size_t before = seen->all.count;
+
+    return marks[0] != UNKNOWN && intern_add(seen, marks, sizeof marks) < before;
+}
+
 void drop_earlier_captures(struct run *run)
 {
     double *last_start = xcalloc(run->hosts.count, sizeof *last_start);
     struct omissions dropped = {0};
-    struct intern names = {0};
+    struct intern names = {0}, seen = {0};
     size_t kept = 0;
 
     for (size_t i = 0; i < run->hosts.count; i++) {
@@ -36,9 +46,10 @@ void drop_earlier_captures(struct run *run)
         struct host *host = run->hosts.items[i];
         double pause =
             last_start[intern_find(&names, host->name, strlen(host->name))] - wall_time(host, host->span.until_ps);
+        bool is_earlier = pause * 1e12 > (double)WIDEST_CLOCK_ERROR_PS;
 
-        if (pause * 1e12 > (double)WIDEST_CLOCK_ERROR_PS) {
-            omit(&dropped, arena_printf(&names.arena, "%s", host->path), OMITTED_EARLIER);
+        if (is_earlier || was_seen(&seen, host)) {
+            omit(&dropped, arena_printf(&names.arena, "%s", host->path), is_earlier ? OMITTED_EARLIER : OMITTED_REPEAT);
             host_free(host);
         } else {
             run->hosts.items[kept++] = host;
@@ -48,6 +59,7 @@ void drop_earlier_captures(struct run *run)
     omissions_report(&dropped, run);
     free(dropped.all.items);
     intern_free(&names);
+    intern_free(&seen);
     free(last_start);
 }
 

@@ -8,8 +8,7 @@
 
 enum { MOST_GAPS_NAMED = 6, MOST_DIGITS = 9 };
 
-/* A host's name ends in its rank, and keeps it in a summary or an export. */
-static int64_t rank_of(const struct host *host)
+int64_t rank_of_host(const struct host *host)
 {
     const char *word = strstr(host->name, "rank "), *number = word ? word + strlen("rank ") : "";
     size_t digits = strspn(number, "0123456789");
@@ -54,7 +53,7 @@ void check_ranks(struct run *run, int64_t world_size, bool are_named)
     size_t stated = 0, count = 0;
 
     for (size_t i = 0; i < run->hosts.count; i++)
-        if ((ranks[stated] = rank_of(run->hosts.items[i])) >= 0)
+        if ((ranks[stated] = rank_of_host(run->hosts.items[i])) >= 0)
             stated++;
     sort(ranks, stated, sizeof *ranks, by_value);
     for (size_t i = 0; i < stated; i++)

@@ -322,3 +322,11 @@ def test_a_newer_run_that_cannot_be_unpacked_does_not_give_way_to_an_old_one(xpv
     save(xpview, "logs/new/host.xplane.pb.xz", b"\xfd7zXZ\0" + bytes(40), later=60)
     xpview.run("report", "ops", "logs", status=1)
     assert "new/host.xplane.pb.xz" in xpview.errors
+
+
+def test_a_rank_saved_again_in_another_layout_counts_once(xpview):
+    job(xpview, range(2), 2)
+    again = {"config": "x" * 100_000} | json.loads(torch(1))
+    save(xpview, "logs/again.json", json.dumps(again).encode())
+    assert xpview.columns("kernels", "logs", "occurrences") == [(4,)]
+    assert "repeats a trace" in xpview.errors
