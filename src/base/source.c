@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -15,7 +17,13 @@
 #include "base/limits.h"
 #include "base/text.h"
 
-enum { SPOOL_CHUNK = 256 * 1024, FREE_EXPANSION = 64 << 20, FINGERPRINT_BYTES = 4096, LONGEST_MAGIC = 4 };
+enum {
+    SPOOL_CHUNK = 256 * 1024,
+    FREE_EXPANSION = 64 << 20,
+    RECODE_CHUNK = 16 << 10,
+    FINGERPRINT_BYTES = 4096,
+    LONGEST_MAGIC = 4
+};
 
 static bool fail_with_errno(struct error *err)
 {
@@ -264,6 +272,44 @@ bool source_keep_bytes(struct source *source, const void *bytes, size_t size, st
     *source = (struct source){.fd = open_spool(), .size = size};
     progress->total += size;
     return (source->fd >= 0 && write_all(source->fd, bytes, size)) || fail_to_spool(err);
+}
+
+static bool recode(iconv_t recoder, const struct source *wide, struct source *out, struct error *err)
+{
+    char from[RECODE_CHUNK], to[2 * RECODE_CHUNK];
+
+    for (uint64_t at = 0; at < wide->size && !out->cut_off;) {
+        size_t size = MIN(wide->size - at, sizeof from), left = size, room = sizeof to;
+        char *next = from, *end = to;
+
+        if (!source_read(wide, at, from, size))
+            return error_set(err, ERROR_IO, "cannot be read");
+        if (iconv(recoder, &next, &left, &end, &room) == SIZE_MAX && errno == EILSEQ)
+            return error_set(err, ERROR_IO, "text in UTF-16 that is damaged at byte %" PRIu64, at + size - left);
+        if (!write_all(out->fd, to, sizeof to - room))
+            return fail_to_spool(err);
+        out->size += sizeof to - room;
+        out->cut_off = left == size;
+        at += size - left;
+    }
+    return true;
+}
+
+bool source_recode_utf16(struct source *source, struct error *err)
+{
+    iconv_t recoder = iconv_open("UTF-8", "UTF-16");
+
+    if ((intptr_t)recoder == -1)
+        return error_set(err, ERROR_IO, "cannot convert it from UTF-16: %s", strerror(errno));
+
+    struct source narrow = {.fd = open_spool()};
+    bool ok = narrow.fd >= 0 ? recode(recoder, source, &narrow, err) : fail_to_spool(err);
+
+    iconv_close(recoder);
+    narrow.cut_off |= source->cut_off;
+    source_close(source);
+    *source = narrow;
+    return ok;
 }
 
 bool source_read(const struct source *source, uint64_t offset, void *out, size_t size)

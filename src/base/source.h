@@ -26,6 +26,9 @@ bool source_open_bytes(struct source *source, const void *bytes, size_t size, st
 bool source_keep_bytes(struct source *source, const void *bytes, size_t size, struct progress *progress,
                        struct error *err);
 
+/* Replaces text that starts with UTF-16's byte order mark by its UTF-8. */
+bool source_recode_utf16(struct source *source, struct error *err);
+
 /* False unless all the bytes could be read. Safe on any thread. */
 bool source_read(const struct source *source, uint64_t offset, void *out, size_t size);
 

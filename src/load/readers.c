@@ -78,10 +78,27 @@ const char *file_stem(const char *path, struct arena *arena)
     return stem ? arena_text(arena, base_name(path), stem) : "local";
 }
 
-static bool read_head(struct head *head, struct source *source, const char *path, struct error *err)
+static bool copy_head(struct head *head, const struct source *source, const char *path, struct error *err)
 {
     *head = (struct head){.path = path, .source = source, .size = MIN(source->size, HEAD_SIZE)};
     return source_read(source, 0, head->bytes, head->size) || error_set(err, ERROR_IO, "cannot be read");
+}
+
+/* PowerShell's > writes that. It does the same to a protobuf, which then has control characters. */
+static bool is_text_in_utf16(const struct head *head)
+{
+    size_t low = starts_with(head->bytes, "\xfe\xff");
+    bool is_text = low || starts_with(head->bytes, "\xff\xfe");
+
+    for (size_t i = 2; is_text && i + 1 < head->size; i += 2)
+        is_text = head->bytes[i + !low] || (uint8_t)head->bytes[i + low] >= '\t';
+    return is_text;
+}
+
+static bool read_head(struct head *head, struct source *source, const char *path, struct error *err)
+{
+    return copy_head(head, source, path, err) &&
+           (!is_text_in_utf16(head) || (source_recode_utf16(source, err) && copy_head(head, source, path, err)));
 }
 
 static const struct reader *reader_by_start(const char *path, uint64_t size, bool *has_more)

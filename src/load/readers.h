@@ -10,7 +10,8 @@ bool may_have_reader(const char *path);
 /* By the name of a regular file or, where other files have such names too, by its start. NULL if it is no profile. */
 const struct reader *reader_in_directory(const char *path);
 
-/* By its content. NULL, with the cause and what to do about it, for a file that no reader can open. */
+/* By its content, which is recoded if it is UTF-16. NULL, with the cause and what to do about it, for a file that no
+ * reader can open. */
 const struct reader *reader_of_source(struct source *source, const char *path, struct error *err);
 
 /* The file's name, less its directory and the suffixes that we know: its host's name, if it has one. */

@@ -7,6 +7,8 @@ import pytest
 from profiles import MS, US
 from traces import named, span, trace
 
+pytestmark = pytest.mark.threads
+
 
 def raw(*events):
     return b'{"traceEvents": [' + b",\n".join(events) + b"]}"
@@ -231,3 +233,56 @@ def test_a_tensorflow_1_timeline_counts_a_kernel_once(xpview):
 def test_a_hosts_name_may_be_escaped_or_null(xpview, written, shown):
     path = xpview.write(trace(span("e", 0, 1), host_name=written), "a.json")
     assert xpview.columns("tracks", path, "host") == [(shown,)]
+
+
+LINES = "".join(json.dumps(each) + "\n" for each in EVENTS).encode()
+UNESCAPED = json.dumps({"traceEvents": EVENTS}, ensure_ascii=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.json", b"\xff\xfe" + UNESCAPED.encode("utf-16-le")),
+        ("a.json", b"\xfe\xff" + UNESCAPED.encode("utf-16-be")),
+        ("a.json.gz", gzip.compress(("\n" + UNESCAPED).encode("utf-16"))),
+        ("a.jsonl", LINES),
+        ("a.json", LINES.replace(b"\n", b",\r\n")),
+        ("A.JSON.GZ", gzip.compress(b'{"config": "' + b"x" * 700_000 + b'", ' + PLAIN[1:])),
+    ],
+    ids=["utf-16le", "utf-16be", "utf-16-gzip", "lines", "lines-with-commas", "long-head"],
+)
+def test_a_trace_saved_otherwise_is_found_and_reads_the_same(xpview, name, data):
+    xpview.write(data, f"logs/{name}")
+    xpview.write(b'{"ph": 1, "cols": 2, "hloModule": 3}', "logs/vocab.json")
+    xpview.write(b'{"step": 1}\n{"step": 2}\n', "logs/metrics.jsonl")
+    assert xpview.columns("events", "logs", "name start_ps duration_ps") == times(xpview, PLAIN)
+    assert xpview.columns("tracks", "logs", "track") == [("mäin",)]
+    assert repairs(xpview, "logs") == {}
+
+
+def test_utf16_keeps_pairs_that_straddle_its_chunks(xpview):
+    name = "x".join(["\U0001f600" * 5000] * 3)
+    assert names(xpview, raw(event(f'"{name}"'.encode())).decode().encode("utf-16")) == [name]
+
+
+def test_cut_off_lines_keep_the_whole_ones(xpview):
+    assert names(xpview, LINES[:-9]) == ["a"]
+    assert repairs(xpview, LINES[:-9]) == {"cut-off": 1}
+
+
+def test_a_capture_of_twelve_days_is_whole(xpview):
+    day = 86_400 * 10**6
+    data = trace(*(span("tick", 1_700_000_000 * 10**6 + i * day, 1) for i in range(13)))
+    assert times(xpview, data) == [("tick", i * day * US, US) for i in range(13)]
+    assert repairs(xpview, data) == {}
+
+
+@pytest.mark.parametrize("top", [{"distributedInfo": {"rank": 1}}, {"deviceProperties": []}])
+def test_joined_traces_of_one_process_are_one_host(xpview, top):
+    def part(name, base_ns):
+        whole = top | {"baseTimeNanoseconds": base_ns, "traceEvents": [span(name, 1, 1)]}
+        return json.dumps(whole).encode()
+
+    data = part("a", 10**18) + part("b", 10**18 + 5000)
+    assert times(xpview, data) == [("a", 0, US), ("b", 5 * US, US)]
+    assert len(xpview.report("tracks", data)) == 1

@@ -114,6 +114,11 @@ const char *trace_thread_name(const struct trace *trace, uint32_t thread);
 const char *trace_process_name(const struct trace *trace, uint32_t thread);
 const char *record_detail(const struct trace *trace, const struct record *record, const char *key);
 
+/* chrome_top.c */
+bool chrome_is_trace(const struct head *head);
+/* Scans the events and names the host. False if the file could not be read. */
+bool chrome_read_top_level(struct trace *trace, struct reading *in);
+
 /* chrome_event.c */
 bool chrome_parse_event(struct json *json, struct chrome_event *event);
 /* Adds the arguments of the event at this offset. False if the file has changed. */

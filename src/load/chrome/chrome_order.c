@@ -4,6 +4,8 @@
 #include "load/chrome/chrome.h"
 
 #define HOUR_NS (INT64_C(3600) * 1000000000)
+/* On either side of the middle event: 6.7 days, so that the whole is within the limit of a time. */
+#define FURTHEST_NS (TIME_LIMIT / 2000)
 enum { TIME_SAMPLES = 1001 };
 
 /* Of the events that are not at zero. */
@@ -27,7 +29,7 @@ static struct range drop_untimed(struct trace *trace)
     bool any_zero = false;
 
     for (struct record *record = records->all.items; record < records->all.items + records->all.count; record++) {
-        if (fabs((double)record->start - (double)middle_ns) > (double)TIME_LIMIT / 8000)
+        if (fabs((double)record->start - (double)middle_ns) > (double)FURTHEST_NS)
             record->phase = PHASE_DROPPED;
         else if (record->start)
             starts = range_union(starts, (struct range){record->start, record->start});

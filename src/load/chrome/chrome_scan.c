@@ -23,6 +23,7 @@ struct scanner {
 struct chunks {
     const struct trace *trace;
     VEC(struct chunk) all;
+    size_t first; /* of those that are being scanned */
 };
 
 /* Leaves the scanner after the event, or where it failed. */
@@ -126,6 +127,7 @@ static void scan_one(void *context, size_t i)
 {
     struct chunks *chunks = context;
 
+    i += chunks->first;
     if (!is_cancelled(chunks->trace->progress))
         scan_chunk(chunks->trace, &chunks->all.items[i], i > 0);
     chunks->trace->progress->done += chunks->all.items[i].until - chunks->all.items[i].from;
@@ -170,17 +172,16 @@ static void append(struct records *into, const struct records *from)
     free(texts);
 }
 
-bool chrome_scan(struct trace *trace, uint64_t start)
+/* Takes the chunks' events, up to the closing bracket. False if the file could not be read. */
+static bool join_chunks(struct trace *trace, struct chunks *chunks, size_t count)
 {
-    struct chunks chunks = {.trace = trace};
     bool readable = true;
 
-    for (uint64_t from = start; from < trace->host->source.size; from += CHUNK)
-        vec_push(&chunks.all, (struct chunk){.from = from, .until = MIN(from + CHUNK, trace->host->source.size)});
-    parallel_for(chunks.all.count, scan_one, &chunks);
-    for (struct chunk *chunk = chunks.all.items; chunk && chunk < chunks.all.items + chunks.all.count; chunk++) {
+    for (size_t i = chunks->first; i < chunks->first + count; i++) {
+        struct chunk *chunk = &chunks->all.items[i];
+
         if (readable && !trace->records.end && !is_cancelled(trace->progress)) {
-            if (chunk > chunks.all.items && chunk->first != chunk[-1].stop) {
+            if (i && chunk->first != chunk[-1].stop) {
                 records_free(&chunk->records);
                 chunk->from = chunk[-1].stop;
                 scan_chunk(trace, chunk, false);
@@ -189,6 +190,24 @@ bool chrome_scan(struct trace *trace, uint64_t start)
             readable = !chunk->is_unreadable;
         }
         records_free(&chunk->records);
+    }
+    return readable;
+}
+
+bool chrome_scan(struct trace *trace, uint64_t start)
+{
+    struct chunks chunks = {.trace = trace};
+    bool readable = true;
+
+    for (uint64_t from = start; from < trace->host->source.size; from += CHUNK)
+        vec_push(&chunks.all, (struct chunk){.from = from, .until = MIN(from + CHUNK, trace->host->source.size)});
+    /* In waves that double, since other traces may follow this one in the file. */
+    while (readable && !trace->records.end && chunks.first < chunks.all.count) {
+        size_t count = MIN(MAX(chunks.first, 2 * parallel_threads()), chunks.all.count - chunks.first);
+
+        parallel_for(count, scan_one, &chunks);
+        readable = join_chunks(trace, &chunks, count);
+        chunks.first += count;
     }
     free(chunks.all.items);
     return readable;

@@ -39,6 +39,9 @@ struct reading {
     struct progress *progress;
     bool has_events; /* an earlier file gave some */
 
+    /* Files that were joined make a host each. Its reader starts at one offset, and gives that of the next, or 0. */
+    uint64_t start, next_start;
+
     /* For a reader that gathers from several files: its state, and what to call after the last of them. */
     void *gathered;
     void (*finish)(struct reading *in);
