@@ -101,7 +101,9 @@ static void build_findings(struct request *request, struct table *table)
     struct findings findings = findings_compute(request);
 
     table_set_rows(table, findings.rows, findings.count);
-    table->note = findings.note;
+    table->note = !findings.note && *request->query.scope.filter
+                      ? "the filter narrows only the findings about ops; the rest are of whole steps"
+                      : findings.note;
     table->evidence = findings_evidence;
 }
 

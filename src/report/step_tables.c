@@ -137,7 +137,9 @@ static void build_input(struct request *request, struct table *table)
     table->result = &input->steps;
     table->is_tree = true;
     table->headline = input->headline;
-    table->note = input->note;
+    table->note = input->count && *request->query.scope.filter
+                      ? "the filter narrows only the calls and ops; the verdicts are of whole steps"
+                      : input->note;
     table->evidence = input_evidence;
 }
 

@@ -121,6 +121,14 @@ def test_summaries_obey_an_option_as_their_events_do_or_say_why_not(inputs, name
             assert ask(name, pod, option, values[0])[0] == ask(name, pod)[0], option
 
 
+@pytest.mark.parametrize("name", REPORTS)
+@pytest.mark.parametrize("option", ["--host", "--device", "--program", "--filter"])
+def test_an_empty_scope_never_goes_unremarked(inputs, name, option):
+    for path in inputs[1:4]:
+        whole = ask(name, path)
+        assert not whole[0] or ask(name, path, option, "no-such") != whole, path.name
+
+
 def test_a_pattern_counts_when_a_summary_is_made(xpview):
     pod = xpview.make_run("pod", hosts=12, devices=1, layers=1, steps=3)
     pattern = "--compile-pattern", "."
