@@ -72,6 +72,7 @@ def test_a_cut_file_opens_with_its_complete_planes(xpview, compress):
     assert "cut off; showing its 1 complete plane" in xpview.errors
 
 
+@pytest.mark.starves
 def test_a_full_spool_directory_is_named(xpview):
     path = xpview.write(gzip.compress(SIMPLE))
     xpview.run("report", "events", path, status=1, env={"TMPDIR": "/no/such"})
