@@ -1,5 +1,7 @@
 """PyTorch's traces: made-up ones for the GPU, and real ones from the CPU."""
 
+import json
+
 import pytest
 from conftest import CAPTURES
 from profiles import US
@@ -98,3 +100,9 @@ def test_a_templated_kernel_is_shown_by_its_functor(terminal):
     kernel = span(name, 10, 5, cat="kernel", pid=0, tid=7)
     terminal.open(trace(kernel, deviceProperties=[H100]), pane="overview", size="120x24")
     terminal.expect("vectorized_kernel<MulFunctor>")
+
+
+def test_whole_numbers_may_have_a_point(xpview):
+    pointed = json.dumps(json.loads(gpu_trace(rank=3), parse_int=float)).encode()
+    assert xpview.columns("kernels", pointed, "grid block")[0] == ("4,1,1", "128,1,1")
+    assert xpview.report("ops", pointed) == xpview.report("ops", gpu_trace(rank=3))

@@ -60,7 +60,8 @@ bool chrome_is_trace(const struct head *head)
 
 static int64_t integer_in(const json_t *object, const char *key)
 {
-    return json_is_integer(json_object_get(object, key)) ? json_integer_value(json_object_get(object, key)) : UNKNOWN;
+    return json_is_number(json_object_get(object, key)) ? round_capped(json_number_value(json_object_get(object, key)))
+                                                        : UNKNOWN;
 }
 
 static void take_entry(struct trace *trace, struct slice key, const struct json_value *value, const char **machine)

@@ -53,7 +53,7 @@ struct kineto *kineto_open(struct trace *trace)
 
 static int64_t property(const json_t *device, const char *key)
 {
-    return json_integer_value(json_object_get(device, key));
+    return round_capped(json_number_value(json_object_get(device, key)));
 }
 
 void kineto_describe_device(const struct trace *trace, struct process *process, int64_t id)
@@ -91,15 +91,18 @@ static const char *launch_detail(const struct kineto *kineto, const struct recor
     return value ? value : "";
 }
 
-/* "48,1,1" of "[48, 1, 1]". */
+/* "48,1,1" of "[48, 1, 1]", or of "[48.0, 1.0, 1.0]". */
 static const char *dimensions(struct host *host, const char *list)
 {
     char text[64];
     size_t length = 0;
 
-    for (; *list && length + 1 < sizeof text; list++)
-        if (strchr("0123456789,", *list))
+    for (; *list && length + 1 < sizeof text; list++) {
+        if (*list == '.')
+            list += strspn(list + 1, "0123456789");
+        else if (strchr("0123456789,", *list))
             text[length++] = *list;
+    }
     return length ? intern_text(&host->strings, text, length) : NULL;
 }
 

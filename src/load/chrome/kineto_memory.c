@@ -9,8 +9,9 @@
 static int64_t device_bytes(const struct trace *trace, int64_t id)
 {
     for (size_t i = 0; i < json_array_size(trace->devices); i++)
-        if (json_integer_value(json_object_get(json_array_get(trace->devices, i), "id")) == id)
-            return json_integer_value(json_object_get(json_array_get(trace->devices, i), "totalGlobalMem"));
+        if (round_capped(json_number_value(json_object_get(json_array_get(trace->devices, i), "id"))) == id)
+            return round_capped(
+                json_number_value(json_object_get(json_array_get(trace->devices, i), "totalGlobalMem")));
     return 0;
 }
 
