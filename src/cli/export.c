@@ -133,7 +133,8 @@ static bool choose_hosts(struct exporter *in, struct error *err)
 
         if (!request_has_host(&in->request, host))
             continue;
-        if ((kind->suffix || kind->needs_events) && !(host->summary ? !kind->needs_events : host_event_count(host)))
+        if ((kind->suffix || kind->needs_events) &&
+            !(host_is_summary(host) ? !kind->needs_events : host_event_count(host)))
             return error_set(err, ERROR_IO, "%s has no events to export", host->path);
         if (kind->suffix || !in->hosts.count)
             vec_push(&in->hosts, kind->suffix ? host : NULL);

@@ -65,9 +65,9 @@ static void warn_of_stored_results(struct request *request, const struct run *ru
 
         if (!request_has_host(request, host))
             continue;
-        lack_input += (host->summary || host->saved.hardware) && *host->hints.input;
-        lack_compile += (host->summary || host->saved.hardware) && *host->hints.compile;
-        lack_clock += host->saved.hardware || !host->tracks.count;
+        lack_input += (host_is_summary(host) || host->stored.hardware) && *host->hints.input;
+        lack_compile += (host_is_summary(host) || host->stored.hardware) && *host->hints.compile;
+        lack_clock += host->stored.hardware || !host->tracks.count;
     }
 
     const char *const patterns[] = {lack_input && (obeys & WITH_INPUT_PATTERN) ? "--input-pattern" : NULL,

@@ -1,8 +1,8 @@
 #include "cli/opening.h"
 
 #include "analysis/comms/meetings.h"
-#include "analysis/summary.h"
 #include "cli/demo.h"
+#include "export/export_summary.h"
 #include "load/load.h"
 
 static struct load_request request_for(const struct options *options)

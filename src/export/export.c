@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "analysis/summary.h"
 #include "base/text.h"
+#include "export/export_summary.h"
 
 static bool export_summary(struct request *request, const struct host *host, FILE *out, struct error *err)
 {

@@ -68,7 +68,7 @@ static const struct host *reduced_earlier(const struct loading *loading, const c
     uint32_t index = idmap_get(&loading->earlier_hosts, hash_text(path));
     const struct host *host = index == NONE ? NULL : loading->request->earlier->hosts.items[index];
 
-    return host && host->summary && equals(host->path, path) ? host : NULL;
+    return host && host_is_summary(host) && equals(host->path, path) ? host : NULL;
 }
 
 static void load_host(void *context, size_t i)
@@ -91,7 +91,7 @@ static void load_host(void *context, size_t i)
 
     struct host *whole = files->host;
 
-    if (whole && !whole->summary && host_event_count(whole) && loading->request->summarise &&
+    if (whole && !host_is_summary(whole) && host_event_count(whole) && loading->request->summarise &&
         loading->groups.all.count > MOST_HOSTS_HELD && !is_held(loading, whole, i)) {
         files->host = reduced(whole, loading);
         loading->has_reduced = true;

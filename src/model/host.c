@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "names/ops.h"
-#include "proto/summary.pb-c.h"
 
 enum { SAMPLED_EVENTS = 4096 };
 
@@ -27,6 +26,7 @@ struct host *host_new(const char *path)
     host->name = host->path = host_text(host, path);
     host->epoch_ns = UNKNOWN;
     host->span = NO_TIME;
+    host->has = HAS_EVENTS | HAS_CLOCK | HAS_TIMES;
     host->hints = (struct hints){"", ""};
     host->source.fd = -1;
     host->results = memo_new();
@@ -263,14 +263,14 @@ void host_free(struct host *host)
     free(host->snapshots.items);
     free(host->metrics.items);
     free(host->facts.items);
-    free(host->saved.steps.items);
-    free(host->saved.kernels.items);
-    free(host->saved.functions.items);
-    free(host->saved.iterators.items);
-    free(host->saved.collectives.items);
-    free(host->saved.heaps.items);
-    free(host->saved.peak_blocks.items);
-    free(host->saved.nodes.items);
+    free(host->stored.steps.items);
+    free(host->stored.kernels.items);
+    free(host->stored.functions.items);
+    free(host->stored.iterators.items);
+    free(host->stored.collectives.items);
+    free(host->stored.heaps.items);
+    free(host->stored.peak_blocks.items);
+    free(host->stored.nodes.items);
     intern_free(&host->strings);
     arena_free(&host->arena);
     free(host);
@@ -278,7 +278,7 @@ void host_free(struct host *host)
 
 int64_t host_event_count(const struct host *host)
 {
-    int64_t count = host->summary ? CLAMP(host->summary->events, 0, TIME_LIMIT >> 20) : 0;
+    int64_t count = host->stored.event_count;
 
     for (size_t i = 0; i < host->tracks.count; i++)
         count += (int64_t)host->tracks.items[i].event_count;

@@ -29,7 +29,7 @@ struct process {
     double bus_bandwidth; /* as the tracer worked it out from the memory's clock; 0 if it did not */
     struct position position;
     bool runs_ops;
-    int64_t saved_idle_ps; /* beside ops that are only sums */
+    int64_t stored_idle_ps; /* beside ops whose times are stored */
     uint32_t first_track, track_count;
     uint32_t locator; /* the reader's own */
 };
@@ -58,10 +58,32 @@ struct arguments {
     struct arena arena; /* owns the values */
 };
 
-/* What a file holds that no analysis of events would give. */
-struct saved {
-    const char *hardware; /* NULL unless the host has saved results and no events */
-    bool has_only_shares; /* its ops' times and costs are parts of a whole that is not known */
+/* What can be asked of a host. It has all three unless its file holds results in place of events. */
+enum {
+    HAS_EVENTS = 1, /* as many as were traced, so a range or a filter on arguments applies */
+    HAS_CLOCK = 2,  /* its steps have places in time: true of a summary, not of saved results */
+    HAS_TIMES = 4,  /* its ops have times and costs, not only shares of a whole that is not known */
+};
+
+/* Each gives what one function of analysis/ would otherwise make of the events, and only that function calls it. */
+struct unpackers {
+    void (*op_times)(const struct host *, const struct process *, struct timed_ops *);
+    void (*steps)(const struct host *, struct steps *, struct arena *);
+    /* The rows are one device's, in the order of its steps. */
+    void (*step_parts)(struct step_row *rows, size_t count);
+    /* Each run's collective is the index of its op. */
+    void (*collective_runs)(const struct host *, const struct process *, struct collective_run_list *);
+    void (*causes)(const struct host *, struct causes *);
+    struct duty (*duty)(const struct host *, const struct process *);
+};
+
+/* The results that a host's files hold. Any member may be empty or NULL. */
+struct stored {
+    const char *hardware; /* as results with no clock describe it */
+    int64_t event_count;  /* that the results stand for */
+    struct unpackers unpack;
+    const struct Summary__Host *summary; /* what they unpack; for load/ and export/ alone */
+
     VEC(struct step_row) steps;
     VEC(struct kernel_row) kernels;
     VEC(struct function_row) functions;
@@ -85,6 +107,7 @@ struct host {
     int64_t offset_ps;     /* add to its times to get the run's */
     int64_t correction_ps; /* the part of that which aligns its clock with the others' */
     struct range span;
+    unsigned has;    /* HAS_EVENTS and the like */
     bool has_groups; /* the file says which step each event belongs to */
     bool has_collectives, has_eager_ops;
 
@@ -98,8 +121,7 @@ struct host {
     struct snapshots snapshots; /* those that the reader made at once; ask host_snapshots() */
     VEC(struct metric) metrics;
     VEC(struct fact) facts;
-    struct saved saved;
-    const struct Summary__Host *summary; /* NULL unless that stands for its events */
+    struct stored stored;
     struct hints hints;
     enum needs needs;
     bool is_copied; /* to another xplane, so even events with no stats need their locators */
@@ -170,6 +192,12 @@ static inline bool host_has_snapshots(const struct host *host)
 /* The loader's last call: puts processes and tracks in order, and settles which of them run the ops. */
 void host_finish(struct host *host);
 void host_free(struct host *host);
+
+/* Such a host's events are in another file, which could be opened instead. */
+static inline bool host_is_summary(const struct host *host)
+{
+    return (host->has & (HAS_EVENTS | HAS_CLOCK)) == HAS_CLOCK;
+}
 
 static inline bool is_device(const struct process *process)
 {

@@ -1,4 +1,4 @@
-/* results.h - the rows that an analysis makes of one host, and that a file of saved results may hold ready. */
+/* results.h - the rows that an analysis makes of one host, and that a summary or saved results may hold ready. */
 #ifndef RESULTS_H
 #define RESULTS_H
 #include "model/op.h"
@@ -42,6 +42,78 @@ struct step_row {
     const struct process *process; /* NULL in a saved result */
     uint32_t index;                /* among its host's steps */
     uint32_t series;               /* the same for this step on every device and host */
+};
+
+struct op_time {
+    int64_t occurrences, total_ps, self_ps, eager_ps;
+    double runs;       /* less than occurrences where the range cuts a run short */
+    double overrun_ps; /* how long its work went on after its events had ended */
+    double extra_ps;   /* what the total would gain at the device's nominal clock */
+    double declared_flops, declared_model_flops, declared_bytes;
+    bool starts_midway; /* the range begins inside a run of several kernels */
+};
+
+struct timed_op {
+    uint32_t op;
+    struct op_time time;
+};
+
+struct timed_ops {
+    struct timed_op *items;
+    size_t count, capacity;
+};
+
+struct duty {
+    struct range span; /* from a device's first op to its last */
+    int64_t on_duty_ps;
+};
+
+struct step_place {
+    struct range work;   /* from the step's first event on the device to its last; NO_TIME if it has none */
+    struct range window; /* until the next step starts there; NO_TIME on a device that no step reaches */
+};
+
+struct step {
+    const char *name, *title; /* "train 7" and "train" */
+    const char *programs;     /* the main ones that it runs, joined by " + " */
+    int64_t number;
+    bool inferred, partial;
+    struct range marker; /* on the host; or NO_TIME */
+    uint64_t program_set;
+    struct step_place *on; /* by device */
+};
+
+struct steps {
+    VEC(struct step) all;
+    VEC(const struct process *) devices; /* those that run ops; with none, the host's own process */
+};
+
+/* It has no place on any device yet. */
+struct step *steps_add(struct steps *steps, const char *title, int64_t number, struct arena *arena);
+
+struct collective_run {
+    uint32_t collective;
+    uint32_t turn; /* how often the collective ran before in this step, or with no steps in the capture */
+    int64_t step;  /* its number on this host, or UNKNOWN */
+    bool receives;
+    bool is_adrift; /* the capture cut its step, so its turn may be another on other devices */
+    struct range span;
+    int64_t done_from_ps, exposed_ps;
+};
+
+struct collective_run_list {
+    struct collective_run *items;
+    size_t count, capacity;
+};
+
+/* One of the few calls in which most of a step's idle time passes, on the host's first device. */
+struct cause {
+    const char *name;
+    int64_t step, part, time_ps; /* the step's number on this host, or UNKNOWN if it has none */
+};
+
+struct causes {
+    VEC(struct cause) all; /* in the order of the steps */
 };
 
 /* A bool that may be unknown. */

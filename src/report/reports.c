@@ -38,7 +38,8 @@ static const char *note_on_summaries(const struct report *report, struct request
 
     for (size_t i = 0; i < request->run->hosts.count; i++) {
         hosts += request_has_host(request, request->run->hosts.items[i]);
-        summaries += request_has_host(request, request->run->hosts.items[i]) && request->run->hosts.items[i]->summary;
+        summaries +=
+            request_has_host(request, request->run->hosts.items[i]) && host_is_summary(request->run->hosts.items[i]);
     }
     if (!summaries || !report_needs_events(report, &request->query))
         return note;

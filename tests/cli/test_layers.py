@@ -18,7 +18,6 @@ ORDER = [
     "load/summary",
     "load",
     "analysis/cost",
-    "analysis",
     "analysis/trace",
     "analysis/device",
     "analysis/events",

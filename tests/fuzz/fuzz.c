@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/summary.h"
 #include "export/export.h"
+#include "export/export_summary.h"
 #include "load/load.h"
 #include "load/readers.h"
 #include "ui/app/app.h"
@@ -73,9 +73,9 @@ static void write_export(struct request *request, uint64_t kind)
         export_op_profile(request, NULL, nowhere, &ignored);
     else if (kind == 1 && host_event_count(host))
         free(summary_write(host, request->progress).items);
-    else if (kind == 2 && host_event_count(host) && !host->summary)
+    else if (kind == 2 && host_event_count(host) && !host_is_summary(host))
         export_chrome(request, NULL, nowhere, &ignored);
-    else if (kind == 3 && host_event_count(host) && !host->summary)
+    else if (kind == 3 && host_event_count(host) && !host_is_summary(host))
         export_xplane(request, host, nowhere, &ignored);
 }
 

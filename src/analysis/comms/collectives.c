@@ -159,8 +159,8 @@ static void finish_row(struct collective_row *row)
 
 static void take_saved(struct tabulator *in, const struct host *host)
 {
-    for (size_t i = 0; i < host->saved.collectives.count && !request_has_range(in->request); i++) {
-        const struct collective_row *saved = &host->saved.collectives.items[i];
+    for (size_t i = 0; i < host->stored.collectives.count && !request_has_range(in->request); i++) {
+        const struct collective_row *saved = &host->stored.collectives.items[i];
         uint32_t index = idmap_get(&in->by_key, hash_text(saved->name));
         struct collective_row *row = index != NONE ? &in->rows.items[index] : NULL;
 

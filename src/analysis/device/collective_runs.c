@@ -5,7 +5,6 @@
 
 #include "analysis/cost/op_facts.h"
 #include "analysis/device/device_time.h"
-#include "analysis/summary.h"
 #include "analysis/trace/steps.h"
 #include "model/walk.h"
 #include "names/collectives.h"
@@ -113,10 +112,11 @@ static const void *collect(const void *owner, uint64_t process_index, struct are
 
         add_event(&in, &event, &ops[op], known_collective(&in, op), spans_time_in(exposed, event.span));
     }
-    if (host->summary)
-        summary_collective_runs(host, in.process, in.runs);
-    for (size_t i = 0; host->summary && i < in.runs->all.count; i++)
-        in.runs->all.items[i].collective = known_collective(&in, in.runs->all.items[i].collective);
+    if (host->stored.unpack.collective_runs) {
+        host->stored.unpack.collective_runs(host, in.process, &in.runs->all);
+        for (size_t i = 0; i < in.runs->all.count; i++)
+            in.runs->all.items[i].collective = known_collective(&in, in.runs->all.items[i].collective);
+    }
     idmap_free(&in.by_op);
     idmap_free(&in.by_key);
     idmap_free(&in.latest);

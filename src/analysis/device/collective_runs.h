@@ -10,19 +10,9 @@ struct collective {
     int64_t group; /* that this device is in; or UNKNOWN */
 };
 
-struct collective_run {
-    uint32_t collective;
-    uint32_t turn; /* how often the collective ran before in this step, or with no steps in the capture */
-    int64_t step;  /* its number on this host, or UNKNOWN */
-    bool receives;
-    bool is_adrift; /* the capture cut its step, so its turn may be another on other devices */
-    struct range span;
-    int64_t done_from_ps, exposed_ps;
-};
-
 struct collective_runs {
     VEC(struct collective) collectives;
-    VEC(struct collective_run) all; /* in order of start */
+    struct collective_run_list all; /* in order of start */
 };
 
 /* Built when first asked for, so call this from a job. */

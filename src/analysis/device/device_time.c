@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "analysis/device/host_activity.h"
-#include "analysis/summary.h"
 #include "analysis/trace/derived.h"
 #include "model/track_time.h"
 
@@ -42,12 +41,10 @@ static const void *account(const void *owner, uint64_t process_index, struct are
     const struct process *process = &host->processes.items[process_index];
     struct device_time *time = arena_new(arena, struct device_time, 1);
 
-    if (host->summary) {
-        const Summary__Process *summed = summary_process(host, process);
+    if (host->stored.unpack.duty) {
+        struct duty duty = host->stored.unpack.duty(host, process);
 
-        time->span = summed->first_op_ps > summed->last_op_ps
-                         ? NO_TIME
-                         : range_clip((struct range){summed->first_op_ps, summed->last_op_ps}, host->span);
+        *time = (struct device_time){.span = duty.span, .stored_duty_ps = duty.on_duty_ps};
         return time;
     }
     *time = sweep_device(host, process, true);
@@ -70,7 +67,7 @@ int64_t device_busy_ps(const struct device_time *time, struct range within)
 
 int64_t device_on_duty_ps(const struct device_time *time, struct range within)
 {
-    return device_busy_ps(time, within) - spans_time_in(&time->stalls, within) +
+    return time->stored_duty_ps + device_busy_ps(time, within) - spans_time_in(&time->stalls, within) +
            spans_time_in(&time->parts[STEP_COLLECTIVE], within);
 }
 

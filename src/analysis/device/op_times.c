@@ -104,7 +104,7 @@ static int64_t core_span_ps(const struct device_times *device, struct range devi
     return range_length(range_encloses(device->range, span) ? device_span : range_clip(span, device->range));
 }
 
-void device_times_measure(struct device_times *device, const struct progress *progress)
+static void measure_events(struct device_times *device, const struct progress *progress)
 {
     const struct host *host = device->host;
     const struct track *tracks = &host->tracks.items[device->process->first_track];
@@ -125,8 +125,8 @@ void device_times_measure(struct device_times *device, const struct progress *pr
         if (time.occurrences)
             vec_push(&device->ops, (struct timed_op){op, time});
     }
-    if (host->saved.hardware)
-        device->idle_ps = op_ps ? device->process->saved_idle_ps : 0;
+    if (!(host->has & HAS_CLOCK))
+        device->idle_ps = op_ps ? device->process->stored_idle_ps : 0;
     else if (device->process->kind == PROCESS_TPU)
         device->idle_ps = MAX(core_span_ps(device, sums.device_span) - op_ps, 0);
     else
@@ -152,4 +152,14 @@ void device_ops_measure(struct device_times *device, struct op_time *zeros, cons
         zeros[op] = (struct op_time){0};
     }
     free(met.all.items);
+}
+
+void device_times_measure(struct device_times *device, const struct progress *progress)
+{
+    if (device->host->stored.unpack.op_times) {
+        device->host->stored.unpack.op_times(device->host, device->process, &device->ops);
+        device->idle_ps = device->process->stored_idle_ps;
+    } else {
+        measure_events(device, progress);
+    }
 }

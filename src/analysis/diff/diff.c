@@ -248,8 +248,7 @@ static struct diff compare_with_median(struct request *whole, int64_t number)
 static bool lacks_events(struct request *request, const struct run *run)
 {
     for (size_t i = 0; run && i < run->hosts.count; i++)
-        if ((run->hosts.items[i]->summary || run->hosts.items[i]->saved.hardware) &&
-            request_has_host(request, run->hosts.items[i]))
+        if (!(run->hosts.items[i]->has & HAS_EVENTS) && request_has_host(request, run->hosts.items[i]))
             return true;
     return false;
 }

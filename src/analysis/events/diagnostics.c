@@ -108,7 +108,7 @@ static void examine(struct collector *collector, const struct host *host)
                                        "CUPTI installed?) or did not run",
                                        traced ? 0 : devices});
     add(collector, (struct diagnostic){SEVERITY_WARNING, "no-events", "the capture has no events",
-                                       !host->tracks.count && !host->programs.count && !host->saved.nodes.count});
+                                       !host->tracks.count && !host->programs.count && !host->stored.nodes.count});
     add(collector, (struct diagnostic){SEVERITY_NOTE, "two-clocks",
                                        "ops are timed on the device's own clock, and the timeline, events and stats on "
                                        "the host's; durations differ between the two",
@@ -132,7 +132,7 @@ struct diagnostic_rows diagnostics_compute(const struct run *run, struct arena *
 
         for (size_t j = 0; j < host->diagnostics.count; j++)
             add(&collector, host->diagnostics.items[j]);
-        if (!host->saved.hardware && !host->summary) {
+        if (host->has & HAS_EVENTS) {
             examine(&collector, host);
             examine_content(&collector, host);
         }

@@ -390,7 +390,8 @@ struct findings findings_compute(struct request *request)
     struct finder in = {.request = request, .steps = request_steps(request), .counts_partial = true};
     const struct op_table *ops = request_ops(request);
     bool sees_devices = !ops->on_host || !has_devices(request->run);
-    bool has_steps = in.steps->step_count && (ops->count || !in.steps->rows->process || in.steps->rows->host->summary);
+    bool has_steps =
+        in.steps->step_count && (ops->count || !in.steps->rows->process || host_is_summary(in.steps->rows->host));
 
     for (size_t i = 0; i < in.steps->step_count; i++)
         in.counts_partial &= in.steps->steps[i].partial;

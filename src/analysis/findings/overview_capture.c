@@ -15,9 +15,9 @@ const char *run_hardware(const struct run *run, struct arena *arena)
     for (size_t h = 0; h < run->hosts.count; h++) {
         const struct host *host = run->hosts.items[h];
 
-        if (host->saved.hardware)
-            return host->saved.hardware;
-        processes += host->processes.count + host->saved.nodes.count;
+        if (host->stored.hardware)
+            return host->stored.hardware;
+        processes += host->processes.count + host->stored.nodes.count;
         for (size_t i = 0; i < host->processes.count; i++) {
             if (host->processes.items[i].kind <= PROCESS_GPU && host->processes.items[i].track_count) {
                 first = first ? first : &host->processes.items[i];
@@ -110,7 +110,7 @@ void describe_capture(struct request *request, struct figures *out)
     for (size_t h = 0; h < run->hosts.count; h++) {
         const struct host *host = run->hosts.items[h];
 
-        hosts += host->processes.count || host->saved.hardware;
+        hosts += host->processes.count || !(host->has & HAS_CLOCK);
         events += host_event_count(host);
     }
     figure_add(out, "Profile", "profile", "", run->name);

@@ -4,7 +4,6 @@
 #include "analysis/device/device_time.h"
 #include "analysis/findings/overview.h"
 #include "analysis/ops/op_table.h"
-#include "analysis/summary.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "names/kernels.h"
@@ -65,15 +64,14 @@ static double duty_cycle(struct request *request)
         for (size_t i = 0; request_has_host(request, host) && i < host->processes.count; i++) {
             const struct process *process = &host->processes.items[i];
 
-            if (!process->runs_ops || host->saved.hardware || (host->summary && request_has_range(request)) ||
+            if (!process->runs_ops || !(host->has & (request_has_range(request) ? HAS_EVENTS : HAS_CLOCK)) ||
                 !request_has_process(request, process))
                 continue;
 
             struct range range =
                 range_clip(device_time(host, process)->span, request_device_range(request, host, process));
 
-            busy_ps += (double)(host->summary ? summary_process(host, process)->on_duty_ps
-                                              : device_on_duty_ps(device_time(host, process), range));
+            busy_ps += (double)device_on_duty_ps(device_time(host, process), range);
             whole_ps += (double)range_length(range);
         }
     }

@@ -191,13 +191,13 @@ void list_allocations(struct request *request, const struct allocator *allocator
             (block->frees ? block > now && !partner : block <= now && (!partner || partner > now)))
             add_block(&in, block, partner);
     }
-    for (size_t i = 0; i < allocator->host->saved.peak_blocks.count; i++) {
-        const struct snapshot *block = &allocator->host->saved.peak_blocks.items[i];
+    for (size_t i = 0; i < allocator->host->stored.peak_blocks.count; i++) {
+        const struct snapshot *block = &allocator->host->stored.peak_blocks.items[i];
 
         if (block->allocator == now->allocator && snapshot_used_bytes(block) == snapshot_used_bytes(now))
             add_block(&in, block, NULL);
     }
-    add_lump(&in, allocator->host->saved.peak_blocks.count ? "(not listed)" : "(older blocks, never seen)",
+    add_lump(&in, allocator->host->stored.peak_blocks.count ? "(not listed)" : "(older blocks, never seen)",
              now->heap_bytes - in.listed_bytes);
     add_lump(&in, "(stack)", now->stack_bytes);
     vec_sort(&in.rows, by_size);

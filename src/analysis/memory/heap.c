@@ -64,10 +64,10 @@ struct heaps heaps_compute(struct request *request, bool every_space)
     for (size_t h = 0; h < request->run->hosts.count; h++) {
         const struct host *host = request->run->hosts.items[h];
 
-        for (size_t i = 0; i < host->saved.heaps.count && request_has_host(request, host); i++) {
+        for (size_t i = 0; i < host->stored.heaps.count && request_has_host(request, host); i++) {
             if (!request->query.memory_space &&
-                filter_matches(&request->programs, host->saved.heaps.items[i].program)) {
-                vec_push(&heaps, host->saved.heaps.items[i]);
+                filter_matches(&request->programs, host->stored.heaps.items[i].program)) {
+                vec_push(&heaps, host->stored.heaps.items[i]);
                 note = vec_last(&heaps)->flaw;
             }
         }

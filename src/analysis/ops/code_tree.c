@@ -113,11 +113,11 @@ static void add_leaf(struct grower *in, const struct code_row *leaf, const char 
 /* A node's time is that of its ops, on the device and on the host. */
 static void add_nodes(struct grower *in, const struct host *host, const struct op_table tables[2])
 {
-    struct code_row *leaves = xcalloc(host->saved.nodes.count, sizeof *leaves);
+    struct code_row *leaves = xcalloc(host->stored.nodes.count, sizeof *leaves);
     struct idmap by_name = {0};
 
-    for (uint32_t i = 0; i < host->saved.nodes.count; i++) {
-        const struct graph_node *node = &host->saved.nodes.items[i];
+    for (uint32_t i = 0; i < host->stored.nodes.count; i++) {
+        const struct graph_node *node = &host->stored.nodes.items[i];
 
         leaves[i] = (struct code_row){.name = node->name,
                                       .time_ps = UNKNOWN,
@@ -138,9 +138,10 @@ static void add_nodes(struct grower *in, const struct host *host, const struct o
             }
         }
     }
-    for (size_t i = 0; i < host->saved.nodes.count; i++)
+    for (size_t i = 0; i < host->stored.nodes.count; i++)
         if (leaves[i].time_ps != UNKNOWN || leaves[i].flops || leaves[i].parameters)
-            add_leaf(in, &leaves[i], host->saved.nodes.items[i].type, host->saved.nodes.items[i].stack, leaves[i].name);
+            add_leaf(in, &leaves[i], host->stored.nodes.items[i].type, host->stored.nodes.items[i].stack,
+                     leaves[i].name);
     idmap_free(&by_name);
     free(leaves);
 }
@@ -194,7 +195,7 @@ struct code_tree code_tree_compute(struct request *request)
     /* Several files of one graph have the same nodes. */
     for (size_t h = request->run->hosts.count; h-- > 0;)
         graph =
-            request->run->hosts.items[h]->saved.nodes.count && request_has_host(request, request->run->hosts.items[h])
+            request->run->hosts.items[h]->stored.nodes.count && request_has_host(request, request->run->hosts.items[h])
                 ? request->run->hosts.items[h]
                 : graph;
     if (graph && !tables[0].on_host)

@@ -52,8 +52,8 @@ static void add_op(struct side *side, const struct op_row *op)
         .side = side->name,
         .name = parsed.name.length ? arena_text(arena, parsed.name.start, parsed.name.length) : op->op.name,
         .type = parsed.type.length ? arena_text(arena, parsed.type.start, parsed.type.length)
-                : op->host->saved.hardware && !*op->op.program && op_has_category(&op->op) ? op->op.category
-                                                                                           : "Unknown",
+                : !(op->host->has & HAS_CLOCK) && !*op->op.program && op_has_category(&op->op) ? op->op.category
+                                                                                               : "Unknown",
         .occurrences = op->occurrences,
         .total_ps = op->total_ps,
         .self_ps = op->self_ps,

@@ -110,8 +110,8 @@ static void tally_host(struct tabulator *in, const struct host *host, const stru
         merge(in, row);
     }
     free(by_label);
-    for (size_t i = 0; i < host->saved.kernels.count && !request_has_range(in->request); i++) {
-        const struct kernel_row *row = &host->saved.kernels.items[i];
+    for (size_t i = 0; i < host->stored.kernels.count && !request_has_range(in->request); i++) {
+        const struct kernel_row *row = &host->stored.kernels.items[i];
         struct process device = process_blank(row->device ? row->device : "", PROCESS_GPU);
 
         if (row->device && !request_has_process(in->request, &device))
@@ -151,8 +151,8 @@ struct kernel_table kernels_compute(struct request *request)
         const struct host *host = request->run->hosts.items[h];
 
         for (size_t i = 0; i < host->tracks.count; i++)
-            in.has_gpu |= host->tracks.items[i].role == TRACK_STREAM && !host->saved.hardware;
-        in.has_gpu |= host->saved.kernels.count > 0;
+            in.has_gpu |= host->tracks.items[i].role == TRACK_STREAM && (host->has & HAS_CLOCK);
+        in.has_gpu |= host->stored.kernels.count > 0;
         if (request_has_host(request, host))
             tally_host(&in, host, NULL);
     }

@@ -6,7 +6,6 @@
 #include "analysis/cost/op_facts.h"
 #include "analysis/cost/peaks.h"
 #include "analysis/device/op_times.h"
-#include "analysis/summary.h"
 #include "base/text.h"
 
 enum { DEVICES_AT_ONCE = 64 };
@@ -26,7 +25,7 @@ static void list_devices(struct tabulator *in, bool on_host)
     for (size_t h = 0; h < request->run->hosts.count; h++) {
         const struct host *host = request->run->hosts.items[h];
 
-        if (host->summary && (request_has_range(request) || request->filter.field == FIELD_ARGUMENT))
+        if (host_is_summary(host) && (request_has_range(request) || request->filter.field == FIELD_ARGUMENT))
             continue;
         for (size_t p = 0; request_has_host(request, host) && p < host->processes.count; p++) {
             const struct process *process = &host->processes.items[p];
@@ -44,10 +43,7 @@ static void measure_device(void *context, size_t i)
 {
     struct tabulator *in = context;
 
-    if (in->batch[i].host->summary)
-        summary_op_times(&in->batch[i]);
-    else
-        device_times_measure(&in->batch[i], in->request->progress);
+    device_times_measure(&in->batch[i], in->request->progress);
 }
 
 /* A filter on arguments picks single events. It reads the file, and is not for sharing between threads. */
@@ -105,7 +101,7 @@ static void merge_device(struct tabulator *in, const struct device_times *device
             continue;
         struct peaks peaks = peaks_for(&in->request->query.scope, device->process, op);
         /* Such a cost is the time that it would take at the peak. */
-        if (device->host->saved.has_only_shares && !table->on_host) {
+        if (!(device->host->has & HAS_TIMES) && !table->on_host) {
             peaks = (struct peaks){.flops = 1e12, .hbm = NAN};
             table->has_only_shares = true;
         }

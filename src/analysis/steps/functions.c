@@ -230,8 +230,8 @@ static void tabulate_host(struct tabulator *in, const struct host *host)
         if (host->tracks.items[i].role == TRACK_THREAD)
             tabulate_thread(in, &host->tracks.items[i]);
     classifier_close(&in->classifier);
-    for (size_t i = 0; i < host->saved.functions.count && !request_has_range(in->request); i++)
-        merge(in, &host->saved.functions.items[i]);
+    for (size_t i = 0; i < host->stored.functions.count && !request_has_range(in->request); i++)
+        merge(in, &host->stored.functions.items[i]);
 }
 
 static void finish_row(struct function_row *row)

@@ -5,7 +5,6 @@
 #include "analysis/device/device_time.h"
 #include "analysis/device/host_activity.h"
 #include "analysis/steps/step_table.h"
-#include "analysis/summary.h"
 #include "analysis/trace/steps.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -340,8 +339,7 @@ struct gap_table gaps_compute(struct request *request)
     for (size_t h = 0; h < request->run->hosts.count && !is_cancelled(request->progress); h++) {
         const struct host *host = request->run->hosts.items[h];
 
-        for (size_t i = 0;
-             !host->summary && !host->saved.hardware && request_has_host(request, host) && i < host->processes.count;
+        for (size_t i = 0; (host->has & HAS_EVENTS) && request_has_host(request, host) && i < host->processes.count;
              i++) {
             const struct process *process = &host->processes.items[i];
 
@@ -354,7 +352,7 @@ struct gap_table gaps_compute(struct request *request)
         }
     }
     for (size_t i = 0; i < steps->row_count; i++)
-        device_steps += !steps->rows[i].host->summary;
+        device_steps += !host_is_summary(steps->rows[i].host);
 
     struct lister in = list_rows(&tree, request);
 
@@ -451,11 +449,11 @@ static const void *find_causes(const void *owner, uint64_t key, struct arena *ar
 {
     const struct host *host = owner;
     const struct steps *steps = host_steps(host);
-    const struct process *first = steps->devices.count && !host->summary ? steps->devices.items[0] : NULL;
+    const struct process *first = steps->devices.count && !host->stored.unpack.causes ? steps->devices.items[0] : NULL;
     struct causes *causes = arena_new(arena, struct causes, 1);
 
-    if (host->summary)
-        summary_causes(host, causes);
+    if (host->stored.unpack.causes)
+        host->stored.unpack.causes(host, causes);
     if (first)
         add_step_causes(causes, host, steps);
     if (first && !steps->all.count)

@@ -29,16 +29,6 @@ struct gap_table {
 
 struct gap_table gaps_compute(struct request *request);
 
-/* One of the few calls in which most of a step's idle time passes, on the host's first device. */
-struct cause {
-    const char *name;
-    int64_t step, part, time_ps; /* the step's number on this host, or UNKNOWN if it has none */
-};
-
-struct causes {
-    VEC(struct cause) all; /* in the order of the steps */
-};
-
 /* Built when first asked for, so call this from a job. */
 const struct causes *host_causes(const struct host *host);
 /* The same for one step of a host that has its events and a device; free() the items. */

@@ -154,8 +154,8 @@ static void add_kind(struct tabulator *in, const struct step_table *steps, const
         infeed_ps -= in->rows.items[i].total_ps / rows;
     /* Each mean was rounded. */
     if (infeed_ps > (int64_t)(in->rows.count - head))
-        cause_named(in, head, steps->rows[steps->row_count - 1].host->summary ? "(in summaries)" : "infeed")->total_ps =
-            multiply_capped(infeed_ps, rows);
+        cause_named(in, head, host_is_summary(steps->rows[steps->row_count - 1].host) ? "(in summaries)" : "infeed")
+            ->total_ps = multiply_capped(infeed_ps, rows);
     if (kind->to_device_ps)
         cause_named(in, head, "copies to the device")->total_ps = multiply_capped(kind->to_device_ps, rows);
     sort(in->rows.items + head + 1, in->rows.count - head - 1, sizeof *row, by_total);

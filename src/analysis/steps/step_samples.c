@@ -38,7 +38,7 @@ static const uint32_t *op_rows_of(struct sampler *in, const struct host *host)
 
 static bool has_events(const struct step_row *row)
 {
-    return row->process && !row->host->summary;
+    return row->process && (row->host->has & HAS_EVENTS);
 }
 
 bool steps_have_events(const struct step_table *steps)

@@ -5,7 +5,6 @@
 
 #include "analysis/device/device_time.h"
 #include "analysis/device/host_activity.h"
-#include "analysis/summary.h"
 #include "analysis/trace/steps.h"
 #include "base/order.h"
 #include "base/text.h"
@@ -126,8 +125,8 @@ static void list_saved(struct tabulator *in, const struct host *host)
 {
     struct request *request = in->request;
 
-    for (size_t i = 0; i < host->saved.steps.count && !scope_has_range(&request->query.scope); i++) {
-        struct step_row row = host->saved.steps.items[i];
+    for (size_t i = 0; i < host->stored.steps.count && !scope_has_range(&request->query.scope); i++) {
+        struct step_row row = host->stored.steps.items[i];
         const uint64_t key[] = {hash_text(row.title), (uint64_t)row.step, 0};
 
         row.host_name = row.host_name ? row.host_name : host->name;
@@ -147,8 +146,8 @@ static void split_device(void *context, size_t device)
     if (first == end || is_cancelled(in->request->progress))
         return;
 
-    if (in->rows.items[first].host->summary) {
-        summary_step_parts(&in->rows.items[first], end - first);
+    if (in->rows.items[first].host->stored.unpack.step_parts) {
+        in->rows.items[first].host->stored.unpack.step_parts(&in->rows.items[first], end - first);
         return;
     }
 
@@ -358,11 +357,11 @@ static const char *note_on(const struct step_table *table, struct request *reque
     bool any = false;
 
     for (size_t i = 0; i < request->run->hosts.count && !is_cancelled(request->progress); i++)
-        any |= host_steps(request->run->hosts.items[i])->all.count || request->run->hosts.items[i]->saved.steps.count;
+        any |= host_steps(request->run->hosts.items[i])->all.count || request->run->hosts.items[i]->stored.steps.count;
     if (table->row_count)
         return table->rows->inferred ? "there are no step markers, so steps are inferred from the programs that repeat"
                                      : NULL;
-    if (!any && request->run->hosts.items[0]->saved.hardware)
+    if (!any && !(request->run->hosts.items[0]->has & HAS_CLOCK))
         return "these saved results have no steps";
     return any ? "no step is in this scope"
                : "there are no step markers, and no program repeats; mark steps with jax.profiler.StepTraceAnnotation, "

@@ -92,8 +92,8 @@ static int by_root(const void *left, const void *right)
 
 static void take_saved(struct tabulator *in, const struct host *host)
 {
-    for (size_t i = 0; i < host->saved.iterators.count && !request_has_range(in->request); i++) {
-        struct iterator_row saved = host->saved.iterators.items[i];
+    for (size_t i = 0; i < host->stored.iterators.count && !request_has_range(in->request); i++) {
+        struct iterator_row saved = host->stored.iterators.items[i];
 
         saved.host = host;
         if (!saved.tree.depth) {

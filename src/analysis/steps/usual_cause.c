@@ -58,7 +58,7 @@ static void add_host(struct tally *tally, const struct host *host)
 {
     const struct steps *steps = host_steps(host);
 
-    if (host->summary || !steps->all.count || !steps->devices.count) {
+    if (!(host->has & HAS_EVENTS) || !steps->all.count || !steps->devices.count) {
         count_causes(tally, host_causes(host));
         return;
     }

@@ -16,8 +16,8 @@ static bool narrow_to_step(struct request *request, struct error *err)
 
         if (own)
             step = range_union(step, range_shift(step_window(host_steps(host), own, NULL), host->offset_ps));
-        for (size_t j = 0; j < host->saved.steps.count; j++)
-            if (host->saved.steps.items[j].step == request->query.scope.step)
+        for (size_t j = 0; j < host->stored.steps.count; j++)
+            if (host->stored.steps.items[j].step == request->query.scope.step)
                 step = range_union(step, (struct range){0, 0});
     }
     request->range = range_clip(request->range, step);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/summary.h"
 #include "analysis/trace/groups.h"
 #include "analysis/trace/step_census.h"
 #include "base/builder.h"
@@ -18,21 +17,6 @@ const char *program_stem(const char *program, struct arena *arena)
     const char *open = strrchr(program, '(');
 
     return open && open > program ? arena_text(arena, program, (size_t)(open - program)) : program;
-}
-
-struct step *steps_add(struct steps *steps, const char *title, int64_t number, struct arena *arena)
-{
-    struct step step = {.name = arena_printf(arena, "%s %" PRId64, title, number),
-                        .title = title,
-                        .programs = "",
-                        .number = number,
-                        .marker = NO_TIME,
-                        .on = arena_new(arena, struct step_place, steps->devices.count)};
-
-    for (size_t i = 0; i < steps->devices.count; i++)
-        step.on[i] = (struct step_place){NO_TIME, NO_TIME};
-    vec_push(&steps->all, step);
-    return vec_last(&steps->all);
 }
 
 static void list_devices(const struct host *host, struct steps *steps)
@@ -323,8 +307,8 @@ static const void *find_steps(const void *owner, uint64_t key, struct arena *are
     const struct host *host = owner;
     struct steps *steps = arena_new(arena, struct steps, 1);
 
-    if (host->summary)
-        summary_steps(host, steps, arena);
+    if (host->stored.unpack.steps)
+        host->stored.unpack.steps(host, steps, arena);
     else
         steps_from_events(host, steps, arena);
     arena_adopt(arena, steps->all.items);

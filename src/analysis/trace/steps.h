@@ -5,26 +5,6 @@
 #include "analysis/trace/program_runs.h"
 #include "names/scopes.h"
 
-struct step_place {
-    struct range work;   /* from the step's first event on the device to its last; NO_TIME if it has none */
-    struct range window; /* until the next step starts there; NO_TIME on a device that no step reaches */
-};
-
-struct step {
-    const char *name, *title; /* "train 7" and "train" */
-    const char *programs;     /* the main ones that it runs, joined by " + " */
-    int64_t number;
-    bool inferred, partial;
-    struct range marker; /* on the host; or NO_TIME */
-    uint64_t program_set;
-    struct step_place *on; /* by device */
-};
-
-struct steps {
-    VEC(struct step) all;
-    VEC(const struct process *) devices; /* those that run ops; with none, the host's own process */
-};
-
 /* Built when first asked for, so call this from a job. */
 const struct steps *host_steps(const struct host *host);
 
@@ -37,7 +17,6 @@ const struct step *step_numbered(const struct run *run, const struct host *host,
 struct range step_window(const struct steps *steps, const struct step *step, const struct process *process);
 
 /* The rest is shared with inferred_steps.c. */
-struct step *steps_add(struct steps *steps, const char *title, int64_t number, struct arena *arena);
 void infer_steps(const struct host *host, struct steps *steps, struct arena *arena);
 /* "jit_f" of "jit_f(12)". */
 const char *program_stem(const char *program, struct arena *arena);

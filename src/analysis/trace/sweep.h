@@ -14,6 +14,7 @@ struct device_time {
     struct spans after_sync;                /* the waits that began while the host was waiting for it */
     const struct track *busy;               /* NULL on a host, which has these instead: */
     struct spans host_busy;
+    int64_t stored_duty_ps; /* all that a summary has beside the span */
 };
 
 /* Leaves the waits unexplained, and finds them only if it minds gaps. End with device_time_adopt(). */

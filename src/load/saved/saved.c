@@ -148,17 +148,17 @@ static void add_track(struct host *host, const struct saved_ops *ops, struct pro
         vec_push(&host->ops, op);
     }
     track_builder_finish(&sums, &track, &host->arena);
-    process.saved_idle_ps = ops->idle_ps;
+    process.stored_idle_ps = ops->idle_ps;
     vec_push(&host->processes, process);
     vec_push(&host->tracks, track);
 }
 
 static void say_what_it_lacks(struct host *host)
 {
-    const struct saved *saved = &host->saved;
+    const struct stored *stored = &host->stored;
 
-    if (host->tracks.count + host->programs.count + host->snapshots.count + saved->steps.count + saved->kernels.count +
-        saved->functions.count + saved->iterators.count + saved->heaps.count)
+    if (host->tracks.count + host->programs.count + host->snapshots.count + stored->steps.count +
+        stored->kernels.count + stored->functions.count + stored->iterators.count + stored->heaps.count)
         host_diagnose(host, SEVERITY_NOTE, "saved-results", 1,
                       "these are saved results: there are no events, so no timeline, and no range of time applies");
     else
@@ -191,11 +191,11 @@ static void finish(struct reading *in)
                   process_blank(is_tpu ? "/device:TPU" : "/device:all", is_tpu ? PROCESS_TPU : PROCESS_GPU),
                   is_tpu ? TRACK_OPS : TRACK_STREAM);
         add_track(host, &reader->host_ops, process_blank("/host:CPU", PROCESS_HOST), TRACK_THREAD);
-        host->saved.has_only_shares = reader->device_ops.has_only_shares;
-        host->saved.hardware = !type ? "saved results"
-                               : reader->device_count > 0
-                                   ? arena_printf(&host->arena, "%" PRId64 "x %s", reader->device_count, type)
-                                   : type;
+        host->has = reader->device_ops.has_only_shares ? 0 : HAS_TIMES;
+        host->stored.hardware = !type ? "saved results"
+                                : reader->device_count > 0
+                                    ? arena_printf(&host->arena, "%" PRId64 "x %s", reader->device_count, type)
+                                    : type;
     }
     for (struct process *process = host->processes.items;
          process && process < host->processes.items + host->processes.count; process++) {

@@ -67,7 +67,7 @@ void saved_take_memory_plan(struct saved_reader *reader, const void *message)
     for (size_t i = 0; i < heap.buffer_count; i++)
         heap.buffers[i] = buffer_of(reader, plan, &heap, plan->max_heap_by_size[i]);
     if (heap.peak_bytes)
-        vec_push(&reader->host->saved.heaps, heap);
+        vec_push(&reader->host->stored.heaps, heap);
 }
 
 static struct snapshot snapshot_of(const char *allocator, int64_t at_ps, const Saved__MemoryProfile__Stats *stats)
@@ -110,7 +110,7 @@ static void take_peak(struct host *host, const char *name, const Saved__MemoryPr
         peak.type = known(block->data_type);
         peak.shape = known(block->tensor_shape);
         for (int64_t copy = 0; copy < MIN(active->num_occurrences, MOST_ALIKE); copy++)
-            vec_push(&host->saved.peak_blocks, peak);
+            vec_push(&host->stored.peak_blocks, peak);
     }
 }
 

@@ -147,7 +147,7 @@ static void take_function(struct saved_reader *reader, const char *name, const S
     }
     row.compiles = row.calls_by_mode[CALL_TRACED];
     row.compile_ps = row.self_ps_by_mode[CALL_TRACED];
-    vec_push(&reader->host->saved.functions, row);
+    vec_push(&reader->host->stored.functions, row);
 }
 
 void saved_take_op_stats(struct saved_reader *reader, const void *message)

@@ -110,12 +110,12 @@ void saved_take_kernel_stats(struct saved_reader *reader, const void *message)
 {
     const Saved__KernelStats *stats = message;
 
-    if (reader->has_events || reader->host->saved.kernels.count)
+    if (reader->has_events || reader->host->stored.kernels.count)
         return;
     for (size_t i = 0; i < stats->n_reports; i++) {
         const Saved__KernelStats__Report *report = stats->reports[i];
 
-        vec_push(&reader->host->saved.kernels,
+        vec_push(&reader->host->stored.kernels,
                  (struct kernel_row){.name = report->name,
                                      .op_name = report->op_name,
                                      .launch = {joined(reader, report->grid_dim, report->n_grid_dim),

@@ -13,7 +13,7 @@ bool saved_prefers_steps(struct saved_reader *reader, enum detail detail)
     if (reader->has_events || detail <= reader->steps_detail)
         return false;
     reader->steps_detail = detail;
-    reader->host->saved.steps.count = 0;
+    reader->host->stored.steps.count = 0;
     return true;
 }
 
@@ -40,8 +40,8 @@ struct step_row *saved_add_step(struct saved_reader *reader, int64_t number, int
         row.copies[direction] = (struct copies){UNKNOWN, UNKNOWN, UNKNOWN};
     row.marker_ps = row.duration_ps;
     row.untraced_ps = row.parts_ps[STEP_OTHER];
-    vec_push(&host->saved.steps, row);
-    return vec_last(&host->saved.steps);
+    vec_push(&host->stored.steps, row);
+    return vec_last(&host->stored.steps);
 }
 
 void saved_place_core(struct step_row *row, Saved__Location *const *locations, size_t count)
@@ -208,7 +208,7 @@ static void add_collective(struct saved_reader *reader, struct collective_row ro
     row.total_ps = saved_ps(mean_us * (double)row.occurrences, US);
     row.exposed_ps = UNKNOWN;
     row.host = reader->host;
-    vec_push(&reader->host->saved.collectives, row);
+    vec_push(&reader->host->stored.collectives, row);
 }
 
 static void take_pod_step(struct saved_reader *reader, const Saved__Pod__Topology *topology,

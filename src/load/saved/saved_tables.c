@@ -138,7 +138,7 @@ static void take_step(const struct row *row)
 
 static void take_kernel(const struct row *row)
 {
-    vec_push(&row->reader->host->saved.kernels,
+    vec_push(&row->reader->host->stored.kernels,
              (struct kernel_row){
                  .name = text(row, "kernel_name"),
                  .op_name = text(row, "op_name"),

@@ -5,36 +5,36 @@
 static struct iterator_row *row_for(struct saved_reader *reader, const Saved__TfData__Host *stats, size_t head,
                                     int64_t id)
 {
-    struct saved *saved = &reader->host->saved;
+    struct stored *stored = &reader->host->stored;
     const char *name = "Iterator::(unnamed)";
 
     for (size_t i = 0; i < stats->n_iterator_metadata; i++)
         if (stats->iterator_metadata[i]->key == id && stats->iterator_metadata[i]->value)
             name = stats->iterator_metadata[i]->value->long_name;
-    for (size_t i = head + 1; i < saved->iterators.count; i++)
-        if (equals(saved->iterators.items[i].long_name, name))
-            return &saved->iterators.items[i];
-    vec_push(&saved->iterators,
+    for (size_t i = head + 1; i < stored->iterators.count; i++)
+        if (equals(stored->iterators.items[i].long_name, name))
+            return &stored->iterators.items[i];
+    vec_push(&stored->iterators,
              (struct iterator_row){
                  .tree.depth = 1, .long_name = name, .mean_ps = UNKNOWN, .min_ps = UNKNOWN, .max_ps = UNKNOWN});
-    return vec_last(&saved->iterators);
+    return vec_last(&stored->iterators);
 }
 
 static void take_pipeline(struct saved_reader *reader, const char *host, const Saved__TfData__Host *stats,
                           const Saved__TfData__Pipeline *pipeline)
 {
-    struct saved *saved = &reader->host->saved;
-    size_t head = saved->iterators.count;
+    struct stored *stored = &reader->host->stored;
+    size_t head = stored->iterators.count;
 
-    vec_push(&saved->iterators, (struct iterator_row){.host_name = host,
-                                                      .name = pipeline->metadata ? pipeline->metadata->name : "Host",
-                                                      .calls = (int64_t)pipeline->n_stats,
-                                                      .total_ps = multiply_capped(MAX(pipeline->avg_latency_ps, 0),
-                                                                                  (int64_t)pipeline->n_stats),
-                                                      .mean_ps = pipeline->avg_latency_ps,
-                                                      .min_ps = pipeline->min_latency_ps,
-                                                      .max_ps = pipeline->max_latency_ps,
-                                                      .slow_calls = pipeline->num_slow_calls});
+    vec_push(&stored->iterators, (struct iterator_row){.host_name = host,
+                                                       .name = pipeline->metadata ? pipeline->metadata->name : "Host",
+                                                       .calls = (int64_t)pipeline->n_stats,
+                                                       .total_ps = multiply_capped(MAX(pipeline->avg_latency_ps, 0),
+                                                                                   (int64_t)pipeline->n_stats),
+                                                       .mean_ps = pipeline->avg_latency_ps,
+                                                       .min_ps = pipeline->min_latency_ps,
+                                                       .max_ps = pipeline->max_latency_ps,
+                                                       .slow_calls = pipeline->num_slow_calls});
     for (size_t i = 0; i < pipeline->n_stats; i++) {
         const Saved__TfData__Call *call = pipeline->stats[i];
 

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "load/summary/summary_tables.h"
 #include "model/op_message.h"
 #include "model/track_builder.h"
 
@@ -20,7 +21,7 @@ static const char *or_null(const char *text)
 
 static void add_kernel(struct host *host, const Summary__Kernel *kernel, const char *device)
 {
-    vec_push(&host->saved.kernels,
+    vec_push(&host->stored.kernels,
              (struct kernel_row){kernel->name,
                                  or_null(kernel->op_name),
                                  {or_null(kernel->grid), or_null(kernel->block), kernel->registers,
@@ -59,6 +60,7 @@ static void add_process(struct host *host, const Summary__Process *message, uint
         (struct position){position[0], position[1], position[2], position[3], position[4], position[5], position[6]};
     process.chip = message->chip;
     process.runs_ops = message->runs_ops && message->has_tracks;
+    process.stored_idle_ps = MAX(message->idle_ps, 0);
     process.locator = index;
     vec_push(&host->processes, process);
     track_builder_finish(&(struct track_builder){0}, &track, &host->arena);
@@ -88,7 +90,10 @@ bool summary_read(struct host *host, const uint8_t *bytes, size_t size, struct e
                          summary->version, SUMMARY_VERSION);
     if (!summary || !summary->is_whole)
         return error_set(err, ERROR_IO, "a summary that is cut off or damaged; export or copy it again");
-    host->summary = summary;
+    host->has = HAS_CLOCK | HAS_TIMES;
+    host->stored.summary = summary;
+    host->stored.unpack = summary_unpackers;
+    host->stored.event_count = CLAMP(summary->events, 0, TIME_LIMIT >> 20);
     host->name = summary->name;
     host->epoch_ns = summary->epoch_ns > 0 ? summary->epoch_ns : UNKNOWN;
     if (summary->from_ps <= summary->until_ps)

@@ -91,7 +91,7 @@ static void add_node(struct tfprof_reader *in, const Trace__Tfprof__Node *messag
             bytes += (double)exec->memory_execs[j]->requested_bytes;
     }
     node.bytes = round_capped(ratio(bytes, (double)message->n_execs));
-    vec_push(&in->host->saved.nodes, node);
+    vec_push(&in->host->stored.nodes, node);
 }
 
 static struct range span_of(const struct tfprof_reader *in, const struct node_run *run)

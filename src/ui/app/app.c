@@ -92,7 +92,7 @@ static bool has_only_snapshots(const struct run *run)
 
     for (size_t i = 0; i < run->hosts.count; i++) {
         snapshots += host_has_snapshots(run->hosts.items[i]);
-        programs += run->hosts.items[i]->programs.count + run->hosts.items[i]->saved.heaps.count;
+        programs += run->hosts.items[i]->programs.count + run->hosts.items[i]->stored.heaps.count;
     }
     return snapshots && !programs;
 }

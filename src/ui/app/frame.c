@@ -37,7 +37,7 @@ static void add_hosts_with_events(const struct app *app, struct builder *out)
         bool is_in_scope = filter_matches(&filter, app->run->hosts.items[i]->name);
 
         hosts += is_in_scope;
-        held += is_in_scope && !app->run->hosts.items[i]->summary;
+        held += is_in_scope && !host_is_summary(app->run->hosts.items[i]);
     }
     if (held < hosts)
         builder_printf(out, "| only %zu of %zu hosts%s ", held, hosts, app->run->is_reduced ? "; S picks" : "");

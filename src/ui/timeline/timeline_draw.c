@@ -179,7 +179,7 @@ void timeline_draw(struct app *app, struct pane *pane, struct rect area)
     self->are_tracks_drawn = !slot_is_working(&self->builder);
     if (!self->rows.count) {
         draw_notice(area, app->run->span.from_ps > app->run->span.until_ps ? "This profile has no timed events."
-                          : !app->run->is_reduced && app->run->hosts.items[0]->summary
+                          : !app->run->is_reduced && host_is_summary(app->run->hosts.items[0])
                               ? "A summary has no events. For a host's timeline, open its own file."
                               : "No event is in this scope. X clears it.");
         return;

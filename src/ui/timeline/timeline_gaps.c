@@ -29,7 +29,7 @@ void timeline_seek_gap(struct app *app, void *pane, int direction)
 
     while (row && process < row->host->processes.count && !row->host->processes.items[process].runs_ops)
         process++;
-    if (!row || row->host->summary || process == row->host->processes.count) {
+    if (!row || host_is_summary(row->host) || process == row->host->processes.count) {
         app_say(app, "There are no ops here, so there are no gaps between them");
         return;
     }

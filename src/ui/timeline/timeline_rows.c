@@ -72,7 +72,8 @@ static void choose_leaders(struct app *app, struct timeline *self, struct reques
     for (uint32_t h = 0; h < app->run->hosts.count && self->leading_host == NONE; h++) {
         const struct host *host = app->run->hosts.items[h];
 
-        for (size_t p = 0; !host->summary && request_has_host(request, host) && p < host->processes.count; p++) {
+        for (size_t p = 0; !host_is_summary(host) && request_has_host(request, host) && p < host->processes.count;
+             p++) {
             const struct process *process = &host->processes.items[p];
             size_t events = 0;
 
@@ -105,7 +106,8 @@ void timeline_list_searched(struct app *app, struct timeline *self)
         for (uint32_t h = 0; h < app->run->hosts.count; h++) {
             const struct host *host = app->run->hosts.items[h];
 
-            for (size_t p = 0; !host->summary && request_has_host(&request, host) && p < host->processes.count; p++) {
+            for (size_t p = 0; !host_is_summary(host) && request_has_host(&request, host) && p < host->processes.count;
+                 p++) {
                 const struct process *process = &host->processes.items[p];
 
                 if (is_device(process) != devices || !request_has_process(&request, process))

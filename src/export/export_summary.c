@@ -1,16 +1,18 @@
-#include "analysis/summary.h"
+#include "export/export_summary.h"
 
 #include <stdlib.h>
 
 #include "analysis/cost/op_facts.h"
+#include "analysis/device/collective_runs.h"
 #include "analysis/device/device_time.h"
+#include "analysis/device/op_times.h"
 #include "analysis/events/diagnostics.h"
 #include "analysis/memory/allocators.h"
 #include "analysis/ops/kernels.h"
+#include "analysis/steps/gaps.h"
 #include "analysis/steps/step_table.h"
 #include "model/op_message.h"
-
-enum { MOST_COLUMNS = 32 };
+#include "proto/summary.pb-c.h"
 
 struct writer {
     const struct host *host;
@@ -34,46 +36,6 @@ static void put_values(struct wire_out *table, const int64_t *values, size_t cou
 
 #define put_row(table, ...) put_values(table, (const int64_t[]){__VA_ARGS__}, COUNT(((const int64_t[]){__VA_ARGS__})))
 
-struct table_reader {
-    struct wire wire;
-    uint64_t columns;
-    int64_t raw[MOST_COLUMNS]; /* columns that the file lacks stay 0 */
-};
-
-static struct table_reader table_open(ProtobufCBinaryData bytes)
-{
-    struct table_reader table = {.wire = {bytes.data, bytes.data ? bytes.data + bytes.len : NULL, false}};
-
-    table.columns = wire_varint(&table.wire, &table.columns) ? table.columns / 2 : 0;
-    return table;
-}
-
-static bool next_row(struct table_reader *table)
-{
-    for (uint64_t i = 0, value; i < table->columns; i++) {
-        if (!wire_varint(&table->wire, &value))
-            return false;
-        if (i < MOST_COLUMNS)
-            table->raw[i] = (int64_t)(value >> 1 ^ -(value & 1));
-    }
-    return table->columns;
-}
-
-static int64_t moment(const struct table_reader *table, size_t column)
-{
-    return CLAMP(table->raw[column], -TIME_LIMIT, TIME_LIMIT);
-}
-
-static int64_t amount(const struct table_reader *table, size_t column)
-{
-    return CLAMP(table->raw[column], 0, TIME_LIMIT);
-}
-
-static int64_t number_or_unknown(const struct table_reader *table, size_t column)
-{
-    return table->raw[column] == UNKNOWN ? UNKNOWN : moment(table, column);
-}
-
 static int64_t bits_of(double real)
 {
     int64_t bits;
@@ -82,34 +44,14 @@ static int64_t bits_of(double real)
     return bits;
 }
 
-static double real(const struct table_reader *table, size_t column)
-{
-    double value;
-
-    memcpy(&value, &table->raw[column], sizeof value);
-    return isfinite(value) ? value : 0;
-}
-
 /* A range is its start and its length, which is -1 if there is none. */
 #define RANGE(range)                                                                                                   \
     (range).from_ps > (range).until_ps ? 0 : (range).from_ps,                                                          \
         (range).from_ps > (range).until_ps ? -1 : range_length(range)
 
-static struct range range_at(const struct table_reader *table, size_t column)
-{
-    return table->raw[column + 1] < 0
-               ? NO_TIME
-               : (struct range){moment(table, column), moment(table, column) + amount(table, column + 1)};
-}
-
 static int64_t text_index(struct writer *in, const char *text)
 {
     return intern_add(&in->texts, text, strlen(text));
-}
-
-static const char *text_at(const struct host *host, const struct table_reader *table, size_t column)
-{
-    return (uint64_t)table->raw[column] < host->summary->n_texts ? host->summary->texts[table->raw[column]] : "";
 }
 
 static void put_op_times(struct writer *in, const struct process *process, struct wire_out *out)
@@ -128,20 +70,6 @@ static void put_op_times(struct writer *in, const struct process *process, struc
     wire_put_integer(out, 13, (uint64_t)device.idle_ps);
     wire_put_message(out, 14, &in->part);
     free(device.ops.items);
-}
-
-void summary_op_times(struct device_times *device)
-{
-    const Summary__Process *process = summary_process(device->host, device->process);
-
-    device->idle_ps = MAX(process->idle_ps, 0);
-    for (struct table_reader table = table_open(process->op_times); next_row(&table);)
-        if ((uint64_t)table.raw[0] < device->host->ops.count && table.raw[1] > 0)
-            vec_push(&device->ops,
-                     (struct timed_op){(uint32_t)table.raw[0],
-                                       {table.raw[1], amount(&table, 2), amount(&table, 3), amount(&table, 4),
-                                        real(&table, 5), real(&table, 6), real(&table, 7), real(&table, 8),
-                                        real(&table, 9), real(&table, 10), false}});
 }
 
 static void put_steps(struct writer *in, struct wire_out *out)
@@ -169,27 +97,6 @@ static void put_step_places(struct writer *in, const struct process *process, st
     }
 }
 
-void summary_steps(const struct host *host, struct steps *steps, struct arena *arena)
-{
-    for (size_t i = 0; i < host->processes.count; i++)
-        if (summary_process(host, &host->processes.items[i])->has_steps)
-            vec_push(&steps->devices, &host->processes.items[i]);
-    for (struct table_reader table = table_open(host->summary->steps); steps->devices.count && next_row(&table);) {
-        struct step *step = steps_add(steps, text_at(host, &table, 0), moment(&table, 2), arena);
-
-        step->programs = text_at(host, &table, 1);
-        step->inferred = table.raw[3];
-        step->partial = table.raw[4];
-        step->marker = range_at(&table, 5);
-    }
-    for (size_t device = 0; device < steps->devices.count; device++) {
-        struct table_reader table = table_open(summary_process(host, steps->devices.items[device])->step_places);
-
-        for (size_t i = 0; i < steps->all.count && next_row(&table); i++)
-            steps->all.items[i].on[device] = (struct step_place){range_at(&table, 0), range_at(&table, 2)};
-    }
-}
-
 #define COPIES(copies) (copies).count, (copies).time_ps, (copies).bytes
 
 static void put_step_parts(struct writer *in, const struct process *process, struct wire_out *out)
@@ -209,33 +116,6 @@ static void put_step_parts(struct writer *in, const struct process *process, str
     wire_put_message(out, 16, &in->part);
 }
 
-void summary_step_parts(struct step_row *rows, size_t count)
-{
-    struct idmap by_index = {0};
-
-    for (uint32_t i = 0; i < count; i++)
-        idmap_put(&by_index, rows[i].index, i);
-    for (struct table_reader table = table_open(summary_process(rows->host, rows->process)->step_parts);
-         next_row(&table);) {
-        if (idmap_get(&by_index, (uint64_t)table.raw[0]) == NONE)
-            continue;
-
-        struct step_row *row = &rows[idmap_get(&by_index, (uint64_t)table.raw[0])];
-
-        for (size_t part = 0; part < STEP_PARTS; part++)
-            row->parts_ps[part] = MIN(amount(&table, 1 + part), TIME_LIMIT / STEP_PARTS);
-        row->inferred_input_ps = amount(&table, 9);
-        row->to_device_ps = amount(&table, 10);
-        row->untraced_ps = amount(&table, 11);
-        for (size_t i = 0; i < 3; i++) {
-            row->after_sync_ps[i] = amount(&table, 12 + i);
-            row->copies[1 + i] = (struct copies){amount(&table, 15 + 3 * i), amount(&table, 16 + 3 * i),
-                                                 number_or_unknown(&table, 17 + 3 * i)};
-        }
-    }
-    idmap_free(&by_index);
-}
-
 /* A start counts from the one before, and the exposed time down from the length. */
 static void put_collective_runs(struct writer *in, const struct process *process, struct wire_out *out)
 {
@@ -249,24 +129,6 @@ static void put_collective_runs(struct writer *in, const struct process *process
     wire_put_message(out, 17, &in->part);
 }
 
-void summary_collective_runs(const struct host *host, const struct process *process, struct collective_runs *runs)
-{
-    int64_t from_ps = 0;
-
-    for (struct table_reader table = table_open(summary_process(host, process)->collective_runs); next_row(&table);) {
-        from_ps = CLAMP(from_ps + moment(&table, 4), -TIME_LIMIT, TIME_LIMIT);
-        if ((uint64_t)table.raw[0] < host->ops.count)
-            vec_push(&runs->all, (struct collective_run){(uint32_t)table.raw[0],
-                                                         (uint32_t)table.raw[2],
-                                                         number_or_unknown(&table, 1),
-                                                         table.raw[3] & 1,
-                                                         table.raw[3] & 2,
-                                                         {from_ps, from_ps + amount(&table, 5)},
-                                                         from_ps + amount(&table, 6),
-                                                         MAX(amount(&table, 5) - amount(&table, 7), 0)});
-    }
-}
-
 static void put_causes(struct writer *in, struct wire_out *out)
 {
     const struct causes *causes = host_causes(in->host);
@@ -274,13 +136,6 @@ static void put_causes(struct writer *in, struct wire_out *out)
     for (const struct cause *cause = causes->all.items; cause && cause < causes->all.items + causes->all.count; cause++)
         put_row(&in->part, text_index(in, cause->name), cause->step, cause->part, cause->time_ps);
     wire_put_message(out, 15, &in->part);
-}
-
-void summary_causes(const struct host *host, struct causes *causes)
-{
-    for (struct table_reader table = table_open(host->summary->causes); next_row(&table);)
-        vec_push(&causes->all, (struct cause){text_at(host, &table, 0), number_or_unknown(&table, 1), table.raw[2],
-                                              amount(&table, 3)});
 }
 
 static void put_kernels(struct writer *in, const struct process *process, struct wire_out *out)
@@ -407,9 +262,9 @@ struct wire_out summary_write(const struct host *host, const struct progress *pr
     struct arena scratch = {0};
     struct error never;
 
-    if (host->summary) {
-        vec_reserve(&out, summary__host__get_packed_size(host->summary));
-        out.count = summary__host__pack(host->summary, out.items);
+    if (host->stored.summary) {
+        vec_reserve(&out, summary__host__get_packed_size(host->stored.summary));
+        out.count = summary__host__pack(host->stored.summary, out.items);
         return out;
     }
     request_open(&in.request, &alone, &query, &scratch, progress, &never);

@@ -1,0 +1,11 @@
+/* export_summary.h - a host reduced to the results from which a run's ops, kernels, steps, collectives and stragglers
+ * are merged. proto/summary.proto lists the columns of its tables. */
+#ifndef EXPORT_SUMMARY_H
+#define EXPORT_SUMMARY_H
+#include "base/wire_out.h"
+#include "model/host.h"
+
+/* The caller frees the items. */
+struct wire_out summary_write(const struct host *host, const struct progress *progress);
+
+#endif
