@@ -1,7 +1,7 @@
 #include "cli/gate.h"
 
 #include "analysis/diff/memory_diff.h"
-#include "cli/printing.h"
+#include "cli/tell.h"
 #include "model/completeness.h"
 
 static bool cannot_judge(const char *option, const char *cause, struct error *err)

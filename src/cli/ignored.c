@@ -1,6 +1,7 @@
 #include "cli/ignored.h"
 
-#include "cli/printing.h"
+#include "cli/tell.h"
+#include "report/reports.h"
 
 static void warn_of_choices(const struct options *options, struct request *request, const char *subject, unsigned obeys)
 {

@@ -10,6 +10,7 @@
 #include "cli/opening.h"
 #include "cli/options.h"
 #include "cli/printing.h"
+#include "cli/tell.h"
 #include "load/load.h"
 #include "names/calls.h"
 #include "report/reports.h"

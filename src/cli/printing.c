@@ -4,14 +4,8 @@
 #include "cli/gate.h"
 #include "cli/ignored.h"
 #include "cli/opening.h"
+#include "cli/tell.h"
 #include "model/completeness.h"
-
-void tell(const char *kind, const char *message)
-{
-    fprintf(stderr, "xpview: %s", kind);
-    text_print(stderr, message);
-    fputc('\n', stderr);
-}
 
 void warn_of_problems(const struct run *run, struct arena *arena)
 {

@@ -4,7 +4,6 @@
 #include "cli/options.h"
 #include "report/reports.h"
 
-void tell(const char *kind, const char *message);
 void warn_of_problems(const struct run *run, struct arena *arena);
 /* Fails after printing if a diff does not pass its gates. */
 bool print_report(const struct options *options, const struct report *report, struct error *err);
