@@ -136,6 +136,13 @@ bool frame_is_library(struct slice frame)
     return memmem(frame.start, frame.length, "-packages/", strlen("-packages/")) || starts_with(frame.start, "torch/");
 }
 
+const char *call_short_name(const char *name)
+{
+    const char *place = strstr(name, ".py:") ? strstr(name, ".py:") : strstr(name, ".py(");
+
+    return place && strchr(place, ' ') ? strchr(place, ' ') + 1 : name;
+}
+
 struct slice call_without_detail(const char *name)
 {
     const char *end = strstr(name, ")#");

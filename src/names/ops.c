@@ -143,6 +143,13 @@ size_t hlo_call_length(const char *expression)
     return end ? (size_t)(end - expression) : strlen(expression);
 }
 
+const char *program_stem(const char *program, struct arena *arena)
+{
+    const char *open = strrchr(program, '(');
+
+    return open && open > program ? arena_text(arena, program, (size_t)(open - program)) : program;
+}
+
 bool program_id_in_name(const char *name, uint64_t *id)
 {
     const char *open = strrchr(name, '(');

@@ -25,6 +25,7 @@ const char *hlo_definition(const char *expression);
 size_t hlo_call_length(const char *expression);
 
 /* A program is named "jit_f(12)": its stem, then its id. */
+const char *program_stem(const char *program, struct arena *arena);
 bool program_id_in_name(const char *name, uint64_t *id);
 
 #endif

@@ -62,3 +62,31 @@ def test_only_the_viewer_uses_curses():
     assert all(
         name.startswith("ui/") for name in SOURCES if "curses.h" in SOURCES[name].read_text()
     )
+
+
+# A line end is no name, and "timeline" is a pane of our own.
+TEXT_TEST = re.compile(
+    r"\b(?:equals|starts_with|ends_with|is_one_of|name_fits|memmem|str(?:case)?str|strn?(?:case)?cmp)"
+    r'\(\s*(?P<subject>[^;",]*),\s*(?:"(?!\\n"|timeline")|\w+\[\w+\])'
+)
+OF_A_PROFILE = re.compile(
+    r"\b(name|long_name|title|category|expression|provenance|shape|program|stack|call)\)?$"
+)
+OUR_OWN = re.compile(r"(pane|report|fact)->name$")
+
+
+def names_tested_in(code):
+    """The texts from a profile that the code holds against a literal, or one of a list."""
+    subjects = [found["subject"] for found in TEXT_TEST.finditer(code)]
+    return [it for it in subjects if OF_A_PROFILE.search(it) and not OUR_OWN.search(it)]
+
+
+def test_what_names_mean_is_known_only_to_names():
+    assert names_tested_in('if (ends_with(ops[i].category, "-done"))') == ["ops[i].category"]
+    assert names_tested_in("strstr(base_name(op->name), words[i])") == ["base_name(op->name)"]
+    found = {
+        name: names_tested_in(path.read_text())
+        for name, path in SOURCES.items()
+        if name.startswith(("analysis/", "report/", "ui/")) and folder_of(name) != "analysis/cost"
+    }
+    assert {name: subjects for name, subjects in found.items() if subjects} == {}

@@ -273,6 +273,7 @@ static void a_hosts_calls_say_what_it_does(void **state)
     assert_string_equal(text_of(function), "step");
     assert_int_equal(compiled_function_in("Torch-Compiled Region: 0/1", &function), CALLER_PYTORCH);
     assert_string_equal(text_of(function), "Torch-Compiled Region: 0/1");
+    assert_string_equal(call_short_name("train.py(88): next_batch"), "next_batch");
     assert_string_equal(text_of(call_without_detail("enumerate(DataLoader)#Iter.__next__")), "enumerate(DataLoader)");
 }
 

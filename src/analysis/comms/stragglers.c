@@ -8,6 +8,7 @@
 #include "base/order.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "names/calls.h"
 
 /* Equal devices differ by up to this part of the work between two collectives. */
 #define JITTER 0.03

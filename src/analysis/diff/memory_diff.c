@@ -10,6 +10,8 @@
 #include "analysis/trace/steps.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "names/ops.h"
+#include "names/scopes.h"
 
 struct comparer {
     struct idmap by_key;

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/tiling.h"
+#include "names/calls.h"
 #include "names/kernels.h"
 #include "names/ops.h"
 
@@ -119,9 +120,10 @@ static const char *in_usual_cause(struct finder *in, enum step_part part, double
 
     if (!call)
         return "";
-    call = call_short_name(call);
-    return arena_printf(in->request->arena, " in %.*s",
-                        strstr(call, ")#") ? (int)(strstr(call, ")#") - call) + 1 : LONGEST_NAME, call);
+
+    struct slice name = call_without_detail(call_short_name(call));
+
+    return arena_printf(in->request->arena, " in %.*s", (int)MIN(name.length, LONGEST_NAME), name.start);
 }
 
 /* The others' wait is part of their collectives. The late host's own delay is in the parts where it exceeds them. */

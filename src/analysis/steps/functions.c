@@ -10,22 +10,21 @@
 
 enum { MOST_STEPS_NAMED = 8 };
 
-enum framework { TENSORFLOW, JAX, PYTORCH, NO_FRAMEWORK };
-
 static const struct {
     const char *name, *advice;
 } frameworks[] = {
-    {"TensorFlow",
-     "pretty_printed_concrete_signatures() shows how the traces differ; pass tensors, or set reduce_retracing=True"},
-    {"JAX",
-     "JAX_EXPLAIN_CACHE_MISSES=1 says why it compiled again; usually a shape, a type or a static argument changed"},
-    {"PyTorch", "TORCH_LOGS=recompiles says which guard failed"},
-    {NULL, NULL},
+    [CALLER_TENSORFLOW] = {"TensorFlow", "pretty_printed_concrete_signatures() shows how the traces differ; pass "
+                                         "tensors, or set reduce_retracing=True"},
+    [CALLER_JAX] =
+        {"JAX",
+         "JAX_EXPLAIN_CACHE_MISSES=1 says why it compiled again; usually a shape, a type or a static argument changed"},
+    [CALLER_PYTORCH] = {"PyTorch", "TORCH_LOGS=recompiles says which guard failed"},
+    [CALLER_NONE] = {NULL, NULL},
 };
 
 struct call {
     struct function_row row; /* of this call alone */
-    enum framework framework;
+    enum caller framework;
     enum call_mode mode;
     struct range span;
     int64_t compile_inside_ps;
@@ -110,11 +109,11 @@ static void close_call(struct tabulator *in, struct call *call)
 {
     struct function_row *row = &call->row;
 
-    if (call->framework != TENSORFLOW && (call->compile_inside_ps || row->compile_ps))
+    if (call->framework != CALLER_TENSORFLOW && (call->compile_inside_ps || row->compile_ps))
         call->mode = CALL_TRACED;
-    row->calls_by_mode[call->mode] = call->framework != NO_FRAMEWORK;
+    row->calls_by_mode[call->mode] = call->framework != CALLER_NONE;
     row->self_ps_by_mode[call->mode] = row->self_ps + row->compile_ps;
-    if (call->framework == TENSORFLOW ? call->mode == CALL_TRACED : call->compile_inside_ps > 0)
+    if (call->framework == CALLER_TENSORFLOW ? call->mode == CALL_TRACED : call->compile_inside_ps > 0)
         row->compile_ps += row->self_ps;
     else
         row->compile_ps += call->compile_inside_ps;
@@ -134,7 +133,7 @@ static void close_calls(struct tabulator *in, const struct range *next)
 }
 
 static struct call call_at(const struct tabulator *in, const struct walk_step *step, const char *name,
-                           enum framework framework)
+                           enum caller framework)
 {
     return (struct call){.row = {.name = name,
                                  .framework = frameworks[framework].name,
@@ -152,18 +151,19 @@ static void open_call(struct tabulator *in, const struct walk_step *step)
 {
     const struct tag *tag = track_find_tag(step->track, step->ref, TAG_FUNCTION_CALL);
     const char *name = walk_label(step)->name;
-    bool is_jax = starts_with(name, "PjitFunction(") && ends_with(name, ")");
+    struct slice function;
+    enum caller framework = tag ? CALLER_TENSORFLOW : compiled_function_in(name, &function);
 
     /* Inside a JAX function, others are only being traced. */
-    if (!tag && (in->open.count || !(is_jax || starts_with(name, "Torch-Compiled Region"))))
+    if (!tag && (in->open.count || framework == CALLER_NONE))
         return;
-    if (is_jax)
-        name = intern_text(&in->jax_names, name + strlen("PjitFunction("), strlen(name) - strlen("PjitFunction()"));
+    if (framework == CALLER_JAX)
+        name = intern_text(&in->jax_names, function.start, function.length);
 
-    struct call call = call_at(in, step, name, tag ? TENSORFLOW : is_jax ? JAX : PYTORCH);
+    struct call call = call_at(in, step, name, framework);
 
     call.row.self_ps = range_length(step->span);
-    call.row.compiler = tag ? tag->type / CALL_MODES : is_jax ? COMPILER_XLA : COMPILER_OTHER;
+    call.row.compiler = tag ? tag->type / CALL_MODES : framework == CALLER_JAX ? COMPILER_XLA : COMPILER_OTHER;
     if (tag) {
         call.mode = tag->type % CALL_MODES;
         call.row.tracing_count = tag->value ? (int64_t)(tag->value & INT64_MAX) : UNKNOWN;
@@ -186,7 +186,7 @@ static void note_compilation(struct tabulator *in, const struct walk_step *step)
         return;
     }
     if (!in->ahead.row.compile_ps)
-        in->ahead = call_at(in, step, "(outside any function)", NO_FRAMEWORK);
+        in->ahead = call_at(in, step, "(outside any function)", CALLER_NONE);
     in->ahead.row.compile_ps += range_length(step->span);
 }
 

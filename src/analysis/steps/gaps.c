@@ -11,6 +11,7 @@
 #include "model/span_index.h"
 #include "model/track_time.h"
 #include "model/walk.h"
+#include "names/calls.h"
 
 enum { IDLE_PARTS = STEP_PARTS - STEP_INPUT, DEEPEST_CALL = 48, CAUSES_A_STEP = 4, SMALLEST_ROW = 2000 };
 
@@ -36,18 +37,6 @@ struct open_call {
     uint32_t nodes[IDLE_PARTS];
 };
 
-static bool is_built_in(const char *name)
-{
-    return starts_with(name, "<built-in") || (*name == '$' && !strstr(name, ".py:"));
-}
-
-const char *call_short_name(const char *name)
-{
-    const char *place = strstr(name, ".py:") ? strstr(name, ".py:") : strstr(name, ".py(");
-
-    return place && strchr(place, ' ') ? strchr(place, ' ') + 1 : name;
-}
-
 struct call {
     const char *name;
     enum step_part part;
@@ -68,7 +57,7 @@ static uint32_t find_node(struct call_tree *tree, uint32_t parent, const char *n
                                  parent,
                                  above && above->is_built_in ? above->own_caller : parent,
                                  NONE,
-                                 above && is_built_in(name)};
+                                 above && call_is_built_in(name)};
 
         node.row.tree.key = key;
         node.row.tree.depth = above ? above->row.tree.depth + 1 : 0;

@@ -34,9 +34,6 @@ const struct causes *host_causes(const struct host *host);
 /* The same for one step of a host that has its events and a device; free() the items. */
 struct causes step_causes(const struct host *host, const struct step *step);
 
-/* "next_batch" of "$train.py:88 next_batch" and of "train.py(88): next_batch". */
-const char *call_short_name(const char *name);
-
 /* The nearest gap of at least this length that starts after the moment, or ends before it; NO_TIME if there is none. */
 struct range gap_beyond(const struct host *host, const struct process *process, int64_t at_ps, int direction,
                         int64_t length_ps);

@@ -7,8 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/span_index.h"
-
-enum input_class { ENQUEUE, DEMANDED_READ, ADVANCED_READ, PREPROCESSING, UNCLASSIFIED, INPUT_CLASSES };
+#include "names/iterators.h"
 
 static const char *const class_names[] = {"enqueue", "file reads on demand", "file reads in advance", "preprocessing",
                                           "unclassified"};
@@ -166,36 +165,13 @@ static void add_kind(struct tabulator *in, const struct step_table *steps, const
     intern_free(&in->causes);
 }
 
-static enum input_class class_of(const struct op *op)
-{
-    static const char *const readers[] = {"::TFRecord", "::TextLine", "::FixedLengthRecord",
-                                          "::SSTable",  "::RecordIO", "::ArrayRecord"};
-    static const char *const ahead[] = {"::MemoryReader", "::MemoryWriter", "::Interleave", "::Prefetch",
-                                        "::ParallelMap"};
-    static const char *const stages[INPUT_CLASSES] = {"enqueue", "read", "", "preprocessing", "unknown"};
-    bool reads = false, is_ahead = false;
-
-    for (enum input_class group = 0; !*op->provenance && !*op->program && group < INPUT_CLASSES; group++)
-        if (strcasecmp(op->category, stages[group]) == 0)
-            return group;
-    if (starts_with(op->category, "InfeedEnqueue") || equals(op->category, "MemcpyHToD"))
-        return ENQUEUE;
-    if (!equals(op->category, "Dataset"))
-        return INPUT_CLASSES;
-    for (size_t i = 0; i < COUNT(readers); i++)
-        reads |= ends_with(op->name, readers[i]);
-    for (size_t i = 0; i < COUNT(ahead); i++)
-        is_ahead |= strstr(op->name, ahead[i]) != NULL;
-    return !reads ? PREPROCESSING : is_ahead ? ADVANCED_READ : DEMANDED_READ;
-}
-
 static void add_class(struct tabulator *in, const struct op_table *ops, enum input_class group, int64_t whole_ps)
 {
     size_t head = in->rows.count;
 
     add_row(in, "host", class_names[group], 0, 1)->self_ps = 0;
     for (const struct op_row *op = ops->rows; op && op < ops->rows + ops->count; op++) {
-        if (class_of(&op->op) != group || !op_row_passes(in->request, op))
+        if (input_class_of(&op->op) != group || !op_row_passes(in->request, op))
             continue;
 
         struct input_row *row = add_row(in, "op", op->op.name, 1, group);
@@ -247,7 +223,7 @@ struct input_table input_compute(struct request *request)
             in.rows.items[table.count++] = in.rows.items[i];
     in.rows.count = table.count;
     for (size_t i = 0; i < ops.count; i++)
-        whole_ps = add_capped(whole_ps, class_of(&ops.rows[i].op) < INPUT_CLASSES ? ops.rows[i].self_ps : 0);
+        whole_ps = add_capped(whole_ps, input_class_of(&ops.rows[i].op) < INPUT_CLASSES ? ops.rows[i].self_ps : 0);
     for (enum input_class group = 0; group < INPUT_CLASSES; group++)
         add_class(&in, &ops, group, whole_ps);
     table.rows = arena_adopt(request->arena, in.rows.items);

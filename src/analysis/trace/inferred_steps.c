@@ -3,6 +3,7 @@
 
 #include "analysis/trace/steps.h"
 #include "base/text.h"
+#include "names/ops.h"
 
 /* A main program takes at least this part of the time of all runs. */
 enum { MAIN_WITHIN = 50 };

@@ -8,16 +8,10 @@
 #include "base/builder.h"
 #include "base/order.h"
 #include "base/text.h"
+#include "names/markers.h"
 
 /* A program tells kinds of step apart if it takes at least this part of the programs' time in some step. */
 enum { TELLING_WITHIN = 5, MOST_TELLING = 64 };
-
-const char *program_stem(const char *program, struct arena *arena)
-{
-    const char *open = strrchr(program, '(');
-
-    return open && open > program ? arena_text(arena, program, (size_t)(open - program)) : program;
-}
 
 static void list_devices(const struct host *host, struct steps *steps)
 {
@@ -39,18 +33,6 @@ static struct range whole_work(const struct steps *steps, const struct step *ste
     return work;
 }
 
-/* The name less its number: "train" of "train 7" and "ProfilerStep" of "ProfilerStep#7". */
-static const char *title_of(const char *name, struct arena *arena)
-{
-    size_t length = strlen(name);
-
-    while (length && strchr("0123456789", name[length - 1]))
-        length--;
-    while (length && strchr(" #-", name[length - 1]))
-        length--;
-    return length ? arena_text(arena, name, length) : "step";
-}
-
 /* A call of a function stands for a step only where the user marked none. */
 static void take_marked(const struct host *host, struct steps *steps, struct arena *arena)
 {
@@ -65,7 +47,7 @@ static void take_marked(const struct host *host, struct steps *steps, struct are
         if (!group->name || group->implicit == any_explicit)
             continue;
 
-        struct step *step = steps_add(steps, title_of(group->name, arena), group->number, arena);
+        struct step *step = steps_add(steps, step_title_in(group->name, arena), group->number, arena);
 
         step->inferred = group->implicit;
         step->marker = group->root;

@@ -3,7 +3,6 @@
 #ifndef STEPS_H
 #define STEPS_H
 #include "analysis/trace/program_runs.h"
-#include "names/scopes.h"
 
 /* Built when first asked for, so call this from a job. */
 const struct steps *host_steps(const struct host *host);
@@ -18,7 +17,5 @@ struct range step_window(const struct steps *steps, const struct step *step, con
 
 /* The rest is shared with inferred_steps.c. */
 void infer_steps(const struct host *host, struct steps *steps, struct arena *arena);
-/* "jit_f" of "jit_f(12)". */
-const char *program_stem(const char *program, struct arena *arena);
 
 #endif
