@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/trace/groups.h"
+#include "analysis/trace/cohorts.h"
 #include "model/walk.h"
 
 struct observer {
@@ -145,14 +145,14 @@ static void observe_thread(struct observer *observer, const struct track *track)
 static void observe_helper(struct observer *observer, const struct track *track)
 {
     struct host_activity *activity = observer->activity;
-    struct group_cursor groups = group_cursor(observer->host, track);
+    struct cohort_cursor cohorts = cohort_cursor(observer->host, track);
     struct spans waits = {0};
     struct walk walk = {.skipped = observer->is_no_input};
     struct walk_step step;
 
     for (walk_add(&walk, track, ALL_TIME); walk_next(&walk, &step);) {
         observer->is_no_input[step.label] = classify(&observer->classifier, step.label) != ACTIVITY_INPUT;
-        if (!observer->is_no_input[step.label] && group_of(&groups, step.ref, step.span) != NONE &&
+        if (!observer->is_no_input[step.label] && cohort_of(&cohorts, step.ref, step.span) != NONE &&
             !covers(&waits, step.span)) {
             spans_add(&waits, step.span);
             vec_push(&activity->inputs, (struct host_call){track, step.ref, ACTIVITY_INPUT});

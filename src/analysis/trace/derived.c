@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/trace/groups.h"
+#include "analysis/trace/cohorts.h"
 #include "analysis/trace/op_spans.h"
 #include "analysis/trace/sweep.h"
 #include "model/track_builder.h"
@@ -50,21 +50,21 @@ const char *track_title(const struct host *host, struct track_id id)
 static void derive_steps(const struct host *host, struct track *track, struct track_builder *builder,
                          struct arena *arena)
 {
-    const struct groups *groups = host_groups(host);
-    const struct range *spans = group_spans(host, track_process(host, track));
-    struct label *labels = arena_new(arena, struct label, groups->all.count);
+    const struct cohorts *cohorts = host_cohorts(host);
+    const struct range *spans = cohort_spans(host, track_process(host, track));
+    struct label *labels = arena_new(arena, struct label, cohorts->all.count);
 
-    for (uint32_t i = 0; i < groups->all.count; i++) {
-        const char *name = groups->all.items[i].name;
+    for (uint32_t i = 0; i < cohorts->all.count; i++) {
+        const char *name = cohorts->all.items[i].name;
         struct range span =
-            is_device(track_process(host, track)) ? spans[i] : range_union(spans[i], groups->all.items[i].root);
+            is_device(track_process(host, track)) ? spans[i] : range_union(spans[i], cohorts->all.items[i].root);
 
         labels[i] = (struct label){.name = name ? name : "", .op = NONE, .locator = NONE, .flags = LABEL_STEP_MARKER};
         if (name && range_length(span))
             track_builder_add(builder, &(struct raw_event){span.from_ps, range_length(span), i, NONE, .async = true});
     }
     track->labels = labels;
-    track->label_count = groups->all.count;
+    track->label_count = cohorts->all.count;
     track->role = TRACK_STEPS;
 }
 

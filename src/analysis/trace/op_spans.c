@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/cost/op_facts.h"
-#include "analysis/trace/groups.h"
+#include "analysis/trace/cohorts.h"
 #include "analysis/trace/op_runs.h"
 #include "base/text.h"
 #include "model/track_builder.h"
@@ -59,8 +59,8 @@ struct batch {
 struct leaves {
     const struct host *host;
     struct walk walk;
-    struct walk_step held;      /* until the next shows that it is not a loop or call around others */
-    struct group_cursor groups; /* once an op needs them */
+    struct walk_step held;        /* until the next shows that it is not a loop or call around others */
+    struct cohort_cursor cohorts; /* once an op needs them */
     struct op_runs runs;
     struct op_run next_run;
     bool parts_runs; /* some joiner does */
@@ -208,9 +208,9 @@ static inline uint64_t occasion_of(struct leaves *leaves, const struct walk_step
 
     if (run)
         return NONE + run;
-    if (!leaves->groups.of)
-        leaves->groups = group_cursor(leaves->host, step->track);
-    return group_of(&leaves->groups, step->ref, step->span);
+    if (!leaves->cohorts.of)
+        leaves->cohorts = cohort_cursor(leaves->host, step->track);
+    return cohort_of(&leaves->cohorts, step->ref, step->span);
 }
 
 /* Nothing marks a program's run on a stream, but within one its first op does not come round again, loops aside. */

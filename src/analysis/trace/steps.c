@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/trace/groups.h"
+#include "analysis/trace/cohorts.h"
 #include "analysis/trace/step_census.h"
 #include "base/builder.h"
 #include "base/order.h"
@@ -36,23 +36,23 @@ static struct range whole_work(const struct steps *steps, const struct step *ste
 /* A call of a function stands for a step only where the user marked none. */
 static void take_marked(const struct host *host, struct steps *steps, struct arena *arena)
 {
-    const struct groups *groups = host_groups(host);
+    const struct cohorts *cohorts = host_cohorts(host);
     bool any_explicit = false;
 
-    for (size_t i = 0; i < groups->all.count; i++)
-        any_explicit |= groups->all.items[i].name && !groups->all.items[i].implicit;
-    for (size_t i = 0; i < groups->all.count; i++) {
-        const struct group *group = &groups->all.items[i];
+    for (size_t i = 0; i < cohorts->all.count; i++)
+        any_explicit |= cohorts->all.items[i].name && !cohorts->all.items[i].implicit;
+    for (size_t i = 0; i < cohorts->all.count; i++) {
+        const struct cohort *cohort = &cohorts->all.items[i];
 
-        if (!group->name || group->implicit == any_explicit)
+        if (!cohort->name || cohort->implicit == any_explicit)
             continue;
 
-        struct step *step = steps_add(steps, step_title_in(group->name, arena), group->number, arena);
+        struct step *step = steps_add(steps, step_title_in(cohort->name, arena), cohort->number, arena);
 
-        step->inferred = group->implicit;
-        step->marker = group->root;
+        step->inferred = cohort->implicit;
+        step->marker = cohort->root;
         for (size_t device = 0; device < steps->devices.count; device++)
-            step->on[device].work = group_spans(host, steps->devices.items[device])[i];
+            step->on[device].work = cohort_spans(host, steps->devices.items[device])[i];
         if (!range_length(whole_work(steps, step)) &&
             (!range_length(step->marker) || (step->inferred && is_device(*steps->devices.items))))
             steps->all.count--;

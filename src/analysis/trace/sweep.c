@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "analysis/cost/op_facts.h"
-#include "analysis/trace/groups.h"
+#include "analysis/trace/cohorts.h"
 #include "analysis/trace/links.h"
 #include "model/track_time.h"
 #include "model/walk.h"
-#include "names/ops.h"
 #include "names/calls.h"
+#include "names/ops.h"
 
 enum host_work { WORK_UNASKED, WORK_NEVER, WORK_IN_A_STEP, WORK_ALWAYS };
 
@@ -84,9 +84,9 @@ static bool is_host_work(struct sweeper *sweeper, const struct walk_step *step)
     if (*work != WORK_IN_A_STEP)
         return *work == WORK_ALWAYS;
 
-    struct group_cursor groups = group_cursor(sweeper->host, step->track);
+    struct cohort_cursor cohorts = cohort_cursor(sweeper->host, step->track);
 
-    return group_of(&groups, step->ref, step->span) != NONE;
+    return cohort_of(&cohorts, step->ref, step->span) != NONE;
 }
 
 static void sweep_streams_or_threads(struct sweeper *sweeper, struct walk *walk)

@@ -1,4 +1,4 @@
-#include "analysis/trace/groups.h"
+#include "analysis/trace/cohorts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -21,9 +21,9 @@ struct root {
     int64_t start_ps;
 };
 
-struct grouper {
+struct gatherer {
     const struct host *host;
-    struct groups *groups;
+    struct cohorts *cohorts;
     struct arena *arena;
     VEC(struct place) reached; /* consumers that have yet to take in what they enclose */
     bool has_executors;
@@ -31,89 +31,89 @@ struct grouper {
     uint32_t **searched; /* by track and lane: where its last search ended */
 };
 
-static const struct track *track_at(const struct grouper *grouper, struct place place)
+static const struct track *track_at(const struct gatherer *gatherer, struct place place)
 {
-    return &grouper->host->tracks.items[place.track];
+    return &gatherer->host->tracks.items[place.track];
 }
 
-static uint32_t peek(const struct groups *groups, struct place place)
+static uint32_t peek(const struct cohorts *cohorts, struct place place)
 {
-    const uint32_t *lane = groups->of[place.track][place.ref.lane];
+    const uint32_t *lane = cohorts->of[place.track][place.ref.lane];
 
     return lane ? lane[place.ref.index] - 1 : NONE;
 }
 
-static uint32_t *lane_groups(struct grouper *grouper, struct place place)
+static uint32_t *lane_cohorts(struct gatherer *gatherer, struct place place)
 {
-    uint32_t **lane = &grouper->groups->of[place.track][place.ref.lane];
-    size_t count = track_at(grouper, place)->lanes[place.ref.lane].count;
+    uint32_t **lane = &gatherer->cohorts->of[place.track][place.ref.lane];
+    size_t count = track_at(gatherer, place)->lanes[place.ref.lane].count;
 
     /* A fresh page that is read before it is written costs two faults. */
     if (!*lane)
-        *lane = memset(arena_new(grouper->arena, uint32_t, count), 0, count * sizeof **lane);
+        *lane = memset(arena_new(gatherer->arena, uint32_t, count), 0, count * sizeof **lane);
     return *lane;
 }
 
-static void assign(struct grouper *grouper, struct place place, uint32_t group)
+static void assign(struct gatherer *gatherer, struct place place, uint32_t cohort)
 {
-    lane_groups(grouper, place)[place.ref.index] = group + 1;
+    lane_cohorts(gatherer, place)[place.ref.index] = cohort + 1;
 }
 
-static uint32_t add_group(struct grouper *grouper, const char *name, int64_t number, struct range root)
+static uint32_t add_cohort(struct gatherer *gatherer, const char *name, int64_t number, struct range root)
 {
-    vec_push(&grouper->groups->all, (struct group){name, number, root, false});
-    return (uint32_t)grouper->groups->all.count - 1;
+    vec_push(&gatherer->cohorts->all, (struct cohort){name, number, root, false});
+    return (uint32_t)gatherer->cohorts->all.count - 1;
 }
 
-static void take_stored_group(struct grouper *grouper, struct idmap *by_id, struct place place)
+static void take_stored_cohort(struct gatherer *gatherer, struct idmap *by_id, struct place place)
 {
-    const struct track *track = track_at(grouper, place);
+    const struct track *track = track_at(gatherer, place);
     int64_t id = track_column(track, place.ref, COLUMN_GROUP) - 1;
 
     if (id < 0)
         return;
     uint32_t index = idmap_get(by_id, (uint64_t)id);
     if (index == NONE)
-        idmap_put(by_id, (uint64_t)id, index = add_group(grouper, NULL, UNKNOWN, NO_TIME));
-    struct group *group = &grouper->groups->all.items[index];
-    assign(grouper, place, index);
+        idmap_put(by_id, (uint64_t)id, index = add_cohort(gatherer, NULL, UNKNOWN, NO_TIME));
+    struct cohort *cohort = &gatherer->cohorts->all.items[index];
+    assign(gatherer, place, index);
     if ((track_label(track, place.ref)->flags & LABEL_STEP_MARKER) || track->role == TRACK_STEPS) {
         const struct label *label = track_label(track, place.ref);
 
-        group->name = label->step_name ? label->step_name : label->name;
-        group->number = step_number_in(group->name, id);
+        cohort->name = label->step_name ? label->step_name : label->name;
+        cohort->number = step_number_in(cohort->name, id);
         if (track->role == TRACK_THREAD)
-            group->root = range_union(group->root, track_span(track, place.ref));
+            cohort->root = range_union(cohort->root, track_span(track, place.ref));
     }
 }
 
-static void take_stored_groups(struct grouper *grouper)
+static void take_stored_cohorts(struct gatherer *gatherer)
 {
     struct idmap by_id = {0};
 
-    for (uint32_t i = 0; i < grouper->host->tracks.count; i++) {
-        const struct track *track = &grouper->host->tracks.items[i];
+    for (uint32_t i = 0; i < gatherer->host->tracks.count; i++) {
+        const struct track *track = &gatherer->host->tracks.items[i];
 
         for (uint32_t lane = 0; lane < track->lane_count; lane++) {
             struct packed ids = track->lanes[lane].columns[COLUMN_GROUP];
             uint32_t count = track->lanes[lane].count;
 
             for (uint32_t index = 0; (index = packed_next_set(ids, index, count)) < count; index++)
-                take_stored_group(grouper, &by_id, (struct place){i, {lane, index}});
+                take_stored_cohort(gatherer, &by_id, (struct place){i, {lane, index}});
         }
     }
     idmap_free(&by_id);
 }
 
-static void claim(struct grouper *grouper, struct place place, uint32_t group)
+static void claim(struct gatherer *gatherer, struct place place, uint32_t cohort)
 {
-    assign(grouper, place, group);
-    for (const struct tag *tag = track_tags(track_at(grouper, place), place.ref); tag; tag = tag_next(tag)) {
+    assign(gatherer, place, cohort);
+    for (const struct tag *tag = track_tags(track_at(gatherer, place), place.ref); tag; tag = tag_next(tag)) {
         if (tag->kind != TAG_PRODUCER)
             continue;
-        struct link_ends consumers = links_across(grouper->host, tag);
+        struct link_ends consumers = links_across(gatherer->host, tag);
         for (size_t i = 0; i < consumers.count; i++)
-            vec_push(&grouper->reached, (struct place){consumers.items[i].track, consumers.items[i].ref});
+            vec_push(&gatherer->reached, (struct place){consumers.items[i].track, consumers.items[i].ref});
     }
 }
 
@@ -126,12 +126,12 @@ static bool is_executor_work(const struct track *track, struct event_ref ref, st
 }
 
 /* Claims the events of one lane that lie inside the span. */
-static void claim_inside(struct grouper *grouper, struct place place, struct range span, bool spares_executors,
-                         uint32_t group)
+static void claim_inside(struct gatherer *gatherer, struct place place, struct range span, bool spares_executors,
+                         uint32_t cohort)
 {
-    const struct track *track = track_at(grouper, place);
+    const struct track *track = track_at(gatherer, place);
     const struct lane *lane = &track->lanes[place.ref.lane];
-    uint32_t *last = &grouper->searched[place.track][place.ref.lane];
+    uint32_t *last = &gatherer->searched[place.track][place.ref.lane];
     uint32_t first = *last && lane_start(lane, *last - 1) >= span.from_ps
                          ? lane_first_starting(lane, span.from_ps)
                          : lane_next_starting(lane, *last, span.from_ps);
@@ -140,38 +140,39 @@ static void claim_inside(struct grouper *grouper, struct place place, struct ran
     if (first == end || (end -= lane_span(lane, end - 1).until_ps > span.until_ps) == first)
         return;
 
-    uint32_t *groups = lane_groups(grouper, place);
+    uint32_t *cohorts = lane_cohorts(gatherer, place);
     bool is_picky = spares_executors || lane->columns[COLUMN_ASYNC].blocks;
 
     for (uint32_t i = first; i < end; i++) {
         for (uint32_t tagged = is_picky ? i : packed_next_set(lane->columns[COLUMN_TAGS], i, end); i < tagged; i++)
-            groups[i] = groups[i] ? groups[i] : group + 1;
+            cohorts[i] = cohorts[i] ? cohorts[i] : cohort + 1;
         place.ref.index = i;
-        if (i < end && !groups[i] && !(track_label(track, place.ref)->flags & LABEL_ASYNC) &&
+        if (i < end && !cohorts[i] && !(track_label(track, place.ref)->flags & LABEL_ASYNC) &&
             !(spares_executors && is_executor_work(track, place.ref, span)))
-            claim(grouper, place, group);
+            claim(gatherer, place, cohort);
     }
 }
 
-static void claim_with_contents(struct grouper *grouper, struct place place, uint32_t group)
+static void claim_with_contents(struct gatherer *gatherer, struct place place, uint32_t cohort)
 {
-    const struct track *track = track_at(grouper, place);
+    const struct track *track = track_at(gatherer, place);
     uint32_t flags = track_label(track, place.ref)->flags;
     struct range span = track_span(track, place.ref);
     bool is_region = flags & LABEL_REGION_START;
 
-    claim(grouper, place, group);
+    claim(gatherer, place, cohort);
     if (is_region)
-        span.until_ps = region_end(&grouper->regions, track, place.ref);
+        span.until_ps = region_end(&gatherer->regions, track, place.ref);
     if ((flags & LABEL_ASYNC) || !range_length(span))
         return;
     for (uint32_t lane = is_region ? 0 : place.ref.lane + 1; lane < track->lane_count; lane++)
-        claim_inside(grouper, (struct place){place.track, {lane, 0}}, span, is_region && grouper->has_executors, group);
+        claim_inside(gatherer, (struct place){place.track, {lane, 0}}, span, is_region && gatherer->has_executors,
+                     cohort);
 }
 
-static void open_group(struct grouper *grouper, struct place root)
+static void open_cohort(struct gatherer *gatherer, struct place root)
 {
-    const struct track *track = track_at(grouper, root);
+    const struct track *track = track_at(gatherer, root);
     const struct label *label = track_label(track, root.ref);
     const char *title = label->step_title ? label->step_title : label->name;
     const struct tag *tag = NULL;
@@ -182,17 +183,17 @@ static void open_group(struct grouper *grouper, struct place root)
         if (!*title && track_find_tag(track, ref, TAG_FUNCTION_CALL))
             title = track_label(track, ref)->name;
     }
-    int64_t number = tag ? (int64_t)tag->value : (int64_t)grouper->groups->all.count;
-    const char *name = arena_printf(grouper->arena, "%s%s%" PRId64, title, *title ? " " : "", number);
-    uint32_t group =
-        add_group(grouper, label->flags & LABEL_STEP_MARKER ? label->name : name, number, track_span(track, root.ref));
-    grouper->groups->all.items[group].implicit = implicit && !tag;
-    vec_push(&grouper->reached, root);
-    while (grouper->reached.count) {
-        struct place place = grouper->reached.items[--grouper->reached.count];
+    int64_t number = tag ? (int64_t)tag->value : (int64_t)gatherer->cohorts->all.count;
+    const char *name = arena_printf(gatherer->arena, "%s%s%" PRId64, title, *title ? " " : "", number);
+    uint32_t cohort = add_cohort(gatherer, label->flags & LABEL_STEP_MARKER ? label->name : name, number,
+                                 track_span(track, root.ref));
+    gatherer->cohorts->all.items[cohort].implicit = implicit && !tag;
+    vec_push(&gatherer->reached, root);
+    while (gatherer->reached.count) {
+        struct place place = gatherer->reached.items[--gatherer->reached.count];
 
-        if (peek(grouper->groups, place) == NONE)
-            claim_with_contents(grouper, place, group);
+        if (peek(gatherer->cohorts, place) == NONE)
+            claim_with_contents(gatherer, place, cohort);
     }
 }
 
@@ -208,14 +209,14 @@ static int by_level_then_start(const void *left, const void *right)
                                             : COMPARE(a->place.ref.lane, b->place.ref.lane);
 }
 
-static void group_from_roots(struct grouper *grouper)
+static void gather_from_roots(struct gatherer *gatherer)
 {
-    const struct host *host = grouper->host;
+    const struct host *host = gatherer->host;
     struct idmap pipeline_calls = {0};
     VEC(struct root) roots = {0};
 
     for (size_t i = 0; i < host->labels.count; i++)
-        grouper->has_executors |= host->labels.items[i].flags & LABEL_EXECUTOR;
+        gatherer->has_executors |= host->labels.items[i].flags & LABEL_EXECUTOR;
     for (uint32_t i = 0; i < host->tracks.count; i++) {
         const struct track *track = &host->tracks.items[i];
 
@@ -234,9 +235,9 @@ static void group_from_roots(struct grouper *grouper)
     }
     vec_sort(&roots, by_level_then_start);
     for (size_t i = 0; i < roots.count; i++)
-        if (peek(grouper->groups, roots.items[i].place) == NONE &&
+        if (peek(gatherer->cohorts, roots.items[i].place) == NONE &&
             idmap_get(&pipeline_calls, roots.items[i].call) == NONE)
-            open_group(grouper, roots.items[i].place);
+            open_cohort(gatherer, roots.items[i].place);
     free(roots.items);
     idmap_free(&pipeline_calls);
 }
@@ -250,54 +251,54 @@ static const struct track *stand_in_of(const struct host *host, const struct pro
     return first->role <= TRACK_MODULES && first->shown_lanes ? first : NULL;
 }
 
-/* A step on a core takes the group of the first module in it that the host's step reached. */
-static bool lift_to_stand_in(struct grouper *grouper, const struct process *process)
+/* A step on a core takes the cohort of the first module in it that the host's step reached. */
+static bool lift_to_stand_in(struct gatherer *gatherer, const struct process *process)
 {
-    const struct track *steps = stand_in_of(grouper->host, process);
+    const struct track *steps = stand_in_of(gatherer->host, process);
     const struct track *modules = steps->role == TRACK_STEPS && process->track_count > 1 ? steps + 1 : steps;
     uint32_t modules_index = process->first_track + (uint32_t)(modules - steps);
     bool any = false;
 
     for (uint32_t i = 0; modules->role == TRACK_MODULES && modules->shown_lanes && i < modules->lanes->count; i++) {
-        uint32_t group = peek(grouper->groups, (struct place){modules_index, {0, i}});
+        uint32_t cohort = peek(gatherer->cohorts, (struct place){modules_index, {0, i}});
         struct range span = lane_span(modules->lanes, i);
         struct place step = {process->first_track, {0, lane_first_touching(steps->lanes, span.from_ps)}};
 
-        if (group == NONE || step.ref.index == steps->lanes->count || track_start(steps, step.ref) > span.until_ps)
+        if (cohort == NONE || step.ref.index == steps->lanes->count || track_start(steps, step.ref) > span.until_ps)
             continue;
-        if (peek(grouper->groups, step) == NONE)
-            assign(grouper, step, group);
+        if (peek(gatherer->cohorts, step) == NONE)
+            assign(gatherer, step, cohort);
         any = true;
     }
     return any;
 }
 
-static void group_tpu_cores(struct grouper *grouper)
+static void gather_tpu_cores(struct gatherer *gatherer)
 {
-    const struct host *host = grouper->host;
-    uint32_t first_unused = (uint32_t)grouper->groups->all.count;
+    const struct host *host = gatherer->host;
+    uint32_t first_unused = (uint32_t)gatherer->cohorts->all.count;
     bool reached = false;
 
     for (size_t i = 0; i < host->processes.count; i++)
         if (stand_in_of(host, &host->processes.items[i]))
-            reached |= lift_to_stand_in(grouper, &host->processes.items[i]);
+            reached |= lift_to_stand_in(gatherer, &host->processes.items[i]);
     for (size_t i = 0; !reached && i < host->processes.count; i++) {
         const struct track *track = stand_in_of(host, &host->processes.items[i]);
 
         for (struct event_ref ref = {0, 0}; track && ref.index < track->lanes->count; ref.index++) {
             const char *name = track->role == TRACK_STEPS ? track_label(track, ref)->name : NULL;
 
-            if (first_unused + ref.index == grouper->groups->all.count)
-                add_group(grouper, name, name ? step_number_in(name, ref.index) : UNKNOWN, NO_TIME);
-            assign(grouper, (struct place){host->processes.items[i].first_track, ref}, first_unused + ref.index);
+            if (first_unused + ref.index == gatherer->cohorts->all.count)
+                add_cohort(gatherer, name, name ? step_number_in(name, ref.index) : UNKNOWN, NO_TIME);
+            assign(gatherer, (struct place){host->processes.items[i].first_track, ref}, first_unused + ref.index);
         }
     }
 }
 
 /* A kernel that no launch leads to belongs with the work before it. */
-static void fill_gpu_gaps(struct grouper *grouper, const struct process *process)
+static void fill_gpu_gaps(struct gatherer *gatherer, const struct process *process)
 {
-    const struct track *tracks = grouper->host->tracks.items;
+    const struct track *tracks = gatherer->host->tracks.items;
     struct walk walk = {0};
     struct walk_step step;
     uint32_t latest = NONE;
@@ -308,52 +309,52 @@ static void fill_gpu_gaps(struct grouper *grouper, const struct process *process
     while (walk_next(&walk, &step)) {
         struct place place = {(uint32_t)(step.track - tracks), step.ref};
 
-        if (peek(grouper->groups, place) != NONE)
-            latest = peek(grouper->groups, place);
+        if (peek(gatherer->cohorts, place) != NONE)
+            latest = peek(gatherer->cohorts, place);
         else if (latest != NONE)
-            assign(grouper, place, latest);
+            assign(gatherer, place, latest);
     }
 }
 
-static const void *compute_groups(const void *owner, uint64_t key, struct arena *arena)
+static const void *compute_cohorts(const void *owner, uint64_t key, struct arena *arena)
 {
     const struct host *host = owner;
-    struct grouper grouper = {.host = host, .groups = arena_new(arena, struct groups, 1), .arena = arena};
+    struct gatherer gatherer = {.host = host, .cohorts = arena_new(arena, struct cohorts, 1), .arena = arena};
 
-    grouper.groups->of = arena_new(arena, uint32_t **, host->tracks.count);
-    grouper.searched = arena_new(arena, uint32_t *, host->tracks.count);
+    gatherer.cohorts->of = arena_new(arena, uint32_t **, host->tracks.count);
+    gatherer.searched = arena_new(arena, uint32_t *, host->tracks.count);
     for (size_t i = 0; i < host->tracks.count; i++) {
-        grouper.groups->of[i] = arena_new(arena, uint32_t *, host->tracks.items[i].lane_count);
-        grouper.searched[i] = arena_new(arena, uint32_t, host->tracks.items[i].lane_count);
+        gatherer.cohorts->of[i] = arena_new(arena, uint32_t *, host->tracks.items[i].lane_count);
+        gatherer.searched[i] = arena_new(arena, uint32_t, host->tracks.items[i].lane_count);
     }
     if (host->has_groups) {
-        take_stored_groups(&grouper);
+        take_stored_cohorts(&gatherer);
     } else {
-        group_from_roots(&grouper);
-        for (size_t i = 0; grouper.groups->all.count && i < host->processes.count; i++)
-            fill_gpu_gaps(&grouper, &host->processes.items[i]);
-        group_tpu_cores(&grouper);
+        gather_from_roots(&gatherer);
+        for (size_t i = 0; gatherer.cohorts->all.count && i < host->processes.count; i++)
+            fill_gpu_gaps(&gatherer, &host->processes.items[i]);
+        gather_tpu_cores(&gatherer);
     }
-    arena_adopt(arena, grouper.groups->all.items);
-    free(grouper.reached.items);
-    regions_free(&grouper.regions);
-    return grouper.groups;
+    arena_adopt(arena, gatherer.cohorts->all.items);
+    free(gatherer.reached.items);
+    regions_free(&gatherer.regions);
+    return gatherer.cohorts;
 }
 
-const struct groups *host_groups(const struct host *host)
+const struct cohorts *host_cohorts(const struct host *host)
 {
-    return memo_get(host->results, compute_groups, host, 0);
+    return memo_get(host->results, compute_cohorts, host, 0);
 }
 
-struct group_cursor group_cursor(const struct host *host, const struct track *track)
+struct cohort_cursor cohort_cursor(const struct host *host, const struct track *track)
 {
     const struct track *stand_in = stand_in_of(host, track_process(host, track));
 
-    return (struct group_cursor){host_groups(host)->of[(stand_in ? stand_in : track) - host->tracks.items],
-                                 stand_in == track ? NULL : stand_in, 0, NO_TIME};
+    return (struct cohort_cursor){host_cohorts(host)->of[(stand_in ? stand_in : track) - host->tracks.items],
+                                  stand_in == track ? NULL : stand_in, 0, NO_TIME};
 }
 
-uint32_t group_of_stand_in(struct group_cursor *cursor, struct range span)
+uint32_t cohort_of_stand_in(struct cohort_cursor *cursor, struct range span)
 {
     const struct lane *lane = cursor->stand_in->lanes;
 
@@ -374,25 +375,25 @@ static bool *labels_outside_steps(const struct host *host, const struct process 
     return is_outside;
 }
 
-/* Of neighbours in one group, only the first and the last matter. */
-static void add_lane_to_spans(const struct lane *lane, const uint32_t *groups, const bool *is_outside,
+/* Of neighbours in one cohort, only the first and the last matter. */
+static void add_lane_to_spans(const struct lane *lane, const uint32_t *cohorts, const bool *is_outside,
                               struct range *spans)
 {
     for (uint32_t first = 0, end;
          (first = packed_next_kept(lane->columns[COLUMN_LABEL], first, lane->count, is_outside)) < lane->count;
          first = end) {
-        uint32_t group = groups[first];
+        uint32_t cohort = cohorts[first];
 
-        for (end = first + 1; end < lane->count && groups[end] == group;)
+        for (end = first + 1; end < lane->count && cohorts[end] == cohort;)
             end++;
 
         uint32_t last = end - 1;
 
         while (is_outside[lane_label(lane, last)])
             last--;
-        if (group)
-            spans[group - 1] =
-                range_union(spans[group - 1], range_union(lane_span(lane, first), lane_span(lane, last)));
+        if (cohort)
+            spans[cohort - 1] =
+                range_union(spans[cohort - 1], range_union(lane_span(lane, first), lane_span(lane, last)));
     }
 }
 
@@ -400,21 +401,21 @@ static const void *compute_spans(const void *owner, uint64_t process_index, stru
 {
     const struct host *host = owner;
     const struct process *process = &host->processes.items[process_index];
-    const struct groups *groups = host_groups(host);
-    struct range *spans = arena_new(arena, struct range, groups->all.count);
+    const struct cohorts *cohorts = host_cohorts(host);
+    struct range *spans = arena_new(arena, struct range, cohorts->all.count);
     bool *is_outside = labels_outside_steps(host, process);
 
-    for (size_t i = 0; i < groups->all.count; i++)
+    for (size_t i = 0; i < cohorts->all.count; i++)
         spans[i] = NO_TIME;
     for (uint32_t i = process->first_track; i < process->first_track + process->track_count; i++)
         for (uint32_t lane = 0; lane < host->tracks.items[i].shown_lanes; lane++)
-            if (groups->of[i][lane])
-                add_lane_to_spans(&host->tracks.items[i].lanes[lane], groups->of[i][lane], is_outside, spans);
+            if (cohorts->of[i][lane])
+                add_lane_to_spans(&host->tracks.items[i].lanes[lane], cohorts->of[i][lane], is_outside, spans);
     free(is_outside);
     return spans;
 }
 
-const struct range *group_spans(const struct host *host, const struct process *process)
+const struct range *cohort_spans(const struct host *host, const struct process *process)
 {
     return memo_get(host->results, compute_spans, host, (uint64_t)(process - host->processes.items));
 }
