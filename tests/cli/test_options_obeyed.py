@@ -145,3 +145,8 @@ def test_a_pattern_counts_when_a_summary_is_made(xpview):
 @pytest.mark.parametrize("name", ["ops", "chrome"])
 def test_the_viewers_options_are_named_elsewhere(inputs, name, option, value):
     assert f"{option} is for the viewer" in ask(name, inputs[1], option, value)[1]
+
+
+def test_the_top_line_marks_a_scope_that_the_pane_ignores(terminal, xpview):
+    run = xpview.make_run("run", layers=1, recompile_step=5)
+    terminal.open(run, "--device", "TPU:0", pane="tf-functions", ready="ignores device TPU:0")

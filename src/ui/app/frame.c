@@ -49,6 +49,8 @@ static const char *scope_text(const struct app *app, struct arena *arena)
     const struct scope *scope = &app->query.scope;
     const char *const patterns[][2] = {
         {"host ", scope->host}, {"device ", scope->device}, {"program ", scope->program}, {"&", scope->filter}};
+    const enum choice choices[COUNT(patterns)] = {BY_HOST, BY_DEVICE, BY_PROGRAM, BY_NAME};
+    const struct report *report = report_find(app->pane->name);
     struct builder out = {0};
 
     add_hosts_with_events(app, &out);
@@ -65,7 +67,7 @@ static const char *scope_text(const struct app *app, struct arena *arena)
         char name[PATTERN_SIZE];
 
         if (*patterns[i][1])
-            builder_printf(&out, "| %s%s ", patterns[i][0],
+            builder_printf(&out, "| %s%s%s ", report && !(report->obeys & choices[i]) ? "ignores " : "", patterns[i][0],
                            i < 3 ? without_anchors(pattern_plain(patterns[i][1], name), arena) : patterns[i][1]);
     }
     return builder_finish(&out, arena);
