@@ -124,6 +124,7 @@ def test_tables_go_by_their_columns(xpview):
     steps = table([{"stepnum": "4", "computeTimeMs": 2, "inputTimeMs": 1, "idleTimeMs": 1}])
     path = saved(xpview, "h.overview_page.json", [steps])
     assert xpview.columns("steps", path, "step duration_ps input_ps") == [(4, 4 * MS, MS)]
+    assert xpview.report("steps", path, "--program", "jit_f") == []
 
 
 def test_a_memory_viewer_result_and_a_memory_profile(xpview):

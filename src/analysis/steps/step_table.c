@@ -120,7 +120,7 @@ static void count_copies(struct step_row *rows, size_t count)
     free(is_no_copy);
 }
 
-/* They have no place in time, so only a step's number selects them. */
+/* They have no place in time and name no program, so a range or a program selects none. */
 static void list_saved(struct tabulator *in, const struct host *host)
 {
     struct request *request = in->request;
@@ -132,7 +132,8 @@ static void list_saved(struct tabulator *in, const struct host *host)
         row.host_name = row.host_name ? row.host_name : host->name;
         row.series = intern_add(&in->series, key, sizeof key);
         if ((request->query.scope.step == UNKNOWN || row.step == request->query.scope.step) &&
-            filter_matches(&request->hosts, row.host_name) && filter_matches(&request->devices, row.device))
+            filter_matches(&request->hosts, row.host_name) && filter_matches(&request->devices, row.device) &&
+            !filter_is_set(&request->programs))
             vec_push(&in->rows, row);
     }
 }
