@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -264,6 +265,33 @@ bool source_open_bytes(struct source *source, const void *bytes, size_t size, st
         return fail_with_errno(err);
     source->fd = memfd_create("xpview", MFD_CLOEXEC);
     return spool(source, fd, UINT64_MAX, progress, err);
+}
+
+static bool append(struct source *whole, const struct source *part, struct error *err)
+{
+    for (off_t at = 0; (uint64_t)at < part->size;)
+        if (sendfile(whole->fd, part->fd, &at, part->size - (uint64_t)at) <= 0)
+            return fail_to_spool(err);
+    whole->size += part->size;
+    whole->cut_off |= part->cut_off;
+    return true;
+}
+
+bool source_open_joined(struct source *source, const char *const *paths, size_t count, struct progress *progress,
+                        struct error *err)
+{
+    *source = (struct source){.fd = open_spool()};
+
+    bool ok = source->fd >= 0 || fail_to_spool(err);
+
+    for (size_t i = 0; ok && i < count; i++) {
+        struct source part;
+
+        ok = (source_open(&part, paths[i], progress, err) && append(source, &part, err)) ||
+             error_prefix(err, base_name(paths[i]));
+        source_close(&part);
+    }
+    return ok;
 }
 
 bool source_keep_bytes(struct source *source, const void *bytes, size_t size, struct progress *progress,

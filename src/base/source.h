@@ -22,6 +22,9 @@ bool source_open(struct source *source, const char *path, struct progress *progr
 bool source_open_start(struct source *source, const char *path, uint64_t most, struct error *err);
 bool source_open_bytes(struct source *source, const void *bytes, size_t size, struct progress *progress,
                        struct error *err);
+/* Spools the files one after another, each unpacked. */
+bool source_open_joined(struct source *source, const char *const *paths, size_t count, struct progress *progress,
+                        struct error *err);
 /* Spools bytes that a reader made, so that they need not stay in memory. */
 bool source_keep_bytes(struct source *source, const void *bytes, size_t size, struct progress *progress,
                        struct error *err);

@@ -12,6 +12,7 @@ struct grouper {
     struct file_groups groups;
     struct intern seen, places; /* files; and directories with stems, in step with place_groups */
     VEC(size_t) place_groups;
+    struct idmap wholes; /* from the hash of a whole to its group */
     struct arena arena;
 };
 
@@ -76,6 +77,25 @@ static void add_file(struct grouper *in, const char *path, enum yield yields)
     vec_push(&files->paths, arena_text(&files->arena, path, strlen(path)));
 }
 
+static void add_part(struct grouper *in, const struct found_file *file)
+{
+    uint64_t whole =
+        hash_mix(hash_text(file->whole), hash_bytes(file->path, (size_t)(base_name(file->path) - file->path)));
+
+    if (idmap_get(&in->wholes, whole) == NONE) {
+        size_t group = in->groups.all.count;
+
+        add_file(in, file->path, YIELDS_EVENTS);
+        if (group == in->groups.all.count)
+            return;
+        idmap_put(&in->wholes, whole, (uint32_t)group);
+    }
+
+    struct host_files *files = &in->groups.all.items[idmap_get(&in->wholes, whole)];
+
+    vec_push(&files->parts, arena_text(&files->arena, file->path, strlen(file->path)));
+}
+
 /* Results come after the events that they join, and JSON after the protobuf that it was made from. */
 enum turn { TURN_CAPTURES, TURN_OTHERS, TURN_PROTO_RESULTS, TURN_JSON_RESULTS, TURN_COUNT };
 
@@ -95,11 +115,16 @@ struct file_groups group_files(const struct found_files *files)
             const struct found_file *file = &files->all.items[i];
             const char *path = path_meant(file->path, &in.arena);
 
-            if (turn_of(file->reader) == turn && is_new(&in, path))
+            if (turn_of(file->reader) != turn || !is_new(&in, path))
+                continue;
+            if (file->whole && file->kind == RANK_EVENTS)
+                add_part(&in, file);
+            else
                 add_file(&in, path, file->reader ? file->reader->yields : YIELDS_EVENTS);
         }
     }
     free(in.place_groups.items);
+    idmap_free(&in.wholes);
     intern_free(&in.seen);
     intern_free(&in.places);
     arena_free(&in.arena);
@@ -131,12 +156,21 @@ static bool read_events(const struct reader *reader, struct reading *in, struct 
     return in->has_events;
 }
 
-static bool read_file(struct reading *in, const char *path, const struct load_request *request, struct error *err)
+static bool open_file(struct source *source, const struct host_files *files, const char *path,
+                      const struct load_request *request, struct progress *progress, struct error *err)
+{
+    if (equals(path, DEMO_PATH))
+        return source_open_bytes(source, request->demo, request->demo_size, progress, err);
+    if (files->parts.count > 1 && path == files->paths.items[0])
+        return source_open_joined(source, files->parts.items, files->parts.count, progress, err);
+    return source_open(source, path, progress, err);
+}
+
+static bool read_file(struct reading *in, const struct host_files *files, const char *path,
+                      const struct load_request *request, struct error *err)
 {
     struct source source;
-    bool is_open = equals(path, DEMO_PATH)
-                       ? source_open_bytes(&source, request->demo, request->demo_size, in->progress, err)
-                       : source_open(&source, path, in->progress, err);
+    bool is_open = open_file(&source, files, path, request, in->progress, err);
     const struct reader *reader = is_open ? reader_of_source(&source, path, err) : NULL;
 
     in->path = path;
@@ -171,7 +205,7 @@ void host_files_read(struct host_files *files, const struct load_request *reques
 
         if (!files->host)
             in = (struct reading){.host = start_host(path, request), .progress = progress};
-        if (read_file(&in, path, request, &err)) {
+        if (read_file(&in, files, path, request, &err)) {
             files->host = in.host;
             continue;
         }
@@ -190,6 +224,7 @@ void file_groups_free(struct file_groups *groups)
 {
     for (size_t i = 0; i < groups->all.count; i++) {
         free(groups->all.items[i].paths.items);
+        free(groups->all.items[i].parts.items);
         free(groups->all.items[i].problems.items);
         arena_free(&groups->all.items[i].arena);
     }

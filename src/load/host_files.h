@@ -6,6 +6,7 @@
 
 struct host_files {
     VEC(const char *) paths; /* the one with its events first, if there is one */
+    VEC(const char *) parts; /* the files that hold its events together, if they are parts of one trace */
     struct host *host;       /* NULL if none of them opened */
     VEC(const char *) problems;
     struct arena arena;
@@ -15,7 +16,8 @@ struct file_groups {
     VEC(struct host_files) all;
 };
 
-/* Each file of events is a host. A saved result joins the one that it is named after, or else the only one there is. */
+/* Each file of events is a host, or a part of one. A saved result joins the one that it is named after, or else the
+ * only one there is. */
 struct file_groups group_files(const struct found_files *files);
 void host_files_read(struct host_files *files, const struct load_request *request, struct progress *progress);
 /* Leaves the hosts. */

@@ -330,3 +330,21 @@ def test_a_rank_saved_again_in_another_layout_counts_once(xpview):
     save(xpview, "logs/again.json", json.dumps(again).encode())
     assert xpview.columns("kernels", "logs", "occurrences") == [(4,)]
     assert "repeats a trace" in xpview.errors
+
+
+@pytest.mark.parametrize(
+    ("names", "ids"),
+    [
+        (["17-TP-{}-EXTEND.trace.json.gz", "17-TP-{}-DECODE.trace.json.gz"], "AB"),
+        (["rank{}.0.json", "rank{}.1.json.gz"], "AA"),
+    ],
+    ids=["stages", "parts"],
+)
+def test_the_files_of_one_ranks_capture_are_one_host(xpview, names, ids):
+    for rank in range(2):
+        for part, name in enumerate(names):
+            data = torch(rank, 2, 2 * part, 5 * 10**6 * part, trace_id=ids[part] + str(rank))
+            save(xpview, "logs/" + name.format(rank), data)
+    assert steps(xpview) == {"rank 0": {0, 1, 2, 3}, "rank 1": {0, 1, 2, 3}}
+    assert xpview.errors == ""
+    assert xpview.columns("kernels", "logs", "occurrences") == [(8,)]
