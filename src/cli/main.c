@@ -15,7 +15,7 @@
 #include "names/calls.h"
 #include "report/reports.h"
 #include "ui/app/browse.h"
-#include "ui/widgets/keys.h"
+#include "ui/panes/panes.h"
 
 static struct run *load_run(const void *options, const struct opening *how, struct progress *progress,
                             struct error *err)
@@ -88,7 +88,8 @@ static bool browse_or_summarise(const struct options *options, struct error *err
 
     struct source_places sources = {options->prefixes.items, options->prefixes.count,
                                     equals(*options->paths.items, DEMO_PATH) ? DEMO_SCRIPT_NAME : NULL, demo_script};
-    bool ok = browse(&(struct browse_request){{load_run, survey, options},
+    bool ok = browse(&(struct browse_request){&all_panes,
+                                              {load_run, survey, options},
                                               options->query,
                                               !options->pane && options->is_diff ? "diff" : options->pane,
                                               options->sort,
@@ -141,7 +142,7 @@ static bool run_command(const struct options *options, struct error *err)
         puts("xpview " PACKAGE_VERSION);
         return true;
     case COMMAND_KEYS:
-        keys_print(stdout);
+        pane_kinds_print_keys(&all_panes, stdout);
         return true;
     case COMMAND_PATTERNS:
         patterns_print(stdout);

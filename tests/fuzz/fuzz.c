@@ -11,7 +11,9 @@
 #include "export/export_summary.h"
 #include "load/load.h"
 #include "load/readers.h"
+#include "report/write.h"
 #include "ui/app/app.h"
+#include "ui/panes/panes.h"
 
 enum { REPORTS_AN_INPUT = 4, REJECTED = -1 };
 
@@ -112,8 +114,11 @@ static void draw_at_rest(struct app *app)
 static void view(const struct run *run, const char *pane, uint64_t *dice)
 {
     static const char keys[] = "jjjlllhw*fv]\n";
-    struct app app = {
-        .run = run, .query = query_default(), .arguments = (const char *const[]){"", NULL}, .zoom = NO_TIME};
+    struct app app = {.run = run,
+                      .reload.request = &(struct browse_request){.kinds = &all_panes},
+                      .query = query_default(),
+                      .arguments = (const char *const[]){"", NULL},
+                      .zoom = NO_TIME};
 
     if (pipe2(app.job_pipe, O_NONBLOCK) != 0)
         fatal("cannot make a pipe");

@@ -1,12 +1,13 @@
 #include "ui/app/app.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
 #include "analysis/events/diagnostics.h"
 #include "analysis/findings/overview.h"
 #include "model/completeness.h"
-#include "ui/panes/pane_table.h"
+#include "ui/app/list.h"
 
 void app_say(struct app *app, const char *format, ...)
 {
@@ -30,71 +31,81 @@ void app_warn(struct app *app, const char *format, ...)
 
 struct pane *app_pane(struct app *app, const char *name)
 {
-    for (size_t i = 0; i < app->panes.count; i++)
-        if (equals(app->panes.items[i]->name, name))
-            return app->panes.items[i];
+    for (size_t i = 0; i < app->panes.count; i++) {
+        struct pane *pane = app->panes.items[i];
+
+        if (equals(pane->name, name) || (pane->kind.report && equals(pane->kind.report->name, name)))
+            return pane;
+    }
     return NULL;
 }
 
-static bool shows_memory(const struct pane *pane)
+static void put_on_its_tab(struct app *app, struct pane *pane)
 {
-    return pane && is_one_of(pane->name, "memory allocations");
-}
+    struct pane **tab = &app->panes.items[pane->kind.tab - 1];
 
-static void put_on_memory_tab(struct app *app, struct pane *pane)
-{
     for (size_t i = MAIN_PANES; i < app->panes.count; i++)
         if (app->panes.items[i] == pane)
-            app->panes.items[i] = app->panes.items[PANE_MEMORY];
-    app->panes.items[PANE_MEMORY] = pane;
+            app->panes.items[i] = *tab;
+    *tab = pane;
 }
 
-void memory_switch(struct app *app, void *self, int argument)
+void tab_switch(struct app *app, void *self, int argument)
 {
-    app_show(app, app_pane(app, equals(app->pane->name, "memory") ? "allocations" : "memory"));
+    for (size_t i = MAIN_PANES; i < app->panes.count; i++) {
+        if (app->panes.items[i]->kind.tab == app->pane->kind.tab) {
+            app_show(app, app->panes.items[i]);
+            return;
+        }
+    }
 }
 
 void app_show(struct app *app, struct pane *pane)
 {
-    bool is_main = false;
-
-    if (shows_memory(pane))
-        put_on_memory_tab(app, pane);
+    if (pane->kind.tab)
+        put_on_its_tab(app, pane);
     /* A position among snapshots means nothing in a plan. */
-    if (app->pane && equals(app->pane->name, "allocations") != equals(pane->name, "allocations")) {
+    if (app->pane && app->pane->kind.walks_snapshots != pane->kind.walks_snapshots) {
         app->query.position = UNKNOWN;
         pattern_set(app->query.allocator, "");
     }
-
-    for (size_t i = 0; i < MAIN_PANES; i++)
-        is_main |= pane == app->panes.items[i];
     /* The search that lists an op's events means nothing elsewhere. */
     if (app->search.ops_only && pane != app->pane)
         search_set(app, &(struct search){0});
     app->pane = pane;
-    app->last_extra = is_main ? app->last_extra : pane;
+    app->last_extra = pane->kind.tab ? app->last_extra : pane;
     app->on_trail = false;
     app->search_move = SEARCH_STAY;
 }
 
-static struct pane *pane_for(const struct report *report)
+static void add_pane(struct app *app, struct pane_kind kind)
 {
-    return report == &roofline_report      ? roofline_pane_new()
-           : report == &hlo_report         ? hlo_pane_new()
-           : report == &source_report      ? source_pane_new()
-           : report == &allocations_report ? allocations_pane_new()
-                                           : table_pane_new(report);
+    struct pane *pane = kind.create(&kind);
+
+    pane->kind = kind;
+    vec_push(&app->panes, pane);
 }
 
-static bool has_only_snapshots(const struct run *run)
+static struct pane_kind kind_for(const struct pane_kinds *kinds, const struct report *report)
 {
-    size_t snapshots = 0, programs = 0;
+    for (size_t i = 0; i < kinds->count; i++)
+        if (kinds->items[i].report == report)
+            return kinds->items[i];
+    return (struct pane_kind){.report = report, .create = kinds->create_plain};
+}
 
-    for (size_t i = 0; i < run->hosts.count; i++) {
-        snapshots += host_has_snapshots(run->hosts.items[i]);
-        programs += run->hosts.items[i]->programs.count + run->hosts.items[i]->stored.heaps.count;
-    }
-    return snapshots && !programs;
+static void add_panes(struct app *app, const struct pane_kinds *kinds)
+{
+    for (size_t i = 0; i < kinds->count; i++)
+        if (kinds->items[i].tab == ON_TAB(app->panes.count))
+            add_pane(app, kinds->items[i]);
+    assert(app->panes.count == MAIN_PANES);
+    for (const struct report *const *report = all_reports; *report; report++)
+        if (!app_pane(app, (*report)->name))
+            add_pane(app, kind_for(kinds, *report));
+    for (size_t i = MAIN_PANES; i < app->panes.count; i++)
+        if (app->panes.items[i]->kind.suits && app->panes.items[i]->kind.suits(app->run))
+            put_on_its_tab(app, app->panes.items[i]);
 }
 
 void app_start(struct app *app, const char *pane_name, const char *sort_column, const char *selected_row)
@@ -102,19 +113,9 @@ void app_start(struct app *app, const char *pane_name, const char *sort_column, 
     struct diagnostic_rows diagnostics = diagnostics_compute(app->run, &app->arena);
 
     app->hardware = run_hardware(app->run, &app->arena);
-    vec_push(&app->panes, overview_pane_new());
-    vec_push(&app->panes, timeline_pane_new());
-    vec_push(&app->panes, ops_pane_new());
-    vec_push(&app->panes, memory_pane_new());
-    vec_push(&app->panes, table_pane_new(&steps_report));
-    for (const struct report *const *report = all_reports; *report; report++)
-        if (!app_pane(app, (*report)->name) && *report != &op_tree_report)
-            vec_push(&app->panes, pane_for(*report));
-    if (has_only_snapshots(app->run))
-        put_on_memory_tab(app, app_pane(app, "allocations"));
-    if (!pane_name)
-        pane_name = range_length(app->zoom) ? "timeline" : "overview";
-    app_show(app, app_pane(app, equals(pane_name, "op-tree") ? "ops" : pane_name));
+    add_panes(app, app->reload.request->kinds);
+    app_show(app, pane_name ? app_pane(app, pane_name)
+                            : app->panes.items[range_length(app->zoom) ? PANE_TIMELINE : PANE_OVERVIEW]);
     if (app->pane->list) {
         app->pane->list->sort_key = sort_column;
         app->pane->list->wanted_name = selected_row;
@@ -173,7 +174,7 @@ void app_key(struct app *app, const struct input *input)
         click(app, input);
     else if (input->key == KEY_PASTE)
         app_say(app, "Pasted text goes only into a prompt: press / to search for it, or & to filter");
-    else if (!keymap_run(pane->type->keymap, input->key, app, pane) &&
+    else if (!keymap_run(pane->kind.keymap, input->key, app, pane) &&
              !(list && list->table && list->table->is_tree && keymap_run(&tree_keymap, input->key, app, list)) &&
              !(list && keymap_run(&list_keymap, input->key, app, list)))
         keymap_run(&global_keymap, input->key, app, pane);

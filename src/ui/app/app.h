@@ -3,20 +3,17 @@
 #define APP_H
 #include "analysis/events/matches.h"
 #include "report/reports.h"
+#include "ui/app/pane_kind.h"
 #include "ui/app/reload.h"
 #include "ui/widgets/keys.h"
 #include "ui/widgets/overlay.h"
 #include "ui/widgets/prompt.h"
 #include "ui/widgets/source_file.h"
 
-struct pane;
-
 /* Where Enter leads from an op, in turn. */
 enum lead { LEAD_OP, LEAD_EVENTS, LEAD_HLO, LEAD_SOURCE, LEAD_BUFFERS, LEAD_NONE };
 
 struct pane_type {
-    const struct keymap *keymap; /* or NULL */
-
     /* Runs before each key and each frame: asks for results, and brings the pane in line with the scope. */
     void (*update)(struct app *app, struct pane *pane);
     void (*draw)(struct app *app, struct pane *pane, struct rect area);
@@ -41,6 +38,7 @@ enum { LARGEST_PLACE = 160 };
 
 struct pane {
     const struct pane_type *type;
+    struct pane_kind kind;
     const char *name, *title;
     struct list *list; /* or NULL */
 
@@ -77,7 +75,6 @@ struct visit {
 };
 
 enum search_move { SEARCH_STAY, SEARCH_HERE, SEARCH_NEXT, SEARCH_PREVIOUS };
-enum { PANE_OVERVIEW, PANE_TIMELINE, PANE_OPS, PANE_MEMORY, PANE_STEPS, MAIN_PANES };
 
 /* Granted once the steps are found. */
 enum step_wish { STEP_WISH_NONE, STEP_WISH_MENU, STEP_WISH_NEXT, STEP_WISH_PREVIOUS };
@@ -90,7 +87,7 @@ struct app {
     struct range zoom; /* the timeline's window, for the command line; NO_TIME until there is one */
     struct query query;
 
-    VEC(struct pane *) panes;       /* the first few are the tabs; the memory tab holds the view that was shown last */
+    VEC(struct pane *) panes;       /* the first few are the tabs; a shared one holds the pane that was shown last */
     struct pane *pane, *last_extra; /* last_extra is the one that stands on the last tab */
     struct overlay overlay;
     struct prompt prompt;
@@ -128,9 +125,10 @@ __attribute__((format(printf, 2, 3))) void app_warn(struct app *app, const char 
 /* Any of the names may be NULL. */
 void app_start(struct app *app, const char *pane_name, const char *sort_column, const char *selected_row);
 void app_show(struct app *app, struct pane *pane);
+/* By its own name or that of its report. */
 struct pane *app_pane(struct app *app, const char *name);
-/* Between the compiler's plan and the allocators at run time. */
-void memory_switch(struct app *app, void *self, int argument);
+/* To the other pane that shares this one's tab. */
+void tab_switch(struct app *app, void *self, int argument);
 void app_key(struct app *app, const struct input *input);
 void app_update(struct app *app);
 void app_describe(struct app *app, struct card *card);
@@ -177,16 +175,6 @@ void share_copy(struct app *app, void *self, int argument);
 void share_command(struct app *app, void *self, int argument);
 void share_save(struct app *app, void *self, int argument);
 
-/* pane_ops.c */
-void draw_op_name(const struct list *list, size_t row, struct pen *pen, int style);
-void pick_grouping(struct app *app, void *self, int argument);
-
-struct pane *timeline_pane_new(void);
-struct pane *ops_pane_new(void);
-struct pane *memory_pane_new(void);
-struct pane *roofline_pane_new(void);
-struct pane *hlo_pane_new(void);
-struct pane *source_pane_new(void);
-struct pane *overview_pane_new(void);
-struct pane *allocations_pane_new(void);
+/* global_keys.c and list_keys.c */
+extern const struct keymap global_keymap, list_keymap, tree_keymap;
 #endif

@@ -3,6 +3,7 @@
 #define BROWSE_H
 #include "model/host.h"
 #include "model/scope.h"
+#include "ui/app/pane_kind.h"
 #include "ui/widgets/source_file.h"
 
 struct run_source {
@@ -13,6 +14,7 @@ struct run_source {
 };
 
 struct browse_request {
+    const struct pane_kinds *kinds;
     struct run_source source;
     struct query query;
     const char *pane;          /* NULL for the one that suits the profile */

@@ -132,7 +132,7 @@ static void draw_hint_right(struct pen *pen, const char *hint)
 static void draw_hints(struct app *app, struct pen pen, struct arena *scratch)
 {
     const struct list *list = app->pane->list;
-    const struct keymap *keymaps[] = {app->pane->type->keymap,
+    const struct keymap *keymaps[] = {app->pane->kind.keymap,
                                       list && list->table && list->table->is_tree ? &tree_keymap : NULL, &global_keymap,
                                       list && !list->keeps_order ? &list_keymap : NULL};
     const char *next = trail_next_name(app);

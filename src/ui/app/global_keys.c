@@ -57,8 +57,8 @@ static void show_help(struct app *app, void *self, int argument)
     struct card card = {0};
 
     card_set_title(&card, "Help");
-    if (app->pane->type->keymap)
-        add_keymap(&card, app->pane->type->keymap);
+    if (app->pane->kind.keymap)
+        add_keymap(&card, app->pane->kind.keymap);
     if (table && table->is_tree)
         add_keymap(&card, &tree_keymap);
     if (app->pane->list)

@@ -147,7 +147,7 @@ void reload_to_meeting(struct app *app, const struct host *late, const struct ho
 
 void reload_pick(struct app *app, void *self, int argument)
 {
-    begin(app, RELOAD_LISTING);
+    begin(app, RELOAD_SURVEYING);
 }
 
 static void choose_run(struct app *app, int64_t index, const char *name)
@@ -322,7 +322,7 @@ bool reload_update(struct app *app)
                             reload->wanted,
                             reload->keeps_files ? app->run : NULL,
                             reload->aligns,
-                            state == RELOAD_LISTING,
+                            state == RELOAD_SURVEYING,
                             reload->turn,
                             reload->step,
                             ""};
@@ -341,7 +341,7 @@ bool reload_update(struct app *app)
         return reload_update(app);
     }
     reload->shown = state == RELOAD_LOADING && !reload->keeps_files ? outcome->fingerprint : reload->shown;
-    if (state == RELOAD_LISTING)
+    if (state == RELOAD_SURVEYING)
         offer_runs(app, &outcome->runs);
     else if (outcome->run)
         replace_run(app, outcome);

@@ -4,7 +4,7 @@
 #include "ui/app/browse.h"
 #include "ui/app/slot.h"
 
-enum reload_state { RELOAD_IDLE, RELOAD_LISTING, RELOAD_LOADING, RELOAD_POLLING };
+enum reload_state { RELOAD_IDLE, RELOAD_SURVEYING, RELOAD_LOADING, RELOAD_POLLING };
 
 /* Starts zeroed but for the request. */
 struct reload {

@@ -3,6 +3,7 @@
 
 #include "analysis/memory/allocators.h"
 #include "ui/app/list.h"
+#include "ui/panes/pane_parts.h"
 #include "ui/widgets/series_plot.h"
 
 struct allocations_place {
@@ -318,7 +319,7 @@ static const struct binding bindings[] = {
     {{','},            step_snapshot, -1, "Previous snapshot", NULL},
     {{'.'},            step_snapshot, 1,  "Next snapshot", NULL},
     {{'*', 'x'},       step_snapshot, 0,  "Go to the peak", NULL},
-    {{'t'},            memory_switch, 0,  "Switch to the compiler's plan", "t plan"},
+    {{'t'},            tab_switch,    0,  "Switch to the compiler's plan", "t plan"},
     {{'w', '+', '='},  zoom,          1,  "Zoom in on the cursor", "w/s zoom"},
     {{'s', '-'},       zoom,          -1, "Zoom out", NULL},
     {{'a'},            pan,           -1, "Pan to earlier", NULL},
@@ -330,14 +331,21 @@ static const struct binding bindings[] = {
 
 const struct keymap allocations_keymap = KEYMAP("Memory at run time", bindings);
 
-struct pane *allocations_pane_new(void)
+bool has_only_snapshots(const struct run *run)
 {
-    static const struct pane_type type = {.keymap = &allocations_keymap,
-                                          .update = update,
-                                          .draw = draw,
-                                          .destroy = destroy,
-                                          .click = click,
-                                          .reveal = reveal};
+    size_t snapshots = 0, programs = 0;
+
+    for (size_t i = 0; i < run->hosts.count; i++) {
+        snapshots += host_has_snapshots(run->hosts.items[i]);
+        programs += run->hosts.items[i]->programs.count + run->hosts.items[i]->stored.heaps.count;
+    }
+    return snapshots && !programs;
+}
+
+struct pane *allocations_pane_new(const struct pane_kind *kind)
+{
+    static const struct pane_type type = {
+        .update = update, .draw = draw, .destroy = destroy, .click = click, .reveal = reveal};
     struct allocations_pane *self = xcalloc(1, sizeof *self);
 
     self->pane = list_pane(&type, "allocations", "Memory", &self->list);

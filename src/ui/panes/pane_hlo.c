@@ -1,6 +1,7 @@
 /* One program as HLO text, with time in the margin, and the moves along its edges. */
 #include "ui/app/list.h"
 #include "ui/app/op_card.h"
+#include "ui/panes/pane_parts.h"
 
 enum { SCROLL_STEP = 24 };
 
@@ -317,14 +318,10 @@ static const struct binding bindings[] = {
 /* clang-format on */
 const struct keymap hlo_keymap = KEYMAP("HLO", bindings);
 
-struct pane *hlo_pane_new(void)
+struct pane *hlo_pane_new(const struct pane_kind *kind)
 {
-    static const struct pane_type type = {.keymap = &hlo_keymap,
-                                          .update = update,
-                                          .draw = draw,
-                                          .describe = describe,
-                                          .reveal = reveal,
-                                          .shown_program = shown_program};
+    static const struct pane_type type = {
+        .update = update, .draw = draw, .describe = describe, .reveal = reveal, .shown_program = shown_program};
     struct hlo_pane *self = xcalloc(1, sizeof *self);
 
     self->list.draw_name = draw_text;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "ui/app/list.h"
+#include "ui/panes/pane_parts.h"
 #include "ui/widgets/heap_plot.h"
 
 enum { FEWEST_POSITIONS = 8 };
@@ -431,7 +432,7 @@ static const struct binding bindings[] = {
     {{','},            step_position, -1, "Previous position in the plan", NULL},
     {{'.'},            step_position, 1,  "Next position in the plan", NULL},
     {{'*', 'x'},       go_to_peak,    0,  "Go to the peak", NULL},
-    {{'t'},            memory_switch, 0,  "Switch to the allocators at run time", "t run time"},
+    {{'t'},            tab_switch,    0,  "Switch to the allocators at run time", "t run time"},
     {{'w', '+', '='},  zoom,          1,  "Zoom in on the cursor", "w/s zoom"},
     {{'s', '-'},       zoom,          -1, "Zoom out", NULL},
     {{'a'},            pan,           -1, "Pan left", NULL},
@@ -444,10 +445,9 @@ static const struct binding bindings[] = {
 /* clang-format on */
 const struct keymap memory_keymap = KEYMAP("Memory plan", bindings);
 
-struct pane *memory_pane_new(void)
+struct pane *memory_pane_new(const struct pane_kind *kind)
 {
-    static const struct pane_type type = {.keymap = &memory_keymap,
-                                          .update = update,
+    static const struct pane_type type = {.update = update,
                                           .draw = draw,
                                           .destroy = destroy,
                                           .click = click,

@@ -3,6 +3,7 @@
 #include "names/kernels.h"
 #include "ui/app/list.h"
 #include "ui/app/op_card.h"
+#include "ui/panes/pane_parts.h"
 
 struct ops_pane {
     struct pane pane;
@@ -210,15 +211,10 @@ static const struct binding bindings[] = {
 };
 const struct keymap ops_keymap = KEYMAP("Op tree", bindings);
 
-struct pane *ops_pane_new(void)
+struct pane *ops_pane_new(const struct pane_kind *kind)
 {
-    static const struct pane_type type = {.keymap = &ops_keymap,
-                                          .update = update,
-                                          .draw = draw,
-                                          .destroy = destroy,
-                                          .describe = describe,
-                                          .reveal = reveal,
-                                          .carry = carry};
+    static const struct pane_type type = {
+        .update = update, .draw = draw, .destroy = destroy, .describe = describe, .reveal = reveal, .carry = carry};
     struct ops_pane *self = xcalloc(1, sizeof *self);
 
     self->list.draw_name = draw_op_name;

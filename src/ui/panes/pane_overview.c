@@ -7,6 +7,7 @@
 #include "base/builder.h"
 #include "names/kernels.h"
 #include "ui/app/list.h"
+#include "ui/panes/pane_parts.h"
 #include "ui/widgets/step_plot.h"
 
 enum { ITEM_WIDTH = 13, TIME_WIDTH = 8, LONGEST_LINE = 2, BLANK_LINES = 3 };
@@ -279,7 +280,7 @@ static void destroy(struct pane *pane)
     arena_free(&self->arena);
 }
 
-struct pane *overview_pane_new(void)
+struct pane *overview_pane_new(const struct pane_kind *kind)
 {
     static const struct pane_type type = {.update = update, .draw = draw, .destroy = destroy, .describe = describe};
     struct overview_pane *self = xcalloc(1, sizeof *self);

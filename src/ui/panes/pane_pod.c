@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "ui/panes/pane_parts.h"
 #include "ui/panes/pane_table.h"
 #include "ui/widgets/step_plot.h"
 
@@ -149,4 +150,4 @@ static const struct binding bindings[] = {
 };
 
 const struct keymap pod_keymap = KEYMAP("Pod", bindings);
-const struct table_look pod_look = {.keymap = &pod_keymap, .plot = plot_pod, .draw_details = draw_core};
+const struct table_look pod_look = {.plot = plot_pod, .draw_details = draw_core};

@@ -1,6 +1,7 @@
 /* The roofline plot, over the table of its ops. */
 #include "ui/app/list.h"
 #include "ui/app/op_card.h"
+#include "ui/panes/pane_parts.h"
 #include "ui/widgets/roofline_plot.h"
 
 struct roofline_pane {
@@ -77,10 +78,9 @@ static const struct binding bindings[] = {
 };
 const struct keymap roofline_keymap = KEYMAP("Roofline", bindings);
 
-struct pane *roofline_pane_new(void)
+struct pane *roofline_pane_new(const struct pane_kind *kind)
 {
-    static const struct pane_type type = {
-        .keymap = &roofline_keymap, .update = update, .draw = draw, .describe = describe};
+    static const struct pane_type type = {.update = update, .draw = draw, .describe = describe};
     struct roofline_pane *self = xcalloc(1, sizeof *self);
 
     self->pane = list_pane(&type, "roofline", "Roofline", &self->list);

@@ -3,6 +3,7 @@
 
 #include "analysis/memory/source_lines.h"
 #include "ui/app/list.h"
+#include "ui/panes/pane_parts.h"
 
 enum { SIDE_BY_SIDE = 150, TABLE_WIDTH = 76 };
 
@@ -238,10 +239,9 @@ static const struct binding bindings[] = {
 /* clang-format on */
 const struct keymap source_keymap = KEYMAP("Source", bindings);
 
-struct pane *source_pane_new(void)
+struct pane *source_pane_new(const struct pane_kind *kind)
 {
-    static const struct pane_type type = {.keymap = &source_keymap,
-                                          .update = update,
+    static const struct pane_type type = {.update = update,
                                           .draw = draw,
                                           .destroy = destroy,
                                           .describe = describe,

@@ -1,4 +1,5 @@
 /* The steps and input panes: a column for each step, over the table. */
+#include "ui/panes/pane_parts.h"
 #include "ui/panes/pane_table.h"
 #include "ui/widgets/step_plot.h"
 
@@ -125,5 +126,5 @@ static const struct binding bindings[] = {
 };
 
 const struct keymap steps_keymap = KEYMAP("Steps", bindings);
-const struct table_look steps_look = {NULL, &steps_keymap, plot_steps, draw_step, .draw_name = draw_step_name};
+const struct table_look steps_look = {.plot = plot_steps, .draw_details = draw_step, .draw_name = draw_step_name};
 const struct table_look input_look = {.plot = plot_input, .blanks_unknown = true};

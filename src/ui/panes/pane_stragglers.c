@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/comms/stragglers.h"
+#include "ui/panes/pane_parts.h"
 #include "ui/panes/pane_table.h"
 
 enum { LABEL_WIDTH = 16, WIDEST_CELL = 3 };
@@ -105,5 +106,5 @@ static const struct binding by_step[] = {
 };
 
 const struct keymap stragglers_keymap = KEYMAP("Stragglers", by_host), lateness_keymap = KEYMAP("Lateness", by_step);
-const struct table_look stragglers_look = {.keymap = &stragglers_keymap, .plot = plot_lateness};
-const struct table_look lateness_look = {.keymap = &lateness_keymap, .plot = plot_lateness};
+const struct table_look stragglers_look = {.plot = plot_lateness};
+const struct table_look lateness_look = {.plot = plot_lateness};

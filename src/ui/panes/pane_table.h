@@ -7,7 +7,6 @@
 /* Any member may be NULL. */
 struct table_look {
     const char *title;
-    const struct keymap *keymap;
     /* Takes the rows that it needs off the area. Called only if a row is selected. */
     void (*plot)(const struct pane *pane, struct rect *area);
     /* In place of the row's columns, under the list. */
@@ -19,7 +18,6 @@ struct table_look {
 
 struct table_pane {
     struct pane pane;
-    struct pane_type type;
     const struct report *report;
     const struct table_look *look;
     struct list list;
@@ -27,12 +25,5 @@ struct table_pane {
     char title[32];
 };
 
-struct pane *table_pane_new(const struct report *report);
-
-extern const struct table_look steps_look, input_look, pod_look, stragglers_look, lateness_look;
-/* In the steps and pod panes, goes to the same device in the next or previous step. */
-void steps_move(struct app *app, void *pane, int direction);
-/* The step that the selected row is of. */
-const struct run_step *selected_step(const struct list *list);
-
+struct pane *table_pane_new(const struct pane_kind *kind);
 #endif

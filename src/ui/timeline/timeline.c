@@ -116,11 +116,11 @@ static void destroy(struct pane *pane)
     free(self->searched.items);
 }
 
-struct pane *timeline_pane_new(void)
+struct pane *timeline_pane_new(const struct pane_kind *kind)
 {
     static const struct pane_type type = {
-        &timeline_keymap,  update,         timeline_draw,   destroy,       timeline_describe,
-        timeline_evidence, timeline_click, timeline_reveal, .carry = carry};
+        update,         timeline_draw,   destroy,       timeline_describe, timeline_evidence,
+        timeline_click, timeline_reveal, .carry = carry};
     struct timeline *self = xcalloc(1, sizeof *self);
 
     _Static_assert(sizeof self->place <= LARGEST_PLACE, "a visit must hold the place");

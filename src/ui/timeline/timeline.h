@@ -52,7 +52,7 @@ struct timeline {
 
     struct slot builder, filter_slot, search_slot, range_slot, flow_slot, gap_slot;
     const struct matches *filtered, *found;
-    const struct range_summary *range;
+    const struct range_stats *range;
     bool are_details_folded, is_filtered, fits_match, are_tracks_drawn;
 
     const struct step_table *steps; /* NULL until they are found */
@@ -152,6 +152,9 @@ void timeline_select_event(const struct app *app, struct timeline *self, uint32_
 /* Unfolds what hides the event. */
 void timeline_go_to(struct app *app, struct timeline *self, struct run_track at, struct event_ref ref);
 
+struct pane *timeline_pane_new(const struct pane_kind *kind);
+extern const struct keymap timeline_keymap;
+
 /* timeline_jumps.c */
 void timeline_update_search(struct app *app, struct timeline *self);
 void timeline_update_flow(struct app *app, struct timeline *self);
@@ -166,7 +169,7 @@ void timeline_draw(struct app *app, struct pane *pane, struct rect area);
 void timeline_draw_row(const struct timeline *self, const struct row *row, struct pen pen);
 
 /* timeline_panel.c */
-struct range_summary {
+struct range_stats {
     struct range range; /* the step's, if the scope is one */
     struct table stats; /* only while marking */
     const uint32_t *order;

@@ -1,4 +1,4 @@
-/* The cells of one row. An event that fills cells is a coloured block with its name. Any other cell is a summary,
+/* The cells of one row. An event that fills cells is a coloured block with its name. Any other cell is
  * as high as it is busy, so that no gap is invented or hidden. */
 #include <stdlib.h>
 
@@ -100,7 +100,7 @@ static void draw_event(const struct strip *strip, uint32_t event, int first, int
     pen_fill(&pen, is_wide ? own_style : style, event == strip->selected && !draw_has_colour() ? "_" : " ");
 }
 
-static void draw_summary(const struct strip *strip, int column)
+static void draw_density(const struct strip *strip, int column)
 {
     const struct bucket *cell = &strip->cells[column];
     struct range span = lane_span(strip->lane, cell->first), range = cell_range(strip, column);
@@ -154,7 +154,7 @@ static bool draw_cells(const struct strip *strip, int columns)
         if (owner != NONE)
             draw_event(strip, owner, column, end);
         else if (strip->cells[column].count)
-            draw_summary(strip, column);
+            draw_density(strip, column);
         drew_selected |= owner != NONE && owner == strip->selected;
     }
     return drew_selected;

@@ -11,16 +11,16 @@
 
 enum { LONGEST_FOLDED_NAME = 48 };
 
-static const void *summarise_range(struct request *request, const void *input, size_t size, struct error *err)
+static const void *measure_range(struct request *request, const void *input, size_t size, struct error *err)
 {
-    struct range_summary *summary = arena_new(request->arena, struct range_summary, 1);
+    struct range_stats *result = arena_new(request->arena, struct range_stats, 1);
 
-    summary->range = request->range;
+    result->range = request->range;
     if (size) {
-        summary->stats = report_build(&stats_report, request);
-        summary->order = table_sort(&summary->stats, table_column(&summary->stats, "self_ps"), false, request->arena);
+        result->stats = report_build(&stats_report, request);
+        result->order = table_sort(&result->stats, table_column(&result->stats, "self_ps"), false, request->arena);
     }
-    return summary;
+    return result;
 }
 
 /* While marking, the statistics are those of the process that the cursor is in. */
@@ -38,7 +38,7 @@ void timeline_update_range(struct app *app, struct timeline *self)
     }
     self->range = NULL;
     if (scope_has_range(&query.scope) || query.scope.step != UNKNOWN)
-        self->range = slot_get(app, &self->range_slot, (struct recipe){summarise_range, &query, "", self->marking});
+        self->range = slot_get(app, &self->range_slot, (struct recipe){measure_range, &query, "", self->marking});
     else
         slot_clear(&self->range_slot);
     if (self->marking || (query.scope.step != UNKNOWN && !slot_is_current(&self->range_slot)))

@@ -3,14 +3,6 @@
 #include "base/builder.h"
 #include "ui/term/terminal.h"
 
-const struct keymap *const all_keymaps[] = {
-    &global_keymap, &timeline_keymap,  &list_keymap,        &tree_keymap,
-    &ops_keymap,    &memory_keymap,    &allocations_keymap, &steps_keymap,
-    &pod_keymap,    &framework_keymap, &roofline_keymap,    &hlo_keymap,
-    &source_keymap, &diff_keymap,      &stragglers_keymap,  &lateness_keymap,
-    NULL,
-};
-
 bool keymap_run(const struct keymap *keymap, int key, struct app *app, void *self)
 {
     for (size_t i = 0; keymap && i < keymap->count; i++) {
@@ -70,14 +62,12 @@ const char *binding_keys(const struct binding *binding, struct arena *arena)
     return builder_finish(&out, arena);
 }
 
-void keys_print(FILE *out)
+void keymap_print(const struct keymap *keymap, const char *before_title, FILE *out)
 {
     struct arena scratch = {0};
 
-    for (const struct keymap *const *keymap = all_keymaps; *keymap; keymap++) {
-        fprintf(out, "%s%s\n", keymap == all_keymaps ? "" : "\n", (*keymap)->title);
-        for (size_t i = 0; i < (*keymap)->count; i++)
-            fprintf(out, "  %-14s  %s\n", binding_keys(&(*keymap)->bindings[i], &scratch), (*keymap)->bindings[i].help);
-    }
+    fprintf(out, "%s%s\n", before_title, keymap->title);
+    for (size_t i = 0; i < keymap->count; i++)
+        fprintf(out, "  %-14s  %s\n", binding_keys(&keymap->bindings[i], &scratch), keymap->bindings[i].help);
     arena_free(&scratch);
 }

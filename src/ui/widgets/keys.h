@@ -27,16 +27,10 @@ struct keymap {
         title, bindings, COUNT(bindings)                                                                               \
     }
 
-/* Ends in NULL. */
-extern const struct keymap *const all_keymaps[];
-extern const struct keymap global_keymap, list_keymap, tree_keymap, timeline_keymap, ops_keymap, memory_keymap,
-    roofline_keymap, hlo_keymap, source_keymap, steps_keymap, pod_keymap, framework_keymap, allocations_keymap,
-    stragglers_keymap, lateness_keymap, diff_keymap;
-
 /* False if the keymap, which may be NULL, lacks the key. */
 bool keymap_run(const struct keymap *keymap, int key, struct app *app, void *self);
 
 /* "w +" */
 const char *binding_keys(const struct binding *binding, struct arena *arena);
-void keys_print(FILE *out);
+void keymap_print(const struct keymap *keymap, const char *before_title, FILE *out);
 #endif

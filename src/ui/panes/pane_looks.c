@@ -1,0 +1,71 @@
+/* The looks and keys of the tables that need too little for a file of their own. */
+#include "analysis/events/counters.h"
+#include "analysis/ops/kernels.h"
+#include "names/kernels.h"
+#include "ui/panes/pane_parts.h"
+#include "ui/widgets/series_plot.h"
+
+static void draw_kernel_name(const struct list *list, size_t row, struct pen *pen, int style)
+{
+    struct arena scratch = {0};
+
+    pen_text_ends(pen, style, kernel_short_name(table_name(list->table, row), &scratch));
+    arena_free(&scratch);
+}
+
+static void draw_sentence(const struct list *list, size_t row, struct pen *pen, int style)
+{
+    pen_text(pen, style, table_name(list->table, row));
+}
+
+static double counter_height(const void *series, struct range range)
+{
+    const struct scoped_track *of = series;
+
+    return counter_highest(of->track, range_shift(range, -of->host->offset_ps));
+}
+
+static void plot_counter(const struct pane *pane, struct rect *area)
+{
+    const struct counter_row *row = list_selected_row(pane->list);
+    struct rect plot = take_top(area, area->height / 2);
+
+    if (row->of.track)
+        series_plot_draw(&(struct series_plot){range_shift(row->range, row->of.host->offset_ps), fmin(row->is.min, 0),
+                                               fmax(row->is.max, 0), false, UNKNOWN, UNKNOWN, counter_height, &row->of},
+                         plot);
+    else
+        draw_notice(plot, "The runtime summed this metric up itself, so it has no samples to plot.");
+}
+
+static void toggle_by_type(struct app *app, void *self, int argument)
+{
+    app->query.by_type = !app->query.by_type;
+}
+
+static void toggle_idle(struct app *app, void *self, int argument)
+{
+    app->query.with_idle = !app->query.with_idle;
+}
+
+static const struct binding framework_bindings[] = {
+    {{'p'}, toggle_by_type, 0, "Merge the ops of each type, or list each op", "p by type"},
+    {{'i'}, toggle_idle, 0, "Count idle time, or leave it out", "i idle"},
+};
+
+const struct keymap framework_keymap = KEYMAP("Framework ops", framework_bindings);
+
+static const struct binding diff_bindings[] = {
+    {{'p'}, pick_grouping, 0, "Pick what to roll the ops up by", "p group by"},
+};
+
+const struct keymap diff_keymap = KEYMAP("Diff", diff_bindings);
+
+const struct table_look kernels_look = {.draw_name = draw_kernel_name};
+const struct table_look counters_look = {.plot = plot_counter};
+const struct table_look framework_look = {.title = "Framework ops"};
+const struct table_look tf_data_look = {.title = "tf.data", .blanks_unknown = true, .has_prose = true};
+const struct table_look functions_look = {.title = "Functions", .has_prose = true};
+const struct table_look sentences_look = {.draw_name = draw_sentence, .has_prose = true};
+const struct table_look diff_look = {.draw_name = draw_op_name};
+const struct table_look memory_diff_look = {.title = "Memory diff"};

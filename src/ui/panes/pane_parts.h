@@ -1,0 +1,32 @@
+/* pane_parts.h - what each pane_*.c gives to the table in panes.c, and to other panes. */
+#ifndef PANE_PARTS_H
+#define PANE_PARTS_H
+#include "ui/panes/pane_table.h"
+
+struct pane *overview_pane_new(const struct pane_kind *kind);
+struct pane *ops_pane_new(const struct pane_kind *kind);
+struct pane *memory_pane_new(const struct pane_kind *kind);
+struct pane *allocations_pane_new(const struct pane_kind *kind);
+struct pane *roofline_pane_new(const struct pane_kind *kind);
+struct pane *hlo_pane_new(const struct pane_kind *kind);
+struct pane *source_pane_new(const struct pane_kind *kind);
+
+extern const struct table_look steps_look, input_look, pod_look, stragglers_look, lateness_look, kernels_look,
+    counters_look, framework_look, tf_data_look, functions_look, sentences_look, diff_look, memory_diff_look;
+
+extern const struct keymap ops_keymap, memory_keymap, allocations_keymap, steps_keymap, pod_keymap, framework_keymap,
+    roofline_keymap, hlo_keymap, source_keymap, diff_keymap, stragglers_keymap, lateness_keymap;
+
+/* pane_allocations.c */
+bool has_only_snapshots(const struct run *run);
+
+/* pane_ops.c */
+void draw_op_name(const struct list *list, size_t row, struct pen *pen, int style);
+void pick_grouping(struct app *app, void *self, int argument);
+
+/* pane_steps.c */
+/* In the steps and pod panes, goes to the same device in the next or previous step. */
+void steps_move(struct app *app, void *pane, int direction);
+/* The step that the selected row is of. */
+const struct run_step *selected_step(const struct list *list);
+#endif
