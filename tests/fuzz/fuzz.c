@@ -10,6 +10,7 @@
 #include "export/export.h"
 #include "export/export_summary.h"
 #include "load/load.h"
+#include "load/origin.h"
 #include "load/readers.h"
 #include "report/write.h"
 #include "ui/app/app.h"
@@ -197,6 +198,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct load_request request = {(const char *[]){path}, 1, .hints = {"", ""}};
     struct run *run = is_wanted ? run_load(&request, &progress, &ignored) : NULL;
 
+    origin_of(&(struct found_file){.path = path, .kind = RANK_EVENTS, .status.st_mode = S_IFREG});
     if (run)
         exercise(run, dice);
     run_free(run);
