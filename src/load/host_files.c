@@ -1,11 +1,14 @@
 #include "load/host_files.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/limits.h"
 #include "base/text.h"
+#include "load/common/host_builder.h"
 #include "load/readers.h"
 
 struct grouper {
@@ -131,16 +134,24 @@ struct file_groups group_files(const struct found_files *files)
     return in.groups;
 }
 
-static bool is_within_limits(const struct host *host, struct error *err)
+static struct host *start_host(const char *path, const struct load_request *request)
 {
-    for (size_t i = 0; i < host->tracks.count; i++)
-        if (!limit_check(LIMIT_ROWS, host->tracks.items[i].shown_lanes, err))
-            return false;
-    return limit_check(LIMIT_TRACKS, MAX(host->tracks.count, host->processes.count), err) &&
-           limit_check(LIMIT_NAMES, host->labels.count, err);
+    struct host *host = host_new(path);
+
+    host->hints = request->hints;
+    host->needs = request->needs;
+    host->is_copied = request->copies;
+    host->name = file_stem(host->path, &host->arena);
+    return host;
 }
 
-/* The host takes the source over. */
+static void note_problem(struct host_files *files, const char *path, const char *cause)
+{
+    vec_push(&files->problems,
+             arena_printf(&files->arena, "%s: %s", equals(path, "-") ? "standard input" : path, cause));
+}
+
+/* The host keeps the file open. */
 static bool read_events(const struct reader *reader, struct reading *in, struct error *err)
 {
     struct host *host = in->host;
@@ -148,9 +159,11 @@ static bool read_events(const struct reader *reader, struct reading *in, struct 
     if (in->has_events || host->source.fd >= 0)
         return error_set(err, ERROR_IO, "it holds events, but is named as a result of %s", base_name(host->path));
     host->source = *in->source;
-    in->source->fd = -1;
+    host->source.fd = fcntl(in->source->fd, F_DUPFD_CLOEXEC, 0);
+    if (host->source.fd < 0)
+        return error_set(err, ERROR_IO, "%s", strerror(errno));
     in->source = &host->source;
-    in->has_events = reader->read(in, err) && is_within_limits(host, err);
+    in->has_events = reader->read(in, err) && host_check_limits(host, err);
     if (host->source.fd >= 0 && !source_is_intact(&host->source))
         in->has_events = error_set(err, ERROR_IO, "it was cut or overwritten while it was being read");
     return in->has_events;
@@ -166,7 +179,34 @@ static bool open_file(struct source *source, const struct host_files *files, con
     return source_open(source, path, progress, err);
 }
 
-static bool read_file(struct reading *in, const struct host_files *files, const char *path,
+static void read_joined(struct host_files *files, const struct reader *reader, const struct reading *first,
+                        const struct load_request *request)
+{
+    struct error err;
+
+    for (uint64_t start = first->next_start; start;) {
+        struct reading in = *first;
+
+        in.host = start_host(in.path, request);
+        in.host->name = arena_printf(&in.host->arena, "%s (%zu)", in.host->name, files->joined.count + 2);
+        in.start = start;
+        in.next_start = 0;
+        in.has_events = false;
+        if (!read_events(reader, &in, &err)) {
+            note_problem(files, in.path,
+                         arena_printf(&files->arena,
+                                      "the rest is left out, from the JSON joined at byte %" PRIu64 ": %s", start,
+                                      err.message));
+            host_free(in.host);
+            return;
+        }
+        host_finish(in.host);
+        vec_push(&files->joined, in.host);
+        start = in.next_start;
+    }
+}
+
+static bool read_file(struct reading *in, struct host_files *files, const char *path,
                       const struct load_request *request, struct error *err)
 {
     struct source source;
@@ -178,21 +218,14 @@ static bool read_file(struct reading *in, const struct host_files *files, const 
 
     bool ok = reader && (reader->yields == YIELDS_EVENTS ? read_events(reader, in, err) : reader->read(in, err));
 
+    in->source = &source;
+    if (ok)
+        read_joined(files, reader, in, request);
+    in->next_start = 0;
     /* A directory may have more files than a process may hold open. */
     source_close(&source);
     in->source = NULL;
     return ok;
-}
-
-static struct host *start_host(const char *path, const struct load_request *request)
-{
-    struct host *host = host_new(path);
-
-    host->hints = request->hints;
-    host->needs = request->needs;
-    host->is_copied = request->copies;
-    host->name = file_stem(host->path, &host->arena);
-    return host;
 }
 
 void host_files_read(struct host_files *files, const struct load_request *request, struct progress *progress)
@@ -209,8 +242,7 @@ void host_files_read(struct host_files *files, const struct load_request *reques
             files->host = in.host;
             continue;
         }
-        vec_push(&files->problems,
-                 arena_printf(&files->arena, "%s: %s", equals(path, "-") ? "standard input" : path, err.message));
+        note_problem(files, path, err.message);
         if (!files->host)
             host_free(in.host);
     }
@@ -225,6 +257,7 @@ void file_groups_free(struct file_groups *groups)
     for (size_t i = 0; i < groups->all.count; i++) {
         free(groups->all.items[i].paths.items);
         free(groups->all.items[i].parts.items);
+        free(groups->all.items[i].joined.items);
         free(groups->all.items[i].problems.items);
         arena_free(&groups->all.items[i].arena);
     }

@@ -5,9 +5,10 @@
 #include "load/load_request.h"
 
 struct host_files {
-    VEC(const char *) paths; /* the one with its events first, if there is one */
-    VEC(const char *) parts; /* the files that hold its events together, if they are parts of one trace */
-    struct host *host;       /* NULL if none of them opened */
+    VEC(const char *) paths;   /* the one with its events first, if there is one */
+    VEC(const char *) parts;   /* the files that hold its events together, if they are parts of one trace */
+    struct host *host;         /* NULL if none of them opened */
+    VEC(struct host *) joined; /* of other processes, whose traces follow in the same file */
     VEC(const char *) problems;
     struct arena arena;
 };

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "load/arrange.h"
+#include "load/common/host_builder.h"
 #include "load/copies.h"
 #include "load/find.h"
 #include "load/host_files.h"
@@ -91,8 +92,8 @@ static void load_host(void *context, size_t i)
 
     struct host *whole = files->host;
 
-    if (whole && !host_is_summary(whole) && host_event_count(whole) && loading->request->summarise &&
-        loading->groups.all.count > MOST_HOSTS_HELD && !is_held(loading, whole, i)) {
+    if (whole && !files->joined.count && !host_is_summary(whole) && host_event_count(whole) &&
+        loading->request->summarise && loading->groups.all.count > MOST_HOSTS_HELD && !is_held(loading, whole, i)) {
         files->host = reduced(whole, loading);
         loading->has_reduced = true;
         host_free(whole);
@@ -157,6 +158,8 @@ static struct run *load_once(const struct load_request *request, struct progress
 
         if (files->host)
             vec_push(&run->hosts, files->host);
+        for (size_t j = 0; j < files->joined.count; j++)
+            vec_push(&run->hosts, files->joined.items[j]);
         for (size_t j = 0; j < files->problems.count; j++)
             vec_push(&run->diagnostics,
                      (struct diagnostic){SEVERITY_ERROR, "unreadable",

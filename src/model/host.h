@@ -110,6 +110,7 @@ struct host {
     unsigned has;    /* HAS_EVENTS and the like */
     bool has_groups; /* the file says which step each event belongs to */
     bool has_collectives, has_eager_ops;
+    bool is_finished; /* nothing may be added */
 
     VEC(struct process) processes;
     VEC(struct track) tracks; /* those of a process stand together */
@@ -189,8 +190,6 @@ static inline bool host_has_snapshots(const struct host *host)
     return host->snapshots.count || host->read_snapshots;
 }
 
-/* The loader's last call: puts processes and tracks in order, and settles which of them run the ops. */
-void host_finish(struct host *host);
 void host_free(struct host *host);
 
 /* Such a host's events are in another file, which could be opened instead. */

@@ -86,8 +86,8 @@ static bool read_trace(struct reading *in, struct error *err)
 
     if (ok && !trace.records.all.count && !trace.records.namings.count && (trace.records.skipped || !trace.records.end))
         ok = error_set(err, ERROR_IO,
-                       trace.records.skipped ? "JSON, but not a list of trace events"
-                                             : "cut off before its first event");
+                       trace.records.skipped || in->start ? "JSON, but not a list of trace events"
+                                                          : "cut off before its first event");
     if (ok) {
         take_names(&trace);
         chrome_order(&trace);

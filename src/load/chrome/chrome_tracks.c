@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "load/chrome/kineto.h"
+#include "load/common/host_builder.h"
 
 enum { LINK_FLOW = 1, LINK_CORRELATION };
 
@@ -49,10 +50,10 @@ static uint32_t process_for(struct maker *in, const struct record *record)
         name = arena_printf(&host->arena, "/device:%s:%s", name && starts_with(name, "MTIA") ? "MTIA" : "GPU", pid);
     else
         name = is_host ? "/host:CPU"
-               : name  ? host_text(host, name)
+               : name  ? name
                        : arena_printf(&host->arena, json_whole(slice_of(pid)) == UNKNOWN && *pid ? "%s" : "Process %s",
                                       pid);
-    vec_push(&host->processes, process_blank(name, kind));
+    host_add_process(host, process_blank(name, kind));
     if (kind == PROCESS_GPU)
         kineto_describe_device(in->trace, vec_last(&host->processes), json_whole(slice_of(pid)));
     return index;
@@ -118,7 +119,7 @@ static uint32_t label_for(struct maker *in, uint32_t index)
 
     if (found == host->labels.count) {
         label.name = intern_text(&host->strings, name->bytes, name->length);
-        vec_push(&host->labels, label);
+        host_add_label(host, label);
     }
     in->plain_labels[record->name] = is_plain ? found + 1 : in->plain_labels[record->name];
     return found;
@@ -229,7 +230,7 @@ void chrome_make_tracks(struct trace *trace)
         it->track.values = arena_adopt(&host->arena, it->values.items);
         if (it->track.role == TRACK_COUNTER)
             counter_build_index(&it->track, &host->arena);
-        vec_push(&host->tracks, it->track);
+        host_add_track(host, it->track);
     }
     host_diagnose(host, SEVERITY_WARNING, "open-ended", in.open_ended,
                   "events with no usable end are drawn at their start and left out of statistics");

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "load/chrome/kineto.h"
+#include "load/common/host_builder.h"
 
 static int64_t device_bytes(const struct trace *trace, int64_t id)
 {
@@ -86,7 +87,7 @@ void kineto_add_snapshots(struct kineto *kineto)
 
         if (record->phase && record->category == CATEGORY_MEMORY &&
             trace->records.amounts.items[record->details].bytes != UNKNOWN) {
-            vec_push(&trace->host->snapshots, snapshot_of(kineto, i));
+            host_add_snapshot(trace->host, snapshot_of(kineto, i));
             lacks_totals |= vec_last(&trace->host->snapshots)->heap_bytes == UNKNOWN;
         } else if (record->phase && !record->duration_ps && equals(kineto_name(kineto, i), "[OutOfMemory]")) {
             host_diagnose(trace->host, SEVERITY_WARNING, "out-of-memory", 1,

@@ -3,6 +3,7 @@
 
 #include "load/chrome/kineto.h"
 #include "load/chrome/torch_cost.h"
+#include "load/common/host_builder.h"
 #include "names/kernels.h"
 
 /* Of the events around one, only this many are looked at. */
@@ -132,14 +133,9 @@ static void take_stack(const struct kineto *kineto, uint32_t index, const struct
 static uint32_t add_op(struct kineto *kineto, struct op op)
 {
     struct host *host = kineto->trace->host;
-    const char **texts[] = {&op.name, &op.category, &op.provenance, &op.source, &op.stack, &op.shape, &op.expression};
 
-    if (idmap_get(&kineto->op_by_name, hash_text(op.name)) == NONE) {
-        for (size_t i = 0; i < COUNT(texts); i++)
-            *texts[i] = host_text(host, *texts[i]);
-        idmap_put(&kineto->op_by_name, hash_text(op.name), (uint32_t)host->ops.count);
-        vec_push(&host->ops, op);
-    }
+    if (idmap_get(&kineto->op_by_name, hash_text(op.name)) == NONE)
+        idmap_put(&kineto->op_by_name, hash_text(op.name), host_add_op(host, op));
     return idmap_get(&kineto->op_by_name, hash_text(op.name));
 }
 

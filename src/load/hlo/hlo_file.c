@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "load/common/host_builder.h"
 #include "model/hlo.h"
 #include "names/ops.h"
 
@@ -18,7 +19,7 @@ bool hlo_file_read(struct host *host, const struct source *source, struct error 
     program.id = (uint64_t)program.hlo->module->id;
     program_id_in_name(host->name, &program.id);
     program.name = arena_printf(&host->arena, "%s(%" PRIu64 ")", program.hlo->module->name, program.id);
-    vec_push(&host->programs, program);
+    host_add_program(host, program);
     return true;
 }
 

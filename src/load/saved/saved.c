@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "load/common/host_builder.h"
 #include "load/common/json_message.h"
 #include "load/common/json_scan.h"
 #include "load/hlo/hlo_file.h"
@@ -141,16 +142,15 @@ static void add_track(struct host *host, const struct saved_ops *ops, struct pro
         op.has_unknown_runs = saved->runs <= 0;
         vec_push(&sums.aggregates, (struct aggregate){(uint32_t)host->labels.count, MAX(saved->runs, 1),
                                                       saved->total_ps, MIN(saved->self_ps, saved->total_ps)});
-        vec_push(&host->labels, (struct label){.name = op.name,
-                                               .op = (uint32_t)host->ops.count,
-                                               .locator = NONE,
-                                               .flags = saved->is_eager ? LABEL_EAGER : 0});
-        vec_push(&host->ops, op);
+        host_add_label(host, (struct label){.name = op.name,
+                                            .op = host_add_op(host, op),
+                                            .locator = NONE,
+                                            .flags = saved->is_eager ? LABEL_EAGER : 0});
     }
     track_builder_finish(&sums, &track, &host->arena);
     process.stored_idle_ps = ops->idle_ps;
-    vec_push(&host->processes, process);
-    vec_push(&host->tracks, track);
+    host_add_process(host, process);
+    host_add_track(host, track);
 }
 
 static void say_what_it_lacks(struct host *host)

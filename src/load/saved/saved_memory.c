@@ -1,5 +1,6 @@
 /* Saved memory: the viewer's curve of one program, and the allocators' profile. Both list blocks only at their peak. */
 #include "base/text.h"
+#include "load/common/host_builder.h"
 #include "load/saved/saved.h"
 
 enum { MOST_ALIKE = 4096 };
@@ -93,7 +94,7 @@ static void take_peak(struct host *host, const char *name, const Saved__MemoryPr
     struct snapshot peak = snapshot_of(name, summary->peak_stats_time_ps, summary->peak_stats);
 
     peak.lifetime_peak_bytes = summary->peak_bytes_usage_lifetime;
-    vec_push(&host->snapshots, peak);
+    host_add_snapshot(host, peak);
     for (size_t i = 0; i < allocator->n_active_allocations; i++) {
         const Saved__MemoryProfile__Active *active = allocator->active_allocations[i];
         const Saved__MemoryProfile__Activity *block =
@@ -135,7 +136,7 @@ void saved_take_memory_profile(struct saved_reader *reader, const void *message)
         for (size_t j = 0;
              j < (is_sampled ? allocator->n_sampled_timeline_snapshots : allocator->n_memory_profile_snapshots); j++)
             if (curve[j]->aggregation_stats)
-                vec_push(&host->snapshots, snapshot_of(name, curve[j]->time_offset_ps, curve[j]->aggregation_stats));
+                host_add_snapshot(host, snapshot_of(name, curve[j]->time_offset_ps, curve[j]->aggregation_stats));
         if (allocator->profile_summary && allocator->profile_summary->peak_stats)
             take_peak(host, name, allocator);
     }

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "load/common/host_builder.h"
 #include "load/summary/summary_tables.h"
 #include "model/op_message.h"
 #include "model/track_builder.h"
@@ -62,20 +63,20 @@ static void add_process(struct host *host, const Summary__Process *message, uint
     process.runs_ops = message->runs_ops && message->has_tracks;
     process.stored_idle_ps = MAX(message->idle_ps, 0);
     process.locator = index;
-    vec_push(&host->processes, process);
+    host_add_process(host, process);
     track_builder_finish(&(struct track_builder){0}, &track, &host->arena);
     if (message->has_tracks)
-        vec_push(&host->tracks, track);
+        host_add_track(host, track);
     for (size_t i = 0; i < message->n_kernels; i++)
         add_kernel(host, message->kernels[i], process.name);
 }
 
 static void add_peak(struct host *host, const Summary__Peak *peak)
 {
-    vec_push(&host->snapshots,
-             (struct snapshot){CLAMP(peak->at_ps, -TIME_LIMIT, TIME_LIMIT), host_text(host, peak->allocator),
-                               CLAMP(peak->used_bytes, 0, TIME_LIMIT), 0, sane(peak->free_bytes), UNKNOWN,
-                               peak->fragmentation_share, .bytes = UNKNOWN});
+    host_add_snapshot(host,
+                      (struct snapshot){CLAMP(peak->at_ps, -TIME_LIMIT, TIME_LIMIT), host_text(host, peak->allocator),
+                                        CLAMP(peak->used_bytes, 0, TIME_LIMIT), 0, sane(peak->free_bytes), UNKNOWN,
+                                        peak->fragmentation_share, .bytes = UNKNOWN});
 }
 
 bool summary_read(struct host *host, const uint8_t *bytes, size_t size, struct error *err)

@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "load/common/host_builder.h"
 
 /* A timestamp from here on counts from 1970, and would overflow in picoseconds. */
 #define FIRST_EPOCH_NS INT64_C(9200000000000000)
@@ -318,7 +319,7 @@ static void make_tracks(struct xplane_reader *reader)
         arena_merge(&host->arena, &row->arena);
         if (!row->track.event_count && !row->track.aggregate_count)
             continue;
-        vec_push(&host->tracks, row->track);
+        host_add_track(host, row->track);
         host->has_groups &= row->lines->plane->names_groups || row->lines->plane->kind == PROCESS_OTHER;
     }
     free(rows.items);

@@ -2,6 +2,7 @@
  * tfstreamz plane the stat alone is the name, and a dump of hardware counters has one value an event. */
 #include <stdlib.h>
 
+#include "load/common/host_builder.h"
 #include "load/xplane/xplane.h"
 
 struct sample {
@@ -95,7 +96,7 @@ static void add_counter(struct host *host, const struct counters *in, const stru
     track_builder_finish(&builder, &track, &host->arena);
     track.values = values;
     counter_build_index(&track, &host->arena);
-    vec_push(&host->tracks, track);
+    host_add_track(host, track);
 }
 
 void xplane_read_counters(struct host *host, const struct line *line)

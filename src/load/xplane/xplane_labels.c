@@ -5,6 +5,7 @@
 #include "base/builder.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "load/common/host_builder.h"
 #include "load/xplane/xplane.h"
 #include "model/op_message.h"
 #include "names/kernels.h"
@@ -23,7 +24,7 @@ static uint32_t add_op(struct xplane_reader *reader, const struct op *op)
     uint32_t index = intern_add(&reader->op_keys, key, sizeof key);
 
     if (index == reader->host->ops.count)
-        vec_push(&reader->host->ops, *op);
+        host_add_interned_op(reader->host, op);
     return index;
 }
 
@@ -256,8 +257,7 @@ static uint32_t variant_label(struct xplane_reader *reader, const struct line *l
         label.long_name = label.long_name ? label.long_name : label.name;
         label.name = variant.step_name;
     }
-    vec_push(&reader->label_by_key, (uint32_t)host->labels.count);
-    vec_push(&host->labels, label);
+    vec_push(&reader->label_by_key, host_add_label(host, label));
     return *vec_last(&reader->label_by_key);
 }
 

@@ -1,6 +1,7 @@
 /* A plane's event metadata, read into the host's labels and programs. Lines need none of it, and are read meanwhile. */
 #include <stdlib.h>
 
+#include "load/common/host_builder.h"
 #include "load/xplane/xplane.h"
 #include "names/ops.h"
 
@@ -60,7 +61,7 @@ static void add_program(struct metadata_reader *in, uint64_t key, const struct e
         program.id = stat_bits(in->plane, &metadata->stats, STAT_PROGRAM);
     else
         program_id_in_name(metadata->name, &program.id);
-    vec_push(&in->reader->host->programs, program);
+    host_add_program(in->reader->host, program);
 }
 
 static bool read_event_metadata(struct metadata_reader *in, size_t index)
@@ -85,7 +86,7 @@ static bool read_event_metadata(struct metadata_reader *in, size_t index)
         vec_push(&in->parents, (uint32_t)reader->host->labels.count);
     label.locator = (uint32_t)reader->file->metadata.count;
     vec_push(&reader->file->metadata, (struct extent){offset_of(in, value.at), (uint64_t)(value.end - value.at)});
-    vec_push(&reader->host->labels, label);
+    host_add_label(reader->host, label);
     return true;
 }
 
@@ -122,7 +123,7 @@ static bool read_labels(struct metadata_reader *in)
     for (size_t i = 0; i < in->plane->event_entries.count; i++)
         if (is_cancelled(in->reader->progress) || !read_event_metadata(in, i))
             return false;
-    vec_push(&host->labels, (struct label){.name = "(unnamed)", .op = NONE, .locator = NONE});
+    host_add_label(host, (struct label){.name = "(unnamed)", .op = NONE, .locator = NONE});
     in->children_left = 4 * in->plane->event_entries.count;
     in->stream.read_ahead = 0;
     for (size_t i = 0; i < in->parents.count; i++) {

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "load/common/host_builder.h"
 #include "load/xplane/xplane.h"
 
 struct plane_reader {
@@ -168,8 +169,7 @@ static bool add_process(struct plane_reader *in)
     facts.name = process.chip;
     process.model = process.kind == PROCESS_GPU ? chip_identify(&facts) : NULL;
     process.chip = process.model ? process.model->name : process.chip;
-    in->plane->process = (uint32_t)host->processes.count;
-    vec_push(&host->processes, process);
+    in->plane->process = host_add_process(host, process);
     return true;
 }
 
