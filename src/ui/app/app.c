@@ -120,9 +120,9 @@ void app_start(struct app *app, const char *pane_name, const char *sort_column, 
         app->pane->list->sort_key = sort_column;
         app->pane->list->wanted_name = selected_row;
     }
-    if (app->pane == app->panes.items[PANE_OVERVIEW] || !diagnostics.count)
+    if (!diagnostics.count)
         return;
-    if (diagnostics.items->is.severity != SEVERITY_NOTE)
+    if (diagnostics.items->is.severity != SEVERITY_NOTE && app->pane != app->panes.items[PANE_OVERVIEW])
         app_warn(app, "%s", diagnostics.items->is.message);
     else if (tells_of_other_files(&diagnostics.items->is))
         app_say(app, "%s", diagnostics.items->is.message);
