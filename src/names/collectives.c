@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "model/tiling.h"
+#include "names/expressions.h"
 #include "names/fits.h"
-#include "names/ops.h"
 #include "names/replica_groups.h"
 
 /* Tried in the order of the enum. A call's name is tried without its underscores. */

@@ -129,20 +129,6 @@ const char *hlo_category(const Hlo__Instruction *instruction)
     return hlo_is_elementwise(opcode) ? "non-fusion elementwise" : opcode;
 }
 
-const char *hlo_definition(const char *expression)
-{
-    const char *equals_sign = strstr(expression, " = ");
-
-    return equals_sign ? equals_sign + strlen(" = ") : "";
-}
-
-size_t hlo_call_length(const char *expression)
-{
-    const char *end = strstr(expression, "), ");
-
-    return end ? (size_t)(end - expression) : strlen(expression);
-}
-
 const char *program_stem(const char *program, struct arena *arena)
 {
     const char *open = strrchr(program, '(');

@@ -19,11 +19,6 @@ bool argument_restates_op(const char *name);
 const char *hlo_category(const Hlo__Instruction *instruction);
 bool hlo_is_elementwise(const char *opcode);
 
-/* What follows "%name = " in an instruction's text, starting with its shape; "" if the text is none. */
-const char *hlo_definition(const char *expression);
-/* The length of an instruction's text up to its attributes. */
-size_t hlo_call_length(const char *expression);
-
 /* A program is named "jit_f(12)": its stem, then its id. */
 const char *program_stem(const char *program, struct arena *arena);
 bool program_id_in_name(const char *name, uint64_t *id);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/trace/steps.h"
+#include "names/expressions.h"
 #include "names/ops.h"
 
 enum trait { PROVENANCE = 1, SOURCE = 2, OPCODE = 4, SHAPE = 8, NAME = 16, PROGRAM = 32, OPERANDS = 64 };

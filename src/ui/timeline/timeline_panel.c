@@ -5,6 +5,7 @@
 #include "analysis/cost/peaks.h"
 #include "analysis/events/stats.h"
 #include "analysis/trace/links.h"
+#include "names/expressions.h"
 #include "names/ops.h"
 #include "ui/app/op_card.h"
 #include "ui/timeline/timeline.h"
