@@ -100,7 +100,7 @@ static struct xspace_plane *plane_for(struct builder_state *in, const struct pro
     if (*process->chip)
         vec_push(&facts.list,
                  (struct argument){"gpu_device_name", process->model ? process->model->name_match : process->chip});
-    if (in->host->has_groups)
+    if (in->host->has_step_ids)
         xspace_stat_id(plane, "group_id");
     xspace_describe(&in->space, plane, (struct stat_list){facts.list.items, facts.list.count, .packed = NULL});
     arguments_free(&facts);

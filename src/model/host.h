@@ -107,8 +107,8 @@ struct host {
     int64_t offset_ps;     /* add to its times to get the run's */
     int64_t correction_ps; /* the part of that which aligns its clock with the others' */
     struct range span;
-    unsigned has;    /* HAS_EVENTS and the like */
-    bool has_groups; /* the file says which step each event belongs to */
+    unsigned has;      /* HAS_EVENTS and the like */
+    bool has_step_ids; /* the file says which step each event belongs to */
     bool has_collectives, has_eager_ops;
     bool is_finished; /* nothing may be added */
 

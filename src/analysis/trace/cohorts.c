@@ -327,7 +327,7 @@ static const void *compute_cohorts(const void *owner, uint64_t key, struct arena
         gatherer.cohorts->of[i] = arena_new(arena, uint32_t *, host->tracks.items[i].lane_count);
         gatherer.searched[i] = arena_new(arena, uint32_t, host->tracks.items[i].lane_count);
     }
-    if (host->has_groups) {
+    if (host->has_step_ids) {
         take_stored_cohorts(&gatherer);
     } else {
         gather_from_roots(&gatherer);

@@ -72,7 +72,7 @@ static enum host_work host_work_of(const struct host *host, const struct label *
 
     if (!op || op->role == ROLE_CONTAINER || op->role == ROLE_PIPELINE || (label->flags & LABEL_INPUT))
         return WORK_NEVER;
-    return *op->program || !host->has_groups ? WORK_ALWAYS : WORK_IN_A_STEP;
+    return *op->program || !host->has_step_ids ? WORK_ALWAYS : WORK_IN_A_STEP;
 }
 
 static bool is_host_work(struct sweeper *sweeper, const struct walk_step *step)

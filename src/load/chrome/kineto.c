@@ -47,7 +47,7 @@ struct kineto *kineto_open(struct trace *trace)
                                               INT32_MAX});
     }
     vec_sort(&kineto->steps, by_start);
-    trace->host->has_groups = kineto->steps.count > 0;
+    trace->host->has_step_ids = kineto->steps.count > 0;
     return kineto;
 }
 

@@ -314,13 +314,13 @@ static void make_tracks(struct xplane_reader *reader)
         xplane_map_labels(reader, line, vec_last(&rows)->track.role);
     }
     parallel_for(rows.count, build_row, rows.items);
-    host->has_groups = rows.count > 0;
+    host->has_step_ids = rows.count > 0;
     for (struct row *row = rows.items; row && row < rows.items + rows.count; row++) {
         arena_merge(&host->arena, &row->arena);
         if (!row->track.event_count && !row->track.aggregate_count)
             continue;
         host_add_track(host, row->track);
-        host->has_groups &= row->lines->plane->names_groups || row->lines->plane->kind == PROCESS_OTHER;
+        host->has_step_ids &= row->lines->plane->names_groups || row->lines->plane->kind == PROCESS_OTHER;
     }
     free(rows.items);
 }
