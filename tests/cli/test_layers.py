@@ -1,5 +1,6 @@
 """What each folder of src/ may include."""
 
+import collections
 import graphlib
 import re
 
@@ -44,8 +45,12 @@ def folder_of(name):
     return name.rpartition("/")[0]
 
 
+def text(name):
+    return SOURCES[name].read_text()
+
+
 def includes(name):
-    found = re.findall(r'#include "(.+)"', SOURCES[name].read_text())
+    found = re.findall(r'#include "(.+)"', text(name))
     return [header for header in found if not header.startswith("proto/")]
 
 
@@ -60,9 +65,7 @@ def test_only_exports_and_the_command_line_know_of_readers():
 
 
 def test_only_the_viewer_uses_curses():
-    assert all(
-        name.startswith("ui/") for name in SOURCES if "curses.h" in SOURCES[name].read_text()
-    )
+    assert all(name.startswith("ui/") for name in SOURCES if "curses.h" in text(name))
 
 
 # A line end is no name, and "timeline" is a pane of our own.
@@ -104,3 +107,56 @@ def test_readers_the_viewer_and_exports_keep_to_the_order_and_make_no_circle():
             assert ORDER.index(folder_of(header)) <= ORDER.index(folder_of(name)), (name, header)
             uses.setdefault(module_of(name), set()).update({module_of(header)} - {module_of(name)})
     graphlib.TopologicalSorter(uses).prepare()
+
+
+def test_no_include_goes_against_the_order():
+    assert [
+        (name, header)
+        for name in SOURCES
+        for header in includes(name)
+        if ORDER.index(folder_of(header)) > ORDER.index(folder_of(name))
+    ] == []
+
+
+def test_exports_know_only_the_reader_of_xplanes():
+    assert {
+        folder_of(header)
+        for name in SOURCES
+        for header in includes(name)
+        if name.startswith("export/") and header.startswith("load/")
+    } <= {"load/xplane"}
+
+
+def module_of(name):
+    """A .c and its .h are a module, and so is all of ui/app/, which shares `struct app`.
+
+    A .c with no header of its own counts with the one in its folder that declares what it
+    defines, as xplane_line.c does with the header that the xplane reader's files share.
+    """
+    if folder_of(name) == "ui/app":
+        return "ui/app"
+    if name[:-1] + "h" not in SOURCES:
+        defined = re.findall(r"^(?!static)\w[^(=\n]*?(\w+)(?:\(| =|\[)", text(name), re.M)
+        for header in includes(name):
+            words = set(re.findall(r"\w+", text(header)))
+            if folder_of(header) == folder_of(name) and words.intersection(defined):
+                return header[:-2]
+    return name[:-2]
+
+
+def test_modules_form_no_circle():
+    graph = graphlib.TopologicalSorter()
+    for name in SOURCES:
+        graph.add(module_of(name), *set(map(module_of, includes(name))) - {module_of(name)})
+    graph.prepare()  # raises CycleError, which names the circle
+
+
+def test_no_folder_is_crowded():
+    sizes = collections.Counter(map(folder_of, SOURCES))
+    assert {folder for folder, size in sizes.items() if size > 30} <= {"base", "model"}
+
+
+def test_only_readers_and_exports_see_inside_a_summary():
+    for name in SOURCES:
+        if not name.startswith(("load/", "export/")):
+            assert "stored.summary" not in text(name), name
