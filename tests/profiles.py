@@ -72,6 +72,7 @@ def one_thread(*events, **line):
 
 
 TYPES = {"pred": 1, "s8": 2, "s32": 4, "f16": 10, "f32": 11, "f64": 12, "bf16": 16, "f8e4m3fn": 20}
+TYPES["f4e2m1fn"] = 32
 
 
 def shape(text, tile=None):

@@ -9,6 +9,27 @@ const char *cost_basis_name(enum cost_basis basis)
     return names[basis];
 }
 
+enum precision matmul_precision(int bits, bool is_integer)
+{
+    if (bits > 16)
+        return bits > 32 && !is_integer ? PRECISION_FP64 : PRECISION_FP32;
+    if (bits > 8)
+        return PRECISION_HALF;
+    if (is_integer)
+        return PRECISION_INT8;
+    return bits > 4 ? PRECISION_FP8 : PRECISION_FP4;
+}
+
+struct matmul_sizes matmul_sizes_of(double batch, double m, double n, double k)
+{
+    const double sizes[] = {batch, m, n, k};
+
+    for (size_t i = 0; i < COUNT(sizes); i++)
+        if (!(sizes[i] >= 1 && sizes[i] <= UINT32_MAX))
+            return (struct matmul_sizes){0};
+    return (struct matmul_sizes){(uint32_t)batch, (uint32_t)m, (uint32_t)n, (uint32_t)k};
+}
+
 void cost_add(struct cost *sum, const struct cost *cost, double times)
 {
     if (cost->basis == COST_UNKNOWN)

@@ -10,12 +10,32 @@ enum memory { MEMORY_HBM, MEMORY_CMEM, MEMORY_VMEM, MEMORY_COUNT };
 enum access { ACCESS_READ, ACCESS_WRITE, ACCESS_COUNT };
 
 /* In the order of the columns of data/chips.tsv. */
-enum precision { PRECISION_FP64, PRECISION_FP32, PRECISION_TF32, PRECISION_HALF, PRECISION_FP8, PRECISION_COUNT };
+enum precision {
+    PRECISION_FP64,
+    PRECISION_FP32,
+    PRECISION_TF32,
+    PRECISION_HALF,
+    PRECISION_FP8,
+    PRECISION_INT8,
+    PRECISION_FP4,
+    PRECISION_COUNT
+};
+
+/* Of a matmul whose wider operand has this type. Narrower integers are computed as int8, and fp6 as fp8. */
+enum precision matmul_precision(int bits, bool is_integer);
+
+/* [batch, m, k] x [batch, k, n]. All are 0 if the op is not known to be a matmul. */
+struct matmul_sizes {
+    uint32_t batch, m, n, k;
+};
+
+/* All 0 unless each is a size. */
+struct matmul_sizes matmul_sizes_of(double batch, double m, double n, double k);
 
 /* Weakest first. */
 enum cost_basis {
     COST_UNKNOWN,
-    COST_ESTIMATE, /* what a kernel declares for itself */
+    COST_ESTIMATE, /* what a kernel declares for itself, or a bound */
     COST_COMPUTED, /* by us, from the HLO */
     COST_PROFILE,  /* the compiler's figure, stored in the profile */
 };
@@ -26,7 +46,10 @@ struct cost {
     double bytes;
     double traffic[MEMORY_COUNT][ACCESS_COUNT]; /* need not add up to bytes */
     enum cost_basis basis;
-    enum precision precision; /* of one op whose cost we computed */
+
+    /* Of one op whose cost we computed. */
+    enum precision precision;
+    struct matmul_sizes matmul;
 };
 
 /* NULL if unknown. */

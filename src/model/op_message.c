@@ -9,6 +9,7 @@ void op_put(struct wire_out *out, const struct op *op)
     const char *const texts[] = {op->program, op->name,       op->category, op->provenance,  op->source,
                                  op->stack,   op->expression, op->shape,    op->duplicate_of};
     double figures[COST_FIGURES] = {op->cost.flops, op->cost.scaled_flops, op->cost.bytes};
+    const uint32_t matmul[] = {op->cost.matmul.batch, op->cost.matmul.m, op->cost.matmul.n, op->cost.matmul.k};
     size_t count = COST_FIGURES;
 
     wire_put_integer(out, 1, op->program_id);
@@ -23,6 +24,8 @@ void op_put(struct wire_out *out, const struct op *op)
     wire_put_integer(out, 12, op->cost.basis);
     wire_put_integer(out, 13, op->cost.precision);
     wire_put_integer(out, 14, op->provenance_is_loose);
+    for (size_t i = 0; op->cost.matmul.m && i < COUNT(matmul); i++)
+        wire_put_integer(out, 15, matmul[i]);
 }
 
 struct op op_from_message(const Summary__Op *message)
@@ -43,7 +46,10 @@ struct op op_from_message(const Summary__Op *message)
     for (size_t i = 0; i < MIN(message->n_cost, COST_FIGURES); i++)
         figures[i] = isfinite(message->cost[i]) ? fmax(message->cost[i], 0) : 0;
     op.cost = (struct cost){figures[0], figures[1], figures[2], .basis = MIN(message->basis, COST_PROFILE),
-                            .precision = MIN(message->precision, PRECISION_FP8)};
+                            .precision = MIN(message->precision, PRECISION_COUNT - 1)};
     memcpy(op.cost.traffic, figures + 3, sizeof op.cost.traffic);
+    if (message->n_matmul == 4)
+        op.cost.matmul =
+            matmul_sizes_of(message->matmul[0], message->matmul[1], message->matmul[2], message->matmul[3]);
     return op;
 }

@@ -204,6 +204,7 @@ struct heap {
     const struct host *host;
     int64_t memory_space;
     int64_t peak_bytes, peak_unpadded_bytes, arguments_bytes;
+    int64_t total_bytes;   /* of its allocations, which is what must fit */
     int64_t fixed_bytes;   /* parameters, outputs and constants, which live throughout */
     int64_t peak_position; /* UNKNOWN if the program has no temporaries, and so no curve */
     struct heap_point *points;

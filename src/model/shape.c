@@ -33,6 +33,11 @@ static struct element element_of(const Hlo__Shape *shape)
     return (size_t)shape->element_type < COUNT(known_types) ? known_types[shape->element_type] : (struct element){0};
 }
 
+bool shape_is_integer(const Hlo__Shape *shape)
+{
+    return shape_element_bits(shape) && strchr("sup", *element_of(shape).name);
+}
+
 int shape_element_bits(const Hlo__Shape *shape)
 {
     return element_of(shape).bits;

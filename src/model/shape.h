@@ -24,6 +24,7 @@ int element_type_named(const char *name);
 
 /* 0 for what is not an array, and for a type newer than we are. */
 int shape_element_bits(const Hlo__Shape *shape);
+bool shape_is_integer(const Hlo__Shape *shape);
 int64_t shape_elements(const Hlo__Shape *shape);
 
 /* Without tiles. A tuple is only its 8 bytes a member. UNKNOWN for an unknown element type. */

@@ -8,6 +8,7 @@
 static const struct column memory_columns[] = {
     {"program",             "Program",   UNIT_TEXT,  AT(program),             SHOW_NAME,    "name(id)"},
     {"peak_bytes",          "Peak",      UNIT_BYTES, AT(peak_bytes),          SHOW_ALWAYS,  "Most memory live at once"},
+    {"total_bytes",         "Total",     UNIT_BYTES, AT(total_bytes),         SHOW_ALWAYS,  "What XLA reserves for it, and so what must fit"},
     {"peak_unpadded_bytes", "Unpadded",  UNIT_BYTES, AT(peak_unpadded_bytes), SHOW_ALWAYS,  "The same buffers without layout padding"},
     {"arguments_bytes",     "Arguments", UNIT_BYTES, AT(arguments_bytes),     SHOW_USUALLY, "The program's parameters"},
     {"fixed_bytes",         "Fixed",     UNIT_BYTES, AT(fixed_bytes),         SHOW_IF_WIDE, "Parameters, outputs and constants"},

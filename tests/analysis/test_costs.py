@@ -1,8 +1,10 @@
 """Every answer here is worked from the shapes."""
 
+import csv
 import json
 
 import pytest
+from conftest import ROOT
 from profiles import US, Module, Plane, field, gpu_run, message, programs, space
 
 MI300X = {
@@ -222,6 +224,12 @@ def test_an_op_of_two_kernels_is_charged_once_and_the_tree_says_what_has_a_cost(
         (H100, "f32", True, (66.9e12, "fp32")),
         (H100, "f64", False, (66.9e12, "fp64")),
         (H100, "f8e4m3fn", False, (1978.9e12, "8-bit")),
+        ({"gpu_device_name": "NVIDIA A100-PCIE-40GB"}, "s8", False, (624e12, "int8")),
+        ({"gpu_device_name": "NVIDIA A100-PCIE-40GB"}, "f8e4m3fn", False, (None, None)),
+        ({"gpu_device_name": "NVIDIA GB300"}, "s8", False, (165e12, "int8")),
+        ({"gpu_device_name": "NVIDIA B200"}, "f4e2m1fn", False, (9000e12, "fp4")),
+        ({"gpu_device_name": "NVIDIA H200 NVL"}, "bf16", False, (835.5e12, "16-bit")),
+        ({"gpu_device_name": "NVIDIA H800 PCIe"}, "bf16", False, (None, None)),
         ({"gpu_device_name": "Tesla T4"}, "f32", False, (8.1e12, "fp32")),
         (MI300X, "bf16", False, (1307.4e12, "16-bit")),
         (
@@ -275,3 +283,110 @@ def test_jax_on_the_cpu_has_costs_that_match_the_model(xpview):
     assert matmuls < root["flops"] < 1.05 * matmuls
     assert root["costed_share"] == pytest.approx(1)
     assert 0 < root["flops_util"] < 1
+
+
+def test_every_chip_is_found_by_its_own_name_and_has_a_source(xpview):
+    with open(ROOT / "data/chips.tsv") as table:
+        chips = list(csv.DictReader(table, delimiter="\t"))
+    module = alone("dot", *["bf16[8,8]"] * 3, f30=message(f1=[1]))
+    for chip in chips:
+        data = on_gpu(module, {"gpu_device_name": chip["name_match"]}, ("k", "it", US))
+        [(flops, bandwidth)] = xpview.columns("ops", data, "peak_flops peak_bandwidth")
+        assert flops == pytest.approx(float(chip["half"]) * 1e12), chip["name"]
+        assert (bandwidth or 0) == float(chip["bandwidth_gbs"]) * 1e9
+        assert "https://" in chip["source"]
+
+
+def on_gpu(module, device, *kernels):
+    """A kernel is (name, hlo_op, duration)."""
+    gpu, events, at = Plane("/device:GPU:0", **device), [], 0
+    for name, op, duration in kernels:
+        events.append(gpu.event(name, at, duration, hlo_op=op, program_id=7))
+        at += duration
+    gpu.line("Stream #1", events)
+    return space(gpu, programs(module))
+
+
+def test_a_matmul_has_its_sizes_and_the_precision_of_its_wider_operand(xpview):
+    module = alone("dot", "f32[7,3,5]", "s8[7,3,11]", "bf16[7,11,5]", f30=message(f1=[2], f3=[0]))
+    path = xpview.write(on_gpu(module, H100, ("k", "it", US)))
+    xpview.run("export", "summary", "-o", "sum", path)
+    for data in (path, "sum"):
+        assert xpview.columns("ops", data, "batch m n k peak_precision") == [
+            (7, 3, 5, 11, "16-bit")
+        ]
+    assert xpview.columns("ops", gpu_run(), "name m n k")[:2] == [
+        ("gemm.1", 1024, 1024, 512),
+        ("add_fusion.2", None, None, None),
+    ]
+
+
+def seen(queries, keys, left, right, ends_align):
+    place = keys - queries if ends_align else 0
+    return sum(-left <= j - i - place <= right for i in range(queries) for j in range(keys))
+
+
+@pytest.mark.parametrize(("queries", "keys"), [(16, 16), (4, 16), (16, 4)])
+@pytest.mark.parametrize("left", [-1, 0, 5])
+def test_fused_attention_costs_the_pairs_in_its_window(xpview, queries, keys, left):
+    qkv = [f"bf16[1,{length},1,8]" for length in (queries, keys, keys)]
+    scores = {"dimensions": [1, 1, queries, keys]}
+    cudnn = {
+        "intermediate_tensor_shape": scores,
+        "mask_type": "CAUSAL",
+        "sliding_window_length": left + 1,
+    }
+    calls = [("__cudnn$fmhaSoftmax", json.dumps(cudnn), False)]
+    for mask in (2, 4):
+        sizes = {"attn_heads": 1, "input_batch": 1, "kv_max_seqlen": keys, "q_max_seqlen": queries}
+        sizes |= {"head_dim": 8, "mask_type": mask, "window_size_left": left}
+        text = "{" + ", ".join(f"{name} = {n} : i64" for name, n in sizes.items()) + "}"
+        calls.append(("te_fused_attn_forward_ffi", text, mask == 4))
+    for target, config, ends_align in calls:
+        flops, _ = cost(xpview, alone("custom-call", qkv[0], *qkv, f28=target, f43=config))
+        assert flops == 4 * 8 * seen(queries, keys, left if left >= 0 else 99, 0, ends_align)
+
+
+@pytest.mark.parametrize("graph", ["command_buffer_2", "call", "call.3"])
+def test_a_kernel_in_a_graph_is_its_own_instruction(xpview, graph):
+    module = Module("m")
+    module.add("negate.1", "negate", "f32[100]", *module.parameters("f32[100]"))
+    data = on_gpu(module, H100, ("negate_1", graph, US))
+    assert xpview.columns("ops", data, "name flops") == [("negate.1", 100)]
+
+
+def overview(xpview, data):
+    return dict(xpview.columns("overview", data, "key amount"))
+
+
+@pytest.mark.parametrize(("other_us", "is_known"), [(2, True), (4, False)])
+def test_a_utilization_stands_for_a_quarter_of_the_time_or_more(xpview, other_us, is_known):
+    module = alone("dot", *["bf16[100,100]"] * 3, f30=message(f1=[1]))
+    data = on_gpu(module, H100, ("k", "it", US), ("mystery", "mystery", other_us * US))
+    wanted = pytest.approx(2e6 / 989.4e6) if is_known else None
+    figures, root = overview(xpview, data), xpview.report("op-tree", data)[0]
+    assert (figures["op_flops_util"], root["flops_util"]) == (wanted, wanted)
+    assert (root["hbm_util"] is not None) == is_known
+    assert figures["costed_share"] == root["costed_share"] == pytest.approx(1 / (1 + other_us))
+
+
+def two_dots(kind):
+    module = Module("m")
+    for name, shape in (("sound", "bf16[100,100]"), ("odd", kind)):
+        module.add(name, "dot", shape, *module.parameters(shape, shape), f30=message(f1=[1]))
+    return on_gpu(module, H100, ("k", "sound", US), ("k", "odd", US))
+
+
+def test_a_cost_that_passes_the_peak_is_left_out_and_named(xpview):
+    data = two_dots("bf16[1000,1000]")
+    assert xpview.columns("ops", data, "flops flops_util hbm_util")[0] == (2 * 10**9, None, None)
+    assert "odd would pass 100% of a peak" in xpview.errors
+    root = xpview.report("op-tree", data)[0]
+    assert (root["flops_util"], root["costed_share"]) == pytest.approx((2e6 / 989.4e6, 0.5))
+
+
+def test_an_op_with_no_peak_for_its_type_hides_no_other(xpview):
+    figures = overview(xpview, two_dots("f4e2m1fn[100,100]"))
+    assert (figures["op_flops_util"], figures["costed_share"]) == pytest.approx(
+        (2e6 / 989.4e6, 0.5)
+    )

@@ -29,6 +29,13 @@ def test_buffers_add_up_to_the_curve_at_every_position(xpview):
         assert sum(buffer["bytes"] for buffer in live) == size
 
 
+def test_the_total_is_of_all_allocations_that_are_not_thread_local(xpview):
+    module = planned_module()
+    module.allocate(1000, [])
+    path = xpview.write(module.encode(), "m.hlo.pb")
+    assert xpview.columns("memory", path, "peak_bytes total_bytes") == [(16384, 17384)]
+
+
 def test_another_memory_space_with_no_trace_is_flat(xpview):
     space = ("--memory-space", "1")
     assert xpview.columns("memory", tpu_run(), "peak_bytes peak_position", *space) == [(512, None)]

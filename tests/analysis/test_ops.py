@@ -106,6 +106,12 @@ def test_a_kernels_own_cost_is_marked_as_an_estimate(xpview):
     assert xpview.columns("ops", core_with(blind, (0, 1, None, {})), "flops") == [(None,)]
 
 
+def test_a_count_of_a_kernels_text_is_no_cost(xpview):
+    blind = {"hlo_category": "custom-call", "flops": 0, "bytes_accessed": 0}
+    data = core_with(blind, (0, 100, None, {"flops": 40, "bytes_accessed": 0}))
+    assert xpview.columns("ops", data, "flops flops_util hbm_util") == [(None, None, None)]
+
+
 def test_aggregated_events_count_as_ops(xpview):
     data = core_with({"flops": 2, "bytes_accessed": 1}, (None, 900, 3, {"self_duration_ps": 600}))
     assert xpview.columns("ops", data, "occurrences total_ps self_ps flops") == [(3, 900, 600, 6)]

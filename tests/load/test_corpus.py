@@ -90,11 +90,10 @@ def test_the_hlo_pane_opens_every_program(terminal, xpview, path):
 
 
 @each(PROFILES)
-def test_utilization_over_100_percent_is_explained(xpview, path):
+def test_no_utilization_passes_100_percent(xpview, path):
     for report in ("ops", "op-tree"):
         rows = xpview.report(report, path)
-        over = any((row[key] or 0) > 1 for row in rows for key in ("flops_util", "hbm_util"))
-        assert over == ("100% of a peak: " in xpview.errors)
+        assert all((row[key] or 0) <= 1 for row in rows for key in ("flops_util", "hbm_util"))
 
 
 @each(PROFILES)

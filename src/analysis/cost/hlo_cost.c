@@ -60,6 +60,7 @@ void node_cost_add(struct node_cost *sum, const struct node_cost *part, double t
     if (part->matmul_flops > sum->matmul_flops || (sum->matmul_flops == 0 && part->precision == PRECISION_FP64)) {
         sum->matmul_flops = part->matmul_flops;
         sum->precision = part->precision;
+        sum->matmul = part->matmul;
     }
 }
 
@@ -253,7 +254,7 @@ static struct node_cost cost_instruction(const struct coster *coster, const Hlo_
         return cost_fusion(coster, instruction);
     else if (equals(opcode, "custom-call"))
         return cost_custom_call(coster, instruction);
-    else if (equals(opcode, "dot"))
+    else if (is_one_of(opcode, "dot scaled-dot"))
         cost_dot(coster, instruction, &cost);
     else if (equals(opcode, "convolution"))
         cost_convolution(coster, instruction, &cost);
@@ -299,5 +300,6 @@ struct cost cost_of_node(const struct node_cost *node)
                          .bytes = node->read + node->written,
                          .traffic[MEMORY_HBM] = {node->read, node->written},
                          .basis = COST_COMPUTED,
-                         .precision = node->precision};
+                         .precision = node->precision,
+                         .matmul = node->matmul};
 }

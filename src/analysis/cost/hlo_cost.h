@@ -5,8 +5,9 @@
 
 struct node_cost {
     double flops, read, written; /* the FLOPs are NAN if the cost is unknown */
-    double matmul_flops;         /* of the largest matmul or convolution in it, whose precision is the node's */
+    double matmul_flops; /* of the largest matmul or convolution in it, whose precision and sizes are the node's */
     enum precision precision;
+    struct matmul_sizes matmul;
     double uses; /* inside a fusion: how many times its output is computed or read */
 };
 

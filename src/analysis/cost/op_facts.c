@@ -19,6 +19,11 @@ struct op op_from_instruction(const struct hlo_program *hlo, const Hlo__Instruct
     return op;
 }
 
+bool op_counts_its_text(const struct op *op)
+{
+    return equals(op->category, "custom-call") && !strstr(op->expression, "cost_estimate");
+}
+
 /* A kernel is named after its fusion, with an underscore for the dot; ROCm adds ".kd". */
 static const struct hlo_node *find_by_kernel_name(const struct hlo_program *hlo, const char *kernel)
 {

@@ -20,6 +20,10 @@ const struct op *host_ops(const struct host *host);
 /* The same without waiting: NULL until a job has asked for them. */
 const struct op *host_ops_peek(const struct host *host);
 
+/* Whether FLOPs with no bytes on its events count the kernel's text, a loop's body once, and not the work done. So it
+ * is with a Pallas kernel that declares no cost. */
+bool op_counts_its_text(const struct op *op);
+
 /* An op with no program and no cost. */
 struct op op_from_instruction(const struct hlo_program *hlo, const Hlo__Instruction *instruction, struct arena *arena);
 

@@ -9,14 +9,14 @@ bool bus_bandwidth_is_wrong(const struct process *process)
            process->bus_bandwidth < 0.7e9 * process->model->gigabytes_per_second;
 }
 
-/* A chip with no units for a narrow precision does that work in the next wider one. */
+/* A chip with no tf32 does that work in fp32. Another type with no figure has no peak: a wider one would flatter it. */
 static void take_flops_from_table(struct peaks *peaks, const struct chip *chip, const struct cost *cost)
 {
-    static const char *const names[PRECISION_COUNT] = {"fp64", "fp32", "tf32", "16-bit", "8-bit"};
+    static const char *const names[PRECISION_COUNT] = {"fp64", "fp32", "tf32", "16-bit", "8-bit", "int8", "fp4"};
     enum precision precision = cost->basis == COST_COMPUTED ? cost->precision : PRECISION_HALF;
 
-    if (chip->teraflops[precision] == 0 && (precision == PRECISION_TF32 || precision == PRECISION_FP8))
-        precision--;
+    if (precision == PRECISION_TF32 && chip->teraflops[precision] == 0)
+        precision = PRECISION_FP32;
     if (chip->teraflops[precision] == 0)
         return;
     peaks->flops = chip->teraflops[precision] * 1e12;
@@ -33,7 +33,7 @@ static void choose_bandwidth(struct peaks *peaks, const struct scope *scope, con
     } else if (peaks->hbm > 0 || (process->bus_bandwidth > 0 && !bus_bandwidth_is_wrong(process))) {
         peaks->hbm = peaks->hbm > 0 ? peaks->hbm : process->bus_bandwidth;
         peaks->hbm_origin = FROM_PROFILE;
-    } else if (process->model) {
+    } else if (process->model && process->model->gigabytes_per_second > 0) {
         peaks->hbm = process->model->gigabytes_per_second * 1e9;
         peaks->hbm_origin = FROM_TABLE;
         peaks->reference = process->model->source;

@@ -54,6 +54,23 @@ static double whole_step_utilization(struct request *request, const struct step_
     return ratio(ideal_ps, time_ps);
 }
 
+/* A headline is read as the whole model's, so it comes with its cover, and not at all if that is small. */
+static void describe_utilization(struct request *request, struct figures *out, const struct step_table *steps,
+                                 const struct op_table *table)
+{
+    struct usage usage = usage_in(request, table);
+    double cover = usage_cover(&usage);
+
+    if (steps->kind_count && steps->rows->process)
+        figure_add_share(out, "FLOPS", "step_flops_util", "of whole steps",
+                         cover >= LEAST_COVER ? whole_step_utilization(request, steps, table) : NAN);
+    figure_add_share(out, "FLOPS", "op_flops_util", table->on_host ? "of a thread in an op" : "while ops run",
+                     usage_flops(&usage));
+    if (usage.cost.basis != COST_UNKNOWN && cover < 0.995)
+        figure_add_share(out, "FLOPS", "costed_share", cover < LEAST_COVER ? "costs known for only" : "costs known for",
+                         cover);
+}
+
 static double duty_cycle(struct request *request)
 {
     double busy_ps = 0, whole_ps = 0;
@@ -136,7 +153,6 @@ void describe_ops(struct request *request, struct figures *out)
 {
     struct step_table steps = *request_steps(request);
     struct op_table table = *request_ops(request);
-    struct usage usage = usage_in(request, &table);
     int64_t time_ps = 0;
 
     for (size_t i = 0; i < table.count; i++)
@@ -147,13 +163,7 @@ void describe_ops(struct request *request, struct figures *out)
                        table.devices ? "no op ran in this scope" : "no device with events is in this scope");
         return;
     }
-    if (steps.kind_count && steps.rows->process)
-        figure_add_share(out, "FLOPS", "step_flops_util", "of whole steps",
-                         whole_step_utilization(request, &steps, &table));
-    figure_add_share(out, "FLOPS", "op_flops_util", table.on_host ? "of a thread in an op" : "while ops run",
-                     usage_flops(&usage));
-    if (usage.cost.basis != COST_UNKNOWN && usage.costed_ps < 0.995 * (double)time_ps)
-        figure_add_share(out, "FLOPS", "costed_share", "costs known for", ratio(usage.costed_ps, (double)time_ps));
+    describe_utilization(request, out, &steps, &table);
     figure_add_share(out, "Compute", "duty_share", "duty cycle", duty_cycle(request));
     describe_precision(request, out, &table);
     if (!table.has_only_shares)

@@ -104,6 +104,8 @@ static void add_allocation(struct replay *replay, const Hlo__Allocation *allocat
     }
     if (allocation->color != replay->heap->memory_space)
         return;
+    if (!allocation->is_thread_local)
+        replay->heap->total_bytes = add_capped(replay->heap->total_bytes, MAX(allocation->size, 0));
     if (allocation->is_parameter)
         replay->heap->arguments_bytes = add_capped(replay->heap->arguments_bytes, MAX(allocation->size, 0));
     if (lives_throughout(allocation) && largest != NONE) {

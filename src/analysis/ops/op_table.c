@@ -74,7 +74,8 @@ static struct cost total_cost(const struct op *op, const struct op_time *time)
     struct cost cost = {0};
 
     cost_add(&cost, &op->cost, time->runs);
-    if (op->cost.basis <= COST_ESTIMATE && (time->declared_flops > 0 || time->declared_bytes > 0)) {
+    if (op->cost.basis <= COST_ESTIMATE &&
+        (time->declared_bytes > 0 || (time->declared_flops > 0 && !op_counts_its_text(op)))) {
         struct cost declared = {.flops =
                                     time->declared_model_flops > 0 ? time->declared_model_flops : time->declared_flops,
                                 .scaled_flops = time->declared_flops,
@@ -112,6 +113,9 @@ static void merge_device(struct tabulator *in, const struct device_times *device
         struct cost cost = total_cost(op, time);
         struct usage usage =
             usage_of(&cost, (struct timing){(double)time->total_ps, time->overrun_ps, time->extra_ps}, &peaks);
+        /* Without this, one op of a rare type would hide the utilization of all the others. */
+        if (device->process->model && isnan(usage.compute_ps))
+            usage_drop_flops(&usage, "this chip has no known peak for its type");
         row->occurrences = add_capped(row->occurrences, time->occurrences);
         row->total_ps = add_capped(row->total_ps, time->total_ps);
         row->self_ps = add_capped(row->self_ps, time->self_ps);
@@ -121,12 +125,20 @@ static void merge_device(struct tabulator *in, const struct device_times *device
     table->idle_ps = add_capped(table->idle_ps, device->idle_ps);
 }
 
-static void finish_row(struct op_row *row, const struct op_table *table, struct arena *arena)
+static void finish_row(struct op_row *row, const struct op_table *table, struct request *request)
 {
     const struct cost *cost = &row->usage.cost;
+    struct matmul_sizes sizes = row->op.cost.matmul;
+    const char *doubt = row->usage.doubt;
     double ideal_ps;
 
-    row->program_id = *row->op.program ? arena_printf(arena, "%" PRIu64, row->op.program_id) : NULL;
+    usage_drop_impossible(&row->usage, &row->op, &request->query.scope);
+    row->is_impossible = row->usage.doubt != doubt;
+    row->batch = sizes.m ? (int64_t)sizes.batch : UNKNOWN;
+    row->m = sizes.m ? (int64_t)sizes.m : UNKNOWN;
+    row->n = sizes.m ? (int64_t)sizes.n : UNKNOWN;
+    row->k = sizes.m ? (int64_t)sizes.k : UNKNOWN;
+    row->program_id = *row->op.program ? arena_printf(request->arena, "%" PRIu64, row->op.program_id) : NULL;
     row->occurrences = row->op.has_unknown_runs ? UNKNOWN : row->occurrences;
     row->mean_ps = row->occurrences > 0 ? row->total_ps / row->occurrences : UNKNOWN;
     row->time_share = ratio((double)row->self_ps, (double)table->op_ps);
@@ -162,7 +174,7 @@ struct op_table op_table_of(struct request *request, bool on_host)
         free(in.devices.items[i].ops.items);
     }
     for (size_t i = 0; i < in.rows.count; i++)
-        finish_row(&in.rows.items[i], &table, request->arena);
+        finish_row(&in.rows.items[i], &table, request);
     vec_sort(&in.rows, by_self_time);
     table.rows = arena_adopt(request->arena, in.rows.items);
     table.count = in.rows.count;
@@ -202,13 +214,17 @@ const char *op_table_note(const struct op_table *table, struct request *request)
     if (table->has_only_shares)
         return "this result gives each op's share of the time, but no times";
     for (const struct op_row *row = table->rows; row < table->rows + table->count; row++) {
-        if ((row->flops_util > 1 || row->hbm_util > 1) && op_row_passes(request, row)) {
+        if ((row->is_impossible || row->flops_util > 1 || row->hbm_util > 1) && op_row_passes(request, row)) {
             worst = worst ? worst : row;
             over++;
         }
     }
     if (!worst)
         return NULL;
+    if (worst->is_impossible)
+        return arena_printf(request->arena, "%s%s would pass 100%% of a peak, so that utilization is unknown: %s",
+                            worst->op.name, over > 1 ? arena_printf(request->arena, " and %zu more", over - 1) : "",
+                            worst->usage.doubt);
     return arena_printf(request->arena, "%s%s 100%% of a peak: %s", worst->op.name,
                         over > 1 ? arena_printf(request->arena, " and %zu more pass", over - 1) : " passes",
                         usage_excess_cause(&worst->usage, &worst->op));

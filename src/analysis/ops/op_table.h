@@ -10,7 +10,9 @@ struct op_row {
     struct peaks peaks;      /* of the first device that did */
     const char *program_id, *bound_by, *cost_basis;
     int64_t occurrences, total_ps, self_ps, mean_ps, eager_ps, flops, bytes;
+    int64_t batch, m, n, k; /* of a matmul */
     double time_share, flops_util, hbm_util;
+    bool is_impossible; /* its cost would pass a peak, and is not believed */
     struct usage usage; /* over total_ps */
 };
 

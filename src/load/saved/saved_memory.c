@@ -44,18 +44,20 @@ void saved_take_memory_plan(struct saved_reader *reader, const void *message)
 {
     const Saved__MemoryPlan *plan = message;
     struct arena *arena = &reader->host->arena;
-    struct heap heap = {.program = plan->module_name,
-                        .host = reader->host,
-                        .peak_bytes = from_mib(plan->peak_heap_mib),
-                        .peak_unpadded_bytes = from_mib(plan->peak_unpadded_heap_mib),
-                        .arguments_bytes = from_mib(plan->entry_computation_parameters_mib),
-                        .fixed_bytes = from_mib(plan->indefinite_buffer_allocation_mib),
-                        .peak_position = UNKNOWN,
-                        .points = arena_new(arena, struct heap_point, plan->n_heap_sizes),
-                        .point_count = plan->n_heap_sizes,
-                        .buffers = arena_new(arena, struct buffer, plan->n_max_heap_by_size),
-                        .buffer_count = plan->n_max_heap_by_size,
-                        .flaw = "a saved result lists only the buffers of the peak"};
+    struct heap heap = {
+        .program = plan->module_name,
+        .host = reader->host,
+        .peak_bytes = from_mib(plan->peak_heap_mib),
+        .peak_unpadded_bytes = from_mib(plan->peak_unpadded_heap_mib),
+        .arguments_bytes = from_mib(plan->entry_computation_parameters_mib),
+        .total_bytes = plan->total_buffer_allocation_mib > 0 ? from_mib(plan->total_buffer_allocation_mib) : UNKNOWN,
+        .fixed_bytes = from_mib(plan->indefinite_buffer_allocation_mib),
+        .peak_position = UNKNOWN,
+        .points = arena_new(arena, struct heap_point, plan->n_heap_sizes),
+        .point_count = plan->n_heap_sizes,
+        .buffers = arena_new(arena, struct buffer, plan->n_max_heap_by_size),
+        .buffer_count = plan->n_max_heap_by_size,
+        .flaw = "a saved result lists only the buffers of the peak"};
 
     for (size_t i = 0; i < heap.point_count; i++) {
         heap.points[i] = (struct heap_point){

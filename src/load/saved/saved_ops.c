@@ -23,6 +23,9 @@ void saved_add_op(struct saved_ops *ops, struct saved_op op)
 {
     op.total_ps = CLAMP(op.total_ps, 0, TIME_LIMIT);
     op.self_ps = CLAMP(op.self_ps, 0, op.total_ps);
+    /* The compiler cannot see into a custom call: any figure is its author's. */
+    if (equals(op.op.category, "custom-call") && op.op.cost.basis == COST_PROFILE)
+        op.op.cost.basis = op.op.cost.flops > 0 || op.op.cost.bytes > 0 ? COST_ESTIMATE : COST_UNKNOWN;
     if (equals(op.op.name, "IDLE"))
         ops->idle_ps = op.self_ps;
     else

@@ -8,6 +8,7 @@
 #include "load/common/host_builder.h"
 #include "load/xplane/xplane.h"
 #include "model/op_message.h"
+#include "names/fits.h"
 #include "names/kernels.h"
 #include "names/ops.h"
 #include "names/scopes.h"
@@ -176,13 +177,15 @@ struct label xplane_base_label(struct xplane_reader *reader, const struct plane 
     return label;
 }
 
-static uint32_t add_hlo_op(struct xplane_reader *reader, const struct variant *variant, struct label *label)
+static uint32_t add_hlo_op(struct xplane_reader *reader, const struct variant *variant, enum track_role role,
+                           struct label *label)
 {
     struct host *host = reader->host;
     const char *name = chain_last(variant->hlo_op);
 
-    /* Inside a CUDA graph every kernel has the graph for its op, so its own name says more. */
-    bool in_graph = starts_with(name, "command_buffer");
+    /* Inside a CUDA graph every kernel has the graph for its op, so its own name says more. Some versions of XLA
+     * make the graph a call; any other call on a GPU is inlined. */
+    bool in_graph = starts_with(name, "command_buffer") || (role == TRACK_STREAM && name_fits(name, "call|call.*"));
     struct op op = op_blank(in_graph ? label->name : host_text(host, name));
 
     if (in_graph)
@@ -249,7 +252,7 @@ static uint32_t variant_label(struct xplane_reader *reader, const struct line *l
     else if (variant.stage)
         label.op = add_stage_op(reader, label.name, variant.stage);
     else if (variant.hlo_op)
-        label.op = add_hlo_op(reader, &variant, &label);
+        label.op = add_hlo_op(reader, &variant, role, &label);
     else if (role == TRACK_STREAM && !line->plane->has_own_ops)
         label.op = add_kernel_op(reader, label.name, variant.tf_op);
     label.step_name = variant.step_name;

@@ -15,11 +15,16 @@ static double flops_peak(const struct usage *usage, const struct peaks *peaks)
 static const char *working(const struct usage *usage, const struct peaks *peaks, bool compute, struct arena *arena)
 {
     double amount = compute ? usage->cost.scaled_flops : cost_traffic(&usage->cost, MEMORY_HBM);
-    double time_ps = compute ? usage->nominal_ps : usage->elapsed_ps;
+    double time_ps = compute ? usage->nominal_ps : usage->traffic_ps;
     const char *rate_unit = compute ? "FLOP/s" : "B/s";
     const char *against =
         arena_printf(arena, " of %s", format_decimal(compute ? flops_peak(usage, peaks) : peaks->hbm, rate_unit).text);
 
+    if (time_ps <= usage->empty_ps)
+        return usage->doubt ? usage->doubt : "its estimate has no bytes";
+    if (time_ps - usage->empty_ps < LEAST_COVER * usage->work_ps)
+        return arena_printf(arena, "known for only %s of its time",
+                            format_share((time_ps - usage->empty_ps) / usage->work_ps).text);
     if (isnan(compute ? usage_flops(usage) : usage_hbm(usage)))
         against = compute ? "; no --peak-flops" : "; no --peak-bandwidth";
     return arena_printf(arena, "%s / %s = %s%s", format_decimal(amount, compute ? "FLOP" : "B").text,
@@ -29,7 +34,7 @@ static const char *working(const struct usage *usage, const struct peaks *peaks,
 
 static bool has_cost(const struct usage *usage)
 {
-    return usage->cost.basis != COST_UNKNOWN && usage->costed_ps > 0;
+    return usage->cost.basis != COST_UNKNOWN && usage->elapsed_ps > 0;
 }
 
 void op_draw_working(struct rect area, const struct usage *usage, const struct peaks *peaks)
@@ -98,10 +103,11 @@ void op_describe_basis(struct card *card, const struct usage *usage, const struc
     if (!has_cost(usage))
         return;
     card_add(card, "over 100%:", usage_excess_cause(usage, op));
-    card_add(card, "estimate:", usage->cost.basis == COST_ESTIMATE ? "a kernel's own figure is in the cost" : NULL);
-    if (usage->elapsed_ps > 1.05 * usage->costed_ps)
+    card_add(card, "estimate:",
+             usage->cost.basis == COST_ESTIMATE ? "a kernel's own figure, or a bound, is in the cost" : NULL);
+    if (usage->elapsed_ps > 1.05 * (usage->work_ps + usage->empty_ps))
         card_printf(card, "rates include", "%s until other threads ended its work",
-                    format_time(round_capped(usage->elapsed_ps - usage->costed_ps)).text);
+                    format_time(round_capped(usage->elapsed_ps - usage->work_ps - usage->empty_ps)).text);
     describe_peaks(card, usage, peaks);
     for (enum memory memory = MEMORY_CMEM; memory < MEMORY_COUNT; memory++)
         for (enum access access = 0; access < ACCESS_COUNT; access++)
@@ -111,12 +117,21 @@ void op_describe_basis(struct card *card, const struct usage *usage, const struc
                             format_share(usage_on_chip(usage, memory, access)).text);
 }
 
+static void describe_matmul(struct card *card, struct matmul_sizes is)
+{
+    if (is.batch > 1)
+        card_printf(card, "matmul", "%u of M %u, N %u, K %u", is.batch, is.m, is.n, is.k);
+    else if (is.batch)
+        card_printf(card, "matmul", "M %u, N %u, K %u", is.m, is.n, is.k);
+}
+
 void op_describe(struct card *card, const struct op *op, bool whole)
 {
     struct slice provenance = framework_op_parse(op->provenance).name;
     struct tiled_size size = tiled_size(op->shape);
 
     card_add(card, "category", op->category);
+    describe_matmul(card, op->cost.matmul);
     if (size.padded_bytes > size.bytes)
         card_printf(card, "padding", "%s, %s of its result",
                     format_bytes(round_capped(size.padded_bytes - size.bytes)).text,

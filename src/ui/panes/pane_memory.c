@@ -236,6 +236,10 @@ static void draw_heading(const struct memory_pane *self, struct pen pen)
     pen_text(&pen, STYLE_PLAIN, format_bytes(heap->peak_bytes).text);
     pen_printf(&pen, STYLE_DIM, "  padding ");
     pen_text(&pen, STYLE_PLAIN, format_bytes(MAX(heap->peak_bytes - heap->peak_unpadded_bytes, 0)).text);
+    if (heap->total_bytes != UNKNOWN && pen.end - pen.x >= 16) {
+        pen_printf(&pen, STYLE_DIM, "  total ");
+        pen_text(&pen, STYLE_PLAIN, format_bytes(heap->total_bytes).text);
+    }
     if (pen.end - pen.x >= 20) {
         pen_printf(&pen, STYLE_DIM, "  arguments ");
         pen_text(&pen, STYLE_PLAIN, format_bytes(heap->arguments_bytes).text);

@@ -207,6 +207,7 @@ static bool draw_event_usage(const struct app *app, const struct timeline *self,
     struct timing timing = {time_ps, (double)op_overrun_ps(row->host, row->track, ref),
                             time_ps * 1e-9 * (double)track_column(row->track, ref, COLUMN_CLOCK_SCALE)};
     struct usage usage = usage_of(&op->cost, timing, &peaks);
+    usage_drop_impossible(&usage, op, &app->query.scope);
     op_draw_working(area, &usage, &peaks);
     return true;
 }
