@@ -18,12 +18,13 @@ from collections.abc import Sequence
 from functools import partial
 
 import peer
+import shapes
 from inputs import Inputs
 from make_trace import write_trace
-from measure import Cost, Verdicts, medians, on_a_copy, whole_command
+from measure import Cost, Verdicts, cpu_cost, medians, on_a_copy, whole_command
 from viewer import SlowLink, Viewer
 
-PAGE_DOWN = "\x1b[6~"
+PAGE_DOWN, PICK_A_RUN = "\x1b[6~", "R"
 TITLES = {
     "one": "TPU run",
     "ten": "TPU run x10",
@@ -48,6 +49,8 @@ class Bench(Verdicts):
         "opening",
         "reports",
         "scaling",
+        "growth",
+        "crowds",
         "keys",
         "scopes",
         "moves",
@@ -159,6 +162,45 @@ class Bench(Verdicts):
                     self.at_most(
                         f"Ten times the events: {what}, at worst ({report})", factor, limit, "times"
                     )
+
+    def growth(self) -> None:
+        """Ten times the input costs 10 times as much in proportion, and 100 by the square."""
+        for shape in shapes.ALL:
+            places = [shape.written(self.inputs.directory, times) for times in (1, 10)]
+            for command in shape.commands:
+                words = command.split()
+                small, large = (
+                    min(
+                        cpu_cost([self.xpview, *words, *[str(place)] * (1 + (command == "diff"))])
+                        for _ in range(min(self.rounds, 3))
+                    )
+                    for place in places
+                )
+                self.judge(
+                    f"{shape.name} x10: {' '.join(words[:2])}",
+                    f"{small.seconds:.2f} to {large.seconds:.2f} s of CPU, "
+                    f"{small.mib:.0f} to {large.mib:.0f} MiB; at most 25 times",
+                    large.seconds <= 25 * small.seconds + 0.1 and large.mib <= 25 * small.mib,
+                )
+
+    def crowds(self) -> None:
+        streams = shapes.STREAMS.written(self.inputs.directory, 2)
+        with Viewer(self.xpview, "--pane", "timeline", streams) as viewer:
+            viewer.at_rest("GPU")
+            self.key_speed(
+                "Timeline keys, 4,000 streams", key_times(viewer, [*"wsadhljk.", PAGE_DOWN], 300)
+            )
+        runs = shapes.RUNS.written(self.inputs.directory, 20)
+        with Viewer(self.xpview, "--watch", runs) as viewer:
+            viewer.at_rest()
+            before = viewer.cpu_seconds()
+            time.sleep(5)
+            share = (viewer.cpu_seconds() - before) / 5
+            self.at_most("--watch over 10,000 runs: share of a core", 100 * share, 25, "%")
+            viewer.send(PICK_A_RUN)
+            opened = viewer.at_rest("Runs, newest first")
+            self.at_most("  the run picker opens", opened.seconds * 1e3, 1000, "ms")
+            self.key_speed("  its keys", key_times(viewer, [*"jk", PAGE_DOWN], 300))
 
     def keys(self) -> None:
         with self.view("ten") as viewer:

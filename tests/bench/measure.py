@@ -36,6 +36,14 @@ def whole_command(command: list[str], wanted: bytes = b"") -> Cost:
     return Cost(seconds, int(done.stderr.split()[-1]) / 1024)
 
 
+def cpu_cost(command: list[str]) -> Cost:
+    """The time on all cores together, which others' load hardly changes."""
+    timed = ["time", "-f", "%U %S %M", *command]
+    done = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    user, system, kib = map(float, done.stderr.split()[-3:])
+    return Cost(user + system, kib / 1024)
+
+
 def on_a_copy(path: pathlib.Path, measure: Callable[[pathlib.Path], Cost]) -> Cost:
     """The peer writes caches beside a profile, and a fresh copy is surely in the page cache."""
     with tempfile.TemporaryDirectory() as logdir:

@@ -126,6 +126,10 @@ class Viewer:
             sum(a != b for a, b in zip(before[3:-DETAILS], after[3:-DETAILS], strict=True)) > 3,
         )
 
+    def cpu_seconds(self) -> float:
+        fields = pathlib.Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")")[-1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def wake_ups(self) -> int:
         threads = pathlib.Path(f"/proc/{self.process.pid}/task").glob("*/status")
         texts = "".join(status.read_text() for status in threads)

@@ -30,6 +30,8 @@ void menu_add(struct overlay *overlay, const char *name, const char *remark, int
         overlay->selected = (int)overlay->values.count;
     card_add(&overlay->card, name, *remark ? remark : " ");
     vec_push(&overlay->values, value);
+    overlay->widest_name = MAX(overlay->widest_name, text_width(vec_last(&overlay->card.entries)->label));
+    overlay->widest_remark = MAX(overlay->widest_remark, text_width(vec_last(&overlay->card.entries)->value));
 }
 
 static bool is_offered(const struct overlay *overlay, size_t item)
@@ -152,14 +154,10 @@ static struct rect draw_box(struct rect box, const char *title)
 static void draw_menu(struct overlay *overlay, struct rect area)
 {
     const struct card_entry *items = overlay->card.entries.items;
-    int names = 0, remarks = 0, place = 0;
+    int names = overlay->widest_name, remarks = overlay->widest_remark, place = 0;
     char title[256];
 
     snprintf(title, sizeof title, "%s%s%s", overlay->card.title, *overlay->typed ? ": " : "", overlay->typed);
-    for (size_t item = 0; item < overlay->values.count; item++) {
-        names = MAX(names, text_width(items[item].label));
-        remarks = MAX(remarks, text_width(items[item].value));
-    }
     int width = MIN(MAX(names + remarks + 6, text_width(title) + 6), area.width);
     int height = MIN((int)overlay->values.count + 2, area.height);
     struct rect inside = draw_box(
@@ -167,11 +165,11 @@ static void draw_menu(struct overlay *overlay, struct rect area)
     names = MIN(names, MAX(inside.width - remarks - 4, inside.width / 2));
     overlay->height = inside.height;
     overlay->top = CLAMP(overlay->top, overlay->selected - inside.height + 1, overlay->selected);
-    for (size_t item = 0; item < overlay->values.count; item++) {
-        if (!is_offered(overlay, item))
+    for (size_t item = 0; item < overlay->values.count && place < overlay->top + inside.height; item++) {
+        if (!is_offered(overlay, item) || place++ < overlay->top)
             continue;
-        struct pen pen = pen_in(inside, place - overlay->top);
-        bool selected = place++ == overlay->selected;
+        struct pen pen = pen_in(inside, place - 1 - overlay->top);
+        bool selected = place - 1 == overlay->selected;
         pen_text(&pen, selected ? STYLE_SELECTED : STYLE_PLAIN, " ");
         pen_field(&pen, selected ? STYLE_SELECTED : STYLE_PLAIN, names, items[item].label);
         pen_printf(&pen, selected ? STYLE_SELECTED : STYLE_DIM, "  %s", items[item].value);

@@ -17,6 +17,7 @@ struct overlay {
 
     menu_choose *choose; /* NULL for a page */
     VEC(int64_t) values;
+    int widest_name, widest_remark;
     int selected;
     char typed[64]; /* narrows a menu to the items that contain it */
 };
