@@ -1,5 +1,7 @@
 #include "base/memo.h"
 
+#include <assert.h>
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -19,6 +21,24 @@ struct memo {
     VEC(struct entry *) entries;
     struct entry *_Atomic recent[RECENT_ENTRIES]; /* some results are asked for at every event, on every core */
 };
+
+static _Thread_local bool only_peeks;
+
+void memo_only_peek(bool on_this_thread)
+{
+    only_peeks = on_this_thread;
+}
+
+/* It refuses the thread that holds it, where another kind would hang. */
+static void init_checked_lock(pthread_mutex_t *lock)
+{
+    pthread_mutexattr_t kind;
+
+    pthread_mutexattr_init(&kind);
+    pthread_mutexattr_settype(&kind, PTHREAD_MUTEX_ERRORCHECK);
+    pthread_mutex_init(lock, &kind);
+    pthread_mutexattr_destroy(&kind);
+}
 
 struct memo *memo_new(void)
 {
@@ -42,7 +62,7 @@ static struct entry *entry_for(struct memo *memo, memo_compute *compute, uint64_
         entry = xcalloc(1, sizeof *entry);
         entry->compute = compute;
         entry->key = key;
-        pthread_mutex_init(&entry->computing, NULL);
+        init_checked_lock(&entry->computing);
         vec_push(&memo->entries, entry);
     }
     *recent = entry = memo->entries.items[index];
@@ -56,7 +76,11 @@ const void *memo_get(struct memo *memo, memo_compute *compute, const void *owner
 
     if (entry->value)
         return entry->value;
-    pthread_mutex_lock(&entry->computing);
+    assert(!only_peeks);
+
+    __attribute__((unused)) bool asks_for_itself = pthread_mutex_lock(&entry->computing) == EDEADLK;
+
+    assert(!asks_for_itself);
     if (!entry->value)
         entry->value = compute(owner, key, &entry->arena);
     pthread_mutex_unlock(&entry->computing);

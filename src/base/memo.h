@@ -17,5 +17,8 @@ const void *memo_get(struct memo *memo, memo_compute *compute, const void *owner
 
 /* Never waits: NULL if the result is not there yet. */
 const void *memo_peek(struct memo *memo, memo_compute *compute, uint64_t key);
+
+/* For the UI thread: from now on it is a bug for memo_get() to compute or wait there. */
+void memo_only_peek(bool on_this_thread);
 void memo_free(struct memo *memo);
 #endif

@@ -3,6 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/invariant.h"
+
+static bool is_settled(const struct spans *spans)
+{
+    for (size_t i = 0; i < spans->count; i++)
+        if (!range_length(spans->items[i]) || (i && spans->items[i].from_ps <= spans->items[i - 1].until_ps))
+            return false;
+    return true;
+}
+
 static int by_start(const void *left, const void *right)
 {
     return COMPARE(((const struct range *)left)->from_ps, ((const struct range *)right)->from_ps);
@@ -37,6 +47,7 @@ void spans_unite(struct spans *spans, const struct spans *other)
         }
     }
     spans_settle(spans);
+    assert_thorough(is_settled(spans));
 }
 
 static void unite_top(struct span_pile *pile)
@@ -80,6 +91,7 @@ static size_t search_between(const struct spans *spans, size_t low, size_t high,
 
 size_t spans_first_after(const struct spans *spans, int64_t at_ps)
 {
+    assert(!spans->unsettled);
     return search_between(spans, 0, spans->count, at_ps);
 }
 
@@ -99,6 +111,7 @@ void spans_subtract(struct spans *spans, const struct spans *other)
 
     if (!other->count || !spans->count)
         return;
+    assert_thorough(is_settled(spans) && is_settled(other));
     vec_reserve(&left, spans->count);
     for (size_t i = 0; i < spans->count; i++) {
         struct range rest = spans->items[i];
@@ -127,6 +140,7 @@ struct spans spans_common(const struct spans *a, const struct spans *b)
         else
             j = spans_next_after(b, j + 1, a->items[i].from_ps);
     }
+    assert_thorough(is_settled(&common));
     return common;
 }
 

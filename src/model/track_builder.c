@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/invariant.h"
 #include "base/limits.h"
 #include "model/span_index.h"
 
@@ -201,8 +202,17 @@ void track_builder_merge(struct track_builder *into, struct track_builder *from,
     track_builder_free(from);
 }
 
+static bool is_sorted_and_disjoint(const struct lane *lane)
+{
+    for (uint32_t i = 0; i < lane->count; i++)
+        if (lane_duration(lane, i) < 0 || (i && lane_start(lane, i) < lane_span(lane, i - 1).until_ps))
+            return false;
+    return true;
+}
+
 static void add_lane(struct track *track, const struct lane *lane)
 {
+    assert_thorough(is_sorted_and_disjoint(lane));
     track->lanes[track->lane_count++] = *lane;
     track->event_count += lane->count;
     if (lane->count)

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "base/invariant.h"
 #include "report/table.h"
 
 struct sorter {
@@ -28,11 +29,20 @@ static int compare_rows(const void *left, const void *right, void *with)
     return order ? order * sorter->direction : COMPARE(i, j);
 }
 
+static bool is_in_pre_order(const struct table *table)
+{
+    for (size_t i = 0; i < table->row_count; i++)
+        if (table_depth(table, i) > (i ? table_depth(table, i - 1) + 1 : 0))
+            return false;
+    return true;
+}
+
 /* A root's parent is 0, and any other row's is 1 + a row number. */
 static uint32_t *find_parents(const struct table *table)
 {
     uint32_t *parents = xcalloc(table->row_count, sizeof *parents);
 
+    assert_thorough(is_in_pre_order(table));
     for (uint32_t i = 1; i < table->row_count; i++) {
         parents[i] = i;
         while (parents[i] && table_depth(table, parents[i] - 1) >= table_depth(table, i))

@@ -15,7 +15,7 @@ if [[ ! -d seeds ]]; then
 fi
 [[ -f build/Makefile ]] || (cd build && "$source/configure" --quiet CC=clang \
     CPPFLAGS=-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION \
-    CFLAGS='-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all')
+    CFLAGS='-O1 -g -DTHOROUGH -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all')
 make -s -C build sources
 make -s -C build -j"$(nproc)" tests/fuzz/fuzzer
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/memo.h"
 #include "ui/app/app.h"
 #include "ui/app/list.h"
 
@@ -203,6 +204,7 @@ bool browse(const struct browse_request *request, struct error *err)
     if (!terminal_open(err))
         return false;
     draw_init();
+    memo_only_peek(true);
     bool loaded = load_first(&loader, app.job_pipe, &typed);
     if (loaded && loader.run) {
         app.run = loader.run;
@@ -211,6 +213,7 @@ bool browse(const struct browse_request *request, struct error *err)
         app_start(&app, request->pane, request->sort, request->select);
         run_loop(&app, &typed);
     }
+    memo_only_peek(false);
     terminal_close();
     /* Nobody should wait for work that they have walked away from; the loader may even be blocked on a pipe. */
     if (!loaded || app.jobs_running || app.reload.state == RELOAD_LOADING)
