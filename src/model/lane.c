@@ -67,15 +67,6 @@ uint32_t lane_first_touching(const struct lane *lane, int64_t at_ps)
     return next - (overhang(lane, next, at_ps) > 0);
 }
 
-/* A bucket's sums come from all over the memory, so all are sent for before the first is needed. */
-static void prefetch_durations(const struct lane *lane, const uint32_t *ends, size_t n)
-{
-    for (size_t i = 0; i < n && ends[i] < lane->count; i++) {
-        __builtin_prefetch(&lane->blocks[ends[i] / PACKED_BLOCK]);
-        packed_prefetch(lane->columns[COLUMN_DURATION], ends[i]);
-    }
-}
-
 static void sample_some(const struct lane *lane, int64_t from_ps, int64_t width_ps, struct bucket *out, size_t n)
 {
     uint32_t begin = lane_first_starting(lane, from_ps), ends[BUCKETS_AT_ONCE];
@@ -84,7 +75,6 @@ static void sample_some(const struct lane *lane, int64_t from_ps, int64_t width_
     packed_search_steps(lane->columns[COLUMN_START], begin,
                         search_between(lane, begin, lane->count, from_ps + (int64_t)n * width_ps), from_ps, width_ps,
                         ends, n);
-    prefetch_durations(lane, ends, n);
     for (size_t i = 0; i < n; i++) {
         from_ps += width_ps;
 

@@ -104,13 +104,6 @@ static inline struct range lane_span(const struct lane *lane, uint32_t index)
     return (struct range){start_ps, start_ps + lane_duration(lane, index)};
 }
 
-static inline void lane_prefetch(const struct lane *lane, uint32_t index)
-{
-    packed_prefetch(lane->columns[COLUMN_START], index);
-    packed_prefetch(lane->columns[COLUMN_DURATION], index);
-    packed_prefetch(lane->columns[COLUMN_LABEL], index);
-}
-
 /* The sum of the durations of events [first, end). */
 int64_t lane_busy_between(const struct lane *lane, uint32_t first, uint32_t end);
 

@@ -4,8 +4,6 @@
 #define WALK_H
 #include "model/track.h"
 
-enum { PREFETCH_EVERY = 8 };
-
 struct walk_step {
     const struct track *track;
     const struct lane *lane;
@@ -42,8 +40,6 @@ static inline bool walk_arrive(const struct walk *walk, struct walk_step *step)
             return false;
         label = lane_label(lane, index);
     }
-    if (index % PREFETCH_EVERY == 0 && index + PACKED_BLOCK / 2 < step->end)
-        lane_prefetch(lane, index + PACKED_BLOCK / 2);
     step->span = lane_span(lane, index);
     step->label = label;
     step->ref.index = index;
