@@ -59,7 +59,7 @@ FUZZ_JOBS = $$(nproc)
 fuzz: all
 	$(srcdir)/tests/fuzz/run.sh $(srcdir) $(FUZZ_SECONDS) $(FUZZ_JOBS) $(FUZZ_PARSERS)
 
-SANITIZE_ADDRESS = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+SANITIZE_ADDRESS = -DTHOROUGH -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 check-address:
 	$(MKDIR_P) sanitized && cd sanitized && \
 		$(abs_top_srcdir)/configure --quiet --enable-werror CFLAGS='-O1 -g1 $(SANITIZE_ADDRESS)' && \
