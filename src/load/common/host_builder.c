@@ -217,6 +217,7 @@ void host_finish(struct host *host)
 
         if (!process->track_count++)
             process->first_track = i;
+        assert(process->first_track + process->track_count == i + 1);
     }
     for (size_t i = 0; host->needs == NEEDS_ALL && i < host->processes.count; i++)
         choose_leading_track(host, &host->processes.items[i]);
