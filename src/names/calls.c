@@ -131,11 +131,6 @@ bool call_is_built_in(const char *name)
     return starts_with(name, "<built-in") || (*name == '$' && !strstr(name, ".py:"));
 }
 
-bool frame_is_library(struct slice frame)
-{
-    return memmem(frame.start, frame.length, "-packages/", strlen("-packages/")) || starts_with(frame.start, "torch/");
-}
-
 const char *call_short_name(const char *name)
 {
     const char *place = strstr(name, ".py:") ? strstr(name, ".py:") : strstr(name, ".py(");

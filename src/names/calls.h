@@ -47,8 +47,6 @@ enum caller compiled_function_in(const char *name, struct slice *function);
 
 /* Python's tracers have no file for it. */
 bool call_is_built_in(const char *name);
-/* A frame of a stack, as "file:line function", that is not the user's own. */
-bool frame_is_library(struct slice frame);
 /* "next_batch" of "$train.py:88 next_batch" and of "train.py(88): next_batch". */
 const char *call_short_name(const char *name);
 /* The name less what PyTorch adds after a "#": "enumerate(DataLoader)". */

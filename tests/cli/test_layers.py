@@ -15,6 +15,7 @@ ORDER = [
     "load/xplane",
     "load/hlo",
     "load/views",
+    "load/torch",
     "load/chrome",
     "load/saved",
     "load/summary",

@@ -4,6 +4,7 @@
 #include "analysis/cost/hlo_text.h"
 #include "base/text.h"
 #include "names/ops.h"
+#include "names/sources.h"
 
 struct op op_from_instruction(const struct hlo_program *hlo, const Hlo__Instruction *instruction, struct arena *arena)
 {
@@ -14,6 +15,8 @@ struct op op_from_instruction(const struct hlo_program *hlo, const Hlo__Instruct
     if (*metadata->op_name || *metadata->op_type)
         op.provenance = arena_printf(arena, "%s:%s", metadata->op_name, metadata->op_type);
     op.source = hlo_source(hlo, instruction, arena);
+    if (frame_is_library(slice_of(op.source)))
+        op.source = user_source(op.source, hlo_stack(hlo, instruction, arena), arena);
     op.shape = shape_text(instruction->shape, arena);
     op.duplicate_of = metadata->deduplicated_name;
     return op;

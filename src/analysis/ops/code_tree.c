@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "names/calls.h"
 #include "names/scopes.h"
+#include "names/sources.h"
 
 enum { DEEPEST_STACK = 200 };
 

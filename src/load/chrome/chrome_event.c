@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "load/chrome/chrome.h"
-#include "load/chrome/torch_cost.h"
+#include "load/torch/operators.h"
 
 enum { LARGEST_EVENT = 64 << 20 };
 
@@ -174,7 +174,8 @@ static bool describes_collective(struct slice key)
 
 static bool describes_inputs(struct slice key)
 {
-    return slice_is(key, "Input Dims") || slice_is(key, "Input type") || slice_is(key, "Concrete Inputs");
+    return slice_is(key, "Input Dims") || slice_is(key, "Input type") || slice_is(key, "Concrete Inputs") ||
+           slice_is(key, "Input Strides");
 }
 
 /* What tells one kernel's or operator's label from another's. Few events differ in it, so it is kept as one text. */

@@ -151,7 +151,7 @@ void kineto_label(struct kineto *kineto, uint32_t index, struct label *label)
     } else if (record->category == CATEGORY_OPERATOR && !is_compiling(kineto, index) &&
                !starts_with(kineto_name(kineto, index), "enumerate(DataLoader)")) {
         label->op = kineto->has_device_work                      ? kineto_plain_op(kineto, index)
-                    : kineto_operator_of(kineto, index) == index ? kineto_operator_op(kineto, index)
+                    : kineto_operator_of(kineto, index) == index ? kineto_operator_op(kineto, index, NULL)
                                                                  : NONE;
     } else if (!kineto->has_device_work && starts_with(kineto_name(kineto, index), "gloo:")) {
         label->op = kineto_device_op(kineto, index, NONE);
@@ -197,6 +197,8 @@ void kineto_tag(struct kineto *kineto, uint32_t index, struct track_builder *eve
     if (call != NONE && kineto->ops[call] == kineto->trace->host->labels.items[raw->label].op + 1) {
         track_builder_tag(events, raw,
                           (struct tag){call, kineto->has_run[call] ? RUN_GOES_ON : RUN_STARTS, TAG_SCOPE_RANGE, true});
+        if (!kineto->has_run[call])
+            kineto_tag_paged(kineto, kineto->ops[call] - 1, launch, events, raw);
         kineto->has_run[call] = true;
     }
 }
@@ -211,6 +213,9 @@ void kineto_close(struct kineto *kineto)
     idmap_free(&kineto->op_by_key);
     idmap_free(&kineto->op_by_name);
     idmap_free(&kineto->launch_by_details);
+    idmap_free(&kineto->namesakes);
+    idmap_free(&kineto->paged_by_op);
+    free(kineto->paged.items);
     free(kineto->steps.items);
     free(kineto->launch_shapes.items);
     free(kineto->ops);

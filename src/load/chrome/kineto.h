@@ -2,6 +2,10 @@
 #ifndef KINETO_H
 #define KINETO_H
 #include "load/chrome/chrome.h"
+#include "load/torch/operators.h"
+
+/* Of the events around one, only this many are looked at. */
+enum { DEEPEST_CONTEXT = 256 };
 
 struct kineto_step {
     struct range span;
@@ -16,6 +20,9 @@ struct kineto {
     uint32_t *ops;         /* by record: 1 + the op that its work counts under, once that is known */
     bool *has_run;         /* by record of an operator */
     struct idmap op_by_key, op_by_name, launch_by_details;
+    struct idmap namesakes; /* by the hash of a name: how many ops asked for it */
+    struct idmap paged_by_op;
+    VEC(struct paged_attention) paged;
     VEC(const struct launch *) launch_shapes;
     const struct record *compilation; /* the latest; or NULL */
     bool has_device_work;
@@ -38,9 +45,11 @@ static inline const char *kineto_name(const struct kineto *kineto, uint32_t inde
     return trace_text(kineto->trace, kineto_record(kineto, index)->name);
 }
 
-/* kineto_ops.c. An event's operator is the innermost around it that has a cost, or else the innermost; or NONE. */
+/* kineto_ops.c. An event's operator is the innermost around it that owns all its work, or else the innermost; or NONE.
+ */
 uint32_t kineto_operator_of(const struct kineto *kineto, uint32_t index);
-uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call);
+/* The kernel is the name of the first that it launched, or NULL. */
+uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call, const char *kernel);
 /* The launch is NONE if the capture missed it. */
 uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch);
 /* Without its module or shapes. */
@@ -49,6 +58,11 @@ uint32_t kineto_plain_op(struct kineto *kineto, uint32_t index);
 /* kineto_collectives.c: false if the kernel is no collective. Sets the op's name, category, shape and expression. */
 bool kineto_describe_collective(const struct kineto *kineto, uint32_t index, uint32_t launch, struct op *op,
                                 struct arena *arena);
+
+/* kineto_paged.c. These ignore an op that is no paged attention. The event is the first of a run. */
+void kineto_note_paged(struct kineto *kineto, uint32_t op, struct paged_attention attention);
+void kineto_tag_paged(const struct kineto *kineto, uint32_t op, uint32_t launch, struct track_builder *events,
+                      struct raw_event *raw);
 
 /* kineto_memory.c */
 void kineto_add_snapshots(struct kineto *kineto);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "load/chrome/kineto.h"
-#include "load/chrome/torch_cost.h"
+#include "load/torch/operators.h"
 #include "names/collectives.h"
 
 enum { FARTHEST_CALL = 16 };

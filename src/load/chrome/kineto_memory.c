@@ -32,7 +32,7 @@ static struct snapshot snapshot_of(struct kineto *kineto, uint32_t index)
            kineto_record(kineto, kineto->trace->parents[owner])->category == CATEGORY_OPERATOR)
         owner = kineto->trace->parents[owner];
     owner = owner != NONE ? kineto_operator_of(kineto, owner) : NONE;
-    owner = owner != NONE ? kineto_operator_op(kineto, owner) : NONE;
+    owner = owner != NONE ? kineto_operator_op(kineto, owner, NULL) : NONE;
     if (amounts->device_type > 0)
         snprintf(name, sizeof name, "GPU %" PRId64, MAX(amounts->device, 0));
 

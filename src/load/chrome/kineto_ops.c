@@ -2,12 +2,9 @@
 #include <stdlib.h>
 
 #include "load/chrome/kineto.h"
-#include "load/chrome/torch_cost.h"
 #include "load/common/host_builder.h"
 #include "names/kernels.h"
-
-/* Of the events around one, only this many are looked at. */
-enum { DEEPEST_CONTEXT = 256 };
+#include "names/sources.h"
 
 #define MODULE_MARK "nn.Module: "
 
@@ -35,7 +32,7 @@ uint32_t kineto_operator_of(const struct kineto *kineto, uint32_t index)
             break;
         if (!is_operator(kineto, index))
             continue;
-        if (torch_has_cost((struct slice){name->bytes, name->length}))
+        if (torch_owns_all((struct slice){name->bytes, name->length}))
             return index;
         innermost = innermost == NONE ? index : innermost;
     }
@@ -96,23 +93,15 @@ static const char *provenance_of(const struct kineto *kineto, const struct conte
     return builder_finish(&path, arena);
 }
 
-/* From "model.py(12): forward". The source is the innermost frame that is not PyTorch's own, if there is one. */
-static void add_frame(struct builder *stack, struct slice frame, struct op *op, struct arena *arena)
+/* From "model.py(12): forward". */
+static void add_frame(struct builder *stack, struct slice frame)
 {
     const char *close = memmem(frame.start, frame.length, "): ", 3);
     const char *open = close ? memrchr(frame.start, '(', (size_t)(close - frame.start)) : NULL;
 
-    if (!open || *frame.start == '<')
-        return;
-
-    const char *place =
-        arena_printf(arena, "%.*s:%.*s", (int)(open - frame.start), frame.start, (int)(close - open - 1), open + 1);
-    bool is_own = starts_with(place, "torch/") || strstr(place, "/torch/");
-
-    builder_printf(stack, "%s%s %.*s", stack->text.count ? "\n" : "", place,
-                   (int)(frame.start + frame.length - close - 3), close + 3);
-    if (!*op->source || (!is_own && (starts_with(op->source, "torch/") || strstr(op->source, "/torch/"))))
-        op->source = place;
+    if (open && *frame.start != '<')
+        builder_printf(stack, "%s%.*s:%.*s %.*s", stack->text.count ? "\n" : "", (int)(open - frame.start), frame.start,
+                       (int)(close - open - 1), open + 1, (int)(frame.start + frame.length - close - 3), close + 3);
 }
 
 /* In 2021 an operator had its stack among its arguments. */
@@ -123,10 +112,11 @@ static void take_stack(const struct kineto *kineto, uint32_t index, const struct
     struct builder stack = {0};
 
     for (size_t i = 0; i < context->count; i++)
-        add_frame(&stack, slice_of(kineto_name(kineto, context->records[i])), op, arena);
+        add_frame(&stack, slice_of(kineto_name(kineto, context->records[i])));
     for (; listed && *listed; listed += strcspn(listed, ";"), listed += *listed == ';')
-        add_frame(&stack, (struct slice){listed, strcspn(listed, ";")}, op, arena);
+        add_frame(&stack, (struct slice){listed, strcspn(listed, ";")});
     op->stack = builder_finish(&stack, arena);
+    op->source = user_source("", op->stack, arena);
 }
 
 /* Its texts may be anywhere. Ops of one name are one. */
@@ -139,22 +129,41 @@ static uint32_t add_op(struct kineto *kineto, struct op op)
     return idmap_get(&kineto->op_by_name, hash_text(op.name));
 }
 
-static struct op operator_in(const struct kineto *kineto, uint32_t index, const struct context *context,
+/* Calls of one name may differ in a type, a mask or a line, and so in their cost or source. Later ones are numbered. */
+static uint32_t add_namesake(struct kineto *kineto, struct op op, struct arena *arena)
+{
+    const double figures[] = {op.cost.flops, op.cost.bytes};
+    uint64_t name = hash_text(op.name);
+    uint64_t key = hash_mix(hash_mix(hash_mix(name, hash_text(op.source)), hash_text(op.shape)),
+                            hash_bytes(figures, sizeof figures));
+
+    if (idmap_get(&kineto->op_by_name, key) == NONE) {
+        uint32_t earlier = idmap_get(&kineto->namesakes, name), number = earlier == NONE ? 1 : earlier + 1;
+
+        idmap_put(&kineto->namesakes, name, number);
+        op.name = number > 1 ? arena_printf(arena, "%s #%u", op.name, number) : op.name;
+        idmap_put(&kineto->op_by_name, key, add_op(kineto, op));
+    }
+    return idmap_get(&kineto->op_by_name, key);
+}
+
+static uint32_t add_operator(struct kineto *kineto, uint32_t index, const char *kernel, const struct context *context,
                              struct arena *arena)
 {
     const struct record *record = kineto_record(kineto, index);
     const char *name = kineto_name(kineto, index), *module = "";
+    struct torch_inputs inputs = {
+        record_detail(kineto->trace, record, "Input Dims"), record_detail(kineto->trace, record, "Input type"),
+        record_detail(kineto->trace, record, "Concrete Inputs"), record_detail(kineto->trace, record, "Input Strides")};
+    struct torch_facts facts = torch_facts_of(name, inputs, kernel, arena);
     struct op op = op_blank(name);
-    const char *inputs = torch_cost(name,
-                                    (struct torch_inputs){record_detail(kineto->trace, record, "Input Dims"),
-                                                          record_detail(kineto->trace, record, "Input type"),
-                                                          record_detail(kineto->trace, record, "Concrete Inputs")},
-                                    &op, arena);
 
+    op.cost = facts.cost;
+    op.shape = facts.shape;
     op.category = name;
     op.provenance = provenance_of(kineto, context, name, &module, arena);
     take_stack(kineto, index, context, &op, arena);
-    op.name = arena_printf(arena, "%s%s%s%s%s", name, inputs,
+    op.name = arena_printf(arena, "%s%s%s%s%s", name, facts.operands,
                            *module      ? " in "
                            : *op.source ? " at "
                                         : "",
@@ -162,10 +171,14 @@ static struct op operator_in(const struct kineto *kineto, uint32_t index, const 
     if (!*module && !*op.source && strchr(op.provenance, '/') && !context->is_backward)
         op.name = arena_printf(arena, "%s in %.*s", op.name, (int)(base_name(op.provenance) - op.provenance - 1),
                                op.provenance);
-    return op;
+
+    uint32_t added = add_namesake(kineto, op, arena);
+
+    kineto_note_paged(kineto, added, facts.paged);
+    return added;
 }
 
-uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call)
+uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call, const char *kernel)
 {
     const struct record *record = kineto_record(kineto, call);
     struct arena scratch = {0};
@@ -177,11 +190,13 @@ uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call)
 
     uint64_t key = hash_mix(hash_mix(context.is_backward + 1, record->name), record->details);
 
+    /* A name is interned, so its address will do. */
+    key = hash_mix(key, (uintptr_t)kernel);
     for (size_t i = 0; i < context.count; i++)
         if (*kineto_name(kineto, context.records[i]) != '<')
             key = hash_mix(key, kineto_record(kineto, context.records[i])->name);
     if (idmap_get(&kineto->op_by_key, key) == NONE)
-        idmap_put(&kineto->op_by_key, key, add_op(kineto, operator_in(kineto, call, &context, &scratch)));
+        idmap_put(&kineto->op_by_key, key, add_operator(kineto, call, kernel, &context, &scratch));
     arena_free(&scratch);
     kineto->ops[call] = idmap_get(&kineto->op_by_key, key) + 1;
     return kineto->ops[call] - 1;
@@ -211,7 +226,8 @@ uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch
     if (kineto_describe_collective(kineto, index, launch, &op, &scratch))
         found = add_op(kineto, op);
     else
-        found = call != NONE ? kineto_operator_op(kineto, call) : kineto_plain_op(kineto, index);
+        found = call != NONE ? kineto_operator_op(kineto, call, kineto_name(kineto, index))
+                             : kineto_plain_op(kineto, index);
     arena_free(&scratch);
 
     /* Only the kernel says whether a float matmul was allowed tensor cores. */

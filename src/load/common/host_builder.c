@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "names/ops.h"
+#include "names/sources.h"
 
 enum { SAMPLED_EVENTS = 4096 };
 
@@ -196,8 +197,10 @@ void host_finish(struct host *host)
     assert(!host->is_finished);
     host->is_finished = true;
     snapshots_sort(&host->snapshots);
-    for (size_t i = 0; i < host->ops.count; i++)
-        op_classify(&host->ops.items[i], &host->arena);
+    for (struct op *op = host->ops.items; op && op < host->ops.items + host->ops.count; op++) {
+        op->source = user_source(op->source, op->stack, &host->arena);
+        op_classify(op, &host->arena);
+    }
     for (size_t i = 0; i < host->tracks.count; i++) {
         host->tracks.items[i].labels = host->labels.items;
         host->tracks.items[i].label_count = host->labels.count;

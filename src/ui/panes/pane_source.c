@@ -1,4 +1,5 @@
 /* Source lines by time and memory, with the text around the selected one and the stack of its op. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "analysis/memory/source_lines.h"
@@ -12,7 +13,7 @@ struct source_pane {
     struct list list;
     struct source_file file;
     uint64_t shown_key;
-    int frame;        /* of the stack, from the innermost */
+    int frame;        /* of the stack, outwards from the op's source */
     int64_t scrolled; /* lines from the frame's own */
     bool seeking;
 };
@@ -33,13 +34,35 @@ static struct slice frame_text(const struct op *op, int frame)
     return (struct slice){at, strcspn(at, "\n")};
 }
 
+static int frame_count(const struct op *op)
+{
+    int count = 0;
+
+    while (frame_text(op, count).length)
+        count++;
+    return count;
+}
+
+/* Where the op's source is in its stack, from the innermost: the frames of libraries come before it. */
+static int source_frame(const struct op *op)
+{
+    size_t length = strlen(op->source);
+    int frame = 0;
+
+    for (const char *at = op->stack; *at; at += strcspn(at, "\n"), at += *at == '\n', frame++)
+        if (starts_with(at, op->source) && !isdigit((unsigned char)at[length]))
+            return frame;
+    return 0;
+}
+
 /* Opens the file of the chosen frame, and returns its line. */
 static int64_t open_frame(const struct app *app, struct source_pane *self, const struct source_line *line)
 {
     struct arena scratch = {0};
     int64_t number = line->line;
+    const struct op *op = shown_op(app, line);
     struct slice file =
-        self->frame ? source_split(frame_text(shown_op(app, line), self->frame), &number) : slice_of(line->file);
+        self->frame ? source_split(frame_text(op, source_frame(op) + self->frame), &number) : slice_of(line->file);
 
     source_file_open(&self->file, arena_text(&scratch, file.start, file.length), &app->sources);
     arena_free(&scratch);
@@ -115,29 +138,21 @@ static void draw_text(const struct app *app, struct source_pane *self, const str
     }
 }
 
-static int frame_count(const struct op *op)
-{
-    int count = 0;
-
-    while (frame_text(op, count).length)
-        count++;
-    return count;
-}
-
 static void draw_stack(const struct source_pane *self, const struct op *op, struct rect area)
 {
     char title[256];
+    int chosen = source_frame(op) + self->frame;
 
-    snprintf(title, sizeof title, "Stack of %.200s, frame %d of %d", op->name, self->frame + 1, frame_count(op));
+    snprintf(title, sizeof title, "Stack of %.200s, frame %d of %d", op->name, chosen + 1, frame_count(op));
     draw_rule(take_top(&area, 1), title);
-    for (int y = 0, first = MAX(self->frame - area.height + 1, 0); y < area.height; y++) {
+    for (int y = 0, first = MAX(chosen - area.height + 1, 0); y < area.height; y++) {
         struct slice frame = frame_text(op, first + y);
         struct pen pen = pen_in(area, y);
         char text[1024];
 
         snprintf(text, sizeof text, "%.*s", (int)MIN(frame.length, sizeof text - 1), frame.start);
         pen.x++;
-        pen_text_end(&pen, first + y == self->frame ? STYLE_ACCENT : STYLE_DIM, text);
+        pen_text_end(&pen, first + y == chosen ? STYLE_ACCENT : STYLE_DIM, text);
     }
 }
 
@@ -193,9 +208,9 @@ static void step_frame(struct app *app, void *pane, int direction)
 {
     struct source_pane *self = pane;
     const struct source_line *line = list_selected_row(&self->list);
-    int last = line ? frame_count(shown_op(app, line)) - 1 : 0;
+    int last = line ? frame_count(shown_op(app, line)) - 1 : 0, own = line ? source_frame(shown_op(app, line)) : 0;
 
-    self->frame = CLAMP(self->frame + direction, 0, last);
+    self->frame = CLAMP(own + self->frame + direction, 0, last) - own;
     self->scrolled = 0;
 }
 
