@@ -31,7 +31,8 @@ struct process {
     bool runs_ops;
     int64_t stored_idle_ps; /* beside ops whose times are stored */
     uint32_t first_track, track_count;
-    uint32_t locator; /* the reader's own */
+    uint32_t locator;                    /* the reader's own */
+    bool stores_modules, stores_derived; /* it has such tracks from the file, so none are derived */
 };
 
 struct program {

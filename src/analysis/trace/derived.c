@@ -8,14 +8,6 @@
 #include "model/track_builder.h"
 #include "model/walk.h"
 
-static bool process_has(const struct host *host, const struct process *process, enum track_role role, bool repeats)
-{
-    for (uint32_t i = process->first_track; i < process->first_track + process->track_count; i++)
-        if (host->tracks.items[i].role == role && (!repeats || host->tracks.items[i].repeats))
-            return true;
-    return false;
-}
-
 bool track_exists(const struct host *host, struct track_id id)
 {
     const struct track *base = &host->tracks.items[id.base];
@@ -29,10 +21,10 @@ bool track_exists(const struct host *host, struct track_id id)
     if (id.kind == DERIVED_EXPOSED)
         return base->leads_ops && host->has_collectives;
     /* Old files store these tracks. */
-    if (!base->runs_ops || (is_device(process) && process_has(host, process, TRACK_OTHER, true)))
+    if (!base->runs_ops || (is_device(process) && process->stores_derived))
         return false;
     if (id.kind == DERIVED_MODULES)
-        return base->role != TRACK_OPS || !process_has(host, process, TRACK_MODULES, false);
+        return base->role != TRACK_OPS || !process->stores_modules;
     return id.kind != DERIVED_XLA_OPS || base->role == TRACK_STREAM;
 }
 

@@ -221,6 +221,8 @@ void host_finish(struct host *host)
         if (!process->track_count++)
             process->first_track = i;
         assert(process->first_track + process->track_count == i + 1);
+        process->stores_modules |= host->tracks.items[i].role == TRACK_MODULES;
+        process->stores_derived |= host->tracks.items[i].role == TRACK_OTHER && host->tracks.items[i].repeats;
     }
     for (size_t i = 0; host->needs == NEEDS_ALL && i < host->processes.count; i++)
         choose_leading_track(host, &host->processes.items[i]);
