@@ -102,7 +102,9 @@ OTHERS = {
     "four of eight experts": (EXPERTS, (2 * 4 * 144, 2 * (32 + 4 * 144 + 32))),
     "experts of several ranks": ((*EXPERTS, "", of("int", 32)), UNKNOWN),
     "broadcast": (("aten::add", of(BF16, 8, 1), ROW, "1"), (128, 2 * (8 + 16 + 128))),
-    "promoted": (("aten::mul_", of(F32, 8, 16), X), (128, 128 * (4 + 2 + 4))),
+    "promoted": (("aten::mul", X, of(F32, 8, 16)), (128, 128 * (2 + 4 + 4))),
+    "in place": (("aten::mul_", X, of(F32, 8, 16)), (128, 128 * (2 + 4 + 2))),
+    "with no shapes recorded": (("aten::mul", "", ""), UNKNOWN),
     "by a scalar tensor": (("aten::mul", X, of("double")), (128, 512)),
     "with out=": (("aten::clamp_min", X, "0", X), (128, 512)),
     "comparison": (("aten::eq", X, "1"), (128, 128 * 3)),
@@ -219,6 +221,15 @@ def test_paged_attention_takes_its_lengths_from_each_step(xpview):
         PAIR * (100 + 104 + 40 - 8),
         2 * 8 * 2 * (100 + 104 + 10) + 3 * 256,
     ]
+
+
+@pytest.mark.parametrize(("keys", "flops"), [((99, 16, 1, 8), PAIR * 100), ((4, 1, 8), None)])
+def test_flash_attention_is_paged_only_with_a_cache_of_blocks(xpview, keys, flops):
+    marker = span(
+        "step[DECODE bs=4 g_sq=4 g_sk=100 g_sqsq=4 g_sqsk=100]", 0, 90, cat="user_annotation"
+    )
+    events = call("_vllm_fa3_C::fwd", of(BF16, 4, 2, 8), of(BF16, *keys), of(BF16, *keys))
+    assert ops(xpview, [marker, *events], "flops") == [(flops,)]
 
 
 def test_paged_attention_of_unknown_length_has_no_cost(xpview):

@@ -102,6 +102,17 @@ def test_a_stack_starts_at_the_ops_own_line_and_survives_backspace(terminal):
     terminal.press("BSpace BSpace", frames)
 
 
+def test_the_source_pane_opens_at_the_users_frame_and_reaches_the_librarys(terminal, xpview):
+    xpview.write(MODEL, "model.py")
+    core, own = Plane("/device:TPU:0"), "/v/site-packages/flax/linear.py:9"
+    stack = f"{own}:1\nmodel.py:12:2\nmain.py:3:1\n"
+    core.declare("op", program_id=1, symbol_id=1, source=own, source_stack=stack)
+    data = space(core.line("XLA Ops", [core.event("op", 0, 9)]))
+    assert "line 12 of the model" in terminal.open(data, "--pane", "source", ready="frame 2 of 3")
+    terminal.press("d", "frame 1 of 3", without=["line 12 of the model"])
+    terminal.press("u u", "frame 3 of 3")
+
+
 def test_a_bare_program_opens_in_the_hlo_and_memory_panes(terminal, xpview):
     terminal.open(
         xpview.write(planned_module().encode(), "m.hlo.pb"), pane="memory", ready="Peak, at 2"

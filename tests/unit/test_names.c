@@ -13,6 +13,8 @@
 #include "names/markers.h"
 #include "names/ops.h"
 #include "names/scopes.h"
+#include "names/serving.h"
+#include "names/sources.h"
 
 #define EXPECT(example, holds) expect(example, holds, #holds)
 
@@ -303,6 +305,51 @@ static void iterators_and_markers(void **state)
     assert_int_equal(step_number_in("train 7", UNKNOWN), 7);
 }
 
+static void servers_annotate_their_steps(void **state)
+{
+    static const struct {
+        const char *name;
+        enum serving_phase phase;
+        int64_t batch_size, tokens;
+    } examples[] = {
+        {"execute_context_2(300)_generation_8(9)", SERVING_MIXED, 10, 309},
+        {"execute_context_2(300_45000)_generation_0(0_0)", SERVING_PREFILL, 2, 300},
+        {"execute_8_context_0(sq0sk0sqsq0sqsk0)_generation_8(sq8sk90sqsq8sqsk90)", SERVING_DECODE, 8, 8},
+        {"execute_new_0_cached_5", SERVING_DECODE, 5, UNKNOWN},
+        {"step[DECODE bs=32]", SERVING_DECODE, 32, 32},
+        {"step[EXTEND bs=2 toks=300]", SERVING_PREFILL, 2, 300},
+        {"step[MIXED bs=3]", SERVING_MIXED, 3, UNKNOWN},
+        {"step[IDLE bs=0]", SERVING_UNKNOWN, 0, UNKNOWN},
+        {"decode[bs=30/32 tok=30]", SERVING_DECODE, 30, 30},
+        {"[Executor] _forward_step 7: 2 ctx reqs, 300 ctx tokens, 8 gen reqs", SERVING_MIXED, 10, 308},
+        {"[Executor] _forward_step: 2 ctx reqs, 0 gen reqs", SERVING_PREFILL, 2, UNKNOWN},
+    };
+    struct serving_step step;
+
+    for (size_t i = 0; i < COUNT(examples); i++) {
+        EXPECT(examples[i].name, serving_step_parse(examples[i].name, &step) && step.phase == examples[i].phase);
+        EXPECT(examples[i].name, step.batch_size == examples[i].batch_size && step.tokens == examples[i].tokens);
+    }
+    assert_false(serving_step_parse("execute_model", &step) || serving_step_parse("step[3]", &step));
+    assert_true(serving_step_parse("execute_5_context_1(sq4sk10sqsq16sqsk40)_generation_1(1)", &step));
+    assert_true(step.prefill.keys == 10 && step.prefill.query_pairs == 16 && step.prefill.query_key_pairs == 40);
+    assert_true(isnan(step.decode.keys));
+}
+
+static void a_source_is_the_most_telling_frame(void **state)
+{
+#define FLAX "/v/lib/python3.12/site-packages/flax/linear.py:7"
+#define MODULE "/v/lib/python3.12/site-packages/torch/nn/module.py:9"
+    assert_string_equal(user_source(FLAX, FLAX ":3 f\n/job/model.py:52:1 g\n/job/main.py:2", &arena),
+                        "/job/model.py:52");
+    assert_string_equal(user_source(MODULE, MODULE "\n" FLAX "\n/v/bin/serve:8", &arena), FLAX);
+    assert_string_equal(user_source("", "torch/a.py:1\n/usr/lib/python3.12/runpy.py:2", &arena), "torch/a.py:1");
+    assert_string_equal(user_source("", "/tmp/torchinductor_me/ab/c.py:1\n/home/me/bin/t.py:2", &arena),
+                        "/home/me/bin/t.py:2");
+    assert_string_equal(user_source("model.py:1", "other.py:2", &arena), "model.py:1");
+    assert_string_equal(user_source(FLAX, "", &arena), FLAX);
+}
+
 static int free_arena(void **state)
 {
     arena_free(&arena);
@@ -322,6 +369,8 @@ int main(void)
         cmocka_unit_test(scopes_mark_the_pass),
         cmocka_unit_test(a_hosts_calls_say_what_it_does),
         cmocka_unit_test(iterators_and_markers),
+        cmocka_unit_test(servers_annotate_their_steps),
+        cmocka_unit_test(a_source_is_the_most_telling_frame),
     };
 
     return cmocka_run_group_tests(tests, NULL, free_arena);

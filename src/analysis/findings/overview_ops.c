@@ -60,13 +60,15 @@ static void describe_utilization(struct request *request, struct figures *out, c
 {
     struct usage usage = usage_in(request, table);
     double cover = usage_cover(&usage);
+    bool is_partial = usage.cost.basis != COST_UNKNOWN && cover < 0.995;
 
     if (steps->kind_count && steps->rows->process)
-        figure_add_share(out, "FLOPS", "step_flops_util", "of whole steps",
+        figure_add_share(out, "FLOPS", "step_flops_util",
+                         is_partial && !isnan(usage_flops(&usage)) ? "of whole steps, at least" : "of whole steps",
                          cover >= LEAST_COVER ? whole_step_utilization(request, steps, table) : NAN);
     figure_add_share(out, "FLOPS", "op_flops_util", table->on_host ? "of a thread in an op" : "while ops run",
                      usage_flops(&usage));
-    if (usage.cost.basis != COST_UNKNOWN && cover < 0.995)
+    if (is_partial)
         figure_add_share(out, "FLOPS", "costed_share", cover < LEAST_COVER ? "costs known for only" : "costs known for",
                          cover);
 }

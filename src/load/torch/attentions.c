@@ -89,6 +89,13 @@ static void note_paged(struct torch_call *call, const struct torch_rule *rule)
                                            keys.type.bits / 8.0, tensor_bytes(query)};
 }
 
+/* FlashAttention's own operators are paged only if their keys are a cache of blocks, [blocks,size,G,D]. */
+static void note_paged_blocks(struct torch_call *call, const struct torch_rule *rule)
+{
+    if (tensor_at(call->arguments, 1).rank == 4)
+        note_paged(call, rule);
+}
+
 #define HEADS_FIRST .heads_come_first = true
 #define FORWARD(...) .attention = {__VA_ARGS__}
 #define BACKWARD(...) .first = 1, .attention = {__VA_ARGS__, .is_backward = true}
@@ -110,6 +117,7 @@ const struct torch_rule attention_rules[] = {
     {"_scaled_dot_product_cudnn_attention_backward",         cost_attention, true, BACKWARD(14, TOP_LEFT, HEADS_FIRST)},
 
     {"*::unified_attention_with_output *::unified_attention *::mha_batch_prefill", note_paged, false, .first = 0},
+    {"*::varlen_fwd *::fwd", note_paged_blocks, false, .first = 0},
     {"*::attention_paged_attention_ragged", note_paged, false, .first = 2},
     {0},
 };

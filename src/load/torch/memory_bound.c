@@ -29,7 +29,11 @@ static void cost_elementwise(struct torch_call *call, const struct torch_rule *r
         if (operand.rank)
             result = result.rank ? broadcast(result, operand) : operand;
     }
-    set_result(call, result, rule->memory.compares ? torch_type_named("bool") : result.type);
+    if (call->is_in_place)
+        result.type = tensor_at(call->arguments, 0).type;
+    else if (rule->memory.compares)
+        result.type = torch_type_named("bool");
+    set_result(call, result, result.type);
     call->flops = tensor_elements(result);
     call->read = input_bytes(call, rule->inputs);
 }
@@ -213,7 +217,7 @@ const struct torch_rule memory_rules[] = {
     {"native_dropout",                                     cost_dropout,     .inputs = 1},
     {"copy",                                               cost_overwrite,   .inputs = 2},
     {"fill zero uniform normal",                           cost_overwrite,   .inputs = 1},
-    {"cat",                                                cost_cat,         .inputs = 1},
+    {"cat",                                                cost_cat,          .first = 0},
 
     {"sum mean prod",                                      cost_reduction, .type = 3, .memory.axes = 1},
     {"amax amin",                                          cost_reduction, .memory.axes = 1},
@@ -233,11 +237,11 @@ const struct torch_rule memory_rules[] = {
      "*::rmsnorm2d_fwd_with_add_ck",                       cost_norm,    .inputs = 5, .memory = {.flops = 5, .passes = 4}},
     {"*::silu_and_mul *::mul_and_silu *::gelu_and_mul *::gelu_tanh_and_mul *::fatrelu_and_mul *::swigluoai_and_mul "
      "*::gelu_new *::gelu_fast *::gelu_quick *::static_scaled_fp8_quant *::dynamic_per_token_scaled_fp8_quant",
-                                                           cost_into_first, .inputs = 2},
+                                                           cost_into_first,   .first = 0},
 
-    {"index_select",                                       cost_index_select, .inputs = 3},
-    {"gather",                                             cost_gather,       .inputs = 3},
-    {"embedding",                                          cost_embedding,    .inputs = 2},
+    {"index_select",                                       cost_index_select, .first = 0},
+    {"gather",                                             cost_gather,       .first = 0},
+    {"embedding",                                          cost_embedding,    .first = 0},
     {"*::reshape_and_cache *::reshape_and_cache_flash *::store_cache", cost_pair, .first = 0},
     {"*::rotary_embedding",                                cost_pair, .first = 1, .memory.flops = 3},
     {0},

@@ -76,9 +76,10 @@ bool torch_owns_all(struct slice name)
     return rule && rule->owns_all;
 }
 
+/* Work that moves nothing is work whose tensors were not recorded. */
 static struct cost cost_of(const struct torch_call *call)
 {
-    if (!(call->flops >= 0 && call->read >= 0 && call->written >= 0) ||
+    if (!(call->flops >= 0 && call->read >= 0 && call->written >= 0 && call->read + call->written > 0) ||
         !isfinite(call->flops + call->read + call->written))
         return (struct cost){0};
     return (struct cost){.flops = call->flops,
@@ -122,7 +123,7 @@ struct torch_facts torch_facts_of(const char *name, struct torch_inputs inputs, 
 
     struct torch_arguments arguments = torch_arguments_parse(inputs);
     struct torch_type type = tensor_at(&arguments, rule->first).type;
-    struct torch_call call = {&arguments, kernel, .flops = NAN,
+    struct torch_call call = {&arguments, kernel, ends_with(name, "_"), .flops = NAN,
                               .precision = type.kind == KIND_REAL && type.bits > 32 ? PRECISION_FP64 : PRECISION_FP32};
 
     rule->cost(&call, rule);

@@ -13,6 +13,7 @@ struct paged_attention {
 struct torch_call {
     const struct torch_arguments *arguments;
     const char *kernel; /* the first that it launched; NULL on the CPU */
+    bool is_in_place;
 
     /* A rule sets these, and leaves the FLOPs NAN if it cannot tell. */
     struct tensor result;
