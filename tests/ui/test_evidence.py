@@ -109,7 +109,7 @@ def test_the_source_pane_opens_at_the_users_frame_and_reaches_the_librarys(termi
     core.declare("op", program_id=1, symbol_id=1, source=own, source_stack=stack)
     data = space(core.line("XLA Ops", [core.event("op", 0, 9)]))
     assert "line 12 of the model" in terminal.open(data, "--pane", "source", ready="frame 2 of 3")
-    terminal.press("d", "frame 1 of 3", without=["line 12 of the model"])
+    terminal.press("i", "frame 1 of 3", without=["line 12 of the model"])
     terminal.press("u u", "frame 3 of 3")
 
 
