@@ -5,7 +5,8 @@
 #include "base/units.h"
 #include "check.h"
 #include "model/scope.h"
-#include "ui/widgets/keys.h"
+#include "ui/app/app.h"
+#include "ui/panes/panes.h"
 
 static void assert_fits(const char *text, int cells, const char *wanted, int wanted_cells)
 {
@@ -77,19 +78,27 @@ static void an_exact_pattern_reads_back_as_its_name(void **state)
     assert_string_equal(pattern_plain("^a|b$", name), "^a|b$");
 }
 
-static void no_key_is_bound_twice_in_a_keymap(void **state)
+static void assert_binds_once(const struct keymap *keymap)
 {
-    for (const struct keymap *const *keymap = all_keymaps; *keymap; keymap++) {
-        bool bound[1024] = {0};
+    bool bound[1024] = {0};
 
-        for (const struct binding *binding = (*keymap)->bindings; binding < (*keymap)->bindings + (*keymap)->count;
-             binding++) {
-            for (size_t i = 0; i < COUNT(binding->keys) && binding->keys[i]; i++) {
-                assert_false(bound[binding->keys[i]]);
-                bound[binding->keys[i]] = true;
-            }
+    for (size_t b = 0; keymap && b < keymap->count; b++) {
+        const struct binding *binding = &keymap->bindings[b];
+
+        for (size_t i = 0; i < COUNT(binding->keys) && binding->keys[i]; i++) {
+            assert_false(bound[binding->keys[i]]);
+            bound[binding->keys[i]] = true;
         }
     }
+}
+
+static void no_key_is_bound_twice_in_a_keymap(void **state)
+{
+    assert_binds_once(&global_keymap);
+    assert_binds_once(&list_keymap);
+    assert_binds_once(&tree_keymap);
+    for (size_t i = 0; i < all_panes.count; i++)
+        assert_binds_once(all_panes.items[i].keymap);
 }
 
 static void shares_round_as_printf_rounds(void **state)

@@ -166,7 +166,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
         struct rect stack = take_details(app, &area, area.height >= 14 ? 1 + MIN(frame_count(op), area.height / 6) : 0),
                     text = area;
 
-        self->frame = CLAMP(self->frame, 0, frame_count(op) - 1);
+        self->frame = CLAMP(source_frame(op) + self->frame, 0, frame_count(op) - 1) - source_frame(op);
         if (area.width >= SIDE_BY_SIDE) {
             area.width = TABLE_WIDTH;
             text = (struct rect){text.y, text.x + TABLE_WIDTH + 1, text.height, text.width - TABLE_WIDTH - 1};
