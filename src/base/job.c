@@ -90,58 +90,6 @@ void parallel_for(size_t count, void (*work)(void *context, size_t i), void *con
     free(helpers);
 }
 
-struct turn {
-    size_t item;
-    uint64_t left;
-};
-
-struct turns {
-    uint64_t (*work)(void *context, size_t i);
-    void *context;
-    pthread_mutex_t lock;
-    struct turn *waiting; /* the next is last */
-    size_t count;
-};
-
-static void take_turns(void *address, size_t thread)
-{
-    struct turns *turns = address;
-
-    pthread_mutex_lock(&turns->lock);
-    while (turns->count) {
-        struct turn turn = turns->waiting[--turns->count];
-
-        pthread_mutex_unlock(&turns->lock);
-        turn.left = turns->work(turns->context, turn.item);
-        pthread_mutex_lock(&turns->lock);
-        if (!turn.left)
-            continue;
-
-        size_t at = turns->count++;
-
-        for (; at && turns->waiting[at - 1].left > turn.left; at--)
-            turns->waiting[at] = turns->waiting[at - 1];
-        turns->waiting[at] = turn;
-    }
-    pthread_mutex_unlock(&turns->lock);
-}
-
-static int by_amount_left(const void *left, const void *right)
-{
-    return COMPARE(((const struct turn *)left)->left, ((const struct turn *)right)->left);
-}
-
-void parallel_in_slices(size_t count, const uint64_t *sizes, uint64_t (*work)(void *context, size_t i), void *context)
-{
-    struct turns turns = {work, context, PTHREAD_MUTEX_INITIALIZER, xcalloc(count, sizeof *turns.waiting), count};
-
-    for (size_t i = 0; i < count; i++)
-        turns.waiting[i] = (struct turn){i, sizes[i]};
-    sort(turns.waiting, count, sizeof *turns.waiting, by_amount_left);
-    parallel_for(MIN(count, parallel_threads()), take_turns, &turns);
-    free(turns.waiting);
-}
-
 struct relay {
     bool (*fill)(void *context, size_t buffer);
     void (*empty)(void *context, size_t buffer);

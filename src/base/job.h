@@ -28,10 +28,6 @@ bool parallel_has_spare(void);
 /* Calls work(context, i) for each i below count, in any order, and returns when all have finished. */
 void parallel_for(size_t count, void (*work)(void *context, size_t i), void *context);
 
-/* The same for work that comes in slices. Each call does one, and returns how much of item i is left. The item with the
- * most left goes next, so that the threads finish together. */
-void parallel_in_slices(size_t count, const uint64_t *sizes, uint64_t (*work)(void *context, size_t i), void *context);
-
 /* One thread fills the buffers in turn, until fill() returns false, while another empties them in the same order. With
  * no core to spare, one thread does both. */
 enum { RELAY_BUFFERS = 3 };

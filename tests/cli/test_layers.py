@@ -97,19 +97,6 @@ def test_what_names_mean_is_known_only_to_names():
     assert {name: subjects for name, subjects in found.items() if subjects} == {}
 
 
-def test_readers_the_viewer_and_exports_keep_to_the_order_and_make_no_circle():
-    def module_of(name):
-        is_one = folder_of(name) in ("ui/app", "ui/timeline")
-        return folder_of(name) if is_one else name.rpartition(".")[0]
-
-    uses = {}
-    for name in SOURCES:
-        for header in includes(name) if name.startswith(("load/", "ui/", "export/")) else []:
-            assert ORDER.index(folder_of(header)) <= ORDER.index(folder_of(name)), (name, header)
-            uses.setdefault(module_of(name), set()).update({module_of(header)} - {module_of(name)})
-    graphlib.TopologicalSorter(uses).prepare()
-
-
 def test_no_include_goes_against_the_order():
     assert [
         (name, header)

@@ -5,12 +5,6 @@
 #include "base/job.h"
 #include "check.h"
 
-struct work {
-    uint64_t left[4];
-    char order[32];
-    atomic_size_t slices;
-};
-
 static void threads_keep_to_the_affinity_mask(void **state)
 {
     cpu_set_t allowed, one;
@@ -22,28 +16,6 @@ static void threads_keep_to_the_affinity_mask(void **state)
     assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
     assert_int_equal(parallel_threads(), 1);
     sched_setaffinity(0, sizeof allowed, &allowed);
-}
-
-static uint64_t do_slice(void *context, size_t i)
-{
-    struct work *work = context;
-
-    work->order[work->slices++] = (char)('a' + i);
-    return work->left[i] -= MIN(work->left[i], 10);
-}
-
-static void the_item_with_the_most_left_goes_next(void **state)
-{
-    for (size_t threads = 1; threads <= 3; threads++) {
-        struct work work = {.left = {12, 45, 0, 23}};
-
-        parallel_set_threads(threads);
-        parallel_in_slices(COUNT(work.left), work.left, do_slice, &work);
-        assert_int_equal(work.slices, 11);
-        assert_memory_equal(work.left, (uint64_t[4]){0}, sizeof work.left);
-        if (threads == 1)
-            assert_string_equal(work.order, "bbbdbdabdac");
-    }
 }
 
 struct baton {
@@ -81,7 +53,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_keep_to_the_affinity_mask),
-        cmocka_unit_test(the_item_with_the_most_left_goes_next),
         cmocka_unit_test(a_relay_hands_on_every_buffer_in_order),
     };
 

@@ -10,7 +10,7 @@
 
 /* A timestamp from here on counts from 1970, and would overflow in picoseconds. */
 #define FIRST_EPOCH_NS INT64_C(9200000000000000)
-enum { DERIVED_LINES = 390, SLICES_A_THREAD = 32, SMALLEST_SLICE = 256 * 1024 };
+enum { DERIVED_LINES = 390 };
 
 static bool fail_damaged(uint64_t offset, struct error *err)
 {
@@ -151,36 +151,43 @@ static enum track_role role_of(const struct line *line)
 
 struct line_batch {
     struct xplane_reader *reader;
-    size_t first, count;
-    uint64_t slice_bytes;
+    VEC(struct line *) lines; /* NULL stands for the labels */
 };
 
-/* The item after the lines is the labels. */
-static uint64_t read_slice(void *context, size_t i)
+static void read_line_or_labels(void *context, size_t i)
 {
     const struct line_batch *batch = context;
     struct xplane_reader *reader = batch->reader;
 
-    if (i < batch->count)
-        return xplane_read_line(reader, &reader->lines.items[batch->first + i], batch->slice_bytes);
+    if (batch->lines.items[i]) {
+        xplane_read_line(reader, batch->lines.items[i]);
+        return;
+    }
     for (size_t plane = 0; plane < reader->file->planes.count; plane++)
         if (!xplane_read_labels(reader, &reader->file->planes.items[plane]))
             break;
-    return 0;
 }
 
+static int by_size(const void *left, const void *right)
+{
+    const struct line *a = *(struct line *const *)left, *b = *(struct line *const *)right;
+
+    return a && b ? COMPARE(b->bytes.size, a->bytes.size) : COMPARE(!b, !a);
+}
+
+/* The labels and the longest lines go first, so that the threads finish together. */
 static void read_lines_between(struct xplane_reader *reader, size_t first, size_t end)
 {
-    struct line_batch batch = {reader, first, end - first, 0};
-    uint64_t *sizes = xcalloc(batch.count + 1, sizeof *sizes), all_bytes = 0;
+    struct line_batch batch = {.reader = reader};
 
-    for (size_t i = 0; i < batch.count; i++)
-        all_bytes += sizes[i] = reader->lines.items[first + i].bytes.size;
-    sizes[batch.count] = UINT64_MAX;
-    batch.slice_bytes = MAX(all_bytes / (SLICES_A_THREAD * parallel_threads()), SMALLEST_SLICE);
-    parallel_in_slices(batch.count + !reader->has_read_labels, sizes, read_slice, &batch);
+    if (!reader->has_read_labels)
+        vec_push(&batch.lines, NULL);
+    for (size_t i = first; i < end; i++)
+        vec_push(&batch.lines, &reader->lines.items[i]);
+    vec_sort(&batch.lines, by_size);
+    parallel_for(batch.lines.count, read_line_or_labels, &batch);
     reader->has_read_labels = true;
-    free(sizes);
+    free(batch.lines.items);
 }
 
 static bool surely_runs_ops(const struct host *host, const struct line *line)

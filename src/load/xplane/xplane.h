@@ -189,7 +189,6 @@ struct line {
     struct track_builder events; /* a label past the plane's own is an index into variants, after them */
     struct intern variants, strings;
     struct offsets snapshots, peaks; /* its allocators' events, and the peak of each */
-    struct event_reader *paused;     /* while it is partly read */
     uint32_t *label_map;
     int64_t shift_ps;
     int64_t open_ended, out_of_range, unnamed;
@@ -308,8 +307,7 @@ struct event_fields {
     int64_t runs; /* UNKNOWN unless it is a sum */
 };
 
-/* xplane_line.c: safe to run on different lines at once. Reads about that many more bytes, and returns those left. */
-uint64_t xplane_read_line(const struct xplane_reader *reader, struct line *line, uint64_t bytes);
+void xplane_read_line(const struct xplane_reader *reader, struct line *line);
 /* Any event, in a stream's window. False if it is damaged. */
 bool xplane_decode_event(const struct plane *plane, struct wire wire, struct event_fields *fields,
                          struct known_stats *stats);

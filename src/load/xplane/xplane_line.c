@@ -310,25 +310,19 @@ static void finish_on_two_threads(struct event_reader *in, struct stream *stream
         event_queue_free(&batches.queues[i]);
 }
 
-uint64_t xplane_read_line(const struct xplane_reader *reader, struct line *line, uint64_t bytes)
+void xplane_read_line(const struct xplane_reader *reader, struct line *line)
 {
-    struct event_reader *in = line->paused ? line->paused : open_line(reader, line);
+    struct event_reader *in = open_line(reader, line);
     struct stream stream = stream_open(&reader->host->source, line->bytes);
 
-    stream.at = in->at;
-
-    bool goes_on = read_on(in, &stream, bytes);
-
-    if (goes_on && parallel_has_spare()) {
-        finish_on_two_threads(in, &stream);
-        goes_on = false;
+    while (read_on(in, &stream, BATCH_BYTES)) {
+        if (parallel_has_spare()) {
+            finish_on_two_threads(in, &stream);
+            break;
+        }
     }
-
     stream_close(&stream);
     line->damage_at = stream.bad ? stream.field_start : 0;
-    line->paused = goes_on ? in : NULL;
-    if (line->paused)
-        return stream.end - stream.at;
     xplane_release_op(in, false);
     idmap_free(&in->variant_by_stats);
     idmap_free(&in->peak_by_allocator);
@@ -336,5 +330,4 @@ uint64_t xplane_read_line(const struct xplane_reader *reader, struct line *line,
     arena_free(&in->patterns);
     free(in);
     track_builder_settle(&line->events);
-    return 0;
 }
