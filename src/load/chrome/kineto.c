@@ -214,6 +214,9 @@ void kineto_close(struct kineto *kineto)
     idmap_free(&kineto->op_by_name);
     idmap_free(&kineto->launch_by_details);
     idmap_free(&kineto->namesakes);
+    idmap_free(&kineto->facts_by_call);
+    free(kineto->facts.items);
+    arena_free(&kineto->facts_arena);
     idmap_free(&kineto->paged_by_op);
     free(kineto->paged.items);
     free(kineto->steps.items);

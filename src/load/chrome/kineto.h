@@ -21,6 +21,9 @@ struct kineto {
     bool *has_run;         /* by record of an operator */
     struct idmap op_by_key, op_by_name, launch_by_details;
     struct idmap namesakes; /* by the hash of a name: how many ops asked for it */
+    struct idmap facts_by_call;
+    VEC(struct torch_facts) facts;
+    struct arena facts_arena;
     struct idmap paged_by_op;
     VEC(struct paged_attention) paged;
     VEC(const struct launch *) launch_shapes;

@@ -147,15 +147,29 @@ static uint32_t add_namesake(struct kineto *kineto, struct op op, struct arena *
     return idmap_get(&kineto->op_by_name, key);
 }
 
+/* Every layer makes the same calls. */
+static struct torch_facts facts_of(struct kineto *kineto, uint32_t index, const char *kernel)
+{
+    const struct record *record = kineto_record(kineto, index);
+    const struct trace *trace = kineto->trace;
+    uint64_t key = hash_mix(hash_mix(record->name + UINT64_C(1), record->details), (uintptr_t)kernel);
+
+    if (idmap_get(&kineto->facts_by_call, key) == NONE) {
+        struct torch_inputs inputs = {
+            record_detail(trace, record, "Input Dims"), record_detail(trace, record, "Input type"),
+            record_detail(trace, record, "Concrete Inputs"), record_detail(trace, record, "Input Strides")};
+
+        idmap_put(&kineto->facts_by_call, key, (uint32_t)kineto->facts.count);
+        vec_push(&kineto->facts, torch_facts_of(kineto_name(kineto, index), inputs, kernel, &kineto->facts_arena));
+    }
+    return kineto->facts.items[idmap_get(&kineto->facts_by_call, key)];
+}
+
 static uint32_t add_operator(struct kineto *kineto, uint32_t index, const char *kernel, const struct context *context,
                              struct arena *arena)
 {
-    const struct record *record = kineto_record(kineto, index);
     const char *name = kineto_name(kineto, index), *module = "";
-    struct torch_inputs inputs = {
-        record_detail(kineto->trace, record, "Input Dims"), record_detail(kineto->trace, record, "Input type"),
-        record_detail(kineto->trace, record, "Concrete Inputs"), record_detail(kineto->trace, record, "Input Strides")};
-    struct torch_facts facts = torch_facts_of(name, inputs, kernel, arena);
+    struct torch_facts facts = facts_of(kineto, index, kernel);
     struct op op = op_blank(name);
 
     op.cost = facts.cost;
