@@ -127,6 +127,12 @@ static void put_collective_runs(struct writer *in, const struct process *process
                 run->span.from_ps - (run > runs->all.items ? run[-1].span.from_ps : 0), range_length(run->span),
                 run->done_from_ps - run->span.from_ps, range_length(run->span) - run->exposed_ps);
     wire_put_message(out, 17, &in->part);
+    for (size_t i = 0; i < runs->collectives.count; i++) {
+        const struct collective *collective = &runs->collectives.items[i];
+
+        put_row(&in->part, collective->op - host_ops(in->host), collective->group, collective->facts.groups.size);
+    }
+    wire_put_message(out, 19, &in->part);
 }
 
 static void put_causes(struct writer *in, struct wire_out *out)

@@ -74,6 +74,7 @@ struct unpackers {
     void (*step_parts)(struct step_row *rows, size_t count);
     /* Each run's collective is the index of its op. */
     void (*collective_runs)(const struct host *, const struct process *, struct collective_run_list *);
+    void (*seats)(const struct host *, const struct process *, struct seats *);
     void (*causes)(const struct host *, struct causes *);
     struct duty (*duty)(const struct host *, const struct process *);
 };

@@ -100,9 +100,20 @@ enum collective_kind {
     COLLECTIVE_KINDS
 };
 
+/* What the ids in an instruction's groups are; see XLA's collective_ops_utils.h. */
+enum group_ids {
+    IDS_OF_REPLICAS,       /* within one partition */
+    IDS_OF_PARTITIONS,     /* within one replica */
+    IDS_OF_WHOLE_REPLICAS, /* each with all its partitions */
+    IDS_OF_DEVICES,        /* replica x partitions + partition */
+};
+
 struct replica_groups {
-    const char *text; /* NULL if the instruction names none, which means all devices */
-    int64_t count, size;
+    const char *text;    /* NULL if the instruction names none, which means all devices */
+    int64_t count, size; /* or UNKNOWN */
+    const char *axes;    /* of the mesh, along which a group lies; or NULL */
+    bool are_pairs;      /* of a source and its target */
+    enum group_ids ids;
 };
 
 struct collective_facts {

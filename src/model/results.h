@@ -101,6 +101,17 @@ struct collective_run {
     int64_t done_from_ps, exposed_ps;
 };
 
+/* A device's place in a collective. */
+struct seat {
+    int64_t group; /* the same for all in it; or UNKNOWN */
+    int64_t size;  /* of that group; or UNKNOWN */
+    uint32_t op;
+};
+
+struct seats {
+    VEC(struct seat) all;
+};
+
 struct collective_run_list {
     struct collective_run *items;
     size_t count, capacity;
@@ -178,10 +189,12 @@ struct iterator_row {
 
 struct collective_row {
     const char *program, *name, *kind, *groups;
+    const char *axes, *provenance, *source; /* or NULL */
     int64_t channel, bytes, group_size;
     int64_t occurrences, total_ps, mean_ps, exposed_ps;
     int64_t transfer_ps, wait_ps; /* UNKNOWN unless the profile has two devices of one group */
     double bandwidth, exposed_share;
+    bool lacks_span; /* its total leaves out the time between its start and its done */
     const struct host *host;
     const struct op *op;
 };

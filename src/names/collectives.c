@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "model/tiling.h"
+#include "names/comm_kernels.h"
 #include "names/expressions.h"
 #include "names/fits.h"
 #include "names/replica_groups.h"
@@ -25,19 +26,14 @@ static const struct {
     [COLLECTIVE_SEND]              = {"send",                 "send|send-done",                      NULL,              "*send*",          0, false},
     [COLLECTIVE_RECV]              = {"recv",                 "recv|recv-done",                      NULL,              "*recv*",          0, false},
     [COLLECTIVE_CHANNEL]           = {.name = "send/recv"},
-    [COLLECTIVE_OTHER]             = {.name = "collective"},
+    [COLLECTIVE_OTHER]             = {.name = "collective", .opcodes = "collective"},
 };
 
-/* The kernels that communicate. Where the kind is COLLECTIVE_OTHER, the rest of the name may tell it. */
-static const struct {
-    const char *names;
-    enum collective_kind kind;
-} libraries[] = {
-    {"nccl*|void nccl*", COLLECTIVE_OTHER},
-    {"rccl*|void rccl*", COLLECTIVE_OTHER},
-    {"mscclKernel*",     COLLECTIVE_OTHER},
-};
 /* clang-format on */
+
+/* The TPU's fusions that start a collective and wait for it. The two have the same number. */
+#define FUSED_START "async-collective-start"
+#define FUSED_DONE "async-collective-done"
 
 enum collective_kind collective_of_opcode(const char *opcode)
 {
@@ -47,18 +43,20 @@ enum collective_kind collective_of_opcode(const char *opcode)
     return COLLECTIVE_NONE;
 }
 
+bool kernel_is_nccl(const char *name)
+{
+    return name_fits(name, "nccl*|void nccl*|rccl*|void rccl*|mscclKernel*");
+}
+
 /* The whole name may start with that of a TensorFlow op, such as "NcclAllReduce/". */
 static enum collective_kind kind_of_kernel(const char *kernel, const char *whole_name)
 {
-    enum collective_kind found = COLLECTIVE_NONE;
-
-    for (size_t i = 0; !found && i < COUNT(libraries); i++)
-        if (name_fits(kernel, libraries[i].names))
-            found = libraries[i].kind;
-    for (enum collective_kind kind = 0; found == COLLECTIVE_OTHER && kind < COLLECTIVE_KINDS; kind++)
+    if (!kernel_is_nccl(kernel))
+        return library_kernel_kind(kernel);
+    for (enum collective_kind kind = 0; kind < COLLECTIVE_KINDS; kind++)
         if (name_fits(whole_name, kinds[kind].kernels))
-            found = kind;
-    return found;
+            return kind;
+    return COLLECTIVE_OTHER;
 }
 
 enum collective_kind collective_of_kernel(const char *name)
@@ -79,17 +77,82 @@ enum collective_kind collective_of_call(const char *name)
     return COLLECTIVE_NONE;
 }
 
+/* Up to a comma or space, or the end of what it stands in. A tuple and a layout have those inside. */
+static size_t shape_length(const char *shape)
+{
+    size_t length = 0;
+
+    for (int depth = 0; shape[length] && (depth || !strchr(", )", shape[length])); length++)
+        depth += (strchr("([{", shape[length]) != NULL) - (strchr(")]}", shape[length]) != NULL);
+    return length;
+}
+
+/* NAN if the text does not start with a shape. */
+static double bytes_at(const char *shape)
+{
+    struct arena scratch = {0};
+    double bytes = tiled_size(arena_text(&scratch, shape, shape_length(shape))).bytes;
+
+    arena_free(&scratch);
+    return bytes > 0 ? bytes : NAN;
+}
+
+static const char *opcode_in(const char *expression)
+{
+    const char *result = hlo_definition(expression), *end = result + shape_length(result);
+
+    return end + (*end == ' ');
+}
+
+struct sizes {
+    double in, out;
+};
+
+/* The result of a start begins with its input and its output. */
+static struct sizes sizes_in_start(const struct op *op)
+{
+    const char *result = *op->shape ? op->shape : hlo_definition(op->expression);
+    const char *second = *result == '(' ? result + 1 + shape_length(result + 1) : "";
+
+    if (*second != ',')
+        return (struct sizes){NAN, bytes_at(result)};
+    return (struct sizes){bytes_at(result + 1), bytes_at(second + strspn(second, ", "))};
+}
+
+enum op_phase fused_collective_phase(const struct op *op)
+{
+    if (!*op->program || !name_fits(op->category, "custom fusion|unknown"))
+        return PHASE_WHOLE;
+    return starts_with(op->name, FUSED_START)  ? PHASE_START
+           : starts_with(op->name, FUSED_DONE) ? PHASE_DONE
+                                               : PHASE_WHOLE;
+}
+
+/* Its text does not name the kind, but only a gather makes more than it takes, and only a scatter less. */
+static enum collective_kind kind_of_fusion(const struct op *op)
+{
+    struct sizes sizes = fused_collective_phase(op) == PHASE_START ? sizes_in_start(op) : (struct sizes){NAN, NAN};
+
+    return sizes.out > sizes.in   ? COLLECTIVE_ALL_GATHER
+           : sizes.out < sizes.in ? COLLECTIVE_REDUCE_SCATTER
+                                  : COLLECTIVE_OTHER;
+}
+
 enum collective_kind collective_of_op(const struct op *op, bool talks_to_host)
 {
-    /* An instruction's name is a weak sign, taken only where its category says nothing. */
-    bool goes_by_name = *op->program && name_fits(op->category, "unknown|async-start|async-done");
-    enum collective_kind kind = collective_of_opcode(goes_by_name ? op->name : op->category);
+    /* An instruction's name is a weak sign, taken only where its category and opcode say nothing. */
+    bool is_vague = *op->program && name_fits(op->category, "unknown|async-start|async-done");
+    enum collective_kind kind = collective_of_opcode(is_vague ? opcode_in(op->expression) : op->category);
 
-    if ((kind == COLLECTIVE_SEND || kind == COLLECTIVE_RECV) && (talks_to_host || goes_by_name))
+    if (fused_collective_phase(op))
+        return kind_of_fusion(op);
+    if (!kind && is_vague)
+        kind = collective_of_opcode(op->name);
+    if ((kind == COLLECTIVE_SEND || kind == COLLECTIVE_RECV) && (talks_to_host || is_vague))
         kind = COLLECTIVE_NONE;
     if (!kind)
         kind = collective_of_kernel(op->name);
-    return kind ? kind : kind_of_kernel(base_name(op->name), op->name);
+    return kind || !strchr(op->name, '/') ? kind : kind_of_kernel(base_name(op->name), op->name);
 }
 
 /* A -done op goes by the name of its operand, the -start. */
@@ -97,38 +160,45 @@ static const char *started_as(const struct op *op, struct arena *arena)
 {
     const char *call = strstr(op->expression, "-done("), *operand = call ? strchr(call, '%') : NULL;
 
+    if (fused_collective_phase(op) == PHASE_DONE)
+        return arena_printf(arena, FUSED_START "%s", op->name + strlen(FUSED_DONE));
     return op->phase == PHASE_DONE && operand ? arena_text(arena, operand + 1, strcspn(operand + 1, ",) ")) : op->name;
 }
 
-/* The larger of what goes in and what comes out. The result of most -start ops holds both. */
-static int64_t size_of(const struct op *op, enum collective_kind kind, int64_t ranks)
+static struct sizes sizes_of(const struct op *op, enum collective_kind kind)
 {
-    const char *result = hlo_definition(op->expression);
-    size_t length =
-        *result == '(' && strstr(result, ") ") ? (size_t)(strstr(result, ") ") - result) : strcspn(result, " ");
-    struct arena scratch = {0};
-    double bytes = tiled_size(*op->shape ? op->shape : arena_text(&scratch, result, length)).bytes;
-    double share = ranks > 0 ? 1.0 / (double)ranks : NAN;
-    bool holds_both = op->phase == PHASE_START && kind != COLLECTIVE_ALL_REDUCE;
+    const char *operands = strchr(opcode_in(op->expression), '(');
+    bool is_fused_scatter = kind == COLLECTIVE_REDUCE_SCATTER && operands && ends_with(op->category, "fusion");
 
-    arena_free(&scratch);
-    if (holds_both)
-        bytes /= kind == COLLECTIVE_ALL_GATHER || kind == COLLECTIVE_REDUCE_SCATTER ? 1 + share : 2;
-    else if (kind == COLLECTIVE_REDUCE_SCATTER)
-        bytes /= share;
-    return bytes > 0 ? round_capped(bytes) : UNKNOWN;
+    /* XLA's own all-reduce-start is alone in giving only its output. */
+    if (op->phase == PHASE_START && !equals(op->category, "all-reduce-start"))
+        return sizes_in_start(op);
+    return (struct sizes){is_fused_scatter ? bytes_at(operands + 1) : NAN,
+                          bytes_at(*op->shape ? op->shape : hlo_definition(op->expression))};
 }
 
 const struct collective_facts *collective_facts_of(const struct op *op, enum collective_kind kind, struct arena *arena)
 {
     struct collective_facts *facts = arena_new(arena, struct collective_facts, 1);
     const char *channel = strstr(op->expression, "channel_id=");
+    struct sizes sizes = sizes_of(op, kind);
+    double bytes = fmax(sizes.in, sizes.out), ranks = bytes / fmin(sizes.in, sizes.out);
 
     facts->kind = kind;
     facts->name = started_as(op, arena);
     facts->channel = channel ? strtoll(channel + strlen("channel_id="), NULL, 10) : UNKNOWN;
     facts->groups = replica_groups_of(op->expression, arena);
-    facts->bytes = size_of(op, kind, facts->groups.size);
+    /* These opcodes have no use_global_device_ids. */
+    if (channel && !kinds[kind].ends_together)
+        facts->groups.ids = IDS_OF_PARTITIONS;
+    /* A fusion's text lacks its groups, which is not to say that all devices are in one. */
+    if (!facts->groups.text && (strstr(op->category, "fusion") || starts_with(op->category, "async")))
+        facts->groups.count = UNKNOWN;
+    if (facts->groups.size == UNKNOWN && ranks > 1 && ranks == floor(ranks) && kinds[kind].ends_together)
+        facts->groups.size = round_capped(ranks);
+    if (kind == COLLECTIVE_REDUCE_SCATTER && !(sizes.in > sizes.out))
+        bytes = facts->groups.size > 0 ? sizes.out * (double)facts->groups.size : NAN;
+    facts->bytes = bytes > 0 ? round_capped(bytes) : UNKNOWN;
     return facts;
 }
 
@@ -140,6 +210,12 @@ const char *collective_name(enum collective_kind kind)
 bool collective_ends_together(enum collective_kind kind)
 {
     return kinds[kind].ends_together;
+}
+
+bool collective_joins_group(enum collective_kind kind)
+{
+    return kind != COLLECTIVE_PERMUTE && kind != COLLECTIVE_SEND && kind != COLLECTIVE_RECV &&
+           kind != COLLECTIVE_CHANNEL;
 }
 
 double collective_bus_factor(enum collective_kind kind, double ranks)

@@ -37,7 +37,7 @@ void op_classify(struct op *op, struct arena *arena)
     bool talks_to_host = strstr(op->expression, "is_host_transfer=true");
     enum collective_kind kind = collective_of_op(op, talks_to_host);
 
-    op->phase = phase_of(op->category);
+    op->phase = fused_collective_phase(op) ? fused_collective_phase(op) : phase_of(op->category);
     op->collective = kind ? collective_facts_of(op, kind, arena) : NULL;
     op->role = ROLE_COMPUTE;
     op->may_transfer = false;

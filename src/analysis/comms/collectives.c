@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/comms/untraced_collectives.h"
 #include "analysis/trace/steps.h"
 #include "base/text.h"
 #include "names/collectives.h"
@@ -115,10 +116,7 @@ static void count_run(struct tabulator *in, const struct attendance *own, int64_
 
     if (idmap_get(&in->by_key, is->key) == NONE) {
         idmap_put(&in->by_key, is->key, (uint32_t)in->rows.count);
-        vec_push(&in->rows,
-                 (struct collective_row){is->op->program, facts->name, collective_name(facts->kind), facts->groups.text,
-                                         facts->channel, facts->bytes, facts->groups.size, .wait_ps = UNKNOWN,
-                                         .host = own->host, .op = is->op});
+        vec_push(&in->rows, collective_row_of(own->host, is->op, facts));
     }
 
     struct collective_row *row = &in->rows.items[idmap_get(&in->by_key, is->key)];
@@ -147,32 +145,49 @@ static void finish_row(struct collective_row *row)
 {
     double ranks = row->group_size > 0 ? (double)row->group_size : NAN;
     double factor = collective_bus_factor(collective_of_opcode(row->kind), ranks);
+    bool is_timed = row->occurrences && row->total_ps != UNKNOWN;
 
-    row->mean_ps = row->total_ps / row->occurrences;
+    row->mean_ps = is_timed ? row->total_ps / row->occurrences : UNKNOWN;
     row->transfer_ps = row->wait_ps == UNKNOWN ? UNKNOWN : row->total_ps - row->wait_ps;
     row->exposed_share = row->exposed_ps == UNKNOWN ? NAN : ratio((double)row->exposed_ps, (double)row->total_ps);
-    row->bandwidth = row->bytes == UNKNOWN ? NAN
-                                           : 1e12 * factor *
-                                                 ratio((double)row->bytes * (double)row->occurrences,
-                                                       (double)(row->total_ps - MAX(row->wait_ps, 0)));
+    row->bandwidth = NAN;
+    if (is_timed && row->bytes != UNKNOWN && !row->lacks_span)
+        row->bandwidth =
+            1e12 * factor *
+            ratio((double)row->bytes * (double)row->occurrences, (double)(row->total_ps - MAX(row->wait_ps, 0)));
+    row->occurrences = row->occurrences ? row->occurrences : UNKNOWN;
 }
 
-static void take_saved(struct tabulator *in, const struct host *host)
+static void merge_row(struct tabulator *in, const struct collective_row *more)
 {
-    for (size_t i = 0; i < host->stored.collectives.count && !request_has_range(in->request); i++) {
-        const struct collective_row *saved = &host->stored.collectives.items[i];
-        uint32_t index = idmap_get(&in->by_key, hash_text(saved->name));
-        struct collective_row *row = index != NONE ? &in->rows.items[index] : NULL;
+    uint64_t key = hash_mix(hash_text(more->program), hash_text(more->name));
+    uint32_t index = idmap_get(&in->by_key, key);
 
-        if (row) {
-            row->occurrences = add_capped(row->occurrences, saved->occurrences);
-            row->total_ps = add_capped(row->total_ps, saved->total_ps);
-            row->wait_ps = add_known(row->wait_ps, saved->wait_ps);
-        } else {
-            idmap_put(&in->by_key, hash_text(saved->name), (uint32_t)in->rows.count);
-            vec_push(&in->rows, *saved);
-        }
+    if (index >= in->rows.count) {
+        idmap_put(&in->by_key, key, (uint32_t)in->rows.count);
+        vec_push(&in->rows, *more);
+        return;
     }
+
+    struct collective_row *row = &in->rows.items[index];
+
+    row->occurrences = add_capped(row->occurrences, more->occurrences);
+    row->total_ps = add_known(row->total_ps, more->total_ps);
+    row->wait_ps = add_known(row->wait_ps, more->wait_ps);
+}
+
+/* A saved table of collectives has the same runs as the table of ops beside it. */
+static void take_untraced(struct tabulator *in, const struct host *host)
+{
+    struct collective_rows rows = {0};
+
+    for (size_t i = 0; i < host->stored.collectives.count; i++)
+        merge_row(in, &host->stored.collectives.items[i]);
+    if (!host->stored.collectives.count)
+        rows = untraced_collectives(host, in->request->arena, in->request->progress);
+    for (size_t i = 0; i < rows.all.count; i++)
+        merge_row(in, &rows.all.items[i]);
+    free(rows.all.items);
 }
 
 static int by_exposed_time(const void *left, const void *right)
@@ -183,6 +198,8 @@ static int by_exposed_time(const void *left, const void *right)
         return COMPARE(b->exposed_ps, a->exposed_ps);
     if (a->total_ps != b->total_ps)
         return COMPARE(b->total_ps, a->total_ps);
+    if (a->total_ps == UNKNOWN && a->bytes != b->bytes)
+        return COMPARE(b->bytes, a->bytes);
     return equals(a->name, b->name) ? strcmp(a->program, b->program) : strcmp(a->name, b->name);
 }
 
@@ -200,8 +217,8 @@ struct collective_table collectives_compute(struct request *request)
         count_meeting(&in, &found.all.items[first], end - first);
     }
     for (size_t i = 0; i < request->run->hosts.count; i++)
-        if (request_has_host(request, request->run->hosts.items[i]))
-            take_saved(&in, request->run->hosts.items[i]);
+        if (request_has_host(request, request->run->hosts.items[i]) && !request_has_range(request))
+            take_untraced(&in, request->run->hosts.items[i]);
     for (struct collective_row *row = in.rows.items; row && row < in.rows.items + in.rows.count; row++) {
         finish_row(row);
         if (filter_matches(&request->programs, row->program) &&

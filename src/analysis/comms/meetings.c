@@ -23,13 +23,10 @@ struct finder {
 static void attend_with(struct guest *guest, struct host_meetings *found, const struct collective_runs *runs,
                         int64_t shift, int64_t first_op_ps)
 {
-    bool *ends_together = xcalloc(runs->collectives.count, sizeof *ends_together);
-
-    for (size_t i = 0; i < runs->collectives.count; i++)
-        ends_together[i] = collective_ends_together(runs->collectives.items[i].facts.kind);
     for (size_t i = 0; i < runs->all.count; i++) {
         const struct collective_run *run = &runs->all.items[i];
-        uint64_t key = ends_together[run->collective] ? meeting_key(runs, run, shift) : 0;
+        const struct collective_facts *facts = &runs->collectives.items[run->collective].facts;
+        uint64_t key = collective_joins_group(facts->kind) ? meeting_key(runs, run, shift) : 0;
         struct arrival arrival = {
             0, run->span, range_length((struct range){i ? run[-1].span.until_ps : first_op_ps, run->span.from_ps}),
             run->exposed_ps};
@@ -39,13 +36,12 @@ static void attend_with(struct guest *guest, struct host_meetings *found, const 
             idmap_put(&found->by_key, key, (uint32_t)guest->arrivals.count);
             vec_push(&guest->arrivals, arrival);
             vec_push(&found->keys, key);
-            vec_push(&found->own, (struct meeting){runs->collectives.items[run->collective].facts.name,
-                                                   run->step == UNKNOWN ? UNKNOWN : run->step + shift, 0});
+            vec_push(&found->own, (struct meeting){facts->name, run->step == UNKNOWN ? UNKNOWN : run->step + shift, 0,
+                                                   collective_ends_together(facts->kind)});
         } else if (key && arrival.span.from_ps > guest->arrivals.items[index].span.from_ps) {
             guest->arrivals.items[index] = arrival;
         }
     }
-    free(ends_together);
 }
 
 static void attend(void *context, size_t h)
@@ -100,7 +96,7 @@ static bool place(const struct meetings *meetings, struct guest *guest, int64_t 
     for (size_t i = 0; i < guest->arrivals.count; i++) {
         const struct arrival *arrival = &guest->arrivals.items[i];
 
-        meets |= meetings->all[arrival->meeting].hosts > 1;
+        meets |= meetings->all[arrival->meeting].hosts > 1 && meetings->all[arrival->meeting].ends_together;
         if (ends_ps[arrival->meeting] != UNKNOWN)
             vec_push(&differences, ends_ps[arrival->meeting] - arrival->span.until_ps - offset_ps);
     }
@@ -109,7 +105,8 @@ static bool place(const struct meetings *meetings, struct guest *guest, int64_t 
     guest->correction_ps =
         guest->correction_ps == UNKNOWN ? UNKNOWN : CLAMP(guest->correction_ps, -TIME_LIMIT / 4, TIME_LIMIT / 4);
     for (size_t i = 0; guest->correction_ps != UNKNOWN && i < guest->arrivals.count; i++)
-        if (ends_ps[guest->arrivals.items[i].meeting] == UNKNOWN)
+        if (ends_ps[guest->arrivals.items[i].meeting] == UNKNOWN &&
+            meetings->all[guest->arrivals.items[i].meeting].ends_together)
             ends_ps[guest->arrivals.items[i].meeting] =
                 guest->arrivals.items[i].span.until_ps + offset_ps + guest->correction_ps;
     free(differences.items);

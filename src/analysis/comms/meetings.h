@@ -1,4 +1,4 @@
-/* meetings.h - the runs of collectives that end on all their hosts at once, and what they say of the hosts' clocks. */
+/* meetings.h - the runs of collectives that several hosts take part in, and what they say of the hosts' clocks. */
 #ifndef MEETINGS_H
 #define MEETINGS_H
 #include "analysis/device/collective_runs.h"
@@ -16,6 +16,7 @@ struct meeting {
     const char *name;
     int64_t step; /* the run's number, or UNKNOWN */
     uint32_t hosts;
+    bool ends_together; /* on all its hosts at once, so that it can align their clocks */
 };
 
 struct guest {

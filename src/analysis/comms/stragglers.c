@@ -12,7 +12,6 @@
 
 /* Equal devices differ by up to this part of the work between two collectives. */
 #define JITTER 0.03
-#define OWN_OPS "its own ops"
 
 /* A host's causes by the run's number of their step. Those of one step keep their order. */
 struct step_causes {

@@ -3,6 +3,9 @@
 #define STRAGGLERS_H
 #include "analysis/trace/request.h"
 
+/* What a host is doing when no call of its threads explains why it is late. */
+#define OWN_OPS "its own ops"
+
 /* Of one host: in one step, or the mean over its steps. */
 struct lateness {
     const char *host_name, *doing;

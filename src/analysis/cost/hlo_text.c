@@ -2,10 +2,11 @@
 
 #include <inttypes.h>
 
+#include "analysis/cost/hlo_collectives.h"
 #include "base/builder.h"
 #include "base/text.h"
 
-enum { MOST_GROUPS_SHOWN = 8, MOST_RANK = 32 };
+enum { MOST_RANK = 32 };
 
 static void write_scalar(struct builder *out, const Hlo__Instruction *instruction)
 {
@@ -111,25 +112,6 @@ static void write_convolution(struct builder *out, const Hlo__ConvolutionDimensi
                       axes->n_output_spatial);
 }
 
-static void write_replica_groups(struct builder *out, const Hlo__Instruction *instruction)
-{
-    const Hlo__DeviceList *list = instruction->device_list;
-    const Hlo__IotaGroups *iota = list && list->iota_groups ? list->iota_groups : instruction->iota_groups;
-    Hlo__ReplicaGroup **groups = list ? list->replica_groups : instruction->replica_groups;
-    size_t count = list ? list->n_replica_groups : instruction->n_replica_groups;
-
-    if (iota) {
-        builder_printf(out, ", replica_groups=[%" PRId64 ",%" PRId64 "]", iota->group_count, iota->group_size);
-        return;
-    }
-    for (size_t i = 0; i < MIN(count, MOST_GROUPS_SHOWN); i++) {
-        builder_add(out, i ? ",{" : ", replica_groups={{");
-        builder_join(out, groups[i]->replica_ids, groups[i]->n_replica_ids);
-        builder_add(out, "}");
-    }
-    builder_add(out, count > MOST_GROUPS_SHOWN ? ",...}" : count ? "}" : "");
-}
-
 static void write_callees(struct builder *out, const struct hlo_program *hlo, const Hlo__Instruction *instruction)
 {
     const char *opcode = instruction->opcode;
@@ -180,9 +162,7 @@ static void write_attributes(struct builder *out, const Hlo__Instruction *instru
         builder_printf(out, ", batch_group_count=%" PRId64, instruction->batch_group_count);
     if (*instruction->comparison_direction)
         builder_printf(out, ", direction=%s", instruction->comparison_direction);
-    if (instruction->channel_id > 0)
-        builder_printf(out, ", channel_id=%" PRId64, instruction->channel_id);
-    write_replica_groups(out, instruction);
+    hlo_write_groups(out, instruction);
     if (*instruction->custom_call_target)
         builder_printf(out, ", custom_call_target=\"%s\"", instruction->custom_call_target);
     if (*instruction->fusion_kind)
@@ -194,11 +174,18 @@ const char *hlo_text(const struct hlo_program *hlo, const Hlo__Instruction *inst
     struct builder out = {0};
     struct arena scratch = {0};
 
-    builder_printf(&out, "%%%s = %s %s(", instruction->name, shape_text(instruction->shape, &scratch),
-                   instruction->opcode);
+    const Hlo__Instruction *wrapped = hlo_wrapped_collective(hlo, instruction);
+    const char *opcode = instruction->opcode;
+
+    /* As in XLA, an async-start of a reduce-scatter reads "reduce-scatter-start". */
+    if (wrapped && starts_with(opcode, "async-"))
+        opcode = arena_printf(&scratch, "%s%s", wrapped->opcode, opcode + strlen("async"));
+    builder_printf(&out, "%%%s = %s %s(", instruction->name, shape_text(instruction->shape, &scratch), opcode);
     write_operands(&out, hlo, instruction);
     builder_add(&out, ")");
     write_attributes(&out, instruction);
+    if (wrapped && !equals(instruction->opcode, "async-done"))
+        hlo_write_groups(&out, wrapped);
     write_callees(&out, hlo, instruction);
     arena_free(&scratch);
     return builder_finish(&out, arena);

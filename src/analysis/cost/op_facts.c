@@ -1,5 +1,6 @@
 #include "analysis/cost/op_facts.h"
 
+#include "analysis/cost/hlo_collectives.h"
 #include "analysis/cost/hlo_cost.h"
 #include "analysis/cost/hlo_text.h"
 #include "base/text.h"
@@ -73,13 +74,41 @@ static void complete_op(const struct host *host, struct op *op, struct arena *ar
     op_classify(op, arena);
 }
 
+/* A TPU's event has the text of the wrapper alone, which does not say what it runs, or among whom. */
+static bool may_wrap_collective(const struct op *op)
+{
+    if (op->collective)
+        return op->collective->groups.count == UNKNOWN && *op->program;
+    return op->role == ROLE_ASYNC_CALL && (strstr(op->name, "call-") || strstr(op->expression, "sparsecore"));
+}
+
+static void unwrap_op(const struct host *host, struct op *op, struct arena *arena)
+{
+    const struct hlo_program *hlo = NULL;
+    const struct hlo_node *node = op_instruction(host, op, &hlo);
+    struct builder text = {0};
+    const Hlo__Instruction *wrapped = node ? hlo_wrapped_collective(hlo, node->instruction) : NULL;
+
+    if (!wrapped)
+        return;
+    if (starts_with(node->instruction->opcode, "async-")) {
+        op->expression = hlo_text(hlo, node->instruction, arena);
+    } else {
+        builder_add(&text, op->expression);
+        hlo_write_groups(&text, wrapped);
+        op->expression = builder_finish(&text, arena);
+    }
+    op_classify(op, arena);
+}
+
 static const void *complete_ops(const void *owner, uint64_t key, struct arena *arena)
 {
     const struct host *host = owner;
     bool any_lacks = !host->ops.count;
 
     for (size_t i = 0; i < host->ops.count; i++)
-        any_lacks |= host->ops.items[i].named_only;
+        any_lacks |=
+            host->ops.items[i].named_only || (host->programs.count && may_wrap_collective(&host->ops.items[i]));
     if (!any_lacks)
         return host->ops.items;
 
@@ -89,6 +118,8 @@ static const void *complete_ops(const void *owner, uint64_t key, struct arena *a
         ops[i] = host->ops.items[i];
         if (ops[i].named_only)
             complete_op(host, &ops[i], arena);
+        else if (may_wrap_collective(&ops[i]))
+            unwrap_op(host, &ops[i], arena);
     }
     return ops;
 }

@@ -5,10 +5,10 @@
 
 #include "analysis/cost/op_facts.h"
 #include "analysis/device/device_time.h"
+#include "analysis/device/seats.h"
 #include "analysis/trace/steps.h"
 #include "model/walk.h"
 #include "names/collectives.h"
-#include "names/replica_groups.h"
 
 struct collector {
     const struct host *host;
@@ -18,12 +18,29 @@ struct collector {
     struct idmap by_op, by_key;
     struct idmap latest; /* run of each collective's sending and receiving side */
     const struct step *step;
+    struct seats stored_seats; /* a summary has no programs to find them in */
+    struct idmap stored_seat_by_op;
 };
+
+static void take_seat(struct collector *in, struct collective *collective, uint32_t op)
+{
+    struct collective_facts *facts = &collective->facts;
+    uint32_t stored = idmap_get(&in->stored_seat_by_op, op);
+    struct seat seat = stored < in->stored_seats.all.count
+                           ? in->stored_seats.all.items[stored]
+                           : seat_of(in->host, in->process, collective->op, &facts->groups);
+
+    /* Its text gave its input as its output times the ids in a group. */
+    if (facts->kind == COLLECTIVE_REDUCE_SCATTER && collective->op->phase == PHASE_WHOLE && facts->bytes > 0 &&
+        facts->groups.size > 0 && seat.size > facts->groups.size)
+        facts->bytes = multiply_capped(facts->bytes, seat.size / facts->groups.size);
+    facts->groups.size = seat.size;
+    collective->group = seat.group;
+}
 
 static uint32_t collective_of(struct collector *in, uint32_t op_index)
 {
     const struct op *op = &host_ops(in->host)[op_index];
-    const struct position *position = &in->process->position;
     /* An op may be known as one only by the kernels that it launched. */
     struct collective_facts facts =
         *(op->collective ? op->collective : collective_facts_of(op, COLLECTIVE_OTHER, in->arena));
@@ -33,13 +50,16 @@ static uint32_t collective_of(struct collector *in, uint32_t op_index)
         facts.kind = COLLECTIVE_CHANNEL;
     }
 
-    struct collective collective = {
-        op, facts, hash_mix(hash_text(op->program), hash_text(facts.name)),
-        replica_group_with(&facts.groups, position->id != UNKNOWN ? position->id : position->ordinal)};
+    struct collective collective = {op, facts, hash_mix(hash_text(op->program), hash_text(facts.name)), UNKNOWN};
+    uint32_t known = idmap_get(&in->by_key, collective.key);
 
-    if (idmap_get(&in->by_key, collective.key) == NONE) {
+    take_seat(in, &collective, op_index);
+    if (known == NONE) {
         idmap_put(&in->by_key, collective.key, (uint32_t)in->runs->collectives.count);
         vec_push(&in->runs->collectives, collective);
+    } else if (op->phase == PHASE_START && in->runs->collectives.items[known].op->phase == PHASE_DONE) {
+        /* The capture began between the two, and only the start tells the groups. */
+        in->runs->collectives.items[known] = collective;
     }
     return idmap_get(&in->by_key, collective.key);
 }
@@ -113,10 +133,15 @@ static const void *collect(const void *owner, uint64_t process_index, struct are
         add_event(&in, &event, &ops[op], known_collective(&in, op), spans_time_in(exposed, event.span));
     }
     if (host->stored.unpack.collective_runs) {
+        host->stored.unpack.seats(host, in.process, &in.stored_seats);
+        for (uint32_t i = 0; i < in.stored_seats.all.count; i++)
+            idmap_put(&in.stored_seat_by_op, in.stored_seats.all.items[i].op, i);
         host->stored.unpack.collective_runs(host, in.process, &in.runs->all);
         for (size_t i = 0; i < in.runs->all.count; i++)
             in.runs->all.items[i].collective = known_collective(&in, in.runs->all.items[i].collective);
     }
+    free(in.stored_seats.all.items);
+    idmap_free(&in.stored_seat_by_op);
     idmap_free(&in.by_op);
     idmap_free(&in.by_key);
     idmap_free(&in.latest);

@@ -1,7 +1,26 @@
 /* Findings on the collectives, and on the host that they wait for. */
+#include "analysis/comms/collectives.h"
 #include "analysis/comms/stragglers.h"
 #include "analysis/findings/finder.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "names/calls.h"
+
+/* Below this size, a collective's time is mostly latency. */
+enum { SMALL_BYTES = 1 << 20 };
+
+static const char *straggler_message(const struct stragglers *late, struct arena *arena)
+{
+    const struct lateness *latest = late->hosts;
+    bool is_in_ops = !latest->doing || equals(latest->doing, OWN_OPS);
+
+    return arena_printf(arena, "The other hosts wait for %s, which is late in %s, by %s%s and most at %.*s: %s.",
+                        latest->host_name, is_in_ops ? OWN_OPS : call_short_name(latest->doing),
+                        format_time(latest->late_ps).text, latest->worst_step == UNKNOWN ? "" : " a step", LONGEST_NAME,
+                        latest->collective ? latest->collective : "a collective",
+                        is_in_ops ? "balance the work, or check that host's devices"
+                                  : "take that off the host, or do it on another thread");
+}
 
 /* The others' wait is part of their collectives. The late host's own delay is in the parts where it exceeds them. */
 void find_straggler(struct finder *in)
@@ -37,16 +56,52 @@ void find_straggler(struct finder *in)
         time_ps += taken_ps;
     }
     if (finder_matters(in, time_ps))
-        finder_add(in, "straggler", time_ps, "stragglers",
-                   arena_printf(
-                       in->request->arena,
-                       "The other hosts wait for %s, which is late in %s: take that off the host, or replace it.",
-                       late.hosts->host_name, call_short_name(late.hosts->doing ? late.hosts->doing : "its own ops")));
+        finder_add(in, "straggler", time_ps, "stragglers", straggler_message(&late, in->request->arena));
+}
+
+static const char *cure_for(const struct collective_row *worst)
+{
+    if (worst->wait_ps != UNKNOWN && worst->wait_ps > worst->total_ps / 2)
+        return "most of its time is waiting for the last device, so even out the work before it";
+    if (worst->bytes != UNKNOWN && worst->bytes < SMALL_BYTES)
+        return "it is too small to fill a link, so merge it with others or run it less often";
+    if (worst->exposed_share < 0.5)
+        return "compute already hides most of it, so send less, in a narrower type or to fewer ranks";
+    return *worst->program ? "shard so that less is sent, or let XLA's latency-hiding scheduler overlap it"
+                           : "start it sooner and asynchronously, so that compute overlaps it, or send less";
+}
+
+static const char *collectives_message(const struct collective_table *table, struct arena *arena)
+{
+    const struct collective_row *worst = table->rows;
+    double total_ps = 0, exposed_ps = 0;
+
+    if (!table->count)
+        return "The steps wait for collectives, which the profile does not list: overlap them, or send less.";
+    for (const struct collective_row *row = table->rows; row < table->rows + table->count; row++) {
+        total_ps += (double)row->total_ps;
+        exposed_ps += row->exposed_ps == UNKNOWN ? NAN : (double)row->exposed_ps;
+    }
+
+    const char *size = worst->bytes == UNKNOWN ? "" : arena_printf(arena, " of %s", format_bytes(worst->bytes).text);
+    const char *ranks =
+        worst->group_size > 0 ? arena_printf(arena, " among %.0f ranks", (double)worst->group_size) : "";
+    const char *opening = exposed_ps >= 0 && total_ps > 0
+                              ? arena_printf(arena, "Compute hides %.0f%% of the collectives' time. The most exposed",
+                                             100 * (1 - exposed_ps / total_ps))
+                              : "The longest collective";
+
+    return arena_printf(arena, "%s is %.*s%s%s%s: %s.", opening, LONGEST_NAME, worst->name, *size || *ranks ? "," : "",
+                        size, ranks, cure_for(worst));
 }
 
 void find_collectives(struct finder *in)
 {
-    if (finder_matters(in, in->left.parts_ps[STEP_COLLECTIVE]))
-        finder_add(in, "collective", finder_take(in, STEP_COLLECTIVE, INFINITY), "collectives",
-                   "No compute hides the collectives: overlap them with it, or shard so that less is sent.");
+    if (!finder_matters(in, in->left.parts_ps[STEP_COLLECTIVE]))
+        return;
+
+    struct collective_table table = collectives_compute(in->request);
+
+    finder_add(in, "collective", finder_take(in, STEP_COLLECTIVE, INFINITY), "collectives",
+               collectives_message(&table, in->request->arena));
 }

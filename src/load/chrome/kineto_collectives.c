@@ -1,9 +1,12 @@
-/* An NCCL or RCCL kernel, or a call of Gloo, as the op that HLO would have for it. */
+/* A kernel that communicates, or a call of Gloo, as the op that HLO would have for it. */
 #include <inttypes.h>
 
 #include "load/chrome/kineto.h"
 #include "load/torch/operators.h"
 #include "names/collectives.h"
+#include "names/comm_kernels.h"
+#include "names/fits.h"
+#include "names/replica_groups.h"
 
 enum { FARTHEST_CALL = 16 };
 
@@ -14,59 +17,104 @@ static int64_t number_in(const struct kineto *kineto, const struct record *recor
     return value ? json_whole(slice_of(value)) : UNKNOWN;
 }
 
-/* Recent kernels carry the figures; before that an operator around the launch did, or only an annotation's shapes. */
-static void find_calls(const struct kineto *kineto, uint32_t launch, const struct record **described,
-                       const struct record **annotation)
-{
-    for (int depth = 0; launch != NONE && depth < FARTHEST_CALL; launch = kineto->trace->parents[launch], depth++) {
-        const struct record *record = kineto_record(kineto, launch);
+struct calls {
+    const struct record *described; /* has a "Collective name", and the figures */
+    const struct record *shaped;    /* has only its inputs' shapes */
+    bool communicates;              /* whatever the kernel is called */
+};
 
-        if (!*described && record_detail(kineto->trace, record, "Collective name"))
-            *described = record;
-        if (!*annotation &&
-            (starts_with(kineto_name(kineto, launch), "nccl:") || starts_with(kineto_name(kineto, launch), "rccl:")))
-            *annotation = record;
+static bool is_described(const struct trace *trace, const struct record *record)
+{
+    const char *name = record_detail(trace, record, "Collective name");
+
+    return name && !equals(name, "wait");
+}
+
+/* Recent kernels carry the figures; before that an operator around the launch did, or only an annotation's shapes. */
+static struct calls find_calls(const struct kineto *kineto, uint32_t index, uint32_t launch)
+{
+    const struct trace *trace = kineto->trace;
+    const struct record *kernel = kineto_record(kineto, index);
+    struct calls calls = {is_described(trace, kernel) ? kernel : NULL,
+                          starts_with(kineto_name(kineto, index), "gloo:") ? kernel : NULL, false};
+    /* An operator further out, such as one that flattens its tensors first, launches other work too. */
+    bool is_direct = true;
+
+    for (int depth = 0; launch != NONE && depth < FARTHEST_CALL; launch = trace->parents[launch], depth++) {
+        const struct record *record = kineto_record(kineto, launch);
+        const char *name = kineto_name(kineto, launch);
+        bool is_symmetric = starts_with(name, "symm_mem::") && collective_of_call(name);
+
+        if (!calls.described && is_described(trace, record))
+            calls.described = record;
+        if (!calls.shaped && (is_symmetric || name_fits(name, "nccl:*|rccl:*|xccl:*")))
+            calls.shaped = record;
+        calls.communicates |= is_direct && (calls.described == record || (is_symmetric && !strstr(name, "matmul")));
+        is_direct &= record->category != CATEGORY_OPERATOR;
     }
+    calls.communicates &= kernel->category != CATEGORY_COPY && kernel->category != CATEGORY_FILL;
+    return calls;
+}
+
+/* Of the result, as HLO has it; "" if unknown. */
+static const char *shape_of(const struct kineto *kineto, struct calls calls, enum collective_kind kind, int64_t ranks,
+                            struct arena *arena)
+{
+    const char *type = NULL;
+    double elements = NAN;
+
+    if (calls.described) {
+        type = record_detail(kineto->trace, calls.described, "dtype");
+        elements = (double)number_in(kineto, calls.described, "Out msg nelems");
+    } else if (calls.shaped) {
+        type = record_detail(kineto->trace, calls.shaped, "Input type");
+        elements = torch_first_elements(record_detail(kineto->trace, calls.shaped, "Input Dims"));
+        if (kind == COLLECTIVE_ALL_GATHER)
+            elements *= ranks > 0 ? (double)ranks : NAN;
+        else if (kind == COLLECTIVE_REDUCE_SCATTER)
+            elements *= ranks > 0 ? 1 / (double)ranks : NAN;
+    }
+    return elements >= 0 && torch_type_name(type) ? arena_printf(arena, "%s[%.0f]", torch_type_name(type), elements)
+                                                  : "";
 }
 
 bool kineto_describe_collective(const struct kineto *kineto, uint32_t index, uint32_t launch, struct op *op,
                                 struct arena *arena)
 {
     const struct trace *trace = kineto->trace;
-    const struct record *kernel = kineto_record(kineto, index), *annotation = NULL;
-    const struct record *described = record_detail(trace, kernel, "Collective name") ? kernel : NULL;
+    const char *kernel = kineto_name(kineto, index);
+    struct calls calls = find_calls(kineto, index, launch);
+    enum collective_kind by_name = collective_of_kernel(kernel);
+    bool is_backend = kernel_is_nccl(kernel) || starts_with(kernel, "gloo:");
 
-    if (starts_with(kineto_name(kineto, index), "gloo:"))
-        annotation = kernel;
-    else if (!collective_of_kernel(kineto_name(kineto, index)))
+    if (!by_name && !is_backend && !calls.communicates)
         return false;
-    find_calls(kineto, launch, &described, &annotation);
 
-    enum collective_kind kind = collective_of_call(described    ? record_detail(trace, described, "Collective name")
-                                                   : annotation ? trace_text(trace, annotation->name)
-                                                                : "");
-    const char *group = described ? record_detail(trace, described, "Process Group Name") : NULL;
-    const char *type = described ? record_detail(trace, described, "dtype") : NULL;
-    int64_t ranks = described ? number_in(kineto, described, "Group size") : trace->world_size;
-    double elements = described ? (double)number_in(kineto, described, "Out msg nelems") : NAN;
+    enum collective_kind kind =
+        collective_of_call(calls.described ? record_detail(trace, calls.described, "Collective name")
+                           : calls.shaped  ? trace_text(trace, calls.shaped->name)
+                                           : "");
+    const char *group = calls.described ? record_detail(trace, calls.described, "Process Group Name") : NULL;
+    /* Other libraries mostly serve a part of the job, such as its tensor-parallel ranks, and do not say which. */
+    int64_t ranks = calls.described                        ? number_in(kineto, calls.described, "Group size")
+                    : is_backend || trace->world_size == 2 ? trace->world_size
+                                                           : UNKNOWN;
 
-    kind = kind ? kind : collective_of_kernel(kineto_name(kineto, index));
+    kind = kind ? kind : by_name;
     if (!kind)
         return false;
-    op->category = collective_name(kind);
-    if (!described && annotation) {
-        type = record_detail(trace, annotation, "Input type");
-        elements = torch_first_elements(record_detail(trace, annotation, "Input Dims"));
-        if (kind == COLLECTIVE_ALL_GATHER)
-            elements *= ranks > 0 ? (double)ranks : NAN;
-        else if (kind == COLLECTIVE_REDUCE_SCATTER)
-            elements *= ranks > 0 ? 1 / (double)ranks : NAN;
-    }
-    if (elements >= 0 && torch_type_name(type))
-        op->shape = arena_printf(arena, "%s[%.0f]", torch_type_name(type), elements);
+    op->category = op->name = collective_name(kind);
+    op->shape = shape_of(kineto, calls, kind, ranks, arena);
     if (ranks > 0)
         op->expression = arena_printf(arena, "replica_groups=[1,%" PRId64 "]", ranks);
-    op->name = arena_printf(arena, "%s%s%s%s%s", op->category, *op->shape ? " " : "", op->shape,
-                            group ? " in group " : "", group ? group : "");
+    else if (!is_backend && !group)
+        op->expression = UNKNOWN_GROUPS;
+    if (!is_backend && !calls.described) {
+        struct kernel_function function = kernel_function_of(kernel);
+
+        op->name = arena_printf(arena, "%s %s", op->name, function.qualified + function.own);
+    }
+    op->name = arena_printf(arena, "%s%s%s%s%s", op->name, *op->shape ? " " : "", op->shape, group ? " in group " : "",
+                            group ? group : "");
     return true;
 }

@@ -150,6 +150,13 @@ static void unpack_collective_runs(const struct host *host, const struct process
     }
 }
 
+static void unpack_seats(const struct host *host, const struct process *process, struct seats *seats)
+{
+    for (struct table_reader table = table_open(summary_process(host, process)->seats); next_row(&table);)
+        vec_push(&seats->all,
+                 (struct seat){number_or_unknown(&table, 1), number_or_unknown(&table, 2), (uint32_t)table.raw[0]});
+}
+
 static void unpack_causes(const struct host *host, struct causes *causes)
 {
     for (struct table_reader table = table_open(host->stored.summary->causes); next_row(&table);)
@@ -170,6 +177,7 @@ const struct unpackers summary_unpackers = {
     .steps = unpack_steps,
     .step_parts = unpack_step_parts,
     .collective_runs = unpack_collective_runs,
+    .seats = unpack_seats,
     .causes = unpack_causes,
     .duty = unpack_duty,
 };
