@@ -69,7 +69,7 @@ static const struct described_option {
     {OPTION_HOST,           "host",           "REGEX",  "only these hosts"},
     {OPTION_DEVICE,         "device",         "REGEX",  "only these devices or other processes"},
     {OPTION_PROGRAM,        "program",        "REGEX",  "only these programs"},
-    {OPTION_GROUP_BY,       "group-by",       "KEY",    "program, category, provenance, source, layer, pass, shape"},
+    {OPTION_GROUP_BY,       "group-by",       "KEY",    "program, class, category, provenance, source, layer, pass, shape"},
     {OPTION_WITH_IDLE,      "with-idle",      NULL,     "op tree, framework ops: count idle time"},
     {OPTION_BY_TYPE,        "by-type",        NULL,     "framework ops: merge those of one type"},
     {OPTION_INPUT_PATTERN,  "input-pattern",  "REGEX",  "host events that also count as loading input"},

@@ -81,6 +81,23 @@ enum op_role {
     ROLE_ASYNC_CALL, /* the same of any other work */
 };
 
+/* What an op or a kernel does. Summaries store these numbers. */
+enum op_class {
+    CLASS_OTHER,
+    CLASS_MATMUL,
+    CLASS_ATTENTION,
+    CLASS_CONVOLUTION,
+    CLASS_NORM,
+    CLASS_ELEMENTWISE,
+    CLASS_REDUCTION,
+    CLASS_EMBEDDING,
+    CLASS_ROUTING, /* of tokens to experts */
+    CLASS_OPTIMIZER,
+    CLASS_COLLECTIVE,
+    CLASS_COPY,
+    CLASS_COUNT
+};
+
 /* Asynchronous work is two ops. */
 enum op_phase { PHASE_WHOLE, PHASE_START, PHASE_DONE };
 
@@ -143,6 +160,7 @@ struct op {
     bool may_transfer; /* beside its role, as PyTorch's copy_ does */
     enum op_role role;
     enum op_phase phase;
+    enum op_class op_class;                    /* where the texts say little, that of its kernels */
     const struct collective_facts *collective; /* NULL unless that is its role */
 };
 

@@ -26,6 +26,7 @@ void op_put(struct wire_out *out, const struct op *op)
     wire_put_integer(out, 14, op->provenance_is_loose);
     for (size_t i = 0; op->cost.matmul.m && i < COUNT(matmul); i++)
         wire_put_integer(out, 15, matmul[i]);
+    wire_put_integer(out, 16, op->op_class);
 }
 
 struct op op_from_message(const Summary__Op *message)
@@ -51,5 +52,6 @@ struct op op_from_message(const Summary__Op *message)
     if (message->n_matmul == 4)
         op.cost.matmul =
             matmul_sizes_of(message->matmul[0], message->matmul[1], message->matmul[2], message->matmul[3]);
+    op.op_class = message->op_class < CLASS_COUNT ? message->op_class : CLASS_OTHER;
     return op;
 }

@@ -140,6 +140,7 @@ struct kernel_row {
     const struct op *op; /* that ran it longest; NULL in a saved result */
     int64_t op_ps;
     const char *device; /* only in a summary */
+    const char *short_name, *class_name;
 };
 
 struct framework_row {

@@ -5,7 +5,7 @@
 #define SPECIAL "\\^$.|?*+()[]{}"
 
 const char *const grouping_names[GROUPING_COUNT] = {"program", "category", "provenance", "source",
-                                                    "layer",   "pass",     "shape"};
+                                                    "layer",   "pass",     "shape",      "class"};
 
 struct query query_default(void)
 {

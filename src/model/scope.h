@@ -21,6 +21,7 @@ enum grouping {
     GROUP_BY_LAYER,
     GROUP_BY_PASS,
     GROUP_BY_SHAPE,
+    GROUP_BY_CLASS,
     GROUPING_COUNT
 };
 extern const char *const grouping_names[GROUPING_COUNT];

@@ -1,6 +1,5 @@
 #include "names/kernels.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -84,57 +83,4 @@ enum answer op_is_narrow(const struct op *op)
         (!*op->program && name_fits(op->name, narrow_types)))
         return ANSWER_YES;
     return *op->shape || *op->expression || name_fits(op->name, wide_types) ? ANSWER_NO : ANSWER_UNSURE;
-}
-
-/* The first word inside the brackets that has the mark, less those that every instance of a generic kernel has. */
-static struct slice word_with(const char *arguments, const char *mark)
-{
-    static const char generic[] =
-        "gpu_kernel_impl gpu_kernel_impl_nocast BinaryFunctor AUnaryFunctor BUnaryFunctor TensorAssignOp";
-    char word[128];
-
-    for (const char *at = arguments; *at; at += MAX(strlen(word), 1)) {
-        size_t length = 0;
-
-        while (length + 1 < sizeof word && (isalnum((unsigned char)at[length]) || at[length] == '_'))
-            length++;
-        snprintf(word, sizeof word, "%.*s", (int)length, at);
-        if (strstr(word, mark) && !is_one_of(word, generic))
-            return (struct slice){at, length};
-    }
-    return (struct slice){0};
-}
-
-static struct slice functor_in(const char *arguments)
-{
-    static const char *const marks[] = {"Functor", "kernel_cuda", "kernel_impl", "_op", "Op"};
-
-    for (size_t i = 0; i < COUNT(marks); i++)
-        if (word_with(arguments, marks[i]).length)
-            return word_with(arguments, marks[i]);
-    return slice_of(glyph("…", "..."));
-}
-
-const char *kernel_short_name(const char *name, struct arena *arena)
-{
-    const char *start = name + (starts_with(name, "void ") ? 5 : 0), *end = start;
-
-    for (; *end && *end != '<' && (*end != '(' || starts_with(end, "(anonymous namespace)")); end++)
-        start = starts_with(end, "::") ? end + 2 : start;
-    if (*end != '<' || end <= start)
-        return end > start ? arena_text(arena, start, (size_t)(end - start)) : name;
-
-    struct slice functor = functor_in(end);
-
-    return arena_printf(arena, "%.*s<%.*s>", (int)(end - start), start, (int)functor.length, functor.start);
-}
-
-const char *op_short_name(const char *name, struct arena *arena)
-{
-    const char *kernel = starts_with(name, "void ") ? name : strstr(name, "/void ");
-
-    if (!kernel)
-        return name;
-    kernel += *kernel == '/';
-    return arena_printf(arena, "%.*s%s", (int)(kernel - name), name, kernel_short_name(kernel, arena));
 }

@@ -15,9 +15,4 @@ bool uses_tf32(const char *name);
 /* Whether it computes in 16 bits or fewer. */
 enum answer op_is_narrow(const struct op *op);
 
-/* "gemm<…>" of "void cutlass::gemm<A<B>, C>(Params)"; a functor that tells generic kernels apart stays. */
-const char *kernel_short_name(const char *name, struct arena *arena);
-/* The same for an op that is named after its kernel, or after its framework op and its kernel. */
-const char *op_short_name(const char *name, struct arena *arena);
-
 #endif

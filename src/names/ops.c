@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "names/classes.h"
 #include "names/collectives.h"
 #include "names/fits.h"
 #include "names/kernels.h"
@@ -51,6 +52,9 @@ void op_classify(struct op *op, struct arena *arena)
             op->may_transfer = roles[i].may_transfer;
         }
     }
+    /* One that was stored may have come from its kernels. */
+    if (op->op_class == CLASS_OTHER)
+        op->op_class = class_of_op(op);
 }
 
 enum step_part op_part(const struct op *op)
@@ -79,6 +83,11 @@ enum step_part work_part(const struct label *label, const struct op *op)
 bool op_has_category(const struct op *op)
 {
     return !equals(op->category, op_blank("").category);
+}
+
+bool op_is_bare_kernel(const struct op *op)
+{
+    return equals(op->category, "kernel");
 }
 
 bool argument_restates_op(const char *name)

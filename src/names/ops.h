@@ -12,6 +12,8 @@ enum step_part op_part(const struct op *op);
 enum step_part work_part(const struct label *label, const struct op *op);
 
 bool op_has_category(const struct op *op);
+/* No operator or instruction is known to have launched it. */
+bool op_is_bare_kernel(const struct op *op);
 /* Of an event's argument: it is one of those that its op was read from. */
 bool argument_restates_op(const char *name);
 

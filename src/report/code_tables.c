@@ -111,7 +111,7 @@ static void build_code(struct request *request, struct table *table)
 
     table_set_rows(table, tree.rows, tree.count);
     table->is_tree = true;
-    table->note = tree.count && (grouping == GROUP_BY_PASS || grouping == GROUP_BY_SHAPE)
+    table->note = tree.count && (grouping == GROUP_BY_PASS || grouping == GROUP_BY_SHAPE || grouping == GROUP_BY_CLASS)
                       ? arena_printf(request->arena, "the code report ignores --group-by %s", grouping_names[grouping])
                       : tree.note;
     table->evidence = code_evidence;

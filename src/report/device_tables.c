@@ -8,6 +8,8 @@
 #define AT(member) offsetof(struct kernel_row, member)
 static const struct column kernel_columns[] = {
     {"name",            "Kernel",    UNIT_TEXT,  AT(name),                   SHOW_NAME,    "A row for each shape of launch"},
+    {"short_name",      "Short name", UNIT_TEXT, AT(short_name),             SHOW_NEVER,   "What panes and text show in place of the name"},
+    {"class",           "Class",     UNIT_TEXT,  AT(class_name),             SHOW_USUALLY, "What it does, such as matmul or attention"},
     {"occurrences",     "Runs",      UNIT_COUNT, AT(occurrences),            SHOW_ALWAYS,  "On all devices"},
     {"total_ps",        "Total",     UNIT_PS,    AT(total_ps),               SHOW_ALWAYS,  "Summed over devices"},
     {"time_share",      "Share",     UNIT_SHARE, AT(time_share),             SHOW_ALWAYS,  "Of all kernels' time"},
@@ -78,6 +80,7 @@ static void build_kernels(struct request *request, struct table *table)
 
     table_set_rows(table, kernels.rows, kernels.count);
     table->note = kernels.note;
+    table->names_kernels = true;
     table->evidence = kernel_evidence;
 }
 

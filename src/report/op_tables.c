@@ -9,6 +9,7 @@ static const struct column op_columns[] = {
     {"program",     "Program",    UNIT_TEXT,    AT(op.program),    SHOW_IF_WIDE, "name(id)"},
     {"program_id",  "Program id", UNIT_TEXT,    AT(program_id),    SHOW_NEVER,   "The id, as a string"},
     {"name",        "Op",         UNIT_TEXT,    AT(op.name),       SHOW_NAME,    "Instruction, framework op or kernel"},
+    {"class",       "Class",      UNIT_TEXT,    AT(class_name),    SHOW_USUALLY, "What it does, such as matmul or attention"},
     {"category",    "Category",   UNIT_TEXT,    AT(op.category),   SHOW_USUALLY, "Such as loop fusion"},
     {"occurrences", "Runs",       UNIT_COUNT,   AT(occurrences),   SHOW_USUALLY, "Runs on all devices, not kernels"},
     {"total_ps",    "Total",      UNIT_PS,      AT(total_ps),      SHOW_IF_WIDE, "Device time, summed over devices"},

@@ -4,6 +4,7 @@
 
 #include "analysis/ops/op_tree.h"
 #include "base/text.h"
+#include "names/short_names.h"
 
 const void *table_row(const struct table *table, size_t index, struct row_buffer *buffer)
 {
@@ -107,6 +108,21 @@ const char *cell_format(const struct column *column, struct cell cell, struct fo
         break;
     }
     return buffer->text;
+}
+
+const char *cell_shown(const struct table *table, const struct column *column, const void *row,
+                       struct formatted *buffer, struct arena *arena)
+{
+    const char *text = cell_format(column, column_cell(column, row), buffer);
+
+    if (table->names_kernels && column->showing == SHOW_NAME)
+        return kernel_short_name(text, arena);
+    return column->unit == UNIT_TEXT ? op_short_name(text, arena) : text;
+}
+
+const char *table_shown_name(const struct table *table, size_t index, struct arena *arena)
+{
+    return (table->names_kernels ? kernel_short_name : op_short_name)(table_name(table, index), arena);
 }
 
 void table_filter(struct table *table, struct filter *filter, struct arena *arena)

@@ -48,7 +48,8 @@ struct evidence {
     const struct host *met_host;  /* set if the range is on the aligned clock, where this host waits for the other */
     bool has_step;
     int64_t step;
-    bool stands_for_many; /* the row is a group, and the op only its longest */
+    enum grouping grouping; /* for that pane, unless it is the first */
+    bool stands_for_many;   /* the row is a group, and the op only its longest */
 };
 
 struct table {
@@ -60,6 +61,7 @@ struct table {
     const char *note;     /* why it is empty, or what its reader should know; else NULL */
     const char *headline; /* what the rows come to, for people; or NULL */
     const void *result;
+    bool names_kernels;
 
     /* For rows that are too many to store: fill makes one up, and name_at only its name. */
     void (*fill)(const struct table *table, size_t index, void *row);
@@ -95,6 +97,11 @@ struct cell column_cell(const struct column *column, const void *row);
 
 /* As people read it. Text is not yet safe to show. */
 const char *cell_format(const struct column *column, struct cell cell, struct formatted *buffer);
+
+/* The same, with a kernel's name cut down to its short one. */
+const char *cell_shown(const struct table *table, const struct column *column, const void *row,
+                       struct formatted *buffer, struct arena *arena);
+const char *table_shown_name(const struct table *table, size_t index, struct arena *arena);
 
 /* Keeps the rows whose name matches, in a copy. */
 void table_filter(struct table *table, struct filter *filter, struct arena *arena);

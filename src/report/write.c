@@ -115,23 +115,28 @@ static int *measure_columns(const struct table *table, const struct output *outp
 
     for (size_t place = 0; place < count; place += stride) {
         const void *row = table_row(table, row_at(output, place), &buffer);
+        struct arena scratch = {0};
 
         for (size_t i = 0; i < table->column_count; i++) {
             const struct column *column = &table->columns[i];
             struct cell cell = column_cell(column, row);
-            int width = indent_of(table, column, row_at(output, place)) + text_width(cell_format(column, cell, &text));
+            int width = indent_of(table, column, row_at(output, place)) +
+                        text_width(cell_shown(table, column, row, &text, &scratch));
 
             if (column->showing != SHOW_NEVER && (cell.known || column->showing <= SHOW_ALWAYS || stride > 1))
                 widths[i] = MAX(MAX(widths[i], MIN(width, WIDEST_TEXT)), MAX((int)strlen(column->title), 1));
         }
+        arena_free(&scratch);
     }
     return widths;
 }
 
-/* Text is never cut: a long name pushes the rest of its line to the right. A NULL row is the header. */
+/* Only kernels' names are shortened. Other long text pushes the rest of its line to the right. A NULL row is the
+ * header. */
 static void write_text_row(FILE *out, const struct table *table, const int *widths, const void *row, size_t index)
 {
     struct formatted buffer;
+    struct arena scratch = {0};
     int owed = 0;
 
     for (size_t i = 0; i < table->column_count; i++) {
@@ -139,7 +144,7 @@ static void write_text_row(FILE *out, const struct table *table, const int *widt
 
         if (!widths[i])
             continue;
-        const char *text = row ? cell_format(column, column_cell(column, row), &buffer) : column->title;
+        const char *text = row ? cell_shown(table, column, row, &buffer, &scratch) : column->title;
         int indent = row ? indent_of(table, column, index) : 0, slack = MAX(widths[i] - indent - text_width(text), 0);
         owed += indent + (column->unit == UNIT_TEXT ? 0 : slack);
         if (*text) {
@@ -149,6 +154,7 @@ static void write_text_row(FILE *out, const struct table *table, const int *widt
         }
         owed += 2 + (column->unit == UNIT_TEXT ? slack : 0);
     }
+    arena_free(&scratch);
     fputs("\n", out);
 }
 

@@ -14,6 +14,7 @@
 #include "names/ops.h"
 #include "names/scopes.h"
 #include "names/serving.h"
+#include "names/short_names.h"
 #include "names/sources.h"
 
 #define EXPECT(example, holds) expect(example, holds, #holds)
@@ -183,8 +184,8 @@ static void kernels_tell_their_units_and_copies_their_way(void **state)
     assert_int_equal(copy_direction("Memcpy DtoH (Device -> Pinned)"), DIRECTION_TO_HOST);
     assert_int_equal(copy_direction("MemcpyP2P"), DIRECTION_AMONG_DEVICES);
     assert_int_equal(copy_direction("memcpy32_post"), DIRECTION_NONE);
-    assert_string_equal(op_short_name("add/void at::elementwise<4, at::AddFunctor<float>>(int)", &arena),
-                        "add/elementwise<AddFunctor>");
+    assert_string_equal(op_short_name("add/void at::elementwise_kernel<4, at::AddFunctor<float>>(int)", &arena),
+                        "add/AddFunctor");
 }
 
 static void assert_op(const char *text, unsigned kind, const char *name, const char *type)

@@ -72,6 +72,7 @@ static void complete_op(const struct host *host, struct op *op, struct arena *ar
     op->expression = hlo_text(hlo, node->instruction, arena);
     op->cost = cost_of_node(&program_costs(host, host_find_program(host, op->program_id))[node - hlo->nodes]);
     op_classify(op, arena);
+    op->op_class = op->op_class ? op->op_class : named.op_class;
 }
 
 /* A TPU's event has the text of the wrapper alone, which does not say what it runs, or among whom. */

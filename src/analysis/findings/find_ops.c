@@ -5,6 +5,7 @@
 #include "model/tiling.h"
 #include "names/kernels.h"
 #include "names/ops.h"
+#include "names/short_names.h"
 
 #define FAR_FROM_ROOF 0.3
 #define WITHIN_REACH 0.5

@@ -9,6 +9,7 @@
 #include "names/kernels.h"
 #include "names/ops.h"
 #include "names/scopes.h"
+#include "names/short_names.h"
 
 enum { TOP_OPS = 10, MOST_STRETCHES = 32 };
 

@@ -6,8 +6,10 @@
 #include "base/builder.h"
 #include "base/text.h"
 #include "model/walk.h"
+#include "names/classes.h"
 #include "names/kernels.h"
 #include "names/scopes.h"
+#include "names/short_names.h"
 
 struct tabulator {
     struct request *request;
@@ -118,8 +120,7 @@ static void tally_host(struct tabulator *in, const struct host *host, const stru
             continue;
         in->whole_ps = add_capped(in->whole_ps, row->total_ps);
         if (filter_matches(&in->request->programs, row->op ? row->op->program : "") &&
-            ((row->op && matcher_op(&in->request->filter, row->op)) ||
-             (in->request->filter.field == FIELD_NAME && filter_matches(&in->request->filter.filter, row->name))))
+            matcher_kernel(&in->request->filter, row->name, row->op))
             merge(in, row);
     }
 }
@@ -159,6 +160,8 @@ struct kernel_table kernels_compute(struct request *request)
     for (struct kernel_row *row = in.rows.items; row && row < in.rows.items + in.rows.count; row++) {
         row->mean_ps = row->total_ps / row->occurrences;
         row->time_share = ratio((double)row->total_ps, (double)in.whole_ps);
+        row->short_name = kernel_short_name(row->name, request->arena);
+        row->class_name = class_names[class_of_kernel(row->name, row->op)];
         row->tensor_core = row->tensor_core ? row->tensor_core : (uint8_t)uses_tensor_cores(row->name, row->op);
     }
     vec_sort(&in.rows, by_total);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "names/classes.h"
+#include "names/ops.h"
 #include "names/scopes.h"
 
 enum { MOST_DIGITS = 9, DEEPEST_WRAPPING = 16 };
@@ -125,6 +127,11 @@ struct op_path op_path(struct model_terms *terms, const struct op *op, enum grou
 
     if (path.starts_with_program)
         add(&path, op->program, "(no program)");
+    if (grouping == GROUP_BY_CLASS) {
+        add(&path, class_names[op->op_class], "");
+        if (op_is_bare_kernel(op) || !op_has_category(op))
+            return path;
+    }
     if (grouping == GROUP_BY_LAYER || grouping == GROUP_BY_PASS) {
         struct op_path scopes = own_scopes(op);
 

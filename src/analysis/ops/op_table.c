@@ -7,6 +7,8 @@
 #include "analysis/cost/peaks.h"
 #include "analysis/device/op_times.h"
 #include "base/text.h"
+#include "names/classes.h"
+#include "names/short_names.h"
 
 enum { DEVICES_AT_ONCE = 64 };
 
@@ -146,6 +148,7 @@ static void finish_row(struct op_row *row, const struct op_table *table, struct 
     row->bytes = row->flops == UNKNOWN || cost_lacks_bytes(cost) ? UNKNOWN : round_capped(cost->bytes);
     if (row->flops == UNKNOWN)
         row->peaks = (struct peaks){.flops = NAN, .hbm = NAN};
+    row->class_name = class_names[row->op.op_class];
     row->cost_basis = cost_basis_name(cost->basis);
     row->flops_util = usage_flops(&row->usage);
     row->hbm_util = usage_hbm(&row->usage);
@@ -223,9 +226,10 @@ const char *op_table_note(const struct op_table *table, struct request *request)
         return NULL;
     if (worst->is_impossible)
         return arena_printf(request->arena, "%s%s would pass 100%% of a peak, so that utilization is unknown: %s",
-                            worst->op.name, over > 1 ? arena_printf(request->arena, " and %zu more", over - 1) : "",
+                            op_short_name(worst->op.name, request->arena),
+                            over > 1 ? arena_printf(request->arena, " and %zu more", over - 1) : "",
                             worst->usage.doubt);
-    return arena_printf(request->arena, "%s%s 100%% of a peak: %s", worst->op.name,
+    return arena_printf(request->arena, "%s%s 100%% of a peak: %s", op_short_name(worst->op.name, request->arena),
                         over > 1 ? arena_printf(request->arena, " and %zu more pass", over - 1) : " passes",
                         usage_excess_cause(&worst->usage, &worst->op));
 }

@@ -8,7 +8,7 @@ struct op_row {
     struct op op;
     const struct host *host; /* the first that ran it */
     struct peaks peaks;      /* of the first device that did */
-    const char *program_id, *bound_by, *cost_basis;
+    const char *program_id, *class_name, *bound_by, *cost_basis;
     int64_t occurrences, total_ps, self_ps, mean_ps, eager_ps, flops, bytes;
     int64_t batch, m, n, k; /* of a matmul */
     double time_share, flops_util, hbm_util;

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "load/common/kernel_classes.h"
 #include "names/ops.h"
 #include "names/sources.h"
 
@@ -201,6 +202,7 @@ void host_finish(struct host *host)
         op->source = user_source(op->source, op->stack, &host->arena);
         op_classify(op, &host->arena);
     }
+    class_ops_by_kernels(host);
     for (size_t i = 0; i < host->tracks.count; i++) {
         host->tracks.items[i].labels = host->labels.items;
         host->tracks.items[i].label_count = host->labels.count;

@@ -142,6 +142,7 @@ void app_describe(struct app *app, struct card *card)
         app->pane->type->describe(app, app->pane, card);
     else if (app->pane->list)
         list_describe(app->pane->list, card);
+    card_add(card, "In full", card->whole_title);
 }
 
 static void click(struct app *app, const struct input *input)

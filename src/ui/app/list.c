@@ -241,7 +241,7 @@ static void find_matches(struct app *app, struct list *list)
 
             matches = idmap_get(&answers, (uintptr_t)name);
             if (matches == NONE)
-                idmap_put(&answers, (uintptr_t)name, matches = filter_matches(&app->matcher.filter, name));
+                idmap_put(&answers, (uintptr_t)name, matches = matcher_name(&app->matcher, name));
         } else {
             struct evidence evidence = table->evidence ? table->evidence(table, row) : (struct evidence){0};
 
@@ -360,7 +360,7 @@ void list_describe(const struct list *list, struct card *card)
                 card_add(card, column->title, cell_format(column, cell, &text));
         }
     }
-    if (text_width(card->title) > COLS - 4)
+    if (!card->whole_title && text_width(card->title) > COLS - 4)
         card_add(card, "In full", card->title);
 }
 

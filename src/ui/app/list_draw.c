@@ -22,6 +22,7 @@ void list_measure(struct list *list)
     struct row_buffer buffer;
     struct formatted text;
     const char *first_texts[MOST_COLUMNS] = {0};
+    struct arena scratch = {0};
 
     memset(list->varies, 0, sizeof list->varies);
     for (size_t row = 0; row < table->row_count; row += row < MEASURED_ROWS / 4 ? 1 : stride) {
@@ -36,12 +37,13 @@ void list_measure(struct list *list)
             if (!cell.known || column->showing == SHOW_NEVER)
                 continue;
             int indent = column->showing == SHOW_NAME && table->is_tree ? 2 * (int)table_depth(table, row) + 2 : 0;
-            int width = indent + text_width(cell_format(column, cell, &text));
+            int width = indent + text_width(cell_shown(table, column, values, &text, &scratch));
             widest[i] = MAX(widest[i], width);
             sums[i] += width;
             counts[i]++;
         }
     }
+    arena_free(&scratch);
     /* One long tuple should not take the room of every other column. */
     for (size_t i = 0; i < table->column_count; i++)
         if (counts[i] && table->columns[i].showing != SHOW_NAME)
@@ -145,7 +147,8 @@ static bool is_match(const struct list *list, size_t visible)
     return list->matches.count && bsearch(&place, list->matches.items, list->matches.count, sizeof place, by_place);
 }
 
-static void draw_name(const struct list *list, struct pen *pen, int width, size_t visible, int style)
+static void draw_name(const struct list *list, struct pen *pen, int width, size_t visible, int style,
+                      struct arena *scratch)
 {
     size_t row = list_row_at(list, visible);
     struct pen field = {pen->y, pen->x, MIN(pen->x + width, pen->end)};
@@ -163,7 +166,7 @@ static void draw_name(const struct list *list, struct pen *pen, int width, size_
     if (list->draw_name)
         list->draw_name(list, row, &field, style);
     else
-        pen_text_ends(&field, style, table_name(list->table, row));
+        pen_text_ends(&field, style, table_shown_name(list->table, row, scratch));
 }
 
 static void draw_path(struct pen *pen, int style, int width, const char *path)
@@ -198,6 +201,7 @@ static void draw_row(const struct list *list, struct pen pen, size_t visible, in
     struct formatted text;
     const void *row = table_row(list->table, list_row_at(list, visible), &buffer);
     struct pen lit = {pen.y, pen.x, pen.x + (visible == list->at ? highlight_width(list, width) : 0)};
+    struct arena scratch = {0};
     size_t bars = 0;
 
     pen_fill(&lit, STYLE_SELECTED, " ");
@@ -216,12 +220,12 @@ static void draw_row(const struct list *list, struct pen pen, size_t visible, in
         if (!list->widths[i])
             continue;
         if (column->showing == SHOW_NAME)
-            draw_name(list, &pen, cells, visible, style);
+            draw_name(list, &pen, cells, visible, style, &scratch);
         else if (column->unit == UNIT_TEXT && strchr(cell.text, '/'))
-            draw_path(&pen, look, cells, cell.text);
+            draw_path(&pen, look, cells, cell_shown(list->table, column, row, &text, &scratch));
         else
             pen_field(&pen, look, column->unit == UNIT_TEXT ? cells : -cells,
-                      !cell.known && list->blanks_unknown ? "" : cell_format(column, cell, &text));
+                      !cell.known && list->blanks_unknown ? "" : cell_shown(list->table, column, row, &text, &scratch));
         if (bar) {
             pen.x++;
             pen_bar(&pen, style == STYLE_SELECTED ? STYLE_SELECTED_BAR : bar_styles[bars % COUNT(bar_styles)], bar,
@@ -230,6 +234,7 @@ static void draw_row(const struct list *list, struct pen pen, size_t visible, in
         }
         pen.x += GAP;
     }
+    arena_free(&scratch);
 }
 
 void list_draw(struct list *list, struct rect area)

@@ -2,6 +2,7 @@
 
 #include "base/builder.h"
 #include "model/tiling.h"
+#include "names/classes.h"
 #include "names/scopes.h"
 #include "ui/app/app.h"
 
@@ -130,6 +131,7 @@ void op_describe(struct card *card, const struct op *op, bool whole)
     struct slice provenance = framework_op_parse(op->provenance).name;
     struct tiled_size size = tiled_size(op->shape);
 
+    card_add(card, "class", op->op_class ? class_names[op->op_class] : NULL);
     card_add(card, "category", op->category);
     describe_matmul(card, op->cost.matmul);
     if (size.padded_bytes > size.bytes)

@@ -169,6 +169,7 @@ void trail_enter(struct app *app, void *self, int argument)
         trail_remember(app);
         set_focus(app, evidence);
         app->query.scope.step = evidence.has_step ? evidence.step : app->query.scope.step;
+        app->query.grouping = evidence.grouping ? evidence.grouping : app->query.grouping;
         app_show(app, app_pane(app, evidence.pane));
         if (app->pane == app_pane(app, "allocations"))
             app->pane->type->reveal(app, app->pane);

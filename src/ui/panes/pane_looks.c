@@ -1,17 +1,7 @@
 /* The looks and keys of the tables that need too little for a file of their own. */
 #include "analysis/events/counters.h"
-#include "analysis/ops/kernels.h"
-#include "names/kernels.h"
 #include "ui/panes/pane_parts.h"
 #include "ui/widgets/series_plot.h"
-
-static void draw_kernel_name(const struct list *list, size_t row, struct pen *pen, int style)
-{
-    struct arena scratch = {0};
-
-    pen_text_ends(pen, style, kernel_short_name(table_name(list->table, row), &scratch));
-    arena_free(&scratch);
-}
 
 static void draw_sentence(const struct list *list, size_t row, struct pen *pen, int style)
 {
@@ -61,11 +51,9 @@ static const struct binding diff_bindings[] = {
 
 const struct keymap diff_keymap = KEYMAP("Diff", diff_bindings);
 
-const struct table_look kernels_look = {.draw_name = draw_kernel_name};
 const struct table_look counters_look = {.plot = plot_counter};
 const struct table_look framework_look = {.title = "Framework ops"};
 const struct table_look tf_data_look = {.title = "tf.data", .blanks_unknown = true, .has_prose = true};
 const struct table_look functions_look = {.title = "Functions", .has_prose = true};
 const struct table_look sentences_look = {.draw_name = draw_sentence, .has_prose = true};
-const struct table_look diff_look = {.draw_name = draw_op_name};
 const struct table_look memory_diff_look = {.title = "Memory diff"};

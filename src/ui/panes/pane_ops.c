@@ -1,6 +1,6 @@
 /* The op tree, with a card for the selected node. */
 #include "analysis/ops/op_tree.h"
-#include "names/kernels.h"
+#include "names/short_names.h"
 #include "ui/app/list.h"
 #include "ui/app/op_card.h"
 #include "ui/panes/pane_parts.h"
@@ -106,7 +106,7 @@ static void describe_node(const struct ops_pane *self, struct card *card, const 
     if (node->kind >= NODE_DUPLICATES)
         op_describe(card, node->op, whole);
     else if (node->op)
-        card_add(card, "longest op", node->op->name);
+        card_add(card, "longest op", op_short_name(node->op->name, &card->arena));
     if (node->kind == NODE_FUSED && !whole)
         card_add(card, "HLO", node->op->expression);
 }
@@ -115,15 +115,6 @@ static void describe(struct app *app, struct pane *pane, struct card *card)
 {
     if (list_selected_row(pane->list))
         describe_node((struct ops_pane *)pane, card, list_selected_row(pane->list), true);
-}
-
-void draw_op_name(const struct list *list, size_t row, struct pen *pen, int style)
-{
-
-    struct arena scratch = {0};
-
-    pen_text_ends(pen, style, op_short_name(table_name(list->table, row), &scratch));
-    arena_free(&scratch);
 }
 
 static void draw_heading(const struct app *app, const struct table *table, struct pen pen)
@@ -175,7 +166,8 @@ void pick_grouping(struct app *app, void *self, int argument)
                                                         "file and line",
                                                         "the model's scopes, all layers as one",
                                                         "forward, backward, recomputation",
-                                                        "of the result"};
+                                                        "of the result",
+                                                        "matmul, attention, norm and so on"};
 
     menu_open(&app->overlay, "Group by", choose_grouping);
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
@@ -217,7 +209,6 @@ struct pane *ops_pane_new(const struct pane_kind *kind)
         .update = update, .draw = draw, .destroy = destroy, .describe = describe, .reveal = reveal, .carry = carry};
     struct ops_pane *self = xcalloc(1, sizeof *self);
 
-    self->list.draw_name = draw_op_name;
     self->pane = list_pane(&type, "ops", "Ops", &self->list);
     return &self->pane;
 }

@@ -5,7 +5,7 @@
 #include "analysis/findings/findings.h"
 #include "analysis/findings/overview.h"
 #include "base/builder.h"
-#include "names/kernels.h"
+#include "names/short_names.h"
 #include "ui/app/list.h"
 #include "ui/panes/pane_parts.h"
 #include "ui/widgets/step_plot.h"

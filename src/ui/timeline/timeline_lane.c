@@ -2,6 +2,7 @@
  * as high as it is busy, so that no gap is invented or hidden. */
 #include <stdlib.h>
 
+#include "names/short_names.h"
 #include "ui/timeline/timeline.h"
 
 /* A cell looks full only if less than this part of it is idle. */
@@ -80,7 +81,8 @@ static void draw_event(const struct strip *strip, uint32_t event, int first, int
 {
     struct pen pen = {strip->pen.y, strip->pen.x + first, strip->pen.x + end};
     const struct label *label = label_of(strip, event);
-    const char *name = label->name;
+    struct arena scratch = {0};
+    const char *name = op_short_name(label->name, &scratch);
     bool began_earlier = lane_start(strip->lane, event) < strip->from_ps - strip->width_ps;
     int own_style = any_match(strip, event, 1)                                ? STYLE_MATCH
                     : strip->timeline->found && strip->timeline->found->count ? STYLE_MUTED
@@ -98,6 +100,7 @@ static void draw_event(const struct strip *strip, uint32_t event, int first, int
         pen_text(&pen, style, name);
     /* Without colour the selected event is not filled, and only this shows how far it goes. */
     pen_fill(&pen, is_wide ? own_style : style, event == strip->selected && !draw_has_colour() ? "_" : " ");
+    arena_free(&scratch);
 }
 
 static void draw_density(const struct strip *strip, int column)

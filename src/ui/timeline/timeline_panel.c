@@ -7,6 +7,7 @@
 #include "analysis/trace/links.h"
 #include "names/expressions.h"
 #include "names/ops.h"
+#include "names/short_names.h"
 #include "ui/app/op_card.h"
 #include "ui/timeline/timeline.h"
 
@@ -146,12 +147,12 @@ static void describe_event(const struct timeline *self, const struct row *row, b
         format_moment(span.from_ps, whole ? 1 : MIN(timeline_column_ps(self), MAX(range_length(span), 1000))).text);
     describe_flows(track, ref, card);
     if (op) {
-        card_add(card, "op", equals(op->name, label->name) ? "" : op->name);
+        card_add(card, "op", equals(op->name, label->name) ? "" : op_short_name(op->name, &card->arena));
         op_describe(card, op, whole);
     }
     card_add(card, "in full", track->derived ? label->long_name : "");
     if (whole) {
-        card_add(card, "name", label->name);
+        card_add(card, "name", card->whole_title ? NULL : label->name);
         card_printf(card, "track", "%s, %s, %s", track->name, track_process(row->host, track)->name, row->host->name);
         card_add(card, NULL, track_has_arguments(track, ref) ? "Stats" : "");
     }
@@ -184,7 +185,7 @@ static void describe_marking(const struct app *app, const struct timeline *self,
         const struct name_stats *stats = table_row(&self->range->stats, self->range->order[i], NULL);
         char name[64];
 
-        text_fit(name, sizeof name, stats->name, 28);
+        text_fit(name, sizeof name, op_short_name(stats->name, &card->arena), 28);
         card_printf(card, name, "%s self (%s)", format_time(stats->self_ps).text, format_count(stats->count).text);
     }
 }

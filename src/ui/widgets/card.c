@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "names/short_names.h"
+
 enum { GAP = 2, WIDEST_LABEL = 24, LINE_BYTES = 4096 };
 
 static const char *copy(struct card *card, const char *text)
@@ -29,7 +31,10 @@ void card_printf(struct card *card, const char *label, const char *format, ...)
 
 void card_set_title(struct card *card, const char *title)
 {
-    card->title = copy(card, title);
+    const char *whole = copy(card, title);
+
+    card->title = whole ? op_short_name(whole, &card->arena) : NULL;
+    card->whole_title = card->title != whole ? whole : NULL;
 }
 
 void card_free(struct card *card)

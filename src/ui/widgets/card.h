@@ -11,6 +11,7 @@ struct card_entry {
 
 struct card {
     const char *title;
+    const char *whole_title; /* NULL unless the title is a kernel's short name */
     VEC(struct card_entry) entries;
     struct arena arena;
 };
