@@ -73,8 +73,13 @@ const char *refusal_by_magic(const struct head *head)
     return equals(head->bytes, "SQLite format 3") ? name_database(head->source) : NULL;
 }
 
+static bool is_name(const struct wire_field *field)
+{
+    return field->tag == TAG(1, BYTES) || (field->tag == TAG(2, BYTES) && field->value && field->bytes[0] == '/');
+}
+
 /* Its packets repeat in field 1 as an XSpace's planes do, but have a writer, a time, a sequence, an event or a track.
- * An HLO module has some of those numbers too, and starts with its name. */
+ * An HLO module has some of those numbers too, and starts with its name; so may a damaged plane, after its own. */
 static bool is_perfetto(const struct head *head)
 {
     struct wire packet;
@@ -82,7 +87,7 @@ static bool is_perfetto(const struct head *head)
 
     if (head_first_field(head, &packet) != TAG(1, BYTES))
         return false;
-    while (wire_next(&packet, &field) && field.tag != TAG(1, BYTES))
+    while (wire_next(&packet, &field) && !is_name(&field))
         if (field.tag == TAG(3, VARINT) || field.tag == TAG(8, VARINT) || field.tag == TAG(10, VARINT) ||
             field.tag == TAG(11, BYTES) || field.tag == TAG(60, BYTES))
             return true;

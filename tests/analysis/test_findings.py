@@ -162,7 +162,7 @@ def test_lateness_by_step_ignores_sends_and_receives(xpview):
 
 def test_with_no_collective_the_wall_clocks_stand(xpview):
     for name in "ab":
-        xpview.write(steps_of(*[([], WORK)] * 3), f"run/{name}.xplane.pb")
+        xpview.write(steps_of(*[([], WORK)] * 3) + space(host=name), f"run/{name}.xplane.pb")
     assert xpview.report("stragglers", "run") == []
     assert "keep their wall clocks" in xpview.errors
 
