@@ -29,10 +29,20 @@ static void begin_event(struct writer *in, const char *phase, const char *name, 
     in->has_events = true;
 }
 
-static void write_time(FILE *out, const char *key, int64_t ps)
+/* Perfetto rounds a start and a duration each to nanoseconds, which would push children past their parents' ends. */
+static int64_t nearest_ns(int64_t ps)
 {
-    fprintf(out, ",\"%s\":%s%" PRId64 ".%06" PRId64, key, ps < 0 ? "-" : "", imaxabs(ps) / 1000000,
-            imaxabs(ps) % 1000000);
+    return (ps + (ps < 0 ? -499 : 500)) / 1000;
+}
+
+static void write_ns(FILE *out, const char *key, int64_t ns)
+{
+    fprintf(out, ",\"%s\":%s%" PRId64 ".%03" PRId64, key, ns < 0 ? "-" : "", imaxabs(ns) / 1000, imaxabs(ns) % 1000);
+}
+
+static void write_start(FILE *out, const struct host *host, struct range span)
+{
+    write_ns(out, "ts", nearest_ns(span.from_ps + host->offset_ps));
 }
 
 static void write_name(struct writer *in, const char *what, const char *name, uint32_t pid, size_t tid)
@@ -79,7 +89,7 @@ static void write_flows(struct writer *in, const struct host *host, const struct
         if (tag->kind != TAG_PRODUCER && tag->kind != TAG_CONSUMER)
             continue;
         begin_event(in, tag->kind == TAG_PRODUCER ? "s" : "f", "flow", pid, tid);
-        write_time(in->out, "ts", step->span.from_ps + host->offset_ps);
+        write_start(in->out, host, step->span);
         fprintf(in->out, ",\"cat\":\"flow\",\"bp\":\"e\",\"id\":%" PRIu64 "}",
                 hash_mix(hash_mix(hash_text(host->name), tag->type), tag->value) >> 12);
     }
@@ -97,7 +107,7 @@ static void write_sample(struct writer *in, struct scoped_track of, const struct
     if (!isfinite(of.track->values[step->ref.index]))
         return;
     begin_event(in, "C", of.track->name, pid, 0);
-    write_time(in->out, "ts", step->span.from_ps + of.host->offset_ps);
+    write_start(in->out, of.host, step->span);
     fprintf(in->out, ",\"args\":{\"value\":%.17g}}", of.track->values[step->ref.index]);
 }
 
@@ -125,9 +135,11 @@ static void write_track(struct writer *in, struct scoped_track of)
         vec_push(&nests.items[at].ends_ps, step.span.until_ps);
         begin_event(in, range_length(step.span) ? "X" : "i", track_label(of.track, step.ref)->name, pid,
                     nests.items[at].tid);
-        write_time(in->out, "ts", step.span.from_ps + of.host->offset_ps);
+        write_start(in->out, of.host, step.span);
         if (range_length(step.span))
-            write_time(in->out, "dur", range_length(step.span));
+            write_ns(in->out, "dur",
+                     nearest_ns(step.span.until_ps + of.host->offset_ps) -
+                         nearest_ns(step.span.from_ps + of.host->offset_ps));
         write_arguments(in, of.host, &step);
         write_flows(in, of.host, &step, pid, nests.items[at].tid);
     }

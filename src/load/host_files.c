@@ -164,6 +164,9 @@ static bool read_events(const struct reader *reader, struct reading *in, struct 
         return error_set(err, ERROR_IO, "%s", strerror(errno));
     in->source = &host->source;
     in->has_events = reader->read(in, err) && host_check_limits(host, err);
+    for (size_t i = 0; i < in->further.count; i++)
+        in->has_events = in->has_events && host_check_limits(in->further.items[i], err) &&
+                         (in->further.items[i]->source.fd >= 0 || error_set(err, ERROR_IO, "%s", strerror(EMFILE)));
     if (host->source.fd >= 0 && !source_is_intact(&host->source))
         in->has_events = error_set(err, ERROR_IO, "it was cut or overwritten while it was being read");
     return in->has_events;
@@ -177,6 +180,20 @@ static bool open_file(struct source *source, const struct host_files *files, con
     if (files->parts.count > 1 && path == files->paths.items[0])
         return source_open_joined(source, files->parts.items, files->parts.count, progress, err);
     return source_open(source, path, progress, err);
+}
+
+static void take_further(struct host_files *files, struct reading *in, bool ok)
+{
+    for (size_t i = 0; i < in->further.count; i++) {
+        if (ok) {
+            host_finish(in->further.items[i]);
+            vec_push(&files->joined, in->further.items[i]);
+        } else {
+            host_free(in->further.items[i]);
+        }
+    }
+    free(in->further.items);
+    memset(&in->further, 0, sizeof in->further);
 }
 
 static void read_joined(struct host_files *files, const struct reader *reader, const struct reading *first,
@@ -197,11 +214,13 @@ static void read_joined(struct host_files *files, const struct reader *reader, c
                          arena_printf(&files->arena,
                                       "the rest is left out, from the JSON joined at byte %" PRIu64 ": %s", start,
                                       err.message));
+            take_further(files, &in, false);
             host_free(in.host);
             return;
         }
         host_finish(in.host);
         vec_push(&files->joined, in.host);
+        take_further(files, &in, true);
         start = in.next_start;
     }
 }
@@ -219,6 +238,7 @@ static bool read_file(struct reading *in, struct host_files *files, const char *
     bool ok = reader && (reader->yields == YIELDS_EVENTS ? read_events(reader, in, err) : reader->read(in, err));
 
     in->source = &source;
+    take_further(files, in, ok);
     if (ok)
         read_joined(files, reader, in, request);
     in->next_start = 0;

@@ -10,23 +10,32 @@ static void take_names(struct trace *trace)
     for (size_t i = 0; i < trace->records.namings.count; i++) {
         const struct naming *naming = &trace->records.namings.items[i];
 
-        idmap_put(naming->of_process ? &trace->process_names : &trace->thread_names,
-                  naming->of_process ? hash_text(trace_text(trace, naming->thread)) : naming->thread, naming->text);
+        idmap_put(&trace->names[naming->kind],
+                  naming->kind == NAMING_THREAD ? naming->thread : hash_text(trace_text(trace, naming->thread)),
+                  naming->text);
     }
+}
+
+static const char *name_of(const struct trace *trace, enum naming_kind kind, uint64_t key)
+{
+    uint32_t text = idmap_get(&trace->names[kind], key);
+
+    return text != NONE ? trace_text(trace, text) : NULL;
 }
 
 const char *trace_thread_name(const struct trace *trace, uint32_t thread)
 {
-    uint32_t text = idmap_get(&trace->thread_names, thread);
-
-    return text != NONE ? trace_text(trace, text) : NULL;
+    return name_of(trace, NAMING_THREAD, thread);
 }
 
 const char *trace_process_name(const struct trace *trace, uint32_t thread)
 {
-    uint32_t text = idmap_get(&trace->process_names, hash_text(trace_text(trace, thread)));
+    return name_of(trace, NAMING_PROCESS, hash_text(trace_text(trace, thread)));
+}
 
-    return text != NONE ? trace_text(trace, text) : NULL;
+const char *trace_process_label(const struct trace *trace, uint32_t thread)
+{
+    return name_of(trace, NAMING_LABEL, hash_text(trace_text(trace, thread)));
 }
 
 const char *record_detail(const struct trace *trace, const struct record *record, const char *key)
@@ -60,15 +69,15 @@ static void report_repairs(const struct trace *trace, bool is_last)
                                records->first_skipped_at, base_name(host->path)));
     host_diagnose(host, SEVERITY_NOTE, "bare-quote", records->repaired,
                   "quotes inside strings were not escaped, and are taken as text");
-    host_diagnose(host, SEVERITY_WARNING, "untimed", records->untimed,
-                  "events with no time, or more than 6 days from the middle of the capture, are left out");
+    host_diagnose(host, SEVERITY_WARNING, "broken-argument", records->broken_arguments,
+                  "arguments that are not JSON are left out of their events");
 }
 
 static void trace_free(struct trace *trace)
 {
     records_free(&trace->records);
-    idmap_free(&trace->thread_names);
-    idmap_free(&trace->process_names);
+    for (size_t kind = 0; kind < NAMING_KINDS; kind++)
+        idmap_free(&trace->names[kind]);
     idmap_free(&trace->endings);
     idmap_free(&trace->first_flow_end);
     free(trace->order);
@@ -77,10 +86,36 @@ static void trace_free(struct trace *trace)
     json_decref(trace->devices);
 }
 
+static void name_host(const struct trace *trace)
+{
+    if (trace->rank >= 0)
+        trace->host->name = arena_printf(&trace->host->arena, "%s%srank %" PRId64, trace->machine,
+                                         *trace->machine ? " " : "", trace->rank);
+    else if (*trace->machine)
+        trace->host->name = host_text(trace->host, trace->machine);
+}
+
+static bool fill_host(struct trace *trace, struct error *err)
+{
+    name_host(trace);
+    take_names(trace);
+    chrome_order(trace);
+    host_diagnose(trace->host, SEVERITY_WARNING, "untimed", trace->records.untimed,
+                  "events with no time, or more than 6 days from the middle of the capture, are left out");
+    if (chrome_is_view(trace))
+        return chrome_read_view(trace, err);
+    chrome_make_tracks(trace);
+    return true;
+}
+
 static bool read_trace(struct reading *in, struct error *err)
 {
-    struct trace trace = {
-        .host = in->host, .progress = in->progress, .base_ns = UNKNOWN, .rank = UNKNOWN, .world_size = UNKNOWN};
+    struct trace trace = {.host = in->host,
+                          .progress = in->progress,
+                          .machine = "",
+                          .base_ns = UNKNOWN,
+                          .rank = UNKNOWN,
+                          .world_size = UNKNOWN};
     bool ok = (chrome_read_top_level(&trace, in) || error_set(err, ERROR_IO, "cannot be read to its end")) &&
               (!is_cancelled(in->progress) || error_set(err, ERROR_IO, "cancelled"));
 
@@ -88,16 +123,18 @@ static bool read_trace(struct reading *in, struct error *err)
         ok = error_set(err, ERROR_IO,
                        trace.records.skipped || in->start ? "JSON, but not a list of trace events"
                                                           : "cut off before its first event");
-    if (ok) {
-        take_names(&trace);
-        chrome_order(&trace);
+    if (ok)
         report_repairs(&trace, !in->next_start);
-    }
-    if (ok && chrome_is_view(&trace))
-        ok = chrome_read_view(&trace, err);
-    else if (ok)
-        chrome_make_tracks(&trace);
+
+    struct traces others = ok ? chrome_split_ranks(&trace, in) : (struct traces){0};
+
+    ok = ok && fill_host(&trace, err);
     trace_free(&trace);
+    for (size_t i = 0; i < others.all.count; i++) {
+        ok = ok && fill_host(&others.all.items[i], err);
+        trace_free(&others.all.items[i]);
+    }
+    free(others.all.items);
     return ok;
 }
 

@@ -18,6 +18,7 @@ enum category {
     CATEGORY_RUNTIME,
     CATEGORY_MEMORY,
     CATEGORY_CAPTURE,
+    CATEGORY_FOREIGN, /* of a device that we do not understand */
     CATEGORY_KERNEL,
     CATEGORY_COPY,
     CATEGORY_FILL,
@@ -29,14 +30,20 @@ enum category {
 /* One event as it stands in the file; valid until its window moves. */
 struct chrome_event {
     struct json_value phase, name, category, pid, tid, id, start, duration, binding;
+    struct json_value id2, scope, bind_id, flow_in, flow_out;
     VEC(struct chrome_argument {
         struct slice key;
         struct json_value value;
     })
     arguments;
+    int broken_arguments; /* those that are left out */
 };
 
 enum phase { PHASE_DROPPED = 0, PHASE_SPAN = 'X', PHASE_OPEN_ENDED = '?', PHASE_ASYNC = 'a', PHASE_COUNTER = 'C' };
+
+/* A flow's start, step and end belong to the event around them, and F to the next event. Those that a bind_id makes
+ * (out, through and in) belong to the record before them. */
+#define FLOW_PHASES "stfF>=<"
 
 #define LINK_IS_BACKWARD (UINT64_C(1) << 63)
 
@@ -59,7 +66,12 @@ struct amounts {
 /* A name that a metadata event gives. */
 struct naming {
     uint32_t thread, text;
-    bool of_process;
+    enum naming_kind { NAMING_THREAD, NAMING_PROCESS, NAMING_LABEL, NAMING_KINDS } kind;
+};
+
+/* PyTorch's number for an operator or annotation, which the launches inside it repeat. */
+struct external_id {
+    uint32_t record, id;
 };
 
 struct records {
@@ -67,7 +79,8 @@ struct records {
     struct intern texts;
     VEC(struct amounts) amounts;
     VEC(struct naming) namings;
-    int64_t skipped, repaired, untimed;
+    VEC(struct external_id) external_ids;
+    int64_t skipped, repaired, untimed, broken_arguments;
     uint64_t first_skipped_at, end; /* the end is after the closing bracket; 0 if there is none */
     bool is_kineto;
 };
@@ -75,22 +88,23 @@ struct records {
 /* A flow's end, at the event that it belongs to. */
 struct flow_end {
     uint32_t next; /* of the same event; or NONE */
-    char phase;
-    uint64_t id;
+    bool produces;
+    uint64_t id; /* of one hop */
 };
 
 struct trace {
     struct host *host;
     struct progress *progress;
     struct records records;
-    struct idmap thread_names, process_names; /* by thread, and by the hash of a pid */
-    struct idmap endings;                     /* by record: the one that ended it, which may have more arguments */
-    uint32_t *order;                          /* of the spans: by thread, then by start, each before those inside it */
+    struct idmap names[NAMING_KINDS]; /* by thread, or by the hash of a pid */
+    struct idmap endings;             /* by record: the one that ended it, which may have more arguments */
+    uint32_t *order;                  /* of the spans: by thread, then by start, each before those inside it */
     size_t span_count;
     uint32_t *parents; /* by record: the innermost that is running on its thread when it starts; or NONE */
     VEC(struct flow_end) flow_ends;
     struct idmap first_flow_end; /* by record */
     struct json_t *devices;      /* PyTorch's deviceProperties; or NULL */
+    const char *machine;
     int64_t base_ns, rank, world_size;
 };
 
@@ -109,20 +123,28 @@ static inline struct range record_span(const struct record *record)
     return (struct range){record->start, record->start + record->duration_ps};
 }
 
+static inline bool record_is_flow(const struct record *record)
+{
+    return record->phase != PHASE_SPAN && record->phase && strchr(FLOW_PHASES, record->phase);
+}
+
 /* These give NULL if the file does not say. */
 const char *trace_thread_name(const struct trace *trace, uint32_t thread);
 const char *trace_process_name(const struct trace *trace, uint32_t thread);
+const char *trace_process_label(const struct trace *trace, uint32_t thread);
 const char *record_detail(const struct trace *trace, const struct record *record, const char *key);
 
 /* chrome_top.c */
 bool chrome_is_trace(const struct head *head);
-/* Scans the events and names the host. False if the file could not be read. */
+/* Scans the events. False if the file could not be read. */
 bool chrome_read_top_level(struct trace *trace, struct reading *in);
 
-/* chrome_event.c */
+/* chrome_parse.c */
 bool chrome_parse_event(struct json *json, struct chrome_event *event);
 /* Adds the arguments of the event at this offset. False if the file has changed. */
 bool chrome_arguments_at(struct json_window *window, uint64_t offset, size_t read_ahead, struct arguments *out);
+
+/* chrome_event.c */
 void chrome_record_event(struct records *records, const struct chrome_event *event, uint64_t offset,
                          struct builder *buffer);
 
@@ -130,8 +152,23 @@ void chrome_record_event(struct records *records, const struct chrome_event *eve
 bool chrome_scan(struct trace *trace, uint64_t start);
 void records_free(struct records *records);
 
+/* chrome_ranks.c: if the trace is of several ranks, leaves the first in it and returns the others, each with a further
+ * host of the reading. */
+struct traces {
+    VEC(struct trace) all;
+};
+struct traces chrome_split_ranks(struct trace *trace, struct reading *in);
+
 /* chrome_order.c: settles times, pairs begins with ends, and binds flows. */
 void chrome_order(struct trace *trace);
+/* For sort_with(), of indices into the records: by start, then in the order of the file. */
+int records_by_start(const void *left, const void *right, void *records);
+
+/* chrome_pairs.c: makes spans of begins and ends. Returns how many ends closed nothing. */
+int64_t chrome_pair(struct trace *trace);
+
+/* chrome_flows.c: makes flow ends of the flows, whose parents are the events that they belong to. */
+void chrome_bind_flows(struct trace *trace);
 
 /* chrome_tracks.c */
 void chrome_make_tracks(struct trace *trace);

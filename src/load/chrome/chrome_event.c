@@ -1,96 +1,13 @@
-/* One event: from its text to its fields, and from those to a record. */
+/* One event, from its fields to a record. */
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "load/chrome/chrome.h"
 #include "load/torch/operators.h"
 
-enum { LARGEST_EVENT = 64 << 20 };
-
-static bool parse_arguments(struct json *json, struct chrome_event *event)
+static bool slice_ends_with(struct slice text, const char *end)
 {
-    struct chrome_argument argument;
-
-    while (json_key(json, &argument.key)) {
-        if (!json_next_value(json, &argument.value))
-            return false;
-        vec_push(&event->arguments, argument);
-    }
-    return json_take(json, '}');
-}
-
-static struct json_value *field_for(struct chrome_event *event, struct slice key)
-{
-    switch (key.length) {
-    case 2:
-        return slice_is(key, "ph")   ? &event->phase
-               : slice_is(key, "ts") ? &event->start
-               : slice_is(key, "id") ? &event->id
-               : slice_is(key, "bp") ? &event->binding
-                                     : NULL;
-    case 3:
-        return slice_is(key, "pid")   ? &event->pid
-               : slice_is(key, "tid") ? &event->tid
-               : slice_is(key, "cat") ? &event->category
-               : slice_is(key, "dur") ? &event->duration
-               : slice_is(key, "id2") ? &event->id
-                                      : NULL;
-    default:
-        return slice_is(key, "name") ? &event->name : NULL;
-    }
-}
-
-bool chrome_parse_event(struct json *json, struct chrome_event *event)
-{
-    struct json_value unwanted = {{"", 0}, false, false};
-    struct slice key;
-
-    event->phase = event->name = event->category = event->pid = event->tid = event->id = unwanted;
-    event->start = event->duration = event->binding = unwanted;
-    event->arguments.count = 0;
-    if (!json_take(json, '{'))
-        return false;
-    while (json_key(json, &key)) {
-        struct json_value *field = field_for(event, key);
-
-        if (!(slice_is(key, "args") && json_take(json, '{') ? parse_arguments(json, event)
-                                                            : json_next_value(json, field ? field : &unwanted)))
-            return false;
-    }
-    return json_take(json, '}');
-}
-
-static const char *kept_text(const struct json_value *value, struct builder *buffer, struct arena *arena)
-{
-    struct slice text = json_text(value, buffer);
-    char *kept = arena_text(arena, text.start, text.length);
-
-    for (size_t i = 0; i < text.length; i++)
-        kept[i] = (char)(kept[i] ? kept[i] : '\xff');
-    return kept;
-}
-
-bool chrome_arguments_at(struct json_window *window, uint64_t offset, size_t read_ahead, struct arguments *out)
-{
-    struct chrome_event event = {0};
-    struct builder buffer = {0};
-    struct json json;
-    bool found = false;
-
-    for (size_t size = 1; !found && size <= 8 * (size_t)LARGEST_EVENT; size = MAX(8 * size, read_ahead)) {
-        if (!json_window_view(window, offset, size, &json))
-            break;
-        found = chrome_parse_event(&json, &event);
-    }
-    for (size_t i = 0; found && i < event.arguments.count; i++) {
-        const struct chrome_argument *argument = &event.arguments.items[i];
-
-        vec_push(&out->list,
-                 (struct argument){kept_text(&(struct json_value){argument->key, true, true}, &buffer, &out->arena),
-                                   kept_text(&argument->value, &buffer, &out->arena)});
-    }
-    free(event.arguments.items);
-    free(buffer.text.items);
-    return found;
+    return text.length >= strlen(end) && memcmp(text.start + text.length - strlen(end), end, strlen(end)) == 0;
 }
 
 static enum category category_of(const struct chrome_event *event)
@@ -107,7 +24,6 @@ static enum category category_of(const struct chrome_event *event)
         NAMED("cpu_op", CATEGORY_OPERATOR),
         NAMED("cuda_runtime", CATEGORY_RUNTIME),
         NAMED("kernel", CATEGORY_KERNEL),
-        NAMED("cuda_driver", CATEGORY_RUNTIME),
         NAMED("user_annotation", CATEGORY_ANNOTATION),
         NAMED("gpu_memcpy", CATEGORY_COPY),
         NAMED("gpu_memset", CATEGORY_FILL),
@@ -119,8 +35,11 @@ static enum category category_of(const struct chrome_event *event)
         NAMED("gpu_user_annotation", CATEGORY_NO_WORK),
         NAMED("cuda_sync", CATEGORY_NO_WORK),
         NAMED("cuda_profiler_range", CATEGORY_NO_WORK),
-        NAMED("mtia_runtime", CATEGORY_RUNTIME),
-        NAMED("xpu_runtime", CATEGORY_RUNTIME),
+        NAMED("cuda_event", CATEGORY_NO_WORK),
+        NAMED("mtia_counters", CATEGORY_NO_WORK),
+        NAMED("xpu_scope_profiler", CATEGORY_NO_WORK),
+        NAMED("hpu_op", CATEGORY_RUNTIME),
+        NAMED("xpu_sync", CATEGORY_CAPTURE),
         NAMED("mtia_ccp_events", CATEGORY_MTIA),
         NAMED("Trace", CATEGORY_CAPTURE),
         NAMED("overhead", CATEGORY_CAPTURE),
@@ -134,7 +53,7 @@ static enum category category_of(const struct chrome_event *event)
         if (known[i].name.length == name.length && memcmp(known[i].name.start, name.start, name.length) == 0)
             return known[i].category == CATEGORY_MTIA && slice_is(event->name.text, "event_wait") ? CATEGORY_NO_WORK
                                                                                                   : known[i].category;
-    return CATEGORY_OTHER;
+    return slice_ends_with(name, "_runtime") || slice_ends_with(name, "_driver") ? CATEGORY_RUNTIME : CATEGORY_OTHER;
 }
 
 static void add_ended(struct builder *buffer, struct slice text)
@@ -196,6 +115,10 @@ static void take_details(struct records *records, const struct chrome_event *eve
             records->is_kineto = true;
         } else if (is_call && slice_is(it->key, "Fwd thread id")) {
             is_backward = json_whole(it->value.text) > 0;
+        } else if (record->category <= CATEGORY_RUNTIME &&
+                   (slice_is(it->key, "External id") || slice_is(it->key, "external id"))) {
+            vec_push(&records->external_ids,
+                     (struct external_id){(uint32_t)records->all.count, (uint32_t)json_whole(it->value.text)});
         } else if (describes_collective(it->key) ||
                    (is_call ? (needs_inputs && describes_inputs(it->key)) || slice_is(it->key, "Call stack")
                             : describes_launch(it->key))) {
@@ -230,39 +153,131 @@ static void take_amounts(struct records *records, const struct chrome_event *eve
     vec_push(&records->amounts, amounts);
 }
 
+/* In a category that we do not know, it is a sign of a device's work. */
+static void take_correlation(const struct chrome_event *event, struct record *record)
+{
+    for (size_t i = 0; i < event->arguments.count; i++)
+        if (slice_is(event->arguments.items[i].key, "correlation") &&
+            json_whole(event->arguments.items[i].value.text) >= 0)
+            record->link = (uint64_t)json_whole(event->arguments.items[i].value.text) + 1;
+}
+
 static void record_metadata(struct records *records, const struct chrome_event *event, struct builder *buffer)
 {
-    bool of_process = slice_is(event->name.text, "process_name");
+    enum naming_kind kind = slice_is(event->name.text, "thread_name")      ? NAMING_THREAD
+                            : slice_is(event->name.text, "process_name")   ? NAMING_PROCESS
+                            : slice_is(event->name.text, "process_labels") ? NAMING_LABEL
+                                                                           : NAMING_KINDS;
 
-    for (size_t i = 0; (of_process || slice_is(event->name.text, "thread_name")) && i < event->arguments.count; i++) {
-        if (slice_is(event->arguments.items[i].key, "name")) {
+    for (size_t i = 0; kind != NAMING_KINDS && i < event->arguments.count; i++) {
+        const struct chrome_argument *it = &event->arguments.items[i];
+
+        if (kind == NAMING_LABEL ? slice_is(it->key, "labels") : slice_is(it->key, "name")) {
             uint32_t thread = add_thread(records, event->pid.text, event->tid.text, buffer);
 
-            vec_push(&records->namings,
-                     (struct naming){thread, add_text(records, &event->arguments.items[i].value, buffer), of_process});
+            vec_push(&records->namings, (struct naming){thread, add_text(records, &it->value, buffer), kind});
         }
     }
+}
+
+/* From either of its keys. */
+static struct json_value id_of(const struct chrome_event *event, bool *is_local)
+{
+    struct json json = {event->id2.text.start, event->id2.text.start + event->id2.text.length, 0};
+    struct json_value id;
+    struct slice key;
+    bool has_id2 = event->id2.text.length && !event->id2.is_string && json_take(&json, '{') && json_key(&json, &key) &&
+                   json_next_value(&json, &id);
+
+    *is_local = has_id2 && slice_is(key, "local");
+    return has_id2 ? id : event->id;
+}
+
+static uint64_t hash_slice(struct slice text)
+{
+    return hash_bytes(text.start, text.length);
+}
+
+/* 47, "47" and "0x2F" are one id. */
+static uint64_t id_value(struct slice id)
+{
+    char *end = NULL;
+    uint64_t number = id.length && id.length <= 20 && isdigit((unsigned char)*id.start)
+                          ? strtoull(id.start, &end, (id.start[1] | 0x20) == 'x' ? 16 : 10)
+                          : 0;
+
+    return end == id.start + id.length ? number : hash_slice(id);
+}
+
+/* What the marks of one async event or flow share. The legacy phases go by their name, and not by their category. */
+static uint64_t link_of(const struct chrome_event *event)
+{
+    bool is_local, is_legacy = strchr("STpF", *event->phase.text.start);
+    uint64_t id = id_value(id_of(event, &is_local).text);
+    uint64_t family = hash_mix(hash_slice(is_legacy ? event->name.text : event->category.text), is_legacy);
+
+    return hash_mix(
+        hash_mix(hash_mix(family, hash_slice(event->scope.text)), is_local ? hash_slice(event->pid.text) : 0), id);
+}
+
+/* The name with a part that tells it from its namesakes, as "memory[1]". */
+static uint32_t add_qualified(struct records *records, uint32_t name, struct slice part, struct builder *buffer)
+{
+    buffer->text.count = 0;
+    builder_printf(buffer, "%s[%.*s]", records->texts.all.items[name].bytes, (int)part.length, part.start);
+    return intern_add(&records->texts, buffer->text.items, buffer->text.count);
 }
 
 /* Each argument is a series, and a track of its own. */
 static void record_samples(struct records *records, const struct chrome_event *event, struct record record,
                            struct builder *buffer)
 {
+    bool is_local;
+    struct slice id = id_of(event, &is_local).text;
+
+    record.name = id.length ? add_qualified(records, record.name, id, buffer) : record.name;
+    record.thread = add_thread(records, event->pid.text, (struct slice){"", 0}, buffer);
+    record.category = category_of(event) == CATEGORY_NO_WORK ? CATEGORY_NO_WORK : CATEGORY_OTHER;
     for (size_t i = 0; i < event->arguments.count; i++) {
-        double value = json_fraction(event->arguments.items[i].value.text);
-        struct slice series = event->arguments.items[i].key;
+        const struct chrome_argument *it = &event->arguments.items[i];
+        double value = json_fraction(it->value.text);
 
         memcpy(&record.link, &value, sizeof value);
-        record.details = intern_add(&records->texts, series.start, series.length);
-        record.thread = add_thread(records, event->pid.text, (struct slice){"", 0}, buffer);
-        if (!isnan(value))
+        record.details = intern_add(&records->texts, it->key.start, it->key.length);
+        /* In a text, a comma may as well part thousands. */
+        if (!isnan(value) && !(it->value.is_string && memchr(it->value.text.start, ',', it->value.text.length)))
             vec_push(&records->all, record);
     }
 }
 
+static struct slice step_of(const struct chrome_event *event)
+{
+    for (size_t i = 0; i < event->arguments.count; i++)
+        if (slice_is(event->arguments.items[i].key, "step"))
+            return event->arguments.items[i].value.text;
+    return slice_of("step");
+}
+
+static void record_binding(struct records *records, const struct chrome_event *event, const struct record *owner)
+{
+    bool arrives = slice_is(event->flow_in.text, "true"), leaves = slice_is(event->flow_out.text, "true");
+
+    if (arrives || leaves)
+        vec_push(&records->all, (struct record){.start = owner->start,
+                                                .start_rest_ps = owner->start_rest_ps,
+                                                .offset = owner->offset,
+                                                .link = hash_mix(1, id_value(event->bind_id.text)),
+                                                .name = owner->name,
+                                                .thread = owner->thread,
+                                                .details = NONE,
+                                                .phase = (char)(!arrives ? '>'
+                                                                : leaves ? '='
+                                                                         : '<')});
+}
+
 static char phase_of(const struct chrome_event *event)
 {
-    static const char written[] = "XBEiIRbneSTFstfC", meant[] = "XBEXXXbnebnestfC";
+    static const char written[] = "XBEiIRbneSTpFstfC", meant[] = "XBEXXXbnebTpestfC";
     const char *known =
         event->phase.text.length == 1 && *event->phase.text.start ? strchr(written, *event->phase.text.start) : NULL;
 
@@ -287,7 +302,8 @@ void chrome_record_event(struct records *records, const struct chrome_event *eve
                          struct builder *buffer)
 {
     struct record record = {.offset = offset, .details = NONE, .phase = phase_of(event)};
-    bool is_flow = record.phase && strchr("stfF", record.phase), is_async = record.phase && strchr("bne", record.phase);
+    bool is_flow = record_is_flow(&record);
+    bool is_async = record.phase != PHASE_SPAN && record.phase && strchr("bneTp", record.phase);
     int rest_ps;
 
     if (slice_is(event->phase.text, "M"))
@@ -309,10 +325,11 @@ void chrome_record_event(struct records *records, const struct chrome_event *eve
     }
     record.thread = add_thread(records, event->pid.text, is_async ? (struct slice){"", 0} : event->tid.text, buffer);
     if (is_flow || is_async)
-        record.link = hash_mix(hash_bytes(event->category.text.start, event->category.text.length),
-                               hash_bytes(event->id.text.start, event->id.text.length));
+        record.link = link_of(event);
     else
         record.category = (uint8_t)category_of(event);
+    if (record.phase == 'T' || record.phase == 'p')
+        record.name = add_qualified(records, record.name, step_of(event), buffer);
     if (*event->phase.text.start == 'X')
         take_duration(event, &record);
     records->is_kineto |= slice_is(event->category.text, "cpu_op") || record.category == CATEGORY_MEMORY;
@@ -320,5 +337,9 @@ void chrome_record_event(struct records *records, const struct chrome_event *eve
         take_details(records, event, &record, buffer);
     if (record.category == CATEGORY_MEMORY || record.category == CATEGORY_COPY)
         take_amounts(records, event, &record);
+    if (record.category == CATEGORY_OTHER && record.phase == PHASE_SPAN)
+        take_correlation(event, &record);
     vec_push(&records->all, record);
+    if (event->bind_id.text.length && !is_flow)
+        record_binding(records, event, &record);
 }

@@ -6,7 +6,7 @@
 #define HOUR_NS (INT64_C(3600) * 1000000000)
 /* On either side of the middle event: 6.7 days, so that the whole is within the limit of a time. */
 #define FURTHEST_NS (TIME_LIMIT / 2000)
-enum { TIME_SAMPLES = 1001 };
+enum { TIME_SAMPLES = 1001, ROUNDING_PS = 1000000 };
 
 /* Of the events that are not at zero. */
 static int64_t median_start_ns(const struct records *records)
@@ -66,53 +66,12 @@ static void settle_times(struct trace *trace)
     }
 }
 
-static int by_start(const void *left, const void *right, void *records)
+int records_by_start(const void *left, const void *right, void *records)
 {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     const struct record *x = (const struct record *)records + a, *y = (const struct record *)records + b;
 
     return x->start != y->start ? COMPARE(x->start, y->start) : COMPARE(a, b);
-}
-
-/* An end closes the latest begin of its thread, or of its id. Returns how many closed nothing. */
-static int64_t pair_ends(struct trace *trace)
-{
-    struct record *records = trace->records.all.items;
-    VEC(uint32_t) halves = {0};
-    struct idmap open = {0}; /* to 1 + the innermost begin, whose parent is the one around it */
-    int64_t unmatched = 0;
-
-    for (uint32_t i = 0; i < trace->records.all.count; i++) {
-        if (records[i].phase && strchr("BEbe", records[i].phase))
-            vec_push(&halves, i);
-        else if (records[i].phase == 'n')
-            records[i].phase = PHASE_ASYNC;
-    }
-    sort_with(halves.items, halves.count, sizeof *halves.items, by_start, records);
-    for (size_t i = 0; i < halves.count; i++) {
-        struct record *record = &records[halves.items[i]];
-        bool is_async = record->phase >= 'a';
-        uint64_t key = is_async ? record->link : record->thread;
-        uint32_t begin = idmap_get(&open, key) == NONE ? NONE : idmap_get(&open, key) - 1;
-
-        if (record->phase == 'B' || record->phase == 'b') {
-            trace->parents[halves.items[i]] = begin;
-            idmap_put(&open, key, halves.items[i] + 1);
-            record->phase = PHASE_OPEN_ENDED;
-            continue;
-        }
-        record->phase = PHASE_DROPPED;
-        unmatched += begin == NONE;
-        if (begin != NONE) {
-            records[begin].phase = is_async ? PHASE_ASYNC : PHASE_SPAN;
-            records[begin].duration_ps = record->start - records[begin].start;
-            idmap_put(&trace->endings, begin, halves.items[i]);
-            idmap_put(&open, key, trace->parents[begin] + 1);
-        }
-    }
-    free(halves.items);
-    idmap_free(&open);
-    return unmatched;
 }
 
 static int by_start_then_longest(const void *left, const void *right, void *records)
@@ -162,11 +121,6 @@ static size_t sort_by_thread(struct trace *trace)
     return count;
 }
 
-static bool is_flow(const struct record *record)
-{
-    return strchr("stfF", record->phase);
-}
-
 static uint32_t next_span(const struct trace *trace, size_t place, size_t count)
 {
     const struct record *records = trace->records.all.items, *flow = &records[trace->order[place]];
@@ -174,37 +128,45 @@ static uint32_t next_span(const struct trace *trace, size_t place, size_t count)
 
     if (before != NONE && records[before].thread == flow->thread && records[before].start == flow->start)
         return before;
-    while (place < count && is_flow(&records[trace->order[place]]))
+    while (place < count && record_is_flow(&records[trace->order[place]]))
         place++;
     return place < count && records[trace->order[place]].thread == flow->thread ? trace->order[place] : NONE;
+}
+
+/* A host's clocks are read apart and rounded, so a call may seem to outlast its caller by a little. */
+static void keep_inside(struct record *child, const struct record *parent)
+{
+    int64_t excess_ps = record_span(child).until_ps - record_span(parent).until_ps;
+
+    if (excess_ps > 0 && excess_ps < ROUNDING_PS && 2 * excess_ps < child->duration_ps && child->phase == PHASE_SPAN &&
+        child->category < CATEGORY_KERNEL)
+        child->duration_ps -= excess_ps;
 }
 
 /* Finds parents, and leaves only the spans in the order. */
 static void nest(struct trace *trace, size_t count)
 {
-    const struct record *records = trace->records.all.items;
+    struct record *records = trace->records.all.items;
+    bool is_view = chrome_is_view(trace);
     uint32_t open = NONE;
 
     for (size_t place = 0; place < count; place++) {
         uint32_t index = trace->order[place];
-        const struct record *record = &records[index];
+        struct record *record = &records[index];
 
         while (open != NONE && (records[open].thread != record->thread ||
                                 record_span(&records[open]).until_ps < record->start + (record->duration_ps > 0)))
             open = trace->parents[open];
         trace->parents[index] = open;
-        if (!is_flow(record)) {
+        if (!record_is_flow(record)) {
+            if (open != NONE && !is_view)
+                keep_inside(record, &records[open]);
             trace->order[trace->span_count++] = index;
             open = record->phase == PHASE_SPAN && record->duration_ps ? index : open;
-            continue;
-        }
-
-        uint32_t owner = record->phase == 'F' ? next_span(trace, place, count) : open;
-
-        if (owner != NONE) {
-            vec_push(&trace->flow_ends,
-                     (struct flow_end){idmap_get(&trace->first_flow_end, owner), record->phase, record->link});
-            idmap_put(&trace->first_flow_end, owner, (uint32_t)trace->flow_ends.count - 1);
+        } else if (record->phase == 'F') {
+            trace->parents[index] = next_span(trace, place, count);
+        } else if (strchr(">=<", record->phase)) {
+            trace->parents[index] = index - 1;
         }
     }
 }
@@ -216,7 +178,8 @@ void chrome_order(struct trace *trace)
     if (!trace->records.all.count)
         return;
     settle_times(trace);
-    host_diagnose(trace->host, SEVERITY_NOTE, "lone-end", pair_ends(trace),
-                  "ends of events that began before the capture are left out");
+    host_diagnose(trace->host, SEVERITY_NOTE, "lone-end", chrome_pair(trace),
+                  "ends with no begin, as of events that began before the capture, are left out");
     nest(trace, sort_by_thread(trace));
+    chrome_bind_flows(trace);
 }

@@ -72,6 +72,21 @@ static uint64_t find_event(struct scanner *in, uint64_t offset, uint64_t until)
     return in->window.source->size;
 }
 
+/* An event has one phase and one time, and damage seldom takes both keys. */
+static int64_t count_events(struct scanner *in, uint64_t offset, uint64_t until)
+{
+    int64_t phases = 0, times = 0;
+
+    for (char last[4] = ""; offset < until && !in->chunk->is_unreadable; offset++) {
+        memmove(last, last + 1, sizeof last - 1);
+        last[sizeof last - 1] = byte_at(in, offset);
+        phases += memcmp(last, "\"ph\"", sizeof last) == 0;
+        times += memcmp(last, "\"ts\"", sizeof last) == 0;
+    }
+    return MAX(MAX(phases, times), 1);
+}
+
+/* With all the broken ones that follow it. */
 static void skip_event(struct scanner *in, uint64_t *offset)
 {
     struct records *records = &in->chunk->records;
@@ -79,11 +94,13 @@ static void skip_event(struct scanner *in, uint64_t *offset)
 
     while (next == size && last > *offset && (uint8_t)byte_at(in, last - 1) <= ' ')
         last--;
+
     /* A broken event at the very end of a file that was never closed is only cut off. */
-    if (next < size || byte_at(in, last - 1) == ']' || byte_at(in, last - 1) == '}') {
-        records->first_skipped_at = records->skipped++ ? records->first_skipped_at : *offset;
-        records->end = next < size ? 0 : size;
-    }
+    bool is_cut_off = next == size && byte_at(in, last - 1) != ']' && byte_at(in, last - 1) != '}';
+
+    records->first_skipped_at = records->skipped ? records->first_skipped_at : *offset;
+    records->skipped += count_events(in, *offset, next) - is_cut_off;
+    records->end = next < size || is_cut_off ? 0 : size;
     *offset = next;
 }
 
@@ -105,6 +122,7 @@ static void scan_from(struct scanner *in, uint64_t offset)
         } else if (parse_at(in, offset, &json)) {
             chrome_record_event(&chunk->records, &in->event, offset, &in->buffer);
             chunk->records.repaired += json.repairs > 0;
+            chunk->records.broken_arguments += in->event.broken_arguments;
             offset = json_window_offset(&in->window, json.at);
         } else {
             skip_event(in, &offset);
@@ -139,6 +157,7 @@ void records_free(struct records *records)
     intern_free(&records->texts);
     free(records->amounts.items);
     free(records->namings.items);
+    free(records->external_ids.items);
     *records = (struct records){0};
 }
 
@@ -148,6 +167,10 @@ static void append(struct records *into, const struct records *from)
 
     for (size_t i = 0; i < from->texts.all.count; i++)
         texts[i] = intern_add(&into->texts, from->texts.all.items[i].bytes, from->texts.all.items[i].length);
+    for (size_t i = 0; i < from->external_ids.count; i++)
+        vec_push(&into->external_ids,
+                 (struct external_id){from->external_ids.items[i].record + (uint32_t)into->all.count,
+                                      from->external_ids.items[i].id});
     for (size_t i = 0; i < from->all.count; i++) {
         struct record record = from->all.items[i];
 
@@ -162,10 +185,11 @@ static void append(struct records *into, const struct records *from)
     for (size_t i = 0; i < from->amounts.count; i++)
         vec_push(&into->amounts, from->amounts.items[i]);
     for (const struct naming *it = from->namings.items; it && it < from->namings.items + from->namings.count; it++)
-        vec_push(&into->namings, (struct naming){texts[it->thread], texts[it->text], it->of_process});
+        vec_push(&into->namings, (struct naming){texts[it->thread], texts[it->text], it->kind});
     into->first_skipped_at = into->skipped ? into->first_skipped_at : from->first_skipped_at;
     into->skipped += from->skipped;
     into->repaired += from->repaired;
+    into->broken_arguments += from->broken_arguments;
     into->untimed += from->untimed;
     into->is_kineto |= from->is_kineto;
     into->end = from->end;

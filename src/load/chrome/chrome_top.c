@@ -5,7 +5,7 @@
 
 #include "load/chrome/chrome.h"
 
-enum { FIRST_LOOK = 64 << 10 };
+enum { FIRST_LOOK = 64 << 10, MOST_DAMAGED_ENTRIES = 4 };
 
 /* One key of the top-level object. The events are not scanned: the offset is left just inside their bracket. */
 static bool next_entry(struct json_window *window, uint64_t *offset, struct slice *key, struct json_value *value)
@@ -20,6 +20,34 @@ static bool next_entry(struct json_window *window, uint64_t *offset, struct slic
             *offset = json_window_offset(window, json.at);
             return parsed;
         }
+    }
+    return false;
+}
+
+/* The same, but past any that are not JSON, which it counts: add_metadata_json() writes its text unchecked. */
+static bool next_sound_entry(struct json_window *window, uint64_t *offset, struct slice *key, struct json_value *value,
+                             int64_t *damaged)
+{
+    struct json json;
+
+    for (int tries = 0; tries < MOST_DAMAGED_ENTRIES; tries++) {
+        uint64_t start = *offset;
+
+        if (next_entry(window, offset, key, value))
+            return true;
+        if (!json_window_view(window, start, FIRST_LOOK, &json))
+            return false;
+
+        const char *at = json.at + strspn(json.at, ", \t\r\n"), *end = MIN(json.end, json.at + FIRST_LOOK);
+
+        if (*at == '}')
+            return false;
+        while (at < end && !(*at == ',' && json_key_follows(at, json.end)) && !starts_with(at, "\"ph\""))
+            at++;
+        if (at >= end || *at != ',')
+            return false;
+        *offset = json_window_offset(window, at);
+        ++*damaged;
     }
     return false;
 }
@@ -52,7 +80,7 @@ bool chrome_is_trace(const struct head *head)
     char bracket = (char)(head_is_json(head) ? open_document(&window, &offset) : 0);
     bool found = bracket == '[' && memmem(window.bytes, window.held.size, "\"ph\"", 4);
 
-    while (bracket == '{' && !found && next_entry(&window, &offset, &key, &value))
+    while (bracket == '{' && !found && next_sound_entry(&window, &offset, &key, &value, &(int64_t){0}))
         found = slice_is(key, "traceEvents") || slice_is(key, "deviceProperties") || is_phase(key, &value);
     free(window.bytes);
     return found;
@@ -64,7 +92,7 @@ static int64_t integer_in(const json_t *object, const char *key)
                                                         : UNKNOWN;
 }
 
-static void take_entry(struct trace *trace, struct slice key, const struct json_value *value, const char **machine)
+static void take_entry(struct trace *trace, struct slice key, const struct json_value *value)
 {
     struct host *host = trace->host;
 
@@ -84,7 +112,7 @@ static void take_entry(struct trace *trace, struct slice key, const struct json_
         struct builder buffer = {0};
         struct slice name = json_text(value, &buffer);
 
-        *machine = intern_text(&host->strings, name.start, name.length);
+        trace->machine = intern_text(&host->strings, name.start, name.length);
         free(buffer.text.items);
     } else if (ends_with(intern_text(&host->strings, key.start, key.length), "_version")) {
         host_note_fact(host, intern_text(&host->strings, key.start, key.length),
@@ -108,14 +136,15 @@ static bool read_lines(struct trace *trace, struct json_window *window, uint64_t
 }
 
 /* From just inside its brace. Leaves the offset after it, or at 0 if it has no end. */
-static bool read_object(struct trace *trace, struct json_window *window, uint64_t *offset, const char **machine)
+static bool read_object(struct trace *trace, struct json_window *window, uint64_t *offset)
 {
     uint64_t start = *offset - 1;
+    int64_t damaged = 0;
     struct json_value value;
     struct slice key;
     struct json json;
 
-    while (*offset && next_entry(window, offset, &key, &value)) {
+    while (*offset && next_sound_entry(window, offset, &key, &value, &damaged)) {
         if (slice_is(key, "traceEvents")) {
             trace->records.end = 0;
             if (!chrome_scan(trace, *offset))
@@ -125,9 +154,11 @@ static bool read_object(struct trace *trace, struct json_window *window, uint64_
             *offset = 0;
             return read_lines(trace, window, start);
         } else {
-            take_entry(trace, key, &value, machine);
+            take_entry(trace, key, &value);
         }
     }
+    host_diagnose(trace->host, SEVERITY_NOTE, "broken-key", damaged,
+                  "values beside the events that are not JSON are skipped");
     *offset = *offset && json_window_view(window, *offset, 1, &json) && *json.at == '}' ? *offset + 1 : 0;
     return true;
 }
@@ -144,7 +175,7 @@ static uint64_t writer_of(struct json_window *window, uint64_t offset)
     int64_t rank = UNKNOWN;
     bool is_kineto = false;
 
-    while (next_entry(window, &offset, &key, &value) && !slice_is(key, "traceEvents")) {
+    while (next_sound_entry(window, &offset, &key, &value, &(int64_t){0}) && !slice_is(key, "traceEvents")) {
         is_kineto |= slice_is(key, "deviceProperties") || slice_is(key, "distributedInfo");
         if (slice_is(key, "host_name"))
             writer = hash_bytes(value.text.start, value.text.length);
@@ -172,32 +203,42 @@ static void rebase(struct trace *trace, size_t first_record, int64_t base_ns)
     trace->base_ns = base_ns;
 }
 
+static void report_rest(struct host *host, struct json_window *window, uint64_t offset)
+{
+    struct json json;
+
+    if (json_window_view(window, offset, 1, &json) && *json.at && offset < host->source.size)
+        host_diagnose(host, SEVERITY_WARNING, "trailing-text", 1,
+                      arena_printf(&host->arena,
+                                   "%s goes on after the trace's end, from byte %" PRIu64
+                                   ", and that is left out; two processes may have written to one path",
+                                   base_name(host->path), offset));
+}
+
 /* Goes on through the traces that the same process wrote. */
 bool chrome_read_top_level(struct trace *trace, struct reading *in)
 {
     struct json_window window = {.source = &trace->host->source};
-    const char *machine = "";
     uint64_t offset = in->start;
     bool is_array = open_document(&window, &offset) == '[';
     uint64_t writer = is_array ? 0 : writer_of(&window, offset);
-    bool readable = is_array ? chrome_scan(trace, offset) : read_object(trace, &window, &offset, &machine);
+    bool readable = is_array ? chrome_scan(trace, offset) : read_object(trace, &window, &offset);
 
     offset = is_array ? trace->records.end : offset;
-    while (readable && offset && !in->next_start && open_document(&window, &offset)) {
+    while (readable && offset && !in->next_start) {
         size_t known = trace->records.all.count;
         int64_t base_ns = trace->base_ns;
 
+        if (!open_document(&window, &offset)) {
+            report_rest(trace->host, &window, offset - 1);
+            break;
+        }
         if (writer && writer_of(&window, offset) == writer)
-            readable = read_object(trace, &window, &offset, &machine);
+            readable = read_object(trace, &window, &offset);
         else
             in->next_start = offset - 1;
         rebase(trace, known, base_ns);
     }
-    if (trace->rank >= 0)
-        trace->host->name =
-            arena_printf(&trace->host->arena, "%s%srank %" PRId64, machine, *machine ? " " : "", trace->rank);
-    else if (*machine)
-        trace->host->name = machine;
     free(window.bytes);
     return readable;
 }

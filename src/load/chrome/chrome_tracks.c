@@ -40,13 +40,18 @@ static uint32_t process_for(struct maker *in, const struct record *record)
     const char *pid = trace_text(in->trace, record->thread), *name = trace_process_name(in->trace, record->thread);
     bool is_host =
         in->kineto && record->category <= CATEGORY_MEMORY && (record->category || json_whole(slice_of(pid)) > 0);
-    enum process_kind kind = is_on_device(in, record) ? PROCESS_GPU : is_host ? PROCESS_HOST : PROCESS_OTHER;
+    enum process_kind kind = is_on_device(in, record)               ? PROCESS_GPU
+                             : is_host                              ? PROCESS_HOST
+                             : record->category == CATEGORY_FOREIGN ? PROCESS_OTHER_DEVICE
+                                                                    : PROCESS_OTHER;
     const uint64_t key[] = {kind, is_host ? 0 : hash_text(pid)};
     uint32_t index = intern_add(&in->process_keys, key, sizeof key);
 
     if (index < host->processes.count)
         return index;
-    if (kind == PROCESS_GPU)
+    if (kind == PROCESS_OTHER_DEVICE)
+        name = kineto_foreign_name(in->trace, record->thread);
+    else if (kind == PROCESS_GPU)
         name = arena_printf(&host->arena, "/device:%s:%s", name && starts_with(name, "MTIA") ? "MTIA" : "GPU", pid);
     else
         name = is_host ? "/host:CPU"
@@ -65,8 +70,8 @@ static const char *track_name(const struct maker *in, const struct record *recor
     const char *name = trace_thread_name(in->trace, record->thread), *tid = trace_tid(in->trace, record->thread);
 
     if (record->phase == PHASE_COUNTER)
-        return arena_printf(&host->arena, "%s %s", trace_text(in->trace, record->name),
-                            trace_text(in->trace, record->details));
+        return arena_printf(&host->arena, "%s%s%s", trace_text(in->trace, record->name),
+                            *trace_text(in->trace, record->details) ? " " : "", trace_text(in->trace, record->details));
     if (record->phase == PHASE_ASYNC)
         return host_text(host, trace_text(in->trace, record->name));
     if (is_on_device(in, record) && (!name || starts_with(name, "stream")))
@@ -85,10 +90,10 @@ static uint32_t track_for(struct maker *in, const struct record *record)
     const uint32_t key[] = {process_for(in, record), record->thread, is_note, is_named ? record->name : NONE,
                             record->phase == PHASE_COUNTER ? record->details : NONE};
     uint32_t index = intern_add(&in->track_keys, key, sizeof key);
-    enum track_role role = record->phase == PHASE_COUNTER ? TRACK_COUNTER
-                           : is_note || is_named          ? TRACK_OTHER
-                           : is_on_device(in, record)     ? TRACK_STREAM
-                                                          : TRACK_THREAD;
+    enum track_role role = record->phase == PHASE_COUNTER                                ? TRACK_COUNTER
+                           : is_note || is_named || record->category == CATEGORY_FOREIGN ? TRACK_OTHER
+                           : is_on_device(in, record)                                    ? TRACK_STREAM
+                                                                                         : TRACK_THREAD;
 
     if (index == in->tracks.count)
         vec_push(&in->tracks, (struct growing_track){.track = {.name = track_name(in, record),
@@ -131,17 +136,17 @@ static void tag_links(struct maker *in, uint32_t index, struct track_builder *ev
     const struct record *record = &trace->records.all.items[index];
 
     if (in->kineto && record->link &&
-        (record->category == CATEGORY_RUNTIME || (is_on_device(in, record) && record->category != CATEGORY_NO_WORK)))
+        (record->category == CATEGORY_RUNTIME ||
+         (record->category == CATEGORY_FOREIGN && record->phase == PHASE_SPAN) ||
+         (is_on_device(in, record) && record->category != CATEGORY_NO_WORK)))
         track_builder_tag(events, raw,
                           (struct tag){record->link, LINK_CORRELATION,
                                        record->category == CATEGORY_RUNTIME ? TAG_PRODUCER : TAG_CONSUMER, true});
     for (uint32_t i = idmap_get(&trace->first_flow_end, index); i != NONE; i = trace->flow_ends.items[i].next) {
         const struct flow_end *end = &trace->flow_ends.items[i];
 
-        if (end->phase == 's' || end->phase == 't')
-            track_builder_tag(events, raw, (struct tag){end->id, LINK_FLOW, TAG_PRODUCER, true});
-        if (end->phase != 's')
-            track_builder_tag(events, raw, (struct tag){end->id, LINK_FLOW, TAG_CONSUMER, true});
+        track_builder_tag(events, raw,
+                          (struct tag){end->id, LINK_FLOW, end->produces ? TAG_PRODUCER : TAG_CONSUMER, true});
     }
 }
 

@@ -11,7 +11,7 @@ enum { READ_AHEAD = 64 << 10 };
 bool chrome_is_view(const struct trace *trace)
 {
     for (size_t i = 0; !trace->records.is_kineto && i < trace->records.namings.count; i++)
-        if (trace->records.namings.items[i].of_process &&
+        if (trace->records.namings.items[i].kind == NAMING_PROCESS &&
             view_knows_process(trace_text(trace, trace->records.namings.items[i].text)))
             return true;
     return false;
@@ -23,8 +23,8 @@ static void add_flows(const struct trace *trace, uint32_t record, struct argumen
     for (uint32_t i = idmap_get(&trace->first_flow_end, record); i != NONE; i = trace->flow_ends.items[i].next) {
         const struct flow_end *end = &trace->flow_ends.items[i];
 
-        vec_push(&arguments->list, (struct argument){end->phase == 's' ? "_p" : "_c",
-                                                     arena_printf(&arguments->arena, "%" PRIu64, end->id)});
+        vec_push(&arguments->list,
+                 (struct argument){end->produces ? "_p" : "_c", arena_printf(&arguments->arena, "%" PRIu64, end->id)});
     }
 }
 
@@ -52,7 +52,7 @@ static void feed(void *context, struct trace_view *view, bool with_arguments)
     struct json_window window = {.source = &trace->host->source};
 
     for (size_t i = 0; !with_arguments && i < trace->records.namings.count; i++)
-        if (trace->records.namings.items[i].of_process)
+        if (trace->records.namings.items[i].kind == NAMING_PROCESS)
             view_add_process(view, trace_text(trace, trace->records.namings.items[i].text));
     for (uint32_t i = 0; i < trace->records.all.count && !is_cancelled(trace->progress); i++) {
         const struct record *record = &trace->records.all.items[i];
@@ -69,7 +69,7 @@ static void feed(void *context, struct trace_view *view, bool with_arguments)
                                                                           : VIEW_SPAN,
                                    .arguments = &arguments};
 
-        if (!record->phase || strchr("stfF", record->phase))
+        if (!record->phase || record_is_flow(record))
             continue;
         if (!parse_integer(tid, &event.thread_id))
             event.thread_id = (int64_t)(hash_text(tid) >> 33);

@@ -28,6 +28,8 @@ struct kineto *kineto_open(struct trace *trace)
     struct kineto *kineto = xcalloc(1, sizeof *kineto);
 
     kineto->trace = trace;
+    kineto->has_unknown_device = kineto_sort_out_devices(trace);
+    kineto_place_launches(trace);
     kineto->ops = xcalloc(trace->records.all.count, sizeof *kineto->ops);
     kineto->has_run = xcalloc(trace->records.all.count, sizeof *kineto->has_run);
     for (size_t place = 0; place < trace->span_count; place++) {
@@ -148,6 +150,8 @@ void kineto_label(struct kineto *kineto, uint32_t index, struct label *label)
 
     if (is_step_marker(kineto, index)) {
         label->flags |= LABEL_STEP_MARKER;
+    } else if (kineto->has_unknown_device) {
+        label->flags |= record->category == CATEGORY_RUNTIME ? LABEL_LAUNCH : 0;
     } else if (record->category == CATEGORY_OPERATOR && !is_compiling(kineto, index) &&
                !starts_with(kineto_name(kineto, index), "enumerate(DataLoader)")) {
         label->op = kineto->has_device_work                      ? kineto_plain_op(kineto, index)

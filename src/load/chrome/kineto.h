@@ -29,6 +29,7 @@ struct kineto {
     VEC(const struct launch *) launch_shapes;
     const struct record *compilation; /* the latest; or NULL */
     bool has_device_work;
+    bool has_unknown_device; /* and no other, so nothing is known of the ops */
 };
 
 struct kineto *kineto_open(struct trace *trace);
@@ -66,6 +67,14 @@ bool kineto_describe_collective(const struct kineto *kineto, uint32_t index, uin
 void kineto_note_paged(struct kineto *kineto, uint32_t op, struct paged_attention attention);
 void kineto_tag_paged(const struct kineto *kineto, uint32_t op, uint32_t launch, struct track_builder *events,
                       struct raw_event *raw);
+
+/* kineto_launches.c: makes the operator that a launch names its parent. */
+void kineto_place_launches(struct trace *trace);
+
+/* kineto_devices.c: gives a device's events of unknown categories a device's category. Returns whether all the work
+ * of the devices is such. */
+bool kineto_sort_out_devices(struct trace *trace);
+const char *kineto_foreign_name(const struct trace *trace, uint32_t thread);
 
 /* kineto_memory.c */
 void kineto_add_snapshots(struct kineto *kineto);

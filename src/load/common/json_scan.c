@@ -1,6 +1,7 @@
 #include "load/common/json_scan.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A quote ends a value if what follows it could: the end of an object or array, or a comma and more. */
@@ -46,6 +47,14 @@ static bool scan_string(struct json *json, struct json_value *value, bool in_obj
     return at < json->end;
 }
 
+bool json_key_follows(const char *at, const char *end)
+{
+    struct json json = {at, end, 0};
+    struct slice key;
+
+    return json_take(&json, ',') && *json_after_space(json.at) == '"' && json_key(&json, &key);
+}
+
 bool json_untidy_string(struct json *json, struct json_value *value)
 {
     return scan_string(json, value, true);
@@ -70,7 +79,7 @@ bool json_nested(struct json *json, struct json_value *value)
         } else if (mark == '}' && !--depth) {
             json->at = at + 1;
             *value = (struct json_value){{start, (size_t)(json->at - start)}, false, false};
-            return true;
+            return (*start == '[') == (*at == ']');
         }
     }
     json->at = json->end;
@@ -151,8 +160,8 @@ bool json_decimal(struct slice text, int shift, int64_t *whole, int *thousandths
     bool negative = text.length && *at == '-';
     const char *digits = at += negative, *point = NULL;
 
-    for (; at < end && (isdigit((unsigned char)*at) || (*at == '.' && !point)); at++)
-        point = *at == '.' ? at : point;
+    for (; at < end && (isdigit((unsigned char)*at) || ((*at == '.' || *at == ',') && !point)); at++)
+        point = isdigit((unsigned char)*at) ? point : at;
 
     const char *digits_end = at;
     char *after = NULL;
@@ -167,7 +176,7 @@ bool json_decimal(struct slice text, int shift, int64_t *whole, int *thousandths
     for (at = digits; at < digits_end || whole_digits > 0; at += at < digits_end) {
         int digit = at < digits_end ? *at - '0' : 0;
 
-        if (at < digits_end && *at == '.')
+        if (at == point)
             continue;
         if (whole_digits > 0 &&
             (__builtin_mul_overflow(*whole, 10, whole) || __builtin_add_overflow(*whole, digit, whole)))
@@ -192,7 +201,15 @@ int64_t json_whole(struct slice text)
 
 double json_fraction(struct slice text)
 {
-    char *end = NULL;
+    const char *comma = memchr(text.start, ',', text.length);
+    char pointed[64], *end = NULL;
+
+    if (comma && text.length < sizeof pointed) {
+        snprintf(pointed, sizeof pointed, "%.*s", (int)text.length, text.start);
+        pointed[comma - text.start] = '.';
+        text.start = pointed;
+    }
+
     double value = text.length ? strtod(text.start, &end) : NAN;
 
     return text.length && end == text.start + text.length && isfinite(value) ? value : NAN;

@@ -1,5 +1,5 @@
 /* json_scan.h - a scanner for the JSON that tracers really write: with raw control bytes and quotes in strings, lone
- * backslashes, bare words, keys with no value, and stray commas. It allocates nothing. */
+ * backslashes, bare words, keys with no value, decimal commas and stray ones. It allocates nothing. */
 #ifndef JSON_SCAN_H
 #define JSON_SCAN_H
 #include <endian.h>
@@ -73,6 +73,15 @@ static inline bool json_key(struct json *json, struct slice *key)
     return json_take(json, ':');
 }
 
+static inline const char *json_after_word(const char *at)
+{
+    while ((uint8_t)*at > ' ' && *at != ',' && *at != '}' && *at != ']')
+        at++;
+    return at;
+}
+
+/* Whether a comma, a key and its colon come next: the place to go on from after damage. */
+bool json_key_follows(const char *at, const char *end);
 bool json_untidy_string(struct json *json, struct json_value *value);
 bool json_nested(struct json *json, struct json_value *value);
 
@@ -91,8 +100,10 @@ static inline bool json_next_value(struct json *json, struct json_value *value)
     }
     if (*start == '{' || *start == '[')
         return json_nested(json, value);
-    while ((uint8_t)*end > ' ' && *end != ',' && *end != '}' && *end != ']')
-        end++;
+    end = json_after_word(start);
+    /* No key starts with a digit, so such a comma is a decimal point. */
+    if (*end == ',' && (uint8_t)(end[1] - '0') < 10)
+        end = json_after_word(end + 1);
     *value = (struct json_value){{start, (size_t)(end - start)}, false, false};
     json->at = end;
     return true;
@@ -104,7 +115,8 @@ static inline bool json_next_value(struct json *json, struct json_value *value)
 /* With its escapes undone; in the buffer, if it has any. */
 struct slice json_text(const struct json_value *value, struct builder *buffer);
 
-/* A decimal number, exactly, as its whole units of 10^-shift and what is left in thousandths of those. */
+/* A number with a decimal point or comma, exactly, as its whole units of 10^-shift and what is left in thousandths of
+ * those. */
 bool json_decimal(struct slice text, int shift, int64_t *whole, int *thousandths);
 /* UNKNOWN unless the text is a number. */
 int64_t json_whole(struct slice text);

@@ -1,5 +1,6 @@
 #include "load/common/reader.h"
 
+#include <fcntl.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -52,4 +53,18 @@ uint64_t head_first_field(const struct head *head, struct wire *inside)
         return 0;
     inside->end = inside->at + MIN(field.value, (uint64_t)(inside->end - inside->at));
     return field.tag;
+}
+
+struct host *reading_add_host(struct reading *in)
+{
+    struct host *host = host_new(in->host->path);
+
+    host->name = host_text(host, in->host->name);
+    host->hints = in->host->hints;
+    host->needs = in->host->needs;
+    host->is_copied = in->host->is_copied;
+    host->source = *in->source;
+    host->source.fd = fcntl(in->source->fd, F_DUPFD_CLOEXEC, 0);
+    vec_push(&in->further, host);
+    return host;
 }

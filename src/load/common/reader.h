@@ -41,11 +41,15 @@ struct reading {
 
     /* Files that were joined make a host each. Its reader starts at one offset, and gives that of the next, or 0. */
     uint64_t start, next_start;
+    VEC(struct host *) further; /* from reading_add_host() */
 
     /* For a reader that gathers from several files: its state, and what to call after the last of them. */
     void *gathered;
     void (*finish)(struct reading *in);
 };
+
+/* One more host with events in the same file, as a rank that was merged with others. The loader owns it. */
+struct host *reading_add_host(struct reading *in);
 
 /* Lists of suffixes are separated by spaces. Any member but the name, the yield and the rank may be left out. */
 struct reader {
