@@ -41,6 +41,7 @@ struct report {
     X(functions) \
     X(ops) \
     X(op_tree) \
+    X(layers) \
     X(kernels) \
     X(framework_ops) \
     X(collectives) \

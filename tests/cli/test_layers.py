@@ -27,6 +27,7 @@ ORDER = [
     "analysis/ops",
     "analysis/memory",
     "analysis/steps",
+    "analysis/layers",
     "analysis/comms",
     "analysis/findings",
     "analysis/diff",

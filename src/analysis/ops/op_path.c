@@ -78,17 +78,35 @@ void model_terms_free(struct model_terms *terms)
 }
 
 /* Numbered scopes with more scopes inside are a model's layers. Dense_0 and Dense_1, with none, are its parts. */
-static struct slice folded(struct model_terms *terms, struct slice part, struct arena *arena)
+static uint32_t layer_family(const struct model_terms *terms, struct slice part)
 {
     size_t stem = stem_length(part);
     uint32_t index = stem < part.length ? intern_find(&terms->stems, part.start, stem) : NONE;
+    const struct family *family = index != NONE ? &terms->families.items[index] : NULL;
+
+    if (!family || family->lowest == family->highest)
+        return NONE;
+    return family->has_inner_scopes || scope_is_layer(terms->stems.all.items[index].bytes) ? index : NONE;
+}
+
+bool op_layer(const struct model_terms *terms, const struct op *op, struct slice *layer)
+{
+    struct op_path path = own_scopes(op);
+
+    for (size_t i = 0; i + 1 < path.count; i++)
+        if (layer_family(terms, *layer = path.parts[i]) != NONE)
+            return true;
+    return false;
+}
+
+static struct slice folded(struct model_terms *terms, struct slice part, struct arena *arena)
+{
+    uint32_t index = layer_family(terms, part);
 
     if (index == NONE)
         return part;
     struct family *family = &terms->families.items[index];
     const char *name = terms->stems.all.items[index].bytes;
-    if (family->lowest == family->highest || !(family->has_inner_scopes || scope_is_layer(name)))
-        return part;
     if (!family->name)
         family->name = arena_printf(arena, "%s{%" PRId64 "..%" PRId64 "}", name, family->lowest, family->highest);
     return slice_of(family->name);

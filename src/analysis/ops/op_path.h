@@ -30,5 +30,7 @@ struct model_terms {
 
 void model_terms_learn(struct model_terms *terms, const struct op *op);
 void model_terms_free(struct model_terms *terms);
+/* "layer12": the outermost of its scopes that is one of a model's layers. False if none is. */
+bool op_layer(const struct model_terms *terms, const struct op *op, struct slice *layer);
 struct op_path op_path(struct model_terms *terms, const struct op *op, enum grouping grouping, struct arena *arena);
 #endif

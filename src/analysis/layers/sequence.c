@@ -1,0 +1,151 @@
+#include "analysis/layers/sequence.h"
+
+#include <ctype.h>
+
+#include "analysis/cost/op_facts.h"
+#include "analysis/ops/op_path.h"
+#include "analysis/trace/links.h"
+#include "model/walk.h"
+#include "names/classes.h"
+#include "names/scopes.h"
+
+/* "fusion" of "fusion.12" and of "fusion_3". */
+static uint64_t hash_of_letters(const char *name)
+{
+    uint64_t hash = 0;
+
+    for (; *name; name++)
+        if (isalpha((unsigned char)*name))
+            hash = hash_mix(hash, (unsigned char)*name);
+    return hash;
+}
+
+/* A layout also says which memory holds the result, and that differs from layer to layer. */
+static uint64_t hash_without_layouts(const char *shape)
+{
+    uint64_t hash = 0;
+
+    for (int open = 0; *shape; shape++) {
+        open += (*shape == '{') - (*shape == '}');
+        if (!open)
+            hash = hash_mix(hash, (unsigned char)*shape);
+    }
+    return hash;
+}
+
+static bool is_backward(const struct op *op)
+{
+    return marked_pass(op) >= PASS_BACKWARD;
+}
+
+static uint32_t work_of(const char *name, const struct op *op, bool is_kernel)
+{
+    bool is_numbered = !is_kernel || *op->program;
+    uint64_t hash = is_numbered ? hash_of_letters(name) : hash_text(name);
+
+    if (is_numbered && !op_is_operator(op))
+        hash = hash_mix(hash, hash_without_layouts(op->shape));
+    return (uint32_t)hash_mix(hash, is_backward(op));
+}
+
+struct likeness likeness_of(const char *name, const struct op *op, bool is_kernel)
+{
+    return (struct likeness){work_of(name, op, is_kernel), is_kernel ? class_of_kernel(name, op) : op->op_class};
+}
+
+/* By label. Those that are no work of the model have no op. */
+static const void *describe_labels(const void *owner, uint64_t of_kernels, struct arena *arena)
+{
+    const struct host *host = owner;
+    const struct op *ops = host_ops(host);
+    struct deed *deeds = arena_new(arena, struct deed, host->labels.count + 1);
+    struct model_terms terms = {0};
+    struct intern names = {0};
+    VEC(const char *) kept = {0};
+
+    for (size_t i = 0; i < host->ops.count; i++)
+        model_terms_learn(&terms, &ops[i]);
+    for (size_t i = 0; i < host->labels.count; i++) {
+        const struct label *label = &host->labels.items[i];
+        const struct op *op = label->op != NONE ? &ops[label->op] : NULL;
+        struct slice layer;
+
+        if (!op || op->role == ROLE_CONTAINER || op->role == ROLE_PIPELINE || (label->flags & LABEL_OPEN_ENDED))
+            continue;
+        deeds[i] = (struct deed){likeness_of(label->name, op, of_kernels), is_backward(op), label->name, op, NULL};
+        if (!op_layer(&terms, op, &layer))
+            continue;
+
+        uint32_t index = intern_add(&names, layer.start, layer.length);
+
+        if (index == kept.count)
+            vec_push(&kept, arena_text(arena, layer.start, layer.length));
+        deeds[i].layer = kept.items ? kept.items[index] : NULL;
+    }
+    arena_adopt(arena, kept.items);
+    intern_free(&names);
+    model_terms_free(&terms);
+    return deeds;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct item *a = left, *b = right;
+
+    return a->span.from_ps != b->span.from_ps ? COMPARE(a->span.from_ps, b->span.from_ps) : COMPARE(a->turn, b->turn);
+}
+
+static int by_launch(const void *left, const void *right)
+{
+    const struct item *a = left, *b = right;
+
+    return a->launch_ps != b->launch_ps ? COMPARE(a->launch_ps, b->launch_ps) : by_start(a, b);
+}
+
+/* An op stands for those inside it, but a stream's kernels only overlap. Where there are several streams, their order
+ * in time changes from layer to layer, and that of the launches does not. */
+static void read_track(struct sequence *sequence, const struct host *host, const struct track *track,
+                       struct range within, bool by_launches)
+{
+    const struct deed *deeds = memo_get(host->results, describe_labels, host, sequence->of_kernels);
+    struct walk walk = {.skipped = host->is_no_op};
+    struct walk_step step;
+    int64_t lead_ps = 0;
+
+    for (walk_add(&walk, track, within); sequence->count <= LONGEST_SEQUENCE && walk_next(&walk, &step);) {
+        if (!deeds[step.label].op || step.span.from_ps < within.from_ps || step.span.from_ps >= within.until_ps)
+            continue;
+
+        const struct link_end *launch = by_launches ? launch_of(host, track, step.ref) : NULL;
+
+        /* One whose launch is not in the capture keeps its place in its stream. */
+        if (launch)
+            lead_ps = step.span.from_ps - track_start(&host->tracks.items[launch->track], launch->ref);
+        vec_push(sequence,
+                 (struct item){&deeds[step.label], step.span, range_length(lane_device_span(step.lane, step.ref.index)),
+                               step.span.from_ps - lead_ps, (uint32_t)sequence->count});
+        if (track->role != TRACK_STREAM)
+            walk_skip_inside(&walk, step.span);
+    }
+    walk_stop(&walk);
+}
+
+bool sequence_read(struct sequence *sequence, const struct host *host, const struct process *process,
+                   struct range within)
+{
+    const struct track *tracks = &host->tracks.items[process->first_track];
+    size_t busy = 0;
+
+    sequence->count = 0;
+    sequence->of_kernels = process->kind == PROCESS_GPU;
+    for (uint32_t i = 0; i < process->track_count; i++)
+        busy += tracks[i].runs_ops;
+    for (uint32_t i = 0; i < process->track_count; i++)
+        if (tracks[i].runs_ops)
+            read_track(sequence, host, &tracks[i], within, busy > 1);
+    if (sequence->count > LONGEST_SEQUENCE)
+        return false;
+    if (busy > 1)
+        vec_sort(sequence, by_launch);
+    return true;
+}

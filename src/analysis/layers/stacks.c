@@ -1,0 +1,152 @@
+#include "analysis/layers/stacks.h"
+
+enum {
+    MOST_TRIES = 16,     /* in passes over the sequence, for chains that come to nothing */
+    MOST_STACKS = 4096,  /* two for each microbatch */
+    SMALLEST_STACK = 50, /* one part in so many of the largest */
+    SMALLEST_MODEL = 5,  /* one part in so many of the step, for all stacks together */
+};
+
+static int64_t time_between(const struct sequence *sequence, uint32_t first, uint32_t end)
+{
+    int64_t time_ps = 0;
+
+    for (uint32_t i = first; i < end; i++)
+        time_ps = add_capped(time_ps, sequence->items[i].time_ps);
+    return time_ps;
+}
+
+static int64_t stack_time(const struct stack *stack, const struct sequence *sequence)
+{
+    return time_between(sequence, stack->starts[0], stack->starts[stack->layers]);
+}
+
+/* A microbatch repeats too, but most of it and all its attention lie in finer repeats. A round of a hybrid model has
+ * attention of its own, and so has a layer that loops over its experts. */
+static bool holds_layers(const struct chain *chain, const struct chains *chains, const struct sequence *sequence)
+{
+    double time[2] = {0}, attention[2] = {0};
+
+    for (uint32_t i = chain->first; i < chain->end; i++) {
+        bool is_finer = chains->grain[i] <= chain_period(chain) / 3;
+
+        time[is_finer] += (double)sequence->items[i].time_ps;
+        attention[is_finer] += sequence->items[i].does->is.op_class == CLASS_ATTENTION;
+    }
+    return !chain->follows_scopes && time[true] > 2 * time[false] && attention[true] >= 7 * attention[false];
+}
+
+/* Copies, or an optimizer's loop over the parameters, are no layers. */
+static bool may_have_weights(enum op_class op_class)
+{
+    return op_class == CLASS_MATMUL || op_class == CLASS_ATTENTION || op_class == CLASS_CONVOLUTION ||
+           op_class == CLASS_OTHER;
+}
+
+/* Little has to agree for two repeats, so those need a further sign. */
+static bool is_of_layers(const struct stack *stack, const struct chain *chain, const struct likeness *is)
+{
+    bool has_attention = false, is_mixed = false;
+
+    for (size_t i = 0; i < stack->length; i++) {
+        has_attention |= is[stack->typical[i]].op_class == CLASS_ATTENTION;
+        is_mixed |= is[stack->typical[i]].work != is[stack->typical[0]].work;
+    }
+    return is_mixed && (stack->layers > 2 || has_attention || chain->follows_scopes);
+}
+
+/* Returns how many stacks lie before the chain, and narrows the room to the gap after them. */
+static size_t find_gap(const struct stacks *stacks, const struct chain *chain, struct room *room)
+{
+    size_t low = 0, high = stacks->count;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const struct stack *stack = &stacks->items[middle];
+
+        if (stack->starts[0] <= chain->first) {
+            room->first = stack->starts[stack->layers];
+            low = middle + 1;
+        } else {
+            room->end = stack->starts[0];
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static void drop_small(struct stacks *stacks, const struct sequence *sequence)
+{
+    int64_t largest_ps = 0, kept_ps = 0;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < stacks->count; i++)
+        largest_ps = MAX(largest_ps, stack_time(&stacks->items[i], sequence));
+    for (size_t i = 0; i < stacks->count; i++) {
+        int64_t time_ps = stack_time(&stacks->items[i], sequence);
+
+        if (time_ps > largest_ps / SMALLEST_STACK) {
+            stacks->items[kept++] = stacks->items[i];
+            kept_ps = add_capped(kept_ps, time_ps);
+        }
+    }
+    stacks->count = kept_ps >= time_between(sequence, 0, (uint32_t)sequence->count) / SMALLEST_MODEL ? kept : 0;
+}
+
+struct stacks stacks_find(const struct sequence *sequence, struct arena *arena)
+{
+    struct chains chains = chains_find(sequence, arena);
+    struct likeness *is = arena_new(arena, struct likeness, sequence->count);
+    uint32_t *weighty_before = arena_new(arena, uint32_t, sequence->count + 1);
+    struct stacks stacks = {0};
+    size_t effort = 0, most_effort = MOST_TRIES * MAX(sequence->count, 1024);
+    uint32_t too_long = NONE;
+
+    for (size_t i = 0; i < sequence->count; i++) {
+        is[i] = sequence->items[i].does->is;
+        weighty_before[i + 1] = weighty_before[i] + may_have_weights(is[i].op_class);
+    }
+    for (size_t i = 0; i < chains.count && effort < most_effort && stacks.count < MOST_STACKS; i++) {
+        const struct chain *chain = &chains.items[i];
+        struct room room = {sequence, is, 0, (uint32_t)sequence->count};
+        size_t gap = find_gap(&stacks, chain, &room);
+        struct stack stack;
+
+        if (chain->first < room.first || chain->end > room.end || chain_period(chain) >= too_long ||
+            weighty_before[chain->end] == weighty_before[chain->first])
+            continue;
+        effort += chain->end - chain->first;
+        if (holds_layers(chain, &chains, sequence)) {
+            too_long = chain->links > 1 ? chain_period(chain) - chain_period(chain) / 4 : too_long;
+        } else if (stack_fit(&stack, chain, room, arena)) {
+            effort += stack.starts[stack.layers] - stack.starts[0];
+            if (!is_of_layers(&stack, chain, is))
+                continue;
+            vec_reserve(&stacks, 1);
+            memmove(&stacks.items[gap + 1], &stacks.items[gap], (stacks.count++ - gap) * sizeof stack);
+            stacks.items[gap] = stack;
+        }
+    }
+    arena_adopt(arena, stacks.items);
+    drop_small(&stacks, sequence);
+    return stacks;
+}
+
+bool stack_is_backward(const struct stack *stack, const struct sequence *sequence)
+{
+    size_t backward = 0;
+
+    for (size_t i = 0; i < stack->length; i++)
+        backward += sequence->items[stack->typical[i]].does->is_backward;
+    return 4 * backward > stack->length;
+}
+
+const char *stack_layer_name(const struct stack *stack, uint32_t layer, const struct sequence *sequence)
+{
+    const struct item *longest = NULL;
+
+    for (uint32_t i = stack->starts[layer]; i < stack->starts[layer + 1]; i++)
+        if (sequence->items[i].does->layer && (!longest || sequence->items[i].time_ps > longest->time_ps))
+            longest = &sequence->items[i];
+    return longest ? longest->does->layer : "";
+}
