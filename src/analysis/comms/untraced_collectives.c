@@ -90,7 +90,7 @@ struct collective_rows untraced_collectives(const struct host *host, struct aren
 {
     struct collective_rows rows = {0};
 
-    for (size_t i = 0; !(host->has & HAS_CLOCK) && host->stored.unpack.op_times && i < host->processes.count; i++) {
+    for (size_t i = 0; !(host->has & HAS_CLOCK) && i < host->processes.count; i++) {
         struct device_times device = {.host = host, .process = &host->processes.items[i], .range = ALL_TIME};
 
         if (!device.process->runs_ops)
