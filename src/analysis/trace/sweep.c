@@ -4,6 +4,7 @@
 
 #include "analysis/cost/op_facts.h"
 #include "analysis/trace/cohorts.h"
+#include "analysis/trace/feeders.h"
 #include "analysis/trace/links.h"
 #include "model/track_time.h"
 #include "model/walk.h"
@@ -92,8 +93,11 @@ static bool is_host_work(struct sweeper *sweeper, const struct walk_step *step)
 static void sweep_streams_or_threads(struct sweeper *sweeper, struct walk *walk)
 {
     struct device_time *time = sweeper->time;
+    struct feeders feeders = {0};
     struct walk_step step;
 
+    if (!is_device(sweeper->process))
+        feeders_find(&feeders, sweeper->host);
     while (walk_next(walk, &step)) {
         uint32_t label = step.label;
 
@@ -103,13 +107,15 @@ static void sweep_streams_or_threads(struct sweeper *sweeper, struct walk *walk)
             step.span.until_ps += op_overrun_ps(sweeper->host, step.track, step.ref);
             spans_add(&time->host_busy, step.span);
         }
-        spans_add(&time->parts[sweeper->label_parts[label]], step.span);
+        if (!feeders_take(&feeders, step.track->labels[label].op, step.span, &time->parts[STEP_COMPUTE]))
+            spans_add(&time->parts[sweeper->label_parts[label]], step.span);
         if (step.track->labels[label].copy == DIRECTION_TO_DEVICE)
             spans_add(&time->to_device, step.span);
         time->span = range_union(time->span, step.span);
         if (sweeper->minds_gaps)
             note_gap(sweeper, &step);
     }
+    feeders_finish(&feeders, &time->parts[STEP_COMPUTE]);
 }
 
 /* One op runs at a time, so none hides another and compute need not be listed. Inside a program, no gap is a wait. */

@@ -231,6 +231,28 @@ uint32_t kineto_plain_op(struct kineto *kineto, uint32_t index)
     return idmap_get(&kineto->op_by_key, record->name);
 }
 
+/* Ranks meet by a collective's name, so the calls of one name stay one op. It keeps what they all have in common. */
+static uint32_t add_collective(struct kineto *kineto, struct op op, uint32_t launch, struct arena *arena)
+{
+    struct context context;
+    const char *module;
+
+    if (launch != NONE) {
+        find_context(kineto, launch, &context);
+        op.provenance = provenance_of(kineto, &context, op.category, &module, arena);
+        take_stack(kineto, launch, &context, &op, arena);
+    }
+
+    uint32_t found = add_op(kineto, op);
+    struct op *kept = &kineto->trace->host->ops.items[found];
+
+    if (launch != NONE && !equals(kept->provenance, op.provenance))
+        kept->provenance = "";
+    if (launch != NONE && !equals(kept->source, op.source))
+        kept->source = kept->stack = "";
+    return found;
+}
+
 uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch)
 {
     uint32_t call = launch != NONE ? kineto_operator_of(kineto, launch) : NONE, found;
@@ -238,7 +260,7 @@ uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch
     struct op op = op_blank("");
 
     if (kineto_describe_collective(kineto, index, launch, &op, &scratch))
-        found = add_op(kineto, op);
+        found = add_collective(kineto, op, launch, &scratch);
     else
         found = call != NONE ? kineto_operator_op(kineto, call, kineto_name(kineto, index))
                              : kineto_plain_op(kineto, index);
