@@ -81,8 +81,9 @@ struct unpackers {
 
 /* The results that a host's files hold. Any member may be empty or NULL. */
 struct stored {
-    const char *hardware; /* as results with no clock describe it */
-    int64_t event_count;  /* that the results stand for */
+    const char *hardware;         /* as results with no clock describe it */
+    int64_t event_count;          /* that the results stand for */
+    bool compute_has_collectives; /* its steps do not tell the two apart, though its ops do */
     struct unpackers unpack;
     const struct Summary__Host *summary; /* what they unpack; for load/ and export/ alone */
 

@@ -146,7 +146,10 @@ static void describe_steps(struct request *request, struct figures *out)
                    arena_printf(out->arena, "and %zu more kinds", out->steps.kind_count - MOST_KINDS));
     for (size_t part = 0; part < STEP_PARTS; part++)
         figure_add_share(out, "Goes to", arena_printf(out->arena, "%s_share", step_part_names[part]),
-                         step_part_names[part], ratio((double)kind->parts_ps[part], (double)kind->whole_ps));
+                         step_part_names[part],
+                         part <= STEP_COLLECTIVE && out->steps.rows->host->stored.compute_has_collectives
+                             ? NAN
+                             : ratio((double)kind->parts_ps[part], (double)kind->whole_ps));
     figures_lead_to(out, 0, "steps");
     if (input_verdict(kind)) {
         figure_add(out, "Input", "input_verdict", "", input_verdict(kind))->warns = strchr("hm", *input_verdict(kind));

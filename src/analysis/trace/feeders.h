@@ -2,8 +2,8 @@
  * before that began, so it hides none of it. */
 #ifndef FEEDERS_H
 #define FEEDERS_H
-#include "model/spans.h"
 #include "model/host.h"
+#include "model/spans.h"
 
 struct feeding {
     uint32_t op;

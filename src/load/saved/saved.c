@@ -11,6 +11,7 @@
 #include "load/common/json_scan.h"
 #include "load/hlo/hlo_file.h"
 #include "model/track_builder.h"
+#include "names/collectives.h"
 #include "proto/hlo.pb-c.h"
 
 enum { FIRST_LOOK = 64 << 10 };
@@ -166,6 +167,22 @@ static void say_what_it_lacks(struct host *host)
                       "the profiler saved a result with nothing in it; open the .xplane.pb or the trace of this run");
 }
 
+/* Saved TPU steps count collectives as compute, so their 0 only means "not split". */
+static void note_unsplit_steps(struct host *host, const struct saved_ops *ops)
+{
+    bool communicates = false;
+
+    for (size_t i = 0; i < host->stored.steps.count; i++)
+        if (host->stored.steps.items[i].parts_ps[STEP_COLLECTIVE])
+            return;
+    for (size_t i = 0; !communicates && i < ops->all.count; i++)
+        communicates = ops->all.items[i].total_ps > 0 && collective_of_op(&ops->all.items[i].op, true);
+    host->stored.compute_has_collectives = communicates && host->stored.steps.count;
+    if (host->stored.compute_has_collectives)
+        host_diagnose(host, SEVERITY_NOTE, "unsplit-steps", 1,
+                      "the saved steps count collectives as compute; the collectives report has their time");
+}
+
 static struct saved_reader *gathered(struct reading *in)
 {
     if (!in->gathered)
@@ -207,6 +224,7 @@ static void finish(struct reading *in)
     }
     if (!reader->has_events)
         say_what_it_lacks(host);
+    note_unsplit_steps(host, &reader->device_ops);
     free(reader->device_ops.all.items);
     free(reader->host_ops.all.items);
 }
