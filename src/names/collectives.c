@@ -77,6 +77,16 @@ enum collective_kind collective_of_call(const char *name)
     return COLLECTIVE_NONE;
 }
 
+bool call_may_size_collective(struct slice name)
+{
+    static const char *const prefixes[] = {"nccl:", "rccl:", "xccl:", "gloo:", "symm_mem::"};
+
+    for (size_t i = 0; i < COUNT(prefixes); i++)
+        if (name.length > strlen(prefixes[i]) && !memcmp(name.start, prefixes[i], strlen(prefixes[i])))
+            return true;
+    return false;
+}
+
 /* Up to a comma or space, or the end of what it stands in. A tuple and a layout have those inside. */
 static size_t shape_length(const char *shape)
 {

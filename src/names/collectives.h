@@ -9,6 +9,8 @@ enum collective_kind collective_of_op(const struct op *op, bool talks_to_host);
 enum collective_kind collective_of_kernel(const char *name);
 /* "_allgather_base", "nccl:all_gather" and "allgather_into_tensor_coalesced" are all the same. */
 enum collective_kind collective_of_call(const char *name);
+/* Its input's shape may be all that tells a collective's size. */
+bool call_may_size_collective(struct slice name);
 /* For its -start and -done ops too. */
 enum collective_kind collective_of_opcode(const char *opcode);
 

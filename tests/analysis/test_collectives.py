@@ -223,6 +223,13 @@ def test_an_operator_makes_any_kernel_a_collective(xpview):
     assert "all-reduce f32[1048576], of 4.00 MiB among 8 ranks" in said
 
 
+def test_symmetric_memory_has_the_size_of_its_operators_input(xpview):
+    inputs = {"Input Dims": [[512, 4096], []], "Input type": ["c10::BFloat16", ""]}
+    around = [("symm_mem::one_shot_all_reduce", "cpu_op", inputs)]
+    run = xpview.write(rank_trace([("one_shot", 100, 4000, {})], around=around), "a.json")
+    assert xpview.columns("collectives", run, "kind bytes") == [("all-reduce", 4 << 20)]
+
+
 def test_ranks_do_not_meet_in_a_kernel_that_names_no_group(xpview):
     for rank in range(2):
         kernel = ("void deep_ep::intranode::dispatch<8>(int4*)", 100, 1000 + 500 * rank, {})

@@ -4,6 +4,7 @@
 
 #include "load/chrome/chrome.h"
 #include "load/torch/operators.h"
+#include "names/collectives.h"
 
 static bool slice_ends_with(struct slice text, const char *end)
 {
@@ -103,9 +104,7 @@ static void take_details(struct records *records, const struct chrome_event *eve
 {
     struct slice name = event->name.text;
     bool is_call = record->category <= CATEGORY_ANNOTATION, is_backward = false;
-    bool needs_inputs =
-        is_call && (torch_has_cost(name) || (name.length > 5 && (memcmp(name.start + 1, "ccl:", 4) == 0 ||
-                                                                 memcmp(name.start, "gloo:", 5) == 0)));
+    bool needs_inputs = is_call && (torch_has_cost(name) || call_may_size_collective(name));
 
     buffer->text.count = 0;
     for (const struct chrome_argument *it = event->arguments.items;
