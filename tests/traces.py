@@ -53,3 +53,28 @@ def gpu_trace(categories=NEW, rank=0, inputs=MATMUL, operator="aten::mm"):
         work("ncclDevKernel_AllReduce_Sum_f32", 33, 60, 5, 3, **REDUCE)
         work("Memcpy DtoH (Device -> Pinned)", 35, 80, 1, 4, copy, bytes=64)
     return trace(*events, deviceProperties=[H100], distributedInfo={"rank": rank, "world_size": 8})
+
+
+class Launcher:
+    """One rank's trace, event by event. Times are microseconds."""
+
+    def __init__(self, correlation=0):
+        self.events, self.correlation = [], correlation
+
+    def mark(self, name, start, duration, category="user_annotation"):
+        self.events.append(span(name, 10**6 + start, duration, cat=category))
+
+    def run(self, launch, start, duration, name="gemm", stream=7, category="kernel"):
+        """Work on the GPU. Its launch is None if that came before the capture."""
+        self.correlation += 1
+        link = {"correlation": self.correlation}
+        if launch is not None:
+            self.events.append(
+                span("cudaLaunchKernel", 10**6 + launch, 2, cat="cuda_runtime", args=link)
+            )
+        self.events.append(
+            span(name, 10**6 + start, duration, cat=category, pid=0, tid=stream, args=link)
+        )
+
+    def trace(self, **top):
+        return trace(*self.events, deviceProperties=[H100], **top)

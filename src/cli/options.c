@@ -323,7 +323,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     size_t words = 0;
     int index = 0;
 
-    *options = (struct options){.hints = {"", ""},
+    *options = (struct options){.hints = {"", "", ""},
                                 .zoom = NO_TIME,
                                 .query = query_default(),
                                 .output.limit = SIZE_MAX,

@@ -24,7 +24,7 @@ struct host *host_new(const char *path)
     host->epoch_ns = UNKNOWN;
     host->span = NO_TIME;
     host->has = HAS_EVENTS | HAS_CLOCK | HAS_TIMES;
-    host->hints = (struct hints){"", ""};
+    host->hints = (struct hints){"", "", ""};
     host->source.fd = -1;
     host->results = memo_new();
     return host;

@@ -58,7 +58,7 @@ struct position {
 
 /* The user's additions to the patterns that say what a host's event is doing; "" for none. */
 struct hints {
-    const char *input, *compile;
+    const char *input, *compile, *step;
 };
 
 #endif

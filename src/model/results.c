@@ -9,6 +9,7 @@ struct step *steps_add(struct steps *steps, const char *title, int64_t number, s
                         .programs = "",
                         .number = number,
                         .marker = NO_TIME,
+                        .cohort = NONE,
                         .on = arena_new(arena, struct step_place, steps->devices.count)};
 
     for (size_t i = 0; i < steps->devices.count; i++)

@@ -24,12 +24,22 @@ struct copies {
     int64_t count, time_ps, bytes;
 };
 
+enum serving_phase { SERVING_UNKNOWN, SERVING_PREFILL, SERVING_DECODE, SERVING_MIXED };
+
+/* What a server says of a step. All 0 for any other step. */
+struct step_load {
+    bool is_served;
+    enum serving_phase phase;
+    int64_t batch_size, tokens; /* its sequences, and the tokens that it computes; or UNKNOWN */
+};
+
 /* One step on one device. */
 struct step_row {
     const char *host_name, *device, *name;
     const char *title, *kind; /* "train" of "train 7"; and what tells its programs from other steps' */
     int64_t step;
     bool inferred, partial;
+    struct step_load load;
     int64_t start_ps, marker_ps, duration_ps;
     int64_t parts_ps[STEP_PARTS];
     int64_t inferred_input_ps; /* of the input */
@@ -79,6 +89,8 @@ struct step {
     int64_t number;
     bool inferred, partial;
     struct range marker; /* on the host; or NO_TIME */
+    struct step_load load;
+    uint32_t cohort; /* that it was made of; or NONE */
     uint64_t program_set;
     struct step_place *on; /* by device */
 };

@@ -23,6 +23,12 @@ int64_t step_number_in(const char *name, int64_t otherwise)
     return parse_integer(space ? space + 1 : name, &number) ? number : otherwise;
 }
 
+/* Newer versions put "[0] " before it. */
+bool call_runs_program(const char *name)
+{
+    return ends_with(name, "GpuExecutable::ExecuteThunks");
+}
+
 const char *stream_short_name(const char *name)
 {
     return starts_with(name, "Stream #") ? name + strlen("Stream ") : name;

@@ -8,6 +8,9 @@
 const char *step_title_in(const char *name, struct arena *arena);
 int64_t step_number_in(const char *name, int64_t otherwise);
 
+/* Each run of an XLA program on a GPU is launched inside one such call. */
+bool call_runs_program(const char *name);
+
 /* "#7(Compute)" of "Stream #7(Compute)"; any other track's name stays whole. */
 const char *stream_short_name(const char *name);
 

@@ -1,11 +1,7 @@
 /* serving.h - what the annotations of vLLM, SGLang, ATOM and TensorRT-LLM say about a step. */
 #ifndef NAMES_SERVING_H
 #define NAMES_SERVING_H
-#include <stdbool.h>
-
-#include "base/number.h"
-
-enum serving_phase { SERVING_UNKNOWN, SERVING_PREFILL, SERVING_DECODE, SERVING_MIXED };
+#include "model/results.h"
 
 /* Sums over sequences, each with q new tokens and a length of k that includes them. NAN if the name does not say. */
 struct serving_lengths {

@@ -170,12 +170,11 @@ def test_a_loader_on_another_thread_is_not_what_the_device_waits_for(xpview):
 def test_a_gap_before_a_queued_kernel_is_not_the_hosts_doing(xpview):
     gpu, main = Plane("/device:GPU:0"), Plane("/host:CPU")
     events = [main.event("train", 0, 10 * MS, _r=1, step_num=0)]
-    events += [main.event("cuLaunchKernel", i * US, US, correlation_id=i) for i in (1, 2)]
+    events += [main.event("cuLaunchKernel", i * US, US, correlation_id=i + 1) for i in range(3)]
     events += [main.event("next_batch", MS, 9 * MS)]
-    gpu.line("Stream #1", [gpu.event("k", 3 * i * MS, MS, correlation_id=i) for i in (1, 2)])
+    gpu.line("Stream #1", [gpu.event("k", 3 * i * MS, MS, correlation_id=i + 1) for i in range(3)])
     (row,) = xpview.report("steps", space(gpu, main.line("python", events)))
-    assert row["input_ps"] == (2 + 3) * MS
-    assert row["other_ps"] == 3 * MS - 2 * US
+    assert (row["input_ps"], row["other_ps"]) == (3 * MS, 4 * MS)
 
 
 def test_infeed_is_input_that_is_not_inferred(xpview):

@@ -195,7 +195,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     utimensat(AT_FDCWD, path, (struct timespec[2]){{0}}, 0);
 
     bool is_wanted = is_for_parser(path);
-    struct load_request request = {(const char *[]){path}, 1, .hints = {"", ""}};
+    struct load_request request = {(const char *[]){path}, 1, .hints = {"", "", ""}};
     struct run *run = is_wanted ? run_load(&request, &progress, &ignored) : NULL;
 
     origin_of(&(struct found_file){.path = path, .kind = RANK_EVENTS, .status.st_mode = S_IFREG});

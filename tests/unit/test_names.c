@@ -273,7 +273,7 @@ static void a_hosts_calls_say_what_it_does(void **state)
         {"$train.py:9 migrain", ACTIVITY_OTHER},
     };
     struct label labels[COUNT(examples)];
-    struct host host = {.labels = {labels, COUNT(labels), COUNT(labels)}, .hints = {"", ""}};
+    struct host host = {.labels = {labels, COUNT(labels), COUNT(labels)}, .hints = {"", "", ""}};
     struct classifier classifier = classifier_open(&host);
     struct slice function;
 

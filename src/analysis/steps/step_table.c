@@ -6,6 +6,7 @@
 #include "analysis/device/device_time.h"
 #include "analysis/device/host_activity.h"
 #include "analysis/trace/steps.h"
+#include "base/invariant.h"
 #include "base/order.h"
 #include "base/text.h"
 #include "model/walk.h"
@@ -138,6 +139,15 @@ static void list_saved(struct tabulator *in, const struct host *host)
     }
 }
 
+static bool parts_add_up(const struct step_row *row)
+{
+    int64_t left_ps = row->duration_ps;
+
+    for (size_t part = 0; part < STEP_PARTS && left_ps >= 0; part++)
+        left_ps = row->parts_ps[part] < 0 ? -1 : left_ps - row->parts_ps[part];
+    return !left_ps;
+}
+
 static void split_device(void *context, size_t device)
 {
     struct tabulator *in = context;
@@ -156,6 +166,7 @@ static void split_device(void *context, size_t device)
 
     for (struct step_row *row = &in->rows.items[first]; row < &in->rows.items[end]; row++) {
         device_time_split(time, step_row_window(row), row->parts_ps);
+        assert_thorough(parts_add_up(row));
         row->inferred_input_ps = spans_time_in(&time->inferred_input, step_row_window(row));
         row->untraced_ps = spans_time_in(&time->untraced, step_row_window(row));
         row->to_device_ps = spans_time_in(&time->to_device, step_row_window(row));

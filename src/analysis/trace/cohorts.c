@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "analysis/trace/links.h"
+#include "analysis/trace/program_calls.h"
 #include "analysis/trace/regions.h"
+#include "base/order.h"
 #include "base/units.h"
 #include "model/walk.h"
 #include "names/markers.h"
@@ -295,25 +297,59 @@ static void gather_tpu_cores(struct gatherer *gatherer)
     }
 }
 
-/* A kernel that no launch leads to belongs with the work before it. */
-static void fill_gpu_gaps(struct gatherer *gatherer, const struct process *process)
+/* What is launched between two markers is the earlier one's. After the last, as long a pause is allowed for. */
+static int64_t last_launch_ps(const struct cohorts *cohorts)
+{
+    VEC(int64_t) starts = {0}, ends = {0};
+    int64_t pause_ps = 0, last_ps = ALL_TIME.until_ps;
+
+    for (size_t i = 0; i < cohorts->all.count; i++) {
+        if (cohorts->all.items[i].name && range_length(cohorts->all.items[i].root)) {
+            vec_push(&starts, cohorts->all.items[i].root.from_ps);
+            vec_push(&ends, cohorts->all.items[i].root.until_ps);
+        }
+    }
+    vec_sort(&starts, by_value);
+    vec_sort(&ends, by_value);
+    for (size_t i = 1; i < starts.count; i++) {
+        pause_ps = MAX(pause_ps, starts.items[i] - ends.items[i - 1]);
+        last_ps = ends.items[i] + pause_ps;
+    }
+    free(starts.items);
+    free(ends.items);
+    return last_ps;
+}
+
+/* A kernel that no step leads to belongs with the work before it: on its own stream, if any step reaches that. */
+static void fill_gpu_gaps(struct gatherer *gatherer, const struct process *process, int64_t last_ps)
 {
     const struct track *tracks = gatherer->host->tracks.items;
+    uint32_t *latest_on = xcalloc(process->track_count, sizeof *latest_on), latest = 0; /* 1 + the cohort */
+    bool *is_reached = xcalloc(process->track_count, sizeof *is_reached);
     struct walk walk = {0};
     struct walk_step step;
-    uint32_t latest = NONE;
 
-    for (uint32_t i = process->first_track; i < process->first_track + process->track_count; i++)
-        if (tracks[i].role == TRACK_STREAM)
+    for (uint32_t i = process->first_track; i < process->first_track + process->track_count; i++) {
+        if (tracks[i].role == TRACK_STREAM && tracks[i].lane_count) {
+            is_reached[i - process->first_track] = gatherer->cohorts->of[i][0];
             walk_add(&walk, &tracks[i], ALL_TIME);
+        }
+    }
     while (walk_next(&walk, &step)) {
         struct place place = {(uint32_t)(step.track - tracks), step.ref};
+        uint32_t stream = place.track - process->first_track, before = is_reached[stream] ? latest_on[stream] : latest;
 
-        if (peek(gatherer->cohorts, place) != NONE)
-            latest = peek(gatherer->cohorts, place);
-        else if (latest != NONE)
-            assign(gatherer, place, latest);
+        if (peek(gatherer->cohorts, place) != NONE) {
+            latest = latest_on[stream] = peek(gatherer->cohorts, place) + 1;
+        } else if (before) {
+            struct kernel_launch launch = kernel_launch(gatherer->host, step.track, step.ref);
+
+            if (launch.track == NONE || launch.at_ps <= last_ps)
+                assign(gatherer, place, before - 1);
+        }
     }
+    free(latest_on);
+    free(is_reached);
 }
 
 static const void *compute_cohorts(const void *owner, uint64_t key, struct arena *arena)
@@ -331,8 +367,11 @@ static const void *compute_cohorts(const void *owner, uint64_t key, struct arena
         take_stored_cohorts(&gatherer);
     } else {
         gather_from_roots(&gatherer);
+
+        int64_t last_ps = last_launch_ps(gatherer.cohorts);
+
         for (size_t i = 0; gatherer.cohorts->all.count && i < host->processes.count; i++)
-            fill_gpu_gaps(&gatherer, &host->processes.items[i]);
+            fill_gpu_gaps(&gatherer, &host->processes.items[i], last_ps);
         gather_tpu_cores(&gatherer);
     }
     arena_adopt(arena, gatherer.cohorts->all.items);

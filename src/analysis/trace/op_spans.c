@@ -5,6 +5,7 @@
 #include "analysis/cost/op_facts.h"
 #include "analysis/trace/cohorts.h"
 #include "analysis/trace/op_runs.h"
+#include "analysis/trace/program_calls.h"
 #include "base/text.h"
 #include "model/track_builder.h"
 #include "model/walk.h"
@@ -64,10 +65,12 @@ struct leaves {
     struct op_runs runs;
     struct op_run next_run;
     bool parts_runs; /* some joiner does */
+    bool has_calls;  /* that launch the runs of programs on this track */
     struct {
         uint32_t first_label, op;
         uint64_t occasion, program;
         int64_t from_ps;
+        struct kernel_launch launch, first_launch;
     } last;
     struct batch found, joined;
     size_t batch_size;
@@ -213,6 +216,16 @@ static inline uint64_t occasion_of(struct leaves *leaves, const struct walk_step
     return cohort_of(&leaves->cohorts, step->ref, step->span);
 }
 
+/* The host's calls know best. A kernel may lose its program, and equal fusions share one kernel. */
+static enum answer starts_call(const struct leaves *leaves, struct kernel_launch launch, bool comes_round)
+{
+    if (launch.track == NONE || !launched_together(leaves->host, launch, launch))
+        return ANSWER_UNSURE;
+    return launched_together(leaves->host, comes_round ? leaves->last.first_launch : leaves->last.launch, launch)
+               ? ANSWER_NO
+               : ANSWER_YES;
+}
+
 /* Nothing marks a program's run on a stream, but within one its first op does not come round again, loops aside. */
 static inline void add_leaf(struct leaves *leaves, const struct walk_step *step)
 {
@@ -225,10 +238,18 @@ static inline void add_leaf(struct leaves *leaves, const struct walk_step *step)
     struct leaf leaf = {step->span, step->label,
                         .runs_again = is_same_op && (leaves->parts_runs || comes_round) && runs_again(leaves, step)};
 
+    struct kernel_launch launch =
+        leaves->has_calls ? kernel_launch(leaves->host, step->track, step->ref) : (struct kernel_launch){NONE, 0};
+    enum answer is_new_call = starts_call(leaves, launch, comes_round);
+    bool is_other_program = op->program_id != leaves->last.program && (*op->program || is_new_call != ANSWER_NO);
+
     leaves->last.op = index;
     leaves->last.from_ps = step->span.from_ps;
-    if (occasion != leaves->last.occasion || op->program_id != leaves->last.program ||
-        leaves->last.first_label == NONE || (comes_round && (!is_same_op || leaf.runs_again))) {
+    leaves->last.launch = launch.track == NONE ? leaves->last.launch : launch;
+    if (occasion != leaves->last.occasion || is_other_program || leaves->last.first_label == NONE ||
+        is_new_call == ANSWER_YES ||
+        (is_new_call == ANSWER_UNSURE && comes_round && (!is_same_op || leaf.runs_again))) {
+        leaves->last.first_launch = launch;
         leaf.starts_run = true;
         leaves->last.occasion = occasion;
         leaves->last.program = op->program_id;
@@ -305,11 +326,13 @@ static void finish_track(struct joiner *joiner, struct track *track, struct aren
 void derive_op_spans(const struct host *host, const struct track *base, struct track *const tracks[SHOWN_KINDS],
                      struct arena *arena)
 {
-    struct leaves leaves = {.host = host,
-                            .next_run.span.from_ps = INT64_MIN,
-                            .parts_runs = tracks[DERIVED_XLA_OPS],
-                            .walk = {.skipped = host->is_no_op},
-                            .last = {.first_label = NONE, .op = NONE}};
+    struct leaves leaves = {
+        .host = host,
+        .next_run.span.from_ps = INT64_MIN,
+        .parts_runs = tracks[DERIVED_XLA_OPS],
+        .walk = {.skipped = host->is_no_op},
+        .has_calls = base->role == TRACK_STREAM && has_program_calls(host),
+        .last = {.first_label = NONE, .op = NONE, .launch.track = NONE, .first_launch.track = NONE}};
 
     for (enum track_kind kind = 0; kind < SHOWN_KINDS; kind++)
         if (tracks[kind])

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/trace/step_work.h"
 #include "base/order.h"
 #include "base/text.h"
 
@@ -12,6 +13,7 @@ struct device_events {
 };
 
 struct census {
+    const struct host *host;
     const struct steps *steps;
     struct device_events *on; /* by device */
     int64_t *counts;          /* by step: 1 more than its events, or 0 until they are counted */
@@ -52,13 +54,19 @@ static int64_t count_events(const struct census *census, const struct step *step
     int64_t count = 0;
 
     for (size_t device = 0; device < census->steps->devices.count; device++) {
+        const struct process *process = census->steps->devices.items[device];
         struct range work = step->on[device].work;
+        int64_t own = step->cohort != NONE && is_device(process)
+                          ? device_work(census->host, process)->of[step->cohort].events
+                          : 0;
 
         /* Where the host runs ahead, the marker holds the work of earlier steps. */
-        if (!is_device(census->steps->devices.items[device]) &&
-            (!range_length(work) || work.until_ps <= step->marker.until_ps))
+        if (!is_device(process) && (!range_length(work) || work.until_ps <= step->marker.until_ps))
             work = range_union(work, step->marker);
-        if (range_length(work))
+        /* On streams, the work of several steps is interleaved. */
+        if (own)
+            count += own;
+        else if (range_length(work))
             count += count_before(&census->on[device], work.until_ps) - count_before(&census->on[device], work.from_ps);
     }
     return count;
@@ -127,7 +135,7 @@ static void mark_from(struct census *census, struct step *edge, const struct ste
 
 void mark_partial_steps(const struct host *host, struct steps *steps)
 {
-    struct census census = {steps, xcalloc(steps->devices.count, sizeof *census.on),
+    struct census census = {host, steps, xcalloc(steps->devices.count, sizeof *census.on),
                             xcalloc(steps->all.count, sizeof *census.counts)};
 
     for (size_t i = 0; i < steps->devices.count; i++)

@@ -5,8 +5,8 @@
 
 #include "analysis/trace/cohorts.h"
 #include "analysis/trace/step_census.h"
+#include "analysis/trace/step_windows.h"
 #include "base/builder.h"
-#include "base/order.h"
 #include "base/text.h"
 #include "names/markers.h"
 
@@ -22,15 +22,6 @@ static void list_devices(const struct host *host, struct steps *steps)
                                : !steps->devices.count && process->kind == PROCESS_HOST && process->track_count)
             vec_push(&steps->devices, process);
     }
-}
-
-static struct range whole_work(const struct steps *steps, const struct step *step)
-{
-    struct range work = NO_TIME;
-
-    for (size_t i = 0; i < steps->devices.count; i++)
-        work = range_union(work, step->on[i].work);
-    return work;
 }
 
 /* A call of a function stands for a step only where the user marked none. */
@@ -51,9 +42,10 @@ static void take_marked(const struct host *host, struct steps *steps, struct are
 
         step->inferred = cohort->implicit;
         step->marker = cohort->root;
+        step->cohort = (uint32_t)i;
         for (size_t device = 0; device < steps->devices.count; device++)
             step->on[device].work = cohort_spans(host, steps->devices.items[device])[i];
-        if (!range_length(whole_work(steps, step)) &&
+        if (!range_length(step_whole_work(steps, step)) &&
             (!range_length(step->marker) || (step->inferred && is_device(*steps->devices.items))))
             steps->all.count--;
     }
@@ -62,8 +54,8 @@ static void take_marked(const struct host *host, struct steps *steps, struct are
 static int by_start(const void *left, const void *right, void *steps)
 {
     const struct step *a = left, *b = right;
-    int64_t a_ps = range_union(a->marker, whole_work(steps, a)).from_ps;
-    int64_t b_ps = range_union(b->marker, whole_work(steps, b)).from_ps;
+    int64_t a_ps = range_union(a->marker, step_whole_work(steps, a)).from_ps;
+    int64_t b_ps = range_union(b->marker, step_whole_work(steps, b)).from_ps;
 
     return a_ps != b_ps ? COMPARE(a_ps, b_ps) : COMPARE(a->number, b->number);
 }
@@ -107,95 +99,6 @@ static void share_queued_runs(const struct host *host, struct steps *steps)
         }
     }
     free(runs.all.items);
-}
-
-/* When the device finished the work of steps from before the capture. */
-static int64_t free_since_ps(const struct host *host, const struct process *process, int64_t at_ps)
-{
-    int64_t since_ps = ALL_TIME.from_ps;
-
-    for (uint32_t i = process->first_track; is_device(process) && i < process->first_track + process->track_count;
-         i++) {
-        const struct track *track = &host->tracks.items[i];
-        uint32_t next = track->runs_ops && track->shown_lanes ? lane_first_starting(track->lanes, at_ps) : 0;
-
-        if (next && !track_label(track, (struct event_ref){0, next - 1})->copy)
-            since_ps = MAX(since_ps, MIN(lane_span(track->lanes, next - 1).until_ps, at_ps));
-    }
-    return since_ps;
-}
-
-static int64_t median_gap_ps(const struct steps *steps, size_t device)
-{
-    VEC(int64_t) gaps = {0};
-
-    for (const struct step *step = steps->all.items + 1; step < steps->all.items + steps->all.count; step++)
-        if (range_length(step->on[device].work) && range_length(step[-1].on[device].work))
-            vec_push(&gaps, MAX(step->on[device].work.from_ps - step[-1].on[device].work.until_ps, 0));
-
-    int64_t median_ps = median_of(gaps.items, gaps.count);
-
-    free(gaps.items);
-    return median_ps;
-}
-
-/* A step takes in the idle time that leads up to it, since that is when its input or its compilation is awaited: from
- * its marker on, or if it is inferred, from the end of the step before. */
-static int64_t start_of(const struct host *host, const struct steps *steps, const struct step *step, size_t device,
-                        int64_t earlier_end_ps)
-{
-    struct range work = step->on[device].work;
-
-    if (!range_length(work))
-        return MAX(range_length(step->marker) ? step->marker.from_ps : whole_work(steps, step).from_ps, earlier_end_ps);
-    if (step->inferred && earlier_end_ps > ALL_TIME.from_ps)
-        return MIN(earlier_end_ps, work.from_ps);
-    if (step->inferred)
-        return MAX(MIN(work.from_ps - median_gap_ps(steps, device), step->marker.from_ps), MIN(host->span.from_ps, 0));
-    if (!range_length(step->marker))
-        return work.from_ps;
-    if (earlier_end_ps == ALL_TIME.from_ps)
-        earlier_end_ps = free_since_ps(host, steps->devices.items[device], work.from_ps);
-    return MIN(MAX(step->marker.from_ps, earlier_end_ps), work.from_ps);
-}
-
-static void set_windows(const struct host *host, struct steps *steps, size_t device)
-{
-    int64_t earlier_end_ps = ALL_TIME.from_ps, start_ps = ALL_TIME.from_ps;
-
-    for (struct step *step = steps->all.items; step < steps->all.items + steps->all.count; step++) {
-        struct step_place *place = &step->on[device];
-
-        start_ps = MAX(start_ps, start_of(host, steps, step, device, earlier_end_ps));
-        place->window = (struct range){start_ps, MAX(start_ps, range_union(place->work, step->marker).until_ps)};
-        if (step > steps->all.items)
-            step[-1].on[device].window.until_ps = start_ps;
-        earlier_end_ps = MAX(earlier_end_ps, place->work.until_ps);
-    }
-}
-
-static bool is_reached(const struct steps *steps, size_t device)
-{
-    for (size_t i = 0; i < steps->all.count; i++)
-        if (range_length(steps->all.items[i].on[device].work))
-            return true;
-    return false;
-}
-
-/* Returns the first device that a step reaches. If there is none, the first device has the markers' windows. */
-static size_t place_steps(const struct host *host, struct steps *steps)
-{
-    size_t leader = SIZE_MAX;
-
-    for (size_t device = 0; device < steps->devices.count; device++) {
-        if (is_reached(steps, device)) {
-            set_windows(host, steps, device);
-            leader = MIN(leader, device);
-        }
-    }
-    if (leader == SIZE_MAX)
-        set_windows(host, steps, leader = 0);
-    return leader;
 }
 
 struct run_cursor {
@@ -320,20 +223,36 @@ static struct range run_window(const struct host *host, const struct step *step)
     return range_shift(step_window(host_steps(host), step, NULL), host->offset_ps);
 }
 
+/* The host whose first step ends first. Aligning moves the clocks, so that is the key. */
+static const void *find_first_host(const void *owner, uint64_t is_aligned, struct arena *arena)
+{
+    const struct run *run = owner;
+    const struct host *first = run->hosts.items[0];
+    int64_t first_ps = INT64_MAX;
+
+    for (size_t i = 0; i < run->hosts.count; i++) {
+        const struct host *host = run->hosts.items[i];
+
+        if (host_steps(host)->all.count && run_window(host, host_steps(host)->all.items).until_ps < first_ps) {
+            first = host;
+            first_ps = run_window(host, host_steps(host)->all.items).until_ps;
+        }
+    }
+    return first;
+}
+
 int64_t step_shift(const struct run *run, const struct host *host)
 {
     const struct steps *own = host_steps(host);
-    const struct host *first = host;
 
-    if (!own->all.count || !own->all.items->inferred)
+    if (run->hosts.count == 1 || !own->all.count || !(own->all.items->inferred || own->all.items->load.is_served))
         return 0;
-    for (size_t i = 0; i < run->hosts.count; i++) {
-        const struct host *other = run->hosts.items[i];
 
-        if (host_steps(other)->all.count && run_window(other, host_steps(other)->all.items).until_ps <
-                                                run_window(first, host_steps(first)->all.items).until_ps)
-            first = other;
-    }
+    const struct host *first = memo_get(run->hosts.items[0]->results, find_first_host, run, run->is_aligned);
+
+    /* A server's ranks start to profile at the same step, which is surer than their clocks. */
+    if (!own->all.items->inferred && own->all.count == host_steps(first)->all.count)
+        return 0;
 
     /* Not its first step, which the capture may have cut. */
     const struct step *probe = own->all.items + (own->all.count > 1);
