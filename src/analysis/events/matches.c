@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "analysis/layers/layer_track.h"
+
 #include "model/lane_builder.h"
 
 enum { WORD = 64, PIECE_WORDS = 2048, LOOK_AHEAD = 4 * WORD };
@@ -110,7 +112,7 @@ static void list_track(struct finder *finder, struct run_track at)
 {
     struct request *request = finder->request;
     const struct host *host = request->run->hosts.items[at.host];
-    const struct track *track = track_get(host, at.id);
+    const struct track *track = shown_track_get(host, at.id);
     struct track_matches matches = {.at = at, .track = track};
     bool named = request->filter.field == FIELD_NAME && filter_is_set(&request->filter.filter) &&
                  filter_matches(&request->filter.filter, track_title(host, at.id));

@@ -47,15 +47,20 @@ static void add_blocks(struct builder *out, const struct layer_table *table, str
 const char *layers_headline(const struct layer_table *table, struct arena *arena)
 {
     struct builder out = {0};
+    const struct block_row *first = table->blocks.items;
     double whole = (double)table->whole_ps;
 
     if (!table->blocks.count)
         return NULL;
     add_blocks(&out, table, arena);
+    builder_printf(&out, " Longest op: %s (%s of its layer).", layer_op_short_name(first->longest, arena),
+                   format_share(ratio((double)first->longest->total_ps, (double)first->total_ps)).text);
     if (table->slow.count)
-        builder_printf(&out, " Slow: %s", slow_layer_words(table->slow.items, arena));
-    if (table->slow.count > 1)
-        builder_printf(&out, "; %zu slow layers in all", table->slow.count);
+        builder_printf(&out, " Uneven: %s", slow_layer_words(table->slow.items, arena));
+    if (table->slow.count == 2)
+        builder_add(&out, "; one more is slow");
+    if (table->slow.count > 2)
+        builder_printf(&out, "; %zu more are slow", table->slow.count - 1);
     builder_add(&out, table->slow.count ? "." : "");
     if (!table->outside_ps)
         return builder_finish(&out, arena);

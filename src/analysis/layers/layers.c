@@ -10,14 +10,17 @@
 #include "names/short_names.h"
 
 /* A layer is slow if it takes a tenth more than three quarters of its peers do. So where two kinds of layer take turns,
- * neither is. */
-enum { FEWEST_PEERS = 4, SLOW_BY = 10 };
+ * neither is. Where few take that usual time, as in a network whose shapes change with depth, they are no peers. */
+enum { FEWEST_LAYERS = 4, SLOW_BY = 10, USUAL_WITHIN = 20 };
+
+const char *layer_title(const char *own_name, uint32_t layer, uint32_t layers, bool is_backward, struct arena *arena)
+{
+    return *own_name ? own_name : arena_printf(arena, "layer %" PRIu32, is_backward ? layers - 1 - layer : layer);
+}
 
 const char *layer_name(const struct layer_block *block, uint32_t layer, struct arena *arena)
 {
-    if (*block->names[layer])
-        return block->names[layer];
-    return arena_printf(arena, "layer %" PRIu32, equals(block->pass, "backward") ? block->layers - 1 - layer : layer);
+    return layer_title(block->names[layer], layer, block->layers, equals(block->pass, "backward"), arena);
 }
 
 const char *layer_op_short_name(const struct layer_op *op, struct arena *arena)
@@ -86,6 +89,7 @@ static struct block_row block_row_of(const struct layer_block *block, struct are
 
     for (const struct layer_op *op = block->ops.items; op < block->ops.items + block->ops.count; op++) {
         row.total_ps = add_capped(row.total_ps, op->total_ps);
+        row.longest = row.longest && row.longest->total_ps >= op->total_ps ? row.longest : op;
         for (size_t layer = 0; layer < block->layers; layer++)
             row.layer_ps[layer] = add_capped(row.layer_ps[layer], op->layer_ps[layer]);
     }
@@ -108,11 +112,16 @@ static void find_slow_layers(struct layer_table *table, const struct block_row *
     sort(sorted, block->layers, sizeof *sorted, by_amount);
 
     int64_t usual_ps = sorted[(block->layers - 1) * 3 / 4];
+    size_t peers = 0;
 
-    for (uint32_t layer = 0; block->layers >= FEWEST_PEERS && layer < block->layers; layer++) {
+    for (size_t i = 0; i < block->layers; i++)
+        peers += llabs(sorted[i] - usual_ps) <= usual_ps / USUAL_WITHIN;
+    if (block->layers < FEWEST_LAYERS || 2 * peers < block->layers || !usual_ps)
+        return;
+    for (uint32_t layer = 0; layer < block->layers; layer++) {
         struct slow_layer slow = {row, layer, row->layer_ps[layer] - usual_ps, usual_ps, block->ops.items};
 
-        if (!usual_ps || slow.extra_ps <= usual_ps / SLOW_BY)
+        if (slow.extra_ps <= usual_ps / SLOW_BY)
             continue;
         for (const struct layer_op *op = block->ops.items; op < block->ops.items + block->ops.count; op++)
             if (op->layer_ps[layer] - op->total_ps / block->layers >

@@ -10,6 +10,7 @@ struct block_row {
     int64_t mean_ps, total_ps; /* the mean is of one repeat on one device */
     double time_share;         /* of all op time in the steps that were searched */
     int64_t *layer_ps;         /* by layer, in the order that they run: the mean of one repeat */
+    const struct layer_op *longest;
 };
 
 /* An op at one position of a block. */
@@ -46,6 +47,7 @@ struct layer_table {
 struct layer_table layers_compute(struct request *request);
 
 /* The model's own name for it, or "layer 7". A backward pass counts down. */
+const char *layer_title(const char *own_name, uint32_t layer, uint32_t layers, bool is_backward, struct arena *arena);
 const char *layer_name(const struct layer_block *block, uint32_t layer, struct arena *arena);
 const char *layer_op_short_name(const struct layer_op *op, struct arena *arena);
 /* Of a sum over one layer, the mean for each time that it ran. */

@@ -73,7 +73,7 @@ static const void *describe_labels(const void *owner, uint64_t of_kernels, struc
         if (!op || op->role == ROLE_CONTAINER || op->role == ROLE_PIPELINE || (label->flags & LABEL_OPEN_ENDED))
             continue;
         deeds[i] = (struct deed){likeness_of(label->name, op, of_kernels), is_backward(op), label->name, op, NULL};
-        if (!op_layer(&terms, op, &layer))
+        if (!op_layer(&terms, op, &layer) || !isalpha((unsigned char)*layer.start))
             continue;
 
         uint32_t index = intern_add(&names, layer.start, layer.length);
@@ -138,6 +138,7 @@ bool sequence_read(struct sequence *sequence, const struct host *host, const str
 
     sequence->count = 0;
     sequence->of_kernels = process->kind == PROCESS_GPU;
+    sequence->of_threads = !is_device(process);
     for (uint32_t i = 0; i < process->track_count; i++)
         busy += tracks[i].runs_ops;
     for (uint32_t i = 0; i < process->track_count; i++)

@@ -26,7 +26,7 @@ struct item {
 struct sequence {
     struct item *items;
     size_t count, capacity;
-    bool of_kernels;
+    bool of_kernels, of_threads;
 };
 
 /* More work than this is no step of a model, but a long capture that has none. It bounds the search's memory. */

@@ -7,18 +7,40 @@ enum {
     SMALLEST_MODEL = 5,  /* one part in so many of the step, for all stacks together */
 };
 
-static int64_t time_between(const struct sequence *sequence, uint32_t first, uint32_t end)
+/* A collective's time is mostly another device's, and says nothing of how much of the model a stack is. */
+static int64_t own_time(const struct item *item)
 {
-    int64_t time_ps = 0;
-
-    for (uint32_t i = first; i < end; i++)
-        time_ps = add_capped(time_ps, sequence->items[i].time_ps);
-    return time_ps;
+    return item->does->is.op_class == CLASS_COLLECTIVE ? 0 : item->time_ps;
 }
 
 static int64_t stack_time(const struct stack *stack, const struct sequence *sequence)
 {
-    return time_between(sequence, stack->starts[0], stack->starts[stack->layers]);
+    int64_t time_ps = 0;
+
+    for (uint32_t i = stack->starts[0]; i < stack->starts[stack->layers]; i++)
+        if (stack->positions[i - stack->starts[0]] != NONE)
+            time_ps = add_capped(time_ps, own_time(&sequence->items[i]));
+    return time_ps;
+}
+
+/* Copies, or an optimizer's loop over the parameters, are no layers. A kernel that we do not know may be. */
+static bool may_have_weights(const struct sequence *sequence, size_t index)
+{
+    enum op_class op_class = sequence->items[index].does->is.op_class;
+
+    return op_class == CLASS_MATMUL || op_class == CLASS_ATTENTION || op_class == CLASS_CONVOLUTION ||
+           (op_class == CLASS_OTHER && sequence->of_kernels);
+}
+
+/* What goes both forward and backward is an iteration. */
+static bool has_both_passes(const struct chain *chain, const struct sequence *sequence)
+{
+    size_t count[2] = {0};
+
+    for (uint32_t i = chain->first; i < chain->end; i++)
+        count[sequence->items[i].does->is_backward] +=
+            may_have_weights(sequence, i) && *sequence->items[i].does->op->provenance;
+    return 4 * MIN(count[false], count[true]) > MAX(count[false], count[true]);
 }
 
 /* A microbatch repeats too, but most of it and all its attention lie in finer repeats. A round of a hybrid model has
@@ -36,11 +58,20 @@ static bool holds_layers(const struct chain *chain, const struct chains *chains,
     return !chain->follows_scopes && time[true] > 2 * time[false] && attention[true] >= 7 * attention[false];
 }
 
-/* Copies, or an optimizer's loop over the parameters, are no layers. */
-static bool may_have_weights(enum op_class op_class)
+/* Threads that work side by side, as XLA's devices on a CPU do, only seem to take turns. */
+static bool runs_side_by_side(const struct stack *stack, const struct sequence *sequence)
 {
-    return op_class == CLASS_MATMUL || op_class == CLASS_ATTENTION || op_class == CLASS_CONVOLUTION ||
-           op_class == CLASS_OTHER;
+    int64_t until_ps = INT64_MIN;
+
+    for (uint32_t layer = 0; sequence->of_threads && layer + 1 < stack->layers; layer++) {
+        for (uint32_t i = stack->starts[layer]; i < stack->starts[layer + 1]; i++)
+            if (may_have_weights(sequence, i))
+                until_ps = MAX(until_ps, sequence->items[i].span.until_ps);
+        if (stack->starts[layer + 1] < sequence->count &&
+            sequence->items[stack->starts[layer + 1]].span.from_ps < until_ps)
+            return true;
+    }
+    return false;
 }
 
 /* Little has to agree for two repeats, so those need a further sign. */
@@ -77,9 +108,11 @@ static size_t find_gap(const struct stacks *stacks, const struct chain *chain, s
 
 static void drop_small(struct stacks *stacks, const struct sequence *sequence)
 {
-    int64_t largest_ps = 0, kept_ps = 0;
+    int64_t largest_ps = 0, kept_ps = 0, whole_ps = 0;
     size_t kept = 0;
 
+    for (size_t i = 0; i < sequence->count; i++)
+        whole_ps = add_capped(whole_ps, own_time(&sequence->items[i]));
     for (size_t i = 0; i < stacks->count; i++)
         largest_ps = MAX(largest_ps, stack_time(&stacks->items[i], sequence));
     for (size_t i = 0; i < stacks->count; i++) {
@@ -90,7 +123,7 @@ static void drop_small(struct stacks *stacks, const struct sequence *sequence)
             kept_ps = add_capped(kept_ps, time_ps);
         }
     }
-    stacks->count = kept_ps >= time_between(sequence, 0, (uint32_t)sequence->count) / SMALLEST_MODEL ? kept : 0;
+    stacks->count = kept_ps >= whole_ps / SMALLEST_MODEL ? kept : 0;
 }
 
 struct stacks stacks_find(const struct sequence *sequence, struct arena *arena)
@@ -104,7 +137,7 @@ struct stacks stacks_find(const struct sequence *sequence, struct arena *arena)
 
     for (size_t i = 0; i < sequence->count; i++) {
         is[i] = sequence->items[i].does->is;
-        weighty_before[i + 1] = weighty_before[i] + may_have_weights(is[i].op_class);
+        weighty_before[i + 1] = weighty_before[i] + may_have_weights(sequence, i);
     }
     for (size_t i = 0; i < chains.count && effort < most_effort && stacks.count < MOST_STACKS; i++) {
         const struct chain *chain = &chains.items[i];
@@ -116,11 +149,11 @@ struct stacks stacks_find(const struct sequence *sequence, struct arena *arena)
             weighty_before[chain->end] == weighty_before[chain->first])
             continue;
         effort += chain->end - chain->first;
-        if (holds_layers(chain, &chains, sequence)) {
+        if (holds_layers(chain, &chains, sequence) || has_both_passes(chain, sequence)) {
             too_long = chain->links > 1 ? chain_period(chain) - chain_period(chain) / 4 : too_long;
         } else if (stack_fit(&stack, chain, room, arena)) {
             effort += stack.starts[stack.layers] - stack.starts[0];
-            if (!is_of_layers(&stack, chain, is))
+            if (!is_of_layers(&stack, chain, is) || runs_side_by_side(&stack, sequence))
                 continue;
             vec_reserve(&stacks, 1);
             memmove(&stacks.items[gap + 1], &stacks.items[gap], (stacks.count++ - gap) * sizeof stack);

@@ -18,6 +18,8 @@ bool track_exists(const struct host *host, struct track_id id)
     if (id.kind == DERIVED_STEPS)
         return id.base == process->first_track && base->role != TRACK_STEPS &&
                (process->runs_ops || (process->kind == PROCESS_HOST && track_has_tag(base, TAG_ROOT)));
+    if (id.kind == DERIVED_LAYERS)
+        return id.base == process->first_track && process->runs_ops;
     if (id.kind == DERIVED_EXPOSED)
         return base->leads_ops && host->has_collectives;
     /* Old files store these tracks. */
@@ -31,9 +33,14 @@ bool track_exists(const struct host *host, struct track_id id)
 const char *track_title(const struct host *host, struct track_id id)
 {
     static const char *const titles[] = {
-        [DERIVED_STEPS] = "Steps",           [DERIVED_MODULES] = "XLA Modules",         [DERIVED_XLA_OPS] = "XLA Ops",
-        [DERIVED_SCOPES] = "Name scope",     [DERIVED_FRAMEWORK_OPS] = "Framework ops", [DERIVED_SOURCE] = "Source",
+        [DERIVED_STEPS] = "Steps",
+        [DERIVED_MODULES] = "XLA Modules",
+        [DERIVED_XLA_OPS] = "XLA Ops",
+        [DERIVED_SCOPES] = "Name scope",
+        [DERIVED_FRAMEWORK_OPS] = "Framework ops",
+        [DERIVED_SOURCE] = "Source",
         [DERIVED_EXPOSED] = "Exposed comms",
+        [DERIVED_LAYERS] = "Layers",
     };
 
     return id.kind < COUNT(titles) && titles[id.kind] ? titles[id.kind] : host->tracks.items[id.base].name;
@@ -110,7 +117,7 @@ static void derive_exposed(const struct host *host, struct track *track, struct 
     track->label_count = 1;
 }
 
-static struct track *blank_track(const struct host *host, struct track_id id, struct arena *arena)
+struct track *track_blank(const struct host *host, struct track_id id, struct arena *arena)
 {
     struct track *track = arena_new(arena, struct track, 1);
 
@@ -126,7 +133,7 @@ static const void *derive(const void *owner, uint64_t key, struct arena *arena)
 {
     const struct host *host = owner;
     struct track_id id = {(uint32_t)key, (uint32_t)(key >> 32)};
-    struct track *track = blank_track(host, id, arena);
+    struct track *track = track_blank(host, id, arena);
     struct track_builder builder = {0};
 
     if (id.kind == DERIVED_STEPS)
@@ -166,7 +173,7 @@ static const void *derive_family(const void *owner, uint64_t key, struct arena *
     for (struct track_id id = {(uint32_t)key, 0}; id.kind < SHOWN_KINDS; id.kind++) {
         if (family_key(host, id) != key || (id.kind == DERIVED_XLA_OPS && base->role != TRACK_STREAM))
             continue;
-        tracks[id.kind] = blank_track(host, id, arena);
+        tracks[id.kind] = track_blank(host, id, arena);
         if (base->role != TRACK_OPS)
             tracks[id.kind]->name = arena_printf(arena, "%s - from %s", track_title(host, id), base->name);
     }

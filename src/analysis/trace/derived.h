@@ -14,4 +14,7 @@ struct track_id track_family(const struct host *host, struct track_id id);
 /* track_get() builds the track if it has to, so call it from a job; track_peek() gives NULL instead. */
 const struct track *track_get(const struct host *host, struct track_id id);
 const struct track *track_peek(const struct host *host, struct track_id id);
+
+/* For what builds one: it has its name and its process, and no events. */
+struct track *track_blank(const struct host *host, struct track_id id, struct arena *arena);
 #endif

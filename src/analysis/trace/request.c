@@ -107,7 +107,7 @@ struct scoped_tracks request_tracks(struct request *request, bool with_derived)
             if (!request_has_process(request, track_process(host, &host->tracks.items[i])))
                 continue;
             for (struct track_id id = {i, 0}; id.kind < SHOWN_KINDS; id.kind++)
-                if (id.kind == TRACK_STORED || (with_derived && track_exists(host, id)))
+                if (id.kind == TRACK_STORED || (with_derived && id.kind != DERIVED_LAYERS && track_exists(host, id)))
                     vec_push(&list.tracks, (struct listed){host, id});
         }
     }

@@ -5,7 +5,8 @@
 
 /* In the order that they are shown around their stored track. */
 enum track_kind {
-    DERIVED_STEPS, /* of the whole process; its base is the process's first track */
+    DERIVED_STEPS,  /* of the whole process; its base is the process's first track */
+    DERIVED_LAYERS, /* the same; analysis/layers/layer_track.h builds it */
     DERIVED_MODULES,
     TRACK_STORED,
     DERIVED_XLA_OPS,

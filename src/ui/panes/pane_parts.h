@@ -11,8 +11,8 @@ struct pane *roofline_pane_new(const struct pane_kind *kind);
 struct pane *hlo_pane_new(const struct pane_kind *kind);
 struct pane *source_pane_new(const struct pane_kind *kind);
 
-extern const struct table_look steps_look, input_look, pod_look, stragglers_look, lateness_look, counters_look,
-    framework_look, tf_data_look, functions_look, sentences_look, memory_diff_look;
+extern const struct table_look steps_look, input_look, pod_look, stragglers_look, lateness_look, layers_look,
+    counters_look, framework_look, tf_data_look, functions_look, sentences_look, memory_diff_look;
 
 extern const struct keymap ops_keymap, memory_keymap, allocations_keymap, steps_keymap, pod_keymap, framework_keymap,
     roofline_keymap, hlo_keymap, source_keymap, diff_keymap, stragglers_keymap, lateness_keymap;

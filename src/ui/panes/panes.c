@@ -22,6 +22,7 @@ static const struct pane_kind kinds[] = {
     {&stragglers_report,    table_pane_new,       &stragglers_look,  &stragglers_keymap,  .tab = 0},
     {&lateness_report,      table_pane_new,       &lateness_look,    &lateness_keymap,    .tab = 0},
     {&input_report,         table_pane_new,       &input_look,       NULL,                .tab = 0},
+    {&layers_report,        table_pane_new,       &layers_look,      NULL,                .tab = 0},
     {&kernels_report,       table_pane_new,       NULL,              NULL,                .tab = 0},
     {&counters_report,      table_pane_new,       &counters_look,    NULL,                .tab = 0},
     {&tf_data_report,       table_pane_new,       &tf_data_look,     NULL,                .tab = 0},

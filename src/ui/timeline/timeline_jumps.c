@@ -1,6 +1,7 @@
 /* Moves that cross tracks: to a match, along a flow, and to the evidence of another pane. */
 #include <stdlib.h>
 
+#include "analysis/layers/layer_track.h"
 #include "analysis/trace/links.h"
 #include "ui/timeline/timeline.h"
 
@@ -165,8 +166,8 @@ static const void *compute_flow(struct request *request, const void *input, size
     const struct host *host = request->run->hosts.items[flow->from.at.host];
     struct link_ends *ends = arena_new(request->arena, struct link_ends, 1);
 
-    *ends = links_follow(host, track_get(host, flow->from.at.id), (struct event_ref){flow->from.lane, flow->event},
-                         flow->forward, request->arena);
+    *ends = links_follow(host, shown_track_get(host, flow->from.at.id),
+                         (struct event_ref){flow->from.lane, flow->event}, flow->forward, request->arena);
     return ends;
 }
 
@@ -214,7 +215,8 @@ static void reveal_event(struct app *app, struct timeline *self, const struct ev
         at.host++;
     for (at.id.base = 0; at.id.base < focus->host->tracks.count; at.id.base++) {
         for (at.id.kind = 0; at.id.kind < SHOWN_KINDS; at.id.kind++) {
-            if ((at.id.kind != TRACK_STORED) != focus->track->derived || track_peek(focus->host, at.id) != focus->track)
+            if ((at.id.kind != TRACK_STORED) != focus->track->derived ||
+                shown_track_peek(focus->host, at.id) != focus->track)
                 continue;
             timeline_go_to(app, self, at, focus->event);
             if (self->place.event != NONE)

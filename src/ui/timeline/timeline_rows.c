@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/cost/op_facts.h"
+#include "analysis/layers/layer_track.h"
 #include "analysis/trace/links.h"
 #include "ui/timeline/timeline.h"
 
@@ -59,7 +60,8 @@ static bool is_listed(const struct app *app, const struct timeline *self, struct
                   track_key(process) == self->leading_device ||
                   !is_device(track_process(host, &host->tracks.items[at.id.base]));
     return opened && timeline_fold(app, self, process) == FOLD_OPEN &&
-           (at.id.kind == DERIVED_STEPS || timeline_fold(app, self, base) >= FOLD_DERIVED);
+           (at.id.kind == DERIVED_STEPS || at.id.kind == DERIVED_LAYERS ||
+            timeline_fold(app, self, base) >= FOLD_DERIVED);
 }
 
 /* The leading device is the one with most events among the first host's, so that a nearly idle GPU is not it. */
@@ -141,7 +143,7 @@ static void add_track_rows(struct app *app, struct timeline *self, struct run_tr
     struct row row = {.key.at = at,
                       .host = host,
                       .drawn = at.id,
-                      .track = track_peek(host, at.id),
+                      .track = shown_track_peek(host, at.id),
                       .fold = timeline_fold(app, self, at),
                       .is_first = true,
                       .is_pinned = pinned};
@@ -163,7 +165,7 @@ static void add_track_rows(struct app *app, struct timeline *self, struct run_tr
         row.fold = FOLD_OPEN;
     if (row.fold == FOLD_CLOSED && at.id.kind == TRACK_STORED) {
         row.drawn.kind = DERIVED_BUSY;
-        row.track = track_peek(host, row.drawn);
+        row.track = shown_track_peek(host, row.drawn);
     }
     for (; row.key.lane < shown; row.key.lane++, row.is_first = false) {
         row.lanes_below = row.key.lane + 1 == shown ? lanes - shown : 0;
@@ -181,7 +183,7 @@ static void add_process_row(struct app *app, struct timeline *self, struct run_t
                       .is_first = true,
                       .can_fold = true};
 
-    row.track = self->filtered ? NULL : track_peek(host, process.id);
+    row.track = self->filtered ? NULL : shown_track_peek(host, process.id);
     vec_push(&self->rows, row);
 }
 
@@ -248,7 +250,7 @@ static void build_one(void *context, size_t i)
     if (is_cancelled(wanted->progress))
         return;
     if (wanted->tracks[i].id.base != NONE) {
-        track_get(host, wanted->tracks[i].id);
+        shown_track_get(host, wanted->tracks[i].id);
     } else if (wanted->tracks[i].id.kind) {
         links_prepare(host, TAG_PRODUCER);
         links_prepare(host, TAG_CONSUMER);

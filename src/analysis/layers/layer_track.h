@@ -1,0 +1,10 @@
+/* layer_track.h - the derived track of a process's layers. It needs the steps, which need other derived tracks, so
+ * derived.h cannot build it. Whoever may meet its id asks here. */
+#ifndef LAYER_TRACK_H
+#define LAYER_TRACK_H
+#include "analysis/trace/derived.h"
+
+/* The same as track_get() and track_peek(), for every kind of track. */
+const struct track *shown_track_get(const struct host *host, struct track_id id);
+const struct track *shown_track_peek(const struct host *host, struct track_id id);
+#endif
