@@ -21,14 +21,17 @@ static bool is_named_by_time(const char *directory)
     return fnmatch("2[0-9][0-9][0-9]_[01][0-9]_[0-3][0-9]_[0-2][0-9]_*", base_name(directory), 0) == 0;
 }
 
+static bool is_of_start_up(const char *directory)
+{
+    return is_one_of(base_name(directory), "capture_traces graph_capture_profile");
+}
+
 /* Any capture comes before an export, and before the traces that vLLM and SGLang take of their start-up. */
 static int standing_of(const struct directory *directory)
 {
-    bool is_start_up = is_one_of(base_name(directory->entry.path), "capture_traces graph_capture_profile");
-
     if (directory->has_only_exports)
         return 0;
-    return directory->kind < RANK_RESULTS || is_start_up ? 1 : 2;
+    return directory->kind < RANK_RESULTS || is_of_start_up(directory->entry.path) ? 1 : 2;
 }
 
 static int by_time_of_files(const void *left, const void *right)
@@ -102,6 +105,17 @@ static void join_peers(struct tree *tree, struct arena *arena)
     tree->directories.count = kept;
 }
 
+/* Beside a trace, the captures of its graphs are part of its run. */
+static void drop_start_up(struct paths *queue, size_t first)
+{
+    size_t kept = first;
+
+    for (size_t i = first; i < queue->all.count; i++)
+        if (!is_of_start_up(queue->all.items[i]))
+            queue->all.items[kept++] = queue->all.items[i];
+    queue->all.count = kept;
+}
+
 static bool visit(struct search *search, const char *path)
 {
     struct directory directory;
@@ -115,8 +129,13 @@ static bool visit(struct search *search, const char *path)
     if (idmap_get(&search->visited, identity) != NONE)
         return true;
     idmap_put(&search->visited, identity, 0);
+
+    size_t queued = search->queue.all.count;
+
     if (!directory_list(&directory, path, &search->queue, search->arena))
         return false;
+    if (directory.kind == RANK_EVENTS && !directory.has_only_exports)
+        drop_start_up(&search->queue, queued);
     if (directory.kind)
         vec_push(&search->tree->directories, directory);
     for (size_t i = 0; !directory.kind && i < directory.omissions.all.count; i++)

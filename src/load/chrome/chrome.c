@@ -73,7 +73,13 @@ static void report_repairs(const struct trace *trace, bool is_last)
                   "arguments that are not JSON are left out of their events");
 }
 
-static void trace_free(struct trace *trace)
+struct trace trace_blank(struct host *host, struct progress *progress)
+{
+    return (struct trace){
+        .host = host, .progress = progress, .machine = "", .base_ns = UNKNOWN, .rank = UNKNOWN, .world_size = UNKNOWN};
+}
+
+void trace_free(struct trace *trace)
 {
     records_free(&trace->records);
     for (size_t kind = 0; kind < NAMING_KINDS; kind++)
@@ -110,12 +116,7 @@ static bool fill_host(struct trace *trace, struct error *err)
 
 static bool read_trace(struct reading *in, struct error *err)
 {
-    struct trace trace = {.host = in->host,
-                          .progress = in->progress,
-                          .machine = "",
-                          .base_ns = UNKNOWN,
-                          .rank = UNKNOWN,
-                          .world_size = UNKNOWN};
+    struct trace trace = trace_blank(in->host, in->progress);
     bool ok = (chrome_read_top_level(&trace, in) || error_set(err, ERROR_IO, "cannot be read to its end")) &&
               (!is_cancelled(in->progress) || error_set(err, ERROR_IO, "cancelled"));
 

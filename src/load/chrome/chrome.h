@@ -108,6 +108,9 @@ struct trace {
     int64_t base_ns, rank, world_size;
 };
 
+struct trace trace_blank(struct host *host, struct progress *progress);
+void trace_free(struct trace *trace);
+
 static inline const char *trace_text(const struct trace *trace, uint32_t text)
 {
     return trace->records.texts.all.items[text].bytes;
@@ -121,6 +124,11 @@ static inline const char *trace_tid(const struct trace *trace, uint32_t thread)
 static inline struct range record_span(const struct record *record)
 {
     return (struct range){record->start, record->start + record->duration_ps};
+}
+
+static inline bool record_is_device_work(const struct record *record)
+{
+    return record->category >= CATEGORY_KERNEL && record->category != CATEGORY_NO_WORK;
 }
 
 static inline bool record_is_flow(const struct record *record)

@@ -46,7 +46,7 @@ static bool is_launch(const struct record *record)
 
 static bool is_launched(const struct record *record)
 {
-    return record->category >= CATEGORY_KERNEL && record->category != CATEGORY_NO_WORK && record->link;
+    return record_is_device_work(record) && record->link;
 }
 
 static void rank_by_launches(struct splitter *in)

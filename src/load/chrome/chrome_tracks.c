@@ -225,10 +225,9 @@ static void keep_offsets(struct trace *trace)
 void chrome_make_tracks(struct trace *trace)
 {
     struct host *host = trace->host;
-    struct maker in = {.trace = trace,
-                       .kineto = trace->records.is_kineto ? kineto_open(trace) : NULL,
-                       .plain_labels = xcalloc(trace->records.texts.all.count, sizeof *in.plain_labels)};
+    struct maker in = {.trace = trace, .kineto = trace->records.is_kineto ? kineto_open(trace) : NULL};
 
+    in.plain_labels = xcalloc(trace->records.texts.all.count, sizeof *in.plain_labels);
     add_events(&in);
     for (struct growing_track *it = in.tracks.items; it && it < in.tracks.items + in.tracks.count; it++) {
         track_builder_finish(&it->events, &it->track, &host->arena);

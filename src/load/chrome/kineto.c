@@ -13,11 +13,6 @@ static bool is_step_marker(const struct kineto *kineto, uint32_t index)
            starts_with(kineto_name(kineto, index), "ProfilerStep#");
 }
 
-static bool is_device_work(const struct record *record)
-{
-    return record->category >= CATEGORY_KERNEL && record->category != CATEGORY_NO_WORK;
-}
-
 static int by_start(const void *left, const void *right)
 {
     return COMPARE(((const struct kineto_step *)left)->span.from_ps, ((const struct kineto_step *)right)->span.from_ps);
@@ -30,13 +25,14 @@ struct kineto *kineto_open(struct trace *trace)
     kineto->trace = trace;
     kineto->has_unknown_device = kineto_sort_out_devices(trace);
     kineto_place_launches(trace);
+    kineto_join_graphs(kineto);
     kineto->ops = xcalloc(trace->records.all.count, sizeof *kineto->ops);
     kineto->has_run = xcalloc(trace->records.all.count, sizeof *kineto->has_run);
     for (size_t place = 0; place < trace->span_count; place++) {
         uint32_t index = trace->order[place];
         const struct record *record = kineto_record(kineto, index);
 
-        kineto->has_device_work |= is_device_work(record);
+        kineto->has_device_work |= record_is_device_work(record);
         if (record->category == CATEGORY_RUNTIME && record->link)
             idmap_put(&kineto->launches, record->link, index);
         /* Operators that need no gradient leave the number as it is, so it is the last that has it. */
@@ -81,6 +77,14 @@ void kineto_describe_device(const struct trace *trace, struct process *process, 
 static uint32_t launch_of(const struct kineto *kineto, const struct record *record)
 {
     return record->link ? idmap_get(&kineto->launches, record->link) : NONE;
+}
+
+/* The call that stands for the work: its launch, or for a graph's work the call that captured it, if that is known. */
+static uint32_t origin_of(const struct kineto *kineto, uint32_t index)
+{
+    uint32_t captured = idmap_get(&kineto->captured, index);
+
+    return captured != NONE ? captured : launch_of(kineto, kineto_record(kineto, index));
 }
 
 /* ROCm gives some of these on the launch instead. */
@@ -161,10 +165,10 @@ void kineto_label(struct kineto *kineto, uint32_t index, struct label *label)
         label->op = kineto_device_op(kineto, index, NONE);
     } else if (record->category == CATEGORY_RUNTIME) {
         label->flags |= LABEL_LAUNCH;
-    } else if (is_device_work(record)) {
-        label->op = kineto_device_op(kineto, index, launch_of(kineto, record));
+    } else if (record_is_device_work(record)) {
+        label->op = kineto_device_op(kineto, index, origin_of(kineto, index));
         label->launch =
-            record->category == CATEGORY_KERNEL ? launch_shape(kineto, record, launch_of(kineto, record)) : NULL;
+            record->category == CATEGORY_KERNEL ? launch_shape(kineto, record, origin_of(kineto, index)) : NULL;
         label->copy = record->category == CATEGORY_COPY ? copy_direction(kineto_name(kineto, index)) : DIRECTION_NONE;
     }
 }
@@ -189,8 +193,8 @@ static int64_t group_at(const struct kineto *kineto, int64_t at_ps)
 void kineto_tag(struct kineto *kineto, uint32_t index, struct track_builder *events, struct raw_event *raw)
 {
     const struct record *record = kineto_record(kineto, index);
-    uint32_t launch = is_device_work(record) ? launch_of(kineto, record) : NONE;
-    uint32_t call = launch != NONE ? kineto_operator_of(kineto, launch) : NONE;
+    uint32_t launch = record_is_device_work(record) ? launch_of(kineto, record) : NONE;
+    uint32_t call = launch != NONE ? kineto_operator_of(kineto, origin_of(kineto, index)) : NONE;
 
     if (record->category == CATEGORY_OPERATOR || record->category == CATEGORY_ANNOTATION || launch != NONE)
         raw->columns[COLUMN_GROUP] = group_at(kineto, (launch != NONE ? kineto_record(kineto, launch) : record)->start);
@@ -199,10 +203,15 @@ void kineto_tag(struct kineto *kineto, uint32_t index, struct track_builder *eve
             events, raw,
             (struct tag){(uint64_t)kineto->trace->records.amounts.items[record->details].bytes, 0, TAG_COPIED, true});
     if (call != NONE && kineto->ops[call] == kineto->trace->host->labels.items[raw->label].op + 1) {
-        track_builder_tag(events, raw,
-                          (struct tag){call, kineto->has_run[call] ? RUN_GOES_ON : RUN_STARTS, TAG_SCOPE_RANGE, true});
-        if (!kineto->has_run[call])
+        /* An operator in a graph runs once for each launch of the graph. */
+        uint64_t run = idmap_get(&kineto->captured, index) != NONE ? (launch + UINT64_C(1)) << 32 | call : call;
+        bool starts = run == call ? !kineto->has_run[call] : idmap_get(&kineto->graph_runs, run) == NONE;
+
+        track_builder_tag(events, raw, (struct tag){run, starts ? RUN_STARTS : RUN_GOES_ON, TAG_SCOPE_RANGE, true});
+        if (starts)
             kineto_tag_paged(kineto, kineto->ops[call] - 1, launch, events, raw);
+        if (run != call)
+            idmap_put(&kineto->graph_runs, run, 0);
         kineto->has_run[call] = true;
     }
 }
@@ -214,6 +223,8 @@ void kineto_close(struct kineto *kineto)
     kineto_add_snapshots(kineto);
     idmap_free(&kineto->launches);
     idmap_free(&kineto->forwards);
+    idmap_free(&kineto->captured);
+    idmap_free(&kineto->graph_runs);
     idmap_free(&kineto->op_by_key);
     idmap_free(&kineto->op_by_name);
     idmap_free(&kineto->launch_by_details);

@@ -15,10 +15,12 @@ struct kineto_step {
 struct kineto {
     struct trace *trace;
     VEC(struct kineto_step) steps;
-    struct idmap launches; /* by correlation, to a record */
-    struct idmap forwards; /* by sequence number, to the operator that a backward one belongs to */
-    uint32_t *ops;         /* by record: 1 + the op that its work counts under, once that is known */
-    bool *has_run;         /* by record of an operator */
+    struct idmap launches;   /* by correlation, to a record */
+    struct idmap forwards;   /* by sequence number, to the operator that a backward one belongs to */
+    struct idmap captured;   /* by the record of a graph's work, to the call that put it there */
+    struct idmap graph_runs; /* by launch and operator: those that have begun */
+    uint32_t *ops;           /* by record: 1 + the op that its work counts under, once that is known */
+    bool *has_run;           /* by record of an operator */
     struct idmap op_by_key, op_by_name, launch_by_details;
     struct idmap namesakes; /* by the hash of a name: how many ops asked for it */
     struct idmap facts_by_call;
@@ -70,6 +72,11 @@ void kineto_tag_paged(const struct kineto *kineto, uint32_t op, uint32_t launch,
 
 /* kineto_launches.c: makes the operator that a launch names its parent. */
 void kineto_place_launches(struct trace *trace);
+
+/* kineto_graphs.c. The join adds records and texts. */
+void kineto_join_graphs(struct kineto *kineto);
+/* Accepts NONE. */
+bool kineto_is_graph_launch(const struct kineto *kineto, uint32_t index);
 
 /* kineto_devices.c: gives a device's events of unknown categories a device's category. Returns whether all the work
  * of the devices is such. */

@@ -216,19 +216,44 @@ uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call, const char *ke
     return kineto->ops[call] - 1;
 }
 
+static struct op plain_op(const struct kineto *kineto, uint32_t index)
+{
+    enum category category = kineto_record(kineto, index)->category;
+    struct op op = op_blank(kineto_name(kineto, index));
+
+    op.category = category == CATEGORY_OPERATOR                            ? op.name
+                  : category == CATEGORY_COPY || category == CATEGORY_FILL ? "copy"
+                                                                           : "kernel";
+    return op;
+}
+
 uint32_t kineto_plain_op(struct kineto *kineto, uint32_t index)
 {
-    const struct record *record = kineto_record(kineto, index);
+    uint32_t name = kineto_record(kineto, index)->name;
 
-    if (idmap_get(&kineto->op_by_key, record->name) == NONE) {
-        struct op op = op_blank(kineto_name(kineto, index));
+    if (idmap_get(&kineto->op_by_key, name) == NONE)
+        idmap_put(&kineto->op_by_key, name, add_op(kineto, plain_op(kineto, index)));
+    return idmap_get(&kineto->op_by_key, name);
+}
 
-        op.category = record->category == CATEGORY_OPERATOR                                    ? op.name
-                      : record->category == CATEGORY_COPY || record->category == CATEGORY_FILL ? "copy"
-                                                                                               : "kernel";
-        idmap_put(&kineto->op_by_key, record->name, add_op(kineto, op));
+/* The operator that launches a graph may be most of the model, so it is only the scope of the graph's work. */
+static uint32_t graph_op(struct kineto *kineto, uint32_t index, uint32_t call, struct arena *arena)
+{
+    uint64_t key = hash_mix(hash_mix(NONE, kineto_record(kineto, index)->name), kineto_record(kineto, call)->name);
+
+    if (idmap_get(&kineto->op_by_key, key) == NONE) {
+        struct op op = plain_op(kineto, index);
+        struct builder path = {0};
+
+        add_scope(&path, kineto_name(kineto, call));
+        builder_add(&path, "/");
+        add_scope(&path, op.name);
+        builder_add(&path, ":");
+        op.provenance = builder_finish(&path, arena);
+        op.name = arena_printf(arena, "%s in %s", op.name, kineto_name(kineto, call));
+        idmap_put(&kineto->op_by_key, key, add_op(kineto, op));
     }
-    return idmap_get(&kineto->op_by_key, record->name);
+    return idmap_get(&kineto->op_by_key, key);
 }
 
 /* Ranks meet by a collective's name, so the calls of one name stay one op. It keeps what they all have in common. */
@@ -261,6 +286,8 @@ uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch
 
     if (kineto_describe_collective(kineto, index, launch, &op, &scratch))
         found = add_collective(kineto, op, launch, &scratch);
+    else if (call != NONE && kineto_is_graph_launch(kineto, launch))
+        found = graph_op(kineto, index, call, &scratch);
     else
         found = call != NONE ? kineto_operator_op(kineto, call, kineto_name(kineto, index))
                              : kineto_plain_op(kineto, index);
