@@ -59,19 +59,21 @@ static void warn_of_viewer_options(const struct options *options, struct arena *
 /* A host that was reduced to a summary as it was read had the patterns applied then, and carries none. */
 static void warn_of_stored_results(struct request *request, const struct run *run, unsigned obeys)
 {
-    size_t lack_input = 0, lack_compile = 0, lack_clock = 0;
+    size_t lack_steps = 0, lack_input = 0, lack_compile = 0, lack_clock = 0;
 
     for (size_t i = 0; i < run->hosts.count; i++) {
         const struct host *host = run->hosts.items[i];
 
         if (!request_has_host(request, host))
             continue;
+        lack_steps += (host_is_summary(host) || host->stored.hardware) && *host->hints.step;
         lack_input += (host_is_summary(host) || host->stored.hardware) && *host->hints.input;
         lack_compile += (host_is_summary(host) || host->stored.hardware) && *host->hints.compile;
         lack_clock += host->stored.hardware || !host->tracks.count;
     }
 
-    const char *const patterns[] = {lack_input && (obeys & WITH_INPUT_PATTERN) ? "--input-pattern" : NULL,
+    const char *const patterns[] = {lack_steps ? "--step-pattern" : NULL,
+                                    lack_input && (obeys & WITH_INPUT_PATTERN) ? "--input-pattern" : NULL,
                                     lack_compile && (obeys & WITH_COMPILE_PATTERN) ? "--compile-pattern" : NULL};
 
     for (size_t i = 0; i < COUNT(patterns); i++)

@@ -69,6 +69,7 @@ static bool browse_or_summarise(const struct options *options, struct error *err
         return ok;
     }
     const char *const kept[][2] = {{"--run", options->run_pattern},
+                                   {"--step-pattern", options->hints.step},
                                    {"--input-pattern", options->hints.input},
                                    {"--compile-pattern", options->hints.compile}};
 
@@ -119,7 +120,8 @@ static bool check_usage(const struct options *options, struct error *err)
     struct request request;
     bool ok = request_open(&request, NULL, &options->query, NULL, NULL, err);
 
-    ok = request_close(&request, err) && ok && check_pattern("--input-pattern", options->hints.input, err) &&
+    ok = request_close(&request, err) && ok && check_pattern("--step-pattern", options->hints.step, err) &&
+         check_pattern("--input-pattern", options->hints.input, err) &&
          check_pattern("--compile-pattern", options->hints.compile, err);
     if (ok && options->watches && (options->command != COMMAND_BROWSE || options->has_format || !isatty(STDOUT_FILENO)))
         return error_set(err, ERROR_USAGE, "--watch is for the viewer, on a terminal");

@@ -27,6 +27,7 @@ enum option_id {
     OPTION_GROUP_BY,
     OPTION_WITH_IDLE,
     OPTION_BY_TYPE,
+    OPTION_STEP_PATTERN,
     OPTION_INPUT_PATTERN,
     OPTION_COMPILE_PATTERN,
     OPTION_ALLOCATOR,
@@ -72,6 +73,7 @@ static const struct described_option {
     {OPTION_GROUP_BY,       "group-by",       "KEY",    "program, class, category, provenance, source, layer, pass, shape"},
     {OPTION_WITH_IDLE,      "with-idle",      NULL,     "op tree, framework ops: count idle time"},
     {OPTION_BY_TYPE,        "by-type",        NULL,     "framework ops: merge those of one type"},
+    {OPTION_STEP_PATTERN,   "step-pattern",   "REGEX",  "host events that mark a step, in place of the usual ones"},
     {OPTION_INPUT_PATTERN,  "input-pattern",  "REGEX",  "host events that also count as loading input"},
     {OPTION_COMPILE_PATTERN, "compile-pattern", "REGEX", "host events that also count as compiling"},
     {OPTION_PEAK_FLOPS,     "peak-flops",     "RATE",   "FLOPs a second of one device, such as 989T"},
@@ -212,6 +214,9 @@ static bool apply(struct options *options, int id, const char *value)
         break;
     case OPTION_BY_TYPE:
         options->query.by_type = true;
+        break;
+    case OPTION_STEP_PATTERN:
+        options->hints.step = value;
         break;
     case OPTION_INPUT_PATTERN:
         options->hints.input = value;

@@ -78,7 +78,8 @@ static void put_steps(struct writer *in, struct wire_out *out)
 
     for (const struct step *step = steps->all.items; step && step < steps->all.items + steps->all.count; step++)
         put_row(&in->part, text_index(in, step->title), text_index(in, step->programs), step->number, step->inferred,
-                step->partial, RANGE(step->marker));
+                step->partial, RANGE(step->marker), step->load.is_served, step->load.phase, step->load.batch_size,
+                step->load.tokens);
     wire_put_message(out, 14, &in->part);
 }
 

@@ -39,7 +39,8 @@ struct step_row {
     const char *title, *kind; /* "train" of "train 7"; and what tells its programs from other steps' */
     int64_t step;
     bool inferred, partial;
-    struct step_load load;
+    struct step_load load; /* its numbers are UNKNOWN unless it is served */
+    const char *phase;     /* its name; or NULL */
     int64_t start_ps, marker_ps, duration_ps;
     int64_t parts_ps[STEP_PARTS];
     int64_t inferred_input_ps; /* of the input */

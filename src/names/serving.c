@@ -117,6 +117,13 @@ static bool parse_tensorrt(const char *name, struct serving_step *step)
                        (prefilling > 0 ? number_before(name, " ctx tokens") : 0) + decoding);
 }
 
+const char *serving_phase_name(enum serving_phase phase)
+{
+    static const char *const names[] = {NULL, "prefill", "decode", "mixed"};
+
+    return names[phase];
+}
+
 bool serving_step_parse(const char *name, struct serving_step *step)
 {
     static const struct {

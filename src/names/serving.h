@@ -16,6 +16,9 @@ struct serving_step {
     struct serving_lengths prefill, decode;
 };
 
+/* NULL if unknown. */
+const char *serving_phase_name(enum serving_phase phase);
+
 /* False if the name marks no step of a server. */
 bool serving_step_parse(const char *name, struct serving_step *step);
 

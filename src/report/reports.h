@@ -31,6 +31,7 @@ struct report {
     X(overview) \
     X(findings) \
     X(steps) \
+    X(serving) \
     X(gaps) \
     X(diff) \
     X(memory_diff) \

@@ -1,5 +1,6 @@
 /* The tables about steps. */
 #include "analysis/steps/input.h"
+#include "analysis/steps/serving.h"
 #include "report/reports.h"
 
 /* clang-format off */
@@ -25,7 +26,10 @@ static const struct column step_columns[] = {
     {"kind",        "Kind",     UNIT_TEXT,   AT(kind),        SHOW_NEVER,   "Steps that run other programs are another kind"},
     {"host",        "On",       UNIT_TEXT,   AT(host_name),   SHOW_USUALLY, "Host name"},
     {"device",      "Device",   UNIT_TEXT,   AT(device),      SHOW_USUALLY, "CPU where there is none"},
-    {"inferred",    "Inferred", UNIT_BOOL,   AT(inferred),    SHOW_NEVER,   "From repeated programs, for want of markers"},
+    {"inferred",    "Inferred", UNIT_BOOL,   AT(inferred),    SHOW_NEVER,   "From work that repeats, for want of markers"},
+    {"phase",       "Phase",    UNIT_TEXT,   AT(phase),       SHOW_NEVER,   "A server's prefill, decode or mixed"},
+    {"batch_size",  "Batch",    UNIT_COUNT,  AT(load.batch_size), SHOW_NEVER, "A server's sequences"},
+    {"tokens",      "Tokens",   UNIT_COUNT,  AT(load.tokens), SHOW_NEVER,   "That a server computes in the step"},
     {"start_ps",    "Start",    UNIT_MOMENT, AT(start_ps),    SHOW_IF_WIDE, "From the start of the profile"},
     {"marker_ps",   "Marker",   UNIT_PS,     AT(marker_ps),   SHOW_IF_WIDE, "The host's if it encloses the device's work, else that work"},
     {"duration_ps", "Time",     UNIT_PS,     AT(duration_ps), SHOW_ALWAYS,  "Until the next step starts; the parts add up to it"},
@@ -35,6 +39,20 @@ static const struct column step_columns[] = {
     COPY_COLUMNS("to_device", "To device", DIRECTION_TO_DEVICE),
     COPY_COLUMNS("to_host", "To host", DIRECTION_TO_HOST),
     COPY_COLUMNS("among_devices", "Among devices", DIRECTION_AMONG_DEVICES),
+};
+#undef AT
+
+#define AT(member) offsetof(struct serving_row, member)
+static const struct column serving_columns[] = {
+    {"phase",             "Phase",    UNIT_TEXT,  AT(phase),             SHOW_NAME,    "prefill, decode or mixed"},
+    {"batch_size",        "Batch",    UNIT_COUNT, AT(batch_size),        SHOW_ALWAYS,  "Sequences in a step"},
+    {"steps",             "Steps",    UNIT_COUNT, AT(steps),             SHOW_ALWAYS,  "One that several ranks share counts once"},
+    {"median_ps",         "Median",   UNIT_PS,    AT(median_ps),         SHOW_ALWAYS,  "Of a step, on its slowest device"},
+    {"tokens",            "Tokens",   UNIT_COUNT, AT(tokens),            SHOW_USUALLY, "Computed in a step: the median"},
+    {"tokens_per_second", "Tokens/s", UNIT_REAL,  AT(tokens_per_second), SHOW_ALWAYS,  "These steps' tokens over their time"},
+    {"idle_share",        "Idle",     UNIT_SHARE, AT(idle_share),        SHOW_ALWAYS,  "Of their time, when a device runs nothing"},
+    {"total_ps",          "Total",    UNIT_PS,    AT(total_ps),          SHOW_IF_WIDE, "Of these steps"},
+    {"time_share",        "Share",    UNIT_SHARE, AT(time_share),        SHOW_USUALLY, "Of all steps' time"},
 };
 #undef AT
 
@@ -93,6 +111,30 @@ static void build_steps(struct request *request, struct table *table)
     table->evidence = step_evidence;
 }
 
+static struct evidence serving_evidence(const struct table *table, size_t index)
+{
+    const struct run_step *median = ((const struct serving_row *)table_row(table, index, NULL))->median;
+
+    return (struct evidence){.host = median->rows->host,
+                             .has_step = true,
+                             .step = median->number,
+                             .has_range = true,
+                             .range = median->window};
+}
+
+static void build_serving(struct request *request, struct table *table)
+{
+    struct step_table steps = step_table_compute(request, true);
+    struct serving serving = serving_compute(&steps, request->arena);
+
+    table_set_rows(table, serving.rows, serving.count);
+    table->evidence = serving_evidence;
+    if (!serving.count)
+        table->note = steps.kind_count || !request_is_narrowed(request)
+                          ? "no step has the annotation of a server such as vLLM or SGLang"
+                          : steps.note;
+}
+
 static const char *largest_part(const struct step_row *row, size_t first)
 {
     size_t largest = first;
@@ -146,6 +188,9 @@ static void build_input(struct request *request, struct table *table)
 const struct report steps_report =
     REPORT("steps", "Where each step's time goes, on each device", step_columns, build_steps,
            .obeys = PROGRAM_SCOPE | WITH_PATTERNS, .summaries = SERVE_ALWAYS);
+const struct report serving_report =
+    REPORT("serving", "A server's step time and tokens a second, by phase and batch size", serving_columns,
+           build_serving, .obeys = DEVICE_SCOPE, .summaries = SERVE_ALWAYS);
 const struct report pod_report = REPORT("pod", "Each core's bottleneck in each step", pod_columns, build_pod,
                                         .obeys = PROGRAM_SCOPE | WITH_PATTERNS, .summaries = SERVE_ALWAYS);
 const struct report input_report = REPORT("input", "Whether steps wait for input, and in what", input_columns,

@@ -10,9 +10,12 @@
 #include "base/order.h"
 #include "base/text.h"
 #include "model/walk.h"
+#include "names/serving.h"
 
 const char *const step_part_names[STEP_PARTS] = {"compute", "collective", "transfer", "input",
                                                  "compile", "launch",     "host",     "other"};
+
+static const struct step_load no_load = {.batch_size = UNKNOWN, .tokens = UNKNOWN};
 
 struct tabulator {
     struct request *request;
@@ -31,7 +34,8 @@ static void find_steps(void *context, size_t i)
 
 static uint32_t series_of(struct tabulator *in, struct intern *seen, const struct step_row *row)
 {
-    uint64_t key[] = {hash_text(row->title), (uint64_t)row->step, 0};
+    /* A server's replicas run batches of their own. */
+    uint64_t key[] = {hash_text(row->title) + (row->load.is_served ? hash_text(row->kind) : 0), (uint64_t)row->step, 0};
 
     for (size_t known = seen->all.count; intern_add(seen, key, sizeof key) < known;)
         key[2]++;
@@ -68,6 +72,8 @@ static void list_device(struct tabulator *in, const struct host *host, size_t de
                                .step = step->number + shift,
                                .inferred = step->inferred,
                                .partial = step->partial,
+                               .load = step->load.is_served ? step->load : no_load,
+                               .phase = serving_phase_name(step->load.phase),
                                .start_ps = place.window.from_ps + host->offset_ps,
                                .marker_ps = range_length(host_encloses ? step->marker : place.work),
                                .duration_ps = range_length(place.window),
@@ -130,6 +136,7 @@ static void list_saved(struct tabulator *in, const struct host *host)
         struct step_row row = host->stored.steps.items[i];
         const uint64_t key[] = {hash_text(row.title), (uint64_t)row.step, 0};
 
+        row.load = no_load;
         row.host_name = row.host_name ? row.host_name : host->name;
         row.series = intern_add(&in->series, key, sizeof key);
         if ((request->query.scope.step == UNKNOWN || row.step == request->query.scope.step) &&
@@ -194,7 +201,9 @@ static void name_kinds(struct tabulator *in)
         const struct step_row *row = &in->rows.items[i];
         uint32_t first = idmap_get(&first_with_title, hash_text(row->title));
 
-        if (first == NONE)
+        if (row->load.is_served)
+            idmap_put(&mixed, hash_text(row->title), 0);
+        else if (first == NONE)
             idmap_put(&first_with_title, hash_text(row->title), i);
         else if (!equals(in->rows.items[first].kind, row->kind) && in->rows.items[first].host == row->host)
             idmap_put(&mixed, hash_text(row->title), 0);
@@ -285,6 +294,15 @@ bool step_counts(const struct step_kind *kind, const struct run_step *step)
     return equals(step->kind, kind->name) && (!step->partial || !kind->count);
 }
 
+const struct run_step *kind_median_step(const struct step_kind *kind)
+{
+    const struct run_step *step = kind->first;
+
+    while (step->next_of_kind && (!step_counts(kind, step) || step->duration_ps != kind->median_ps))
+        step = step->next_of_kind;
+    return step;
+}
+
 static void sum_up_kind(struct step_kind *kind)
 {
     double sum = 0, squares = 0, rows = 0, parts[STEP_PARTS] = {0}, inferred = 0, to_device = 0, untraced = 0;
@@ -366,18 +384,22 @@ static void sum_up(struct step_table *table, size_t most_steps, struct arena *ar
 
 static const char *note_on(const struct step_table *table, struct request *request)
 {
+    const struct host *first = request->run->hosts.items[0];
     bool any = false;
 
     for (size_t i = 0; i < request->run->hosts.count && !is_cancelled(request->progress); i++)
         any |= host_steps(request->run->hosts.items[i])->all.count || request->run->hosts.items[i]->stored.steps.count;
     if (table->row_count)
-        return table->rows->inferred ? "there are no step markers, so steps are inferred from the programs that repeat"
+        return table->rows->inferred ? "there are no step markers, so steps are inferred from the work that repeats"
                                      : NULL;
-    if (!any && !(request->run->hosts.items[0]->has & HAS_CLOCK))
+    if (any)
+        return "no step is in this scope";
+    if (!(first->has & HAS_CLOCK))
         return "these saved results have no steps";
-    return any ? "no step is in this scope"
-               : "there are no step markers, and no program repeats; mark steps with jax.profiler.StepTraceAnnotation, "
-                 "tf.profiler.experimental.Trace or torch.profiler's step()";
+    if (*first->hints.step)
+        return arena_printf(request->arena, "no event on a host's thread matches --step-pattern %s", first->hints.step);
+    return "there are no step markers, and no work repeats; name an event with --step-pattern, or mark steps with "
+           "jax.profiler.StepTraceAnnotation, tf.profiler.experimental.Trace or torch.profiler's step()";
 }
 
 /* If any host has a device, those with none take no part. */
@@ -436,6 +458,17 @@ struct step_table step_table_compute(struct request *request, bool obeys_filter)
     intern_free(&in.series);
     free(in.first_rows.items);
     return table;
+}
+
+struct step_table step_table_of_kind(const struct step_table *table, const struct step_kind *kind, struct arena *arena)
+{
+    struct step_table own = {arena_new(arena, struct step_row, table->row_count), .note = table->note};
+
+    for (const struct run_step *step = kind->first; step; step = step->next_of_kind)
+        for (size_t i = 0; i < step->row_count; i++)
+            own.rows[own.row_count++] = step->rows[i];
+    sum_up(&own, (size_t)(kind->count + kind->partial_count), arena);
+    return own;
 }
 
 const struct step_table *request_steps(struct request *request)

@@ -39,6 +39,8 @@ struct step_table {
 /* The filter matches a step's name or kind. */
 struct step_table step_table_compute(struct request *request, bool obeys_filter);
 
+struct step_table step_table_of_kind(const struct step_table *table, const struct step_kind *kind, struct arena *arena);
+
 /* Unfiltered, and computed once for the request. */
 const struct step_table *request_steps(struct request *request);
 
@@ -50,6 +52,13 @@ static inline struct range step_row_window(const struct step_row *row)
 
 /* Whether its kind's figures count it. */
 bool step_counts(const struct step_kind *kind, const struct run_step *step);
+
+const struct run_step *kind_median_step(const struct step_kind *kind);
+
+static inline bool kind_is_served(const struct step_kind *kind)
+{
+    return kind->first->rows->load.is_served;
+}
 
 extern const char *const step_part_names[STEP_PARTS];
 

@@ -6,6 +6,7 @@
 #include "analysis/trace/links.h"
 #include "analysis/trace/program_calls.h"
 #include "analysis/trace/regions.h"
+#include "analysis/trace/step_marks.h"
 #include "base/order.h"
 #include "base/units.h"
 #include "model/walk.h"
@@ -63,7 +64,7 @@ static void assign(struct gatherer *gatherer, struct place place, uint32_t cohor
 
 static uint32_t add_cohort(struct gatherer *gatherer, const char *name, int64_t number, struct range root)
 {
-    vec_push(&gatherer->cohorts->all, (struct cohort){name, number, root, false});
+    vec_push(&gatherer->cohorts->all, (struct cohort){name, number, .root = root});
     return (uint32_t)gatherer->cohorts->all.count - 1;
 }
 
@@ -172,6 +173,17 @@ static void claim_with_contents(struct gatherer *gatherer, struct place place, u
                      cohort);
 }
 
+static void claim_from(struct gatherer *gatherer, struct place root, uint32_t cohort)
+{
+    vec_push(&gatherer->reached, root);
+    while (gatherer->reached.count) {
+        struct place place = gatherer->reached.items[--gatherer->reached.count];
+
+        if (peek(gatherer->cohorts, place) == NONE)
+            claim_with_contents(gatherer, place, cohort);
+    }
+}
+
 static void open_cohort(struct gatherer *gatherer, struct place root)
 {
     const struct track *track = track_at(gatherer, root);
@@ -190,13 +202,7 @@ static void open_cohort(struct gatherer *gatherer, struct place root)
     uint32_t cohort = add_cohort(gatherer, label->flags & LABEL_STEP_MARKER ? label->name : name, number,
                                  track_span(track, root.ref));
     gatherer->cohorts->all.items[cohort].implicit = implicit && !tag;
-    vec_push(&gatherer->reached, root);
-    while (gatherer->reached.count) {
-        struct place place = gatherer->reached.items[--gatherer->reached.count];
-
-        if (peek(gatherer->cohorts, place) == NONE)
-            claim_with_contents(gatherer, place, cohort);
-    }
+    claim_from(gatherer, root, cohort);
 }
 
 static int by_level_then_start(const void *left, const void *right)
@@ -217,8 +223,6 @@ static void gather_from_roots(struct gatherer *gatherer)
     struct idmap pipeline_calls = {0};
     VEC(struct root) roots = {0};
 
-    for (size_t i = 0; i < host->labels.count; i++)
-        gatherer->has_executors |= host->labels.items[i].flags & LABEL_EXECUTOR;
     for (uint32_t i = 0; i < host->tracks.count; i++) {
         const struct track *track = &host->tracks.items[i];
 
@@ -352,6 +356,92 @@ static void fill_gpu_gaps(struct gatherer *gatherer, const struct process *proce
     free(is_reached);
 }
 
+static bool has_streams(const struct host *host)
+{
+    for (size_t i = 0; i < host->tracks.count; i++)
+        if (host->tracks.items[i].role == TRACK_STREAM)
+            return true;
+    return false;
+}
+
+/* From when launches are each mark's. A server that changes phase may have waited for a request, and then prepares for
+ * it before the marker. */
+static int64_t *mark_edges(const struct step_marks *marks)
+{
+    int64_t *edges = xcalloc(marks->all.count, sizeof *edges);
+
+    for (size_t i = 0; i < marks->all.count; i++) {
+        const struct step_mark *mark = &marks->all.items[i];
+
+        edges[i] = mark->span.from_ps;
+        if (i && mark->load.phase != mark[-1].load.phase)
+            edges[i] -= range_length((struct range){mark[-1].span.until_ps, edges[i]}) / 2;
+    }
+    return edges;
+}
+
+/* Work is the step's in which it was launched, on whatever thread. */
+static void assign_by_time(struct gatherer *gatherer, const struct step_marks *marks)
+{
+    const struct host *host = gatherer->host;
+    int64_t *edges = mark_edges(marks), last_ps = last_launch_ps(gatherer->cohorts);
+    struct walk walk = {0};
+    struct walk_step step;
+
+    for (const struct track *track = host->tracks.items; track < host->tracks.items + host->tracks.count; track++) {
+        bool is_stream = track->role == TRACK_STREAM;
+
+        if (is_stream || (track->role == TRACK_THREAD && track->runs_ops && host->has_step_ids))
+            walk_add(&walk, track, ALL_TIME);
+        while (walk_next(&walk, &step)) {
+            uint32_t index = (uint32_t)(track - host->tracks.items);
+            struct kernel_launch launch =
+                is_stream ? kernel_launch(host, track, step.ref) : (struct kernel_launch){index, step.span.from_ps};
+            size_t begun = count_below(edges, marks->all.count, launch.at_ps + 1);
+
+            if (launch.track != NONE && begun && launch.at_ps <= last_ps)
+                assign(gatherer, (struct place){index, step.ref}, (uint32_t)begun - 1);
+        }
+    }
+    free(edges);
+}
+
+/* Uses up the marks. */
+static void gather_from_marks(struct gatherer *gatherer, struct step_marks marks)
+{
+    bool follows_links = !has_streams(gatherer->host);
+
+    for (const struct step_mark *mark = marks.all.items; mark && mark <= vec_last(&marks.all); mark++) {
+        vec_push(&gatherer->cohorts->all,
+                 (struct cohort){arena_printf(gatherer->arena, "%s %" PRId64, mark->title, mark->number), mark->number,
+                                 mark->span, mark->track == NONE, mark->title, mark->load});
+        if (follows_links && mark->track != NONE)
+            claim_from(gatherer, (struct place){mark->track, mark->ref}, (uint32_t)(mark - marks.all.items));
+    }
+    if (marks.all.count) {
+        assign_by_time(gatherer, &marks);
+        for (size_t i = 0; i < gatherer->host->processes.count; i++)
+            if (stand_in_of(gatherer->host, &gatherer->host->processes.items[i]))
+                lift_to_stand_in(gatherer, &gatherer->host->processes.items[i]);
+    }
+    free(marks.all.items);
+}
+
+static void gather_unstored(struct gatherer *gatherer)
+{
+    const struct host *host = gatherer->host;
+
+    gather_from_roots(gatherer);
+
+    int64_t last_ps = last_launch_ps(gatherer->cohorts);
+
+    for (size_t i = 0; gatherer->cohorts->all.count && i < host->processes.count; i++)
+        fill_gpu_gaps(gatherer, &host->processes.items[i], last_ps);
+    gather_tpu_cores(gatherer);
+    if (!gatherer->cohorts->all.count)
+        gather_from_marks(gatherer, repeating_marks(host));
+}
+
 static const void *compute_cohorts(const void *owner, uint64_t key, struct arena *arena)
 {
     const struct host *host = owner;
@@ -363,17 +453,17 @@ static const void *compute_cohorts(const void *owner, uint64_t key, struct arena
         gatherer.cohorts->of[i] = arena_new(arena, uint32_t *, host->tracks.items[i].lane_count);
         gatherer.searched[i] = arena_new(arena, uint32_t, host->tracks.items[i].lane_count);
     }
-    if (host->has_step_ids) {
+    for (size_t i = 0; i < host->labels.count; i++)
+        gatherer.has_executors |= host->labels.items[i].flags & LABEL_EXECUTOR;
+
+    struct step_marks named = named_marks(host, arena);
+
+    if (named.all.count || *host->hints.step)
+        gather_from_marks(&gatherer, named);
+    else if (host->has_step_ids)
         take_stored_cohorts(&gatherer);
-    } else {
-        gather_from_roots(&gatherer);
-
-        int64_t last_ps = last_launch_ps(gatherer.cohorts);
-
-        for (size_t i = 0; gatherer.cohorts->all.count && i < host->processes.count; i++)
-            fill_gpu_gaps(&gatherer, &host->processes.items[i], last_ps);
-        gather_tpu_cores(&gatherer);
-    }
+    else
+        gather_unstored(&gatherer);
     arena_adopt(arena, gatherer.cohorts->all.items);
     free(gatherer.reached.items);
     regions_free(&gatherer.regions);

@@ -8,7 +8,9 @@ struct cohort {
     const char *name; /* "train 7"; NULL for events that belong together, but that no marker calls a step */
     int64_t number;
     struct range root; /* NO_TIME if it has no marker on the host */
-    bool implicit;     /* its root is a call of a function, which nobody marked as a step */
+    bool implicit;     /* nobody marked it as a step: it is a call of a function, or launches that repeat */
+    const char *title; /* if it is not the name less its number; or NULL */
+    struct step_load load;
 };
 
 struct cohorts {

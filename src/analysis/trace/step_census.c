@@ -97,6 +97,7 @@ static struct usual usual_for(struct census *census, const struct step *edge)
             bool is_inner = steps->all.count < 3 || (step > steps->all.items && step < vec_last(&steps->all));
             bool is_like =
                 step != edge && is_inner && !step->partial && equals(step->title, edge->title) &&
+                step->load.batch_size == edge->load.batch_size && step->load.tokens == edge->load.tokens &&
                 (exactly ? step->program_set == edge->program_set : !(edge->program_set & ~step->program_set));
             int64_t count = is_like ? events_in(census, step) : 0;
 
@@ -105,6 +106,14 @@ static struct usual usual_for(struct census *census, const struct step *edge)
         }
     }
     return usual;
+}
+
+/* A host's threads never do quite the same twice, and a server's last step does not prepare for another. */
+static double margin_for(const struct census *census, const struct step *edge, struct usual usual)
+{
+    if (!is_device(*census->steps->devices.items))
+        return 0.5;
+    return range_length(usual.counts) || edge->load.is_served ? 0.9 : 1;
 }
 
 static void mark_from(struct census *census, struct step *edge, const struct step *far_end)
@@ -116,14 +125,12 @@ static void mark_from(struct census *census, struct step *edge, const struct ste
         int64_t count = events_in(census, edge);
 
         /* Empty steps count for no other, so a row of them has one answer. */
-        if (count || !last.title || !equals(last.title, edge->title) || last.program_set != edge->program_set)
+        if (count || !last.title || !equals(last.title, edge->title) || last.program_set != edge->program_set ||
+            last.load.batch_size != edge->load.batch_size)
             usual = usual_for(census, edge);
         last = *edge;
 
-        /* A host's threads never do quite the same twice. */
-        double margin = !is_device(*census->steps->devices.items) ? 0.5 : range_length(usual.counts) ? 0.9 : 1;
-
-        edge->partial = usual.like && (double)count < margin * (double)usual.counts.from_ps;
+        edge->partial = usual.like && (double)count < margin_for(census, edge, usual) * (double)usual.counts.from_ps;
         if (edge->partial) {
             edge->programs = usual.like->programs;
             edge->program_set = usual.like->program_set;

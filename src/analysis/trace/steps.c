@@ -38,11 +38,15 @@ static void take_marked(const struct host *host, struct steps *steps, struct are
         if (!cohort->name || cohort->implicit == any_explicit)
             continue;
 
-        struct step *step = steps_add(steps, step_title_in(cohort->name, arena), cohort->number, arena);
+        struct step *step =
+            steps_add(steps, cohort->title ? cohort->title : step_title_in(cohort->name, arena), cohort->number, arena);
 
         step->inferred = cohort->implicit;
         step->marker = cohort->root;
         step->cohort = (uint32_t)i;
+        step->load = cohort->load;
+        if (step->load.is_served)
+            step->programs = arena_printf(arena, "batch %" PRId64, step->load.batch_size);
         for (size_t device = 0; device < steps->devices.count; device++)
             step->on[device].work = cohort_spans(host, steps->devices.items[device])[i];
         if (!range_length(step_whole_work(steps, step)) &&
@@ -176,13 +180,18 @@ static void steps_from_events(const struct host *host, struct steps *steps, stru
     list_devices(host, steps);
     if (steps->devices.count)
         take_marked(host, steps, arena);
-    if (steps->devices.count && !steps->all.count)
+    if (steps->devices.count && !steps->all.count && !*host->hints.step)
         infer_steps(host, steps, arena);
     if (steps->all.count) {
         sort_with(steps->all.items, steps->all.count, sizeof *steps->all.items, by_start, steps);
         if (!is_device(*steps->devices.items))
             share_queued_runs(host, steps);
-        tell_kinds(host, steps, place_steps(host, steps), arena);
+
+        size_t leader = place_steps(host, steps);
+
+        /* A server's kinds are its phases and batch sizes. */
+        if (!steps->all.items->load.is_served)
+            tell_kinds(host, steps, leader, arena);
         mark_partial_steps(host, steps);
     }
 }

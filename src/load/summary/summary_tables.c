@@ -95,6 +95,9 @@ static void unpack_steps(const struct host *host, struct steps *steps, struct ar
         step->inferred = table.raw[3];
         step->partial = table.raw[4];
         step->marker = range_at(&table, 5);
+        step->load =
+            (struct step_load){table.raw[7], (enum serving_phase)CLAMP(table.raw[8], SERVING_UNKNOWN, SERVING_MIXED),
+                               number_or_unknown(&table, 9), number_or_unknown(&table, 10)};
     }
     for (size_t device = 0; device < steps->devices.count; device++) {
         struct table_reader table = table_open(summary_process(host, steps->devices.items[device])->step_places);
