@@ -247,3 +247,15 @@ def test_a_rank_is_late_at_an_all_to_all_which_sets_no_clock(xpview):
         ]
         xpview.write(rank_trace(kernels, rank), f"run/{rank}.pt.trace.json")
     assert xpview.columns("stragglers", "run", "late_ps clock_offset_ps") == [(3 * MS, 0), (0, 0)]
+
+
+def test_saved_ops_list_the_collectives_that_saved_steps_count_as_compute(xpview):
+    xla = message(f2="%c = f32[8] all-reduce(%x), replica_groups=[1,4]<=[4]", f4="all-reduce")
+    op = message(f1="c", f2=message(f11=6e9, f16=2), f5=xla)
+    program = message(f1="jit_f(3)", f2=message(f11=6e9), f3=op)
+    xpview.write(message(f4=message(f2=message(f11=6e9), f3=program)), "run/h.op_profile.pb")
+    step = message(f1="type.googleapis.com/PerTpuStepDetails", f2=message(f1=7, f13=8.0))
+    xpview.write(message(f2=message(f4=step)), "run/h.overview_page.pb")
+    keys = "bytes group_size occurrences total_ps wait_ps"
+    assert xpview.columns("collectives", "run", keys) == [(32, 4, 2, 6 * MS, None)]
+    assert dict(xpview.columns("overview", "run", "key amount"))["collective_share"] is None
