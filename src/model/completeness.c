@@ -29,6 +29,19 @@ const char *run_why_incomplete(const struct run *run)
     return run_why_damaged(run) ? run_why_damaged(run) : why(run, "missing-ranks");
 }
 
+bool host_has_unknown_work(const struct host *host)
+{
+    bool has_other_device = false;
+
+    for (size_t i = 0; i < host->processes.count; i++) {
+        if (host->processes.items[i].runs_ops)
+            return false;
+        has_other_device |=
+            host->processes.items[i].kind == PROCESS_OTHER_DEVICE && host->processes.items[i].track_count;
+    }
+    return has_other_device;
+}
+
 bool tells_of_other_files(const struct diagnostic *diagnostic)
 {
     return equals(diagnostic->code, "passed-over");

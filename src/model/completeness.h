@@ -10,6 +10,9 @@ const char *run_why_incomplete(const struct run *run);
 /* The same, but for missing ranks. */
 const char *run_why_damaged(const struct run *run);
 
+/* Whether its work ran on a device that we do not understand, so that nothing says where its time goes. */
+bool host_has_unknown_work(const struct host *host);
+
 /* Whether it is a note on files that were left out by design, which the user must see as if it were a warning. */
 bool tells_of_other_files(const struct diagnostic *diagnostic);
 #endif

@@ -100,12 +100,40 @@ static struct evidence step_evidence(const struct table *table, size_t index)
                              .range = {row->start_ps, add_capped(row->start_ps, row->duration_ps)}};
 }
 
+/* A step that could not be split has parts of 0, so that sums of steps stay sums. The table must not say 0. */
+static bool is_unsplit(const struct step_row *row)
+{
+    for (size_t part = 0; part < STEP_PARTS; part++)
+        if (row->parts_ps[part])
+            return false;
+    return row->duration_ps > 0;
+}
+
+static const struct step_row *rows_to_show(const struct step_table *steps, struct arena *arena)
+{
+    struct step_row *shown = NULL;
+
+    for (size_t i = 0; i < steps->row_count; i++) {
+        if (!is_unsplit(&steps->rows[i]))
+            continue;
+        if (!shown)
+            shown = memcpy(arena_new(arena, struct step_row, steps->row_count), steps->rows,
+                           steps->row_count * sizeof *shown);
+        for (size_t part = 0; part < STEP_PARTS; part++)
+            shown[i].parts_ps[part] = UNKNOWN;
+        for (size_t direction = 0; direction < DIRECTION_COUNT; direction++)
+            shown[i].copies[direction] = (struct copies){UNKNOWN, UNKNOWN, UNKNOWN};
+        shown[i].inferred_input_ps = UNKNOWN;
+    }
+    return shown ? shown : steps->rows;
+}
+
 static void build_steps(struct request *request, struct table *table)
 {
     struct step_table *steps = arena_new(request->arena, struct step_table, 1);
 
     *steps = step_table_compute(request, true);
-    table_set_rows(table, steps->rows, steps->row_count);
+    table_set_rows(table, rows_to_show(steps, request->arena), steps->row_count);
     table->result = steps;
     table->note = steps->note;
     table->evidence = step_evidence;

@@ -101,6 +101,19 @@ def test_a_device_that_we_do_not_know_has_a_timeline_and_a_warning(xpview, sign)
     assert "does not know" in xpview.errors
 
 
+@pytest.mark.parametrize("summarised", [False, True])
+def test_the_steps_of_a_device_that_we_do_not_know_have_times_and_no_parts(xpview, summarised):
+    path = xpview.write(trace(*job(device=3, category="acme_task")), "a.json")
+    if summarised:
+        xpview.run("export", "summary", "-o", "a.summary", path)
+        path = "a.summary"
+    keys = "duration_ps compute_ps host_ps other_ps to_device_count"
+    assert xpview.columns("steps", path, keys) == [(400 * US, None, None, None, None)]
+    figures = dict(xpview.columns("overview", path, "key amount"))
+    assert (figures["step_mean_ps"], figures["host_share"]) == (400 * US, None)
+    assert xpview.report("findings", path) == []
+
+
 def test_a_label_alone_makes_no_device(xpview):
     events = [*job()[:2], label(9, "CPU"), label(0, "GPU 0"), label(5, "CPU")]
     events.append(span("helper", 100, 9, pid=5))

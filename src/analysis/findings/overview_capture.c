@@ -5,18 +5,20 @@
 #include "analysis/findings/overview.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/completeness.h"
 
 const char *run_hardware(const struct run *run, struct arena *arena)
 {
     const struct process *first = NULL;
     size_t devices = 0, processes = 0;
-    bool mixed = false;
+    bool mixed = false, is_unknown = false;
 
     for (size_t h = 0; h < run->hosts.count; h++) {
         const struct host *host = run->hosts.items[h];
 
         if (host->stored.hardware)
             return host->stored.hardware;
+        is_unknown |= host_has_unknown_work(host);
         processes += host->processes.count + host->stored.nodes.count;
         for (size_t i = 0; i < host->processes.count; i++) {
             if (host->processes.items[i].kind <= PROCESS_GPU && host->processes.items[i].track_count) {
@@ -28,7 +30,7 @@ const char *run_hardware(const struct run *run, struct arena *arena)
         }
     }
     if (!first)
-        return processes ? "CPU" : "HLO";
+        return is_unknown ? "unknown device" : processes ? "CPU" : "HLO";
     if (mixed)
         return arena_printf(arena, "%zu unlike devices", devices);
     return arena_printf(arena, "%zux %s", devices,

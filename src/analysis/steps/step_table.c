@@ -9,6 +9,7 @@
 #include "base/invariant.h"
 #include "base/order.h"
 #include "base/text.h"
+#include "model/completeness.h"
 #include "model/walk.h"
 #include "names/serving.h"
 
@@ -161,7 +162,7 @@ static void split_device(void *context, size_t device)
     size_t first = in->first_rows.items[device];
     size_t end = device + 1 < in->first_rows.count ? in->first_rows.items[device + 1] : in->rows.count;
 
-    if (first == end || is_cancelled(in->request->progress))
+    if (first == end || is_cancelled(in->request->progress) || host_has_unknown_work(in->rows.items[first].host))
         return;
 
     if (in->rows.items[first].host->stored.unpack.step_parts) {

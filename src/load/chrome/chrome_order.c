@@ -138,8 +138,7 @@ static void keep_inside(struct record *child, const struct record *parent)
 {
     int64_t excess_ps = record_span(child).until_ps - record_span(parent).until_ps;
 
-    if (excess_ps > 0 && excess_ps < ROUNDING_PS && 2 * excess_ps < child->duration_ps && child->phase == PHASE_SPAN &&
-        child->category < CATEGORY_KERNEL)
+    if (excess_ps > 0 && excess_ps < ROUNDING_PS && 2 * excess_ps < child->duration_ps && child->phase == PHASE_SPAN)
         child->duration_ps -= excess_ps;
 }
 
@@ -147,7 +146,8 @@ static void keep_inside(struct record *child, const struct record *parent)
 static void nest(struct trace *trace, size_t count)
 {
     struct record *records = trace->records.all.items;
-    bool is_view = chrome_is_view(trace);
+    /* In any other trace, an event of no known category may be a device's. */
+    bool is_plain = !trace->records.is_kineto && !chrome_is_view(trace);
     uint32_t open = NONE;
 
     for (size_t place = 0; place < count; place++) {
@@ -159,7 +159,7 @@ static void nest(struct trace *trace, size_t count)
             open = trace->parents[open];
         trace->parents[index] = open;
         if (!record_is_flow(record)) {
-            if (open != NONE && !is_view)
+            if (open != NONE && (record->category ? record->category <= CATEGORY_RUNTIME : is_plain))
                 keep_inside(record, &records[open]);
             trace->order[trace->span_count++] = index;
             open = record->phase == PHASE_SPAN && record->duration_ps ? index : open;
