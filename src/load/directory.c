@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "load/copies.h"
+#include "load/hlo/dump_files.h"
 #include "load/readers.h"
 #include "model/export_mark.h"
 
@@ -192,6 +193,31 @@ bool directory_absorb(struct directory *directory, const struct directory *other
     return true;
 }
 
+static int by_stage(const void *left, const void *right)
+{
+    const struct found_file *a = left, *b = right;
+    int order = COMPARE(dump_stage_of(b->path), dump_stage_of(a->path));
+
+    return order ? order : strverscmp(b->path, a->path);
+}
+
+/* A dump has each module at several stages, and may have it as text and as a proto. */
+static void keep_last_stages(struct found_files *files)
+{
+    struct intern modules = {0};
+    size_t kept = 0;
+
+    vec_sort(&files->all, by_stage);
+    for (size_t i = 0; i < files->all.count; i++) {
+        size_t length = dump_module_length(files->all.items[i].path), known = modules.all.count;
+
+        if (!length || intern_add(&modules, files->all.items[i].path, length) == known)
+            files->all.items[kept++] = files->all.items[i];
+    }
+    files->all.count = kept;
+    intern_free(&modules);
+}
+
 struct captures directory_captures(const struct directory *directory, struct omissions *omissions, struct arena *arena)
 {
     struct found_files wanted = {0};
@@ -212,6 +238,8 @@ struct captures directory_captures(const struct directory *directory, struct omi
             omit(omissions, file->path, OMITTED_OTHER_KIND);
         }
     }
+    if (directory->kind == RANK_PROGRAMS)
+        keep_last_stages(&wanted);
     drop_copies(&wanted, omissions);
 
     struct captures captures = split_captures(&wanted, omissions, arena);

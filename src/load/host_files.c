@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "load/common/host_builder.h"
+#include "load/hlo/dump_files.h"
 #include "load/readers.h"
 
 struct grouper {
@@ -33,7 +34,7 @@ static bool is_new(struct grouper *in, const char *path)
     return intern_add(&in->seen, identity, sizeof identity) == before;
 }
 
-/* XProf's table of arguments stands for the table of events beside it. */
+/* XProf's table of arguments stands for the table of events beside it, and a part of a dump for its module. */
 static const char *path_meant(const char *path, struct arena *arena)
 {
     const char *sibling =
@@ -41,7 +42,7 @@ static const char *path_meant(const char *path, struct arena *arena)
             ? arena_printf(arena, "%.*sSSTABLE", (int)(strlen(path) - strlen("metadata.SSTABLE")), path)
             : NULL;
 
-    return sibling && access(sibling, F_OK) == 0 ? sibling : path;
+    return sibling && access(sibling, F_OK) == 0 ? sibling : dump_module_text(path, arena);
 }
 
 /* Whether it only repeats the file with its stem in another format, as a trace does its xplane. */

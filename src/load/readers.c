@@ -25,6 +25,7 @@ static const struct reader *const readers[] = {
     &trace_file_format,
     &tfprof_format,
     &hlo_format,
+    &hlo_text_format,
     &xplane_format, /* after all other protobufs, since most resemble it */
     &refused_format,
 };

@@ -39,7 +39,7 @@ static const struct mark {
     {0, MAGIC("\0{"),               "JSON in UTF-16 with no mark; use: iconv -f utf-16be -t utf-8 FILE | xpview -"},
     {0, MAGIC("\x83\xaf\x70\xd1"),  RIEGELI},
     {0, MAGIC("version https://git-lfs"), "a Git LFS pointer; run `git lfs pull` to get the file"},
-    {0, MAGIC("HloModule"),         "HLO as text; dump it with --xla_dump_hlo_as_proto and open the .hlo.pb"},
+    {0, MAGIC("BufferAssignment:"), "an XLA buffer assignment; put it beside its module's after_optimizations.txt"},
     {0, MAGIC("NVIDIA Tegra Profiler Report"),
      "an Nsight Systems report, whose format is closed; to get at its data, use: nsys export --type sqlite FILE"},
     {0, MAGIC("NVR\0"),

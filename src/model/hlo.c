@@ -22,10 +22,13 @@ static void add_node(struct hlo_program *hlo, Hlo__Instruction *instruction, uin
     hlo->nodes[hlo->node_count++] = (struct hlo_node){instruction, computation};
 }
 
-static void build_index(struct hlo_program *hlo, struct arena *arena)
+struct hlo_program *hlo_index(const Hlo__Module *module, const Hlo__BufferAssignment *plan, struct arena *arena)
 {
+    struct hlo_program *hlo = arena_new(arena, struct hlo_program, 1);
     size_t instructions = 0;
 
+    hlo->module = module;
+    hlo->buffers = plan;
     for (size_t i = 0; i < hlo->module->n_computations; i++)
         instructions += hlo->module->computations[i]->n_instructions;
     hlo->nodes = arena_new(arena, struct hlo_node, instructions);
@@ -46,6 +49,7 @@ static void build_index(struct hlo_program *hlo, struct arena *arena)
     arena_adopt(arena, hlo->node_by_id.slots);
     arena_adopt(arena, hlo->node_by_name_hash.slots);
     arena_adopt(arena, hlo->computation_by_id.slots);
+    return hlo;
 }
 
 const struct hlo_program *hlo_decode(const struct source *source, struct extent bytes, struct arena *arena)
@@ -61,12 +65,7 @@ const struct hlo_program *hlo_decode(const struct source *source, struct extent 
         hlo->is_too_deep = !proto && message_is_too_deep(&hlo__proto__descriptor, data, bytes.size);
     }
     free(data);
-    if (proto && proto->module) {
-        hlo->module = proto->module;
-        hlo->buffers = proto->buffer_assignment;
-        build_index(hlo, arena);
-    }
-    return hlo;
+    return proto && proto->module ? hlo_index(proto->module, proto->buffer_assignment, arena) : hlo;
 }
 
 static const void *decode_program(const void *owner, uint64_t index, struct arena *arena)

@@ -27,6 +27,10 @@ struct hlo_program {
     struct idmap node_by_id, node_by_name_hash, computation_by_id;
 };
 
+enum heap_event_kind { HEAP_ALLOCATE, HEAP_FREE, HEAP_SHARE };
+
+/* The plan may be NULL. */
+struct hlo_program *hlo_index(const Hlo__Module *module, const Hlo__BufferAssignment *plan, struct arena *arena);
 const struct hlo_program *hlo_decode(const struct source *source, struct extent bytes, struct arena *arena);
 
 /* Decodes it when first asked, so call this from a job. */

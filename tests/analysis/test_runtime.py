@@ -143,7 +143,7 @@ def test_tfstreamz_metrics_of_every_form(xpview):
     [
         (space(Plane("/device:GPU:0"), Plane("/host:CPU")), "no-device-events", "libcupti"),
         (gpu_run() + space(warnings="12 events were dropped"), "dropped-events", "fewer steps"),
-        (gpu_run().replace(b"Hlo Proto", b"Not Proto"), "no-hlo", "--xla_dump_hlo_as_proto"),
+        (gpu_run().replace(b"Hlo Proto", b"Not Proto"), "no-hlo", "--xla_dump_to"),
         (allocating_run(), "no-step-markers", "StepTraceAnnotation"),
     ],
     ids=["device", "dropped", "hlo", "markers"],

@@ -54,7 +54,9 @@ static void write_replica_groups(struct builder *out, const Hlo__Instruction *in
     Hlo__ReplicaGroup **groups = list ? list->replica_groups : instruction->replica_groups;
     size_t count = list ? list->n_replica_groups : instruction->n_replica_groups;
 
-    if (instruction->mesh_groups && instruction->mesh_groups->mesh) {
+    if (*instruction->replica_groups_text) {
+        builder_printf(out, ", replica_groups=%s", instruction->replica_groups_text);
+    } else if (instruction->mesh_groups && instruction->mesh_groups->mesh) {
         write_mesh(out, instruction->mesh_groups);
     } else if (iota) {
         builder_printf(out, ", replica_groups=[%" PRId64 ",%" PRId64 "]<=", iota->group_count, iota->group_size);

@@ -1,7 +1,9 @@
 #include "analysis/cost/hlo_cost.h"
 
+#include "analysis/cost/hlo_collectives.h"
 #include "base/text.h"
 #include "names/ops.h"
+#include "names/replica_groups.h"
 
 double elements_of(const Hlo__Shape *shape)
 {
@@ -101,14 +103,15 @@ static double reduce_window_steps(const Hlo__Instruction *instruction)
 
 static double ranks_in_group(const Hlo__Instruction *instruction, double otherwise)
 {
-    const Hlo__DeviceList *list = instruction->device_list;
-    const Hlo__IotaGroups *iota = list && list->iota_groups ? list->iota_groups : instruction->iota_groups;
+    struct builder text = {0};
+    struct arena scratch = {0};
 
-    if (iota)
-        return (double)iota->group_size;
-    if (list && list->n_replica_groups)
-        return (double)list->replica_groups[0]->n_replica_ids;
-    return instruction->n_replica_groups ? (double)instruction->replica_groups[0]->n_replica_ids : otherwise;
+    hlo_write_groups(&text, instruction);
+
+    int64_t size = replica_groups_of(builder_finish(&text, &scratch), &scratch).size;
+
+    arena_free(&scratch);
+    return size > 0 ? (double)size : otherwise;
 }
 
 static double array_elements(const Hlo__Shape *shape)

@@ -67,7 +67,7 @@ static const char *advice_on(const struct diagnostic *diagnostic)
         {"dropped-events", "the tracer's buffers filled up: capture fewer steps, or on a GPU raise "
                            "gpu_max_activity_api_events and gpu_max_callback_api_events in the profiler's options"},
         {"no-hlo", "capture with enable_hlo_proto on in the profiler's options, or dump with "
-                   "XLA_FLAGS='--xla_dump_to=DIR --xla_dump_hlo_as_proto' and open DIR"},
+                   "XLA_FLAGS=--xla_dump_to=DIR and open DIR"},
         {"no-step-markers", "put each step in jax.profiler.StepTraceAnnotation or tf.profiler.experimental.Trace(..., "
                             "_r=1), or call step() on torch.profiler"},
         {"no-events", "nothing ran between the start and the end of the trace: profile the process that does the work, "

@@ -77,6 +77,6 @@ struct heaps heaps_compute(struct request *request, bool every_space)
         note =
             any_plan
                 ? arena_printf(request->arena, "no program uses memory space %" PRId64, request->query.memory_space)
-                : "this HLO has no buffer assignment; of a dump, open the file that ends in after_optimizations.hlo.pb";
+                : "this HLO has no buffer assignment; of a dump, open the directory, or a file of after_optimizations";
     return (struct heaps){arena_adopt(request->arena, heaps.items), heaps.count, note};
 }

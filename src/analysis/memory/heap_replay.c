@@ -4,8 +4,9 @@
 
 #include "analysis/cost/op_facts.h"
 #include "base/builder.h"
+#include "base/text.h"
 
-enum { EVENT_ALLOCATE, EVENT_FREE, EVENT_SHARE };
+enum { MOST_VIEWS = 8 };
 
 /* By logical buffer. Buffers that share memory form a block, which its head keeps the count of. */
 struct state {
@@ -21,7 +22,7 @@ struct replay {
     const struct hlo_program *hlo;
     const Hlo__BufferAssignment *plan;
     struct arena *arena;
-    struct idmap by_id;
+    struct idmap by_id, results; /* the second has the ids of the instructions that make the outputs */
     struct state *states;
     VEC(struct buffer) rows;
     int64_t bytes, unpadded_bytes;
@@ -42,13 +43,21 @@ static bool lives_throughout(const Hlo__Allocation *allocation)
            (allocation->is_constant && !allocation->is_thread_local);
 }
 
+static const struct hlo_node *definer_of(const struct replay *replay, uint32_t index)
+{
+    const Hlo__Buffer__Location *at = replay->plan->buffers[index]->defined_at;
+
+    if (!at)
+        return NULL;
+    return *at->instruction_name ? hlo_find_name(replay->hlo, at->instruction_name)
+                                 : hlo_find_id(replay->hlo, at->instruction_id);
+}
+
 static struct buffer describe(const struct replay *replay, uint32_t index)
 {
     const Hlo__Buffer *logical = replay->plan->buffers[index];
     const Hlo__Buffer__Location *at = logical->defined_at;
-    const struct hlo_node *node = !at                     ? NULL
-                                  : *at->instruction_name ? hlo_find_name(replay->hlo, at->instruction_name)
-                                                          : hlo_find_id(replay->hlo, at->instruction_id);
+    const struct hlo_node *node = definer_of(replay, index);
     const Hlo__Shape *shape = node ? shape_at(node->instruction->shape, at->shape_index, at->n_shape_index) : NULL;
     struct buffer buffer = {
         .op = node ? op_from_instruction(replay->hlo, node->instruction, replay->arena) : op_blank("(unknown)"),
@@ -89,9 +98,41 @@ static void make_live(struct replay *replay, struct buffer buffer, int64_t first
     vec_push(&replay->rows, buffer);
 }
 
+static void find_results(struct replay *replay)
+{
+    const struct hlo_program *hlo = replay->hlo;
+    uint32_t entry = idmap_get(&hlo->computation_by_id, (uint64_t)hlo->module->entry_computation_id);
+
+    if (entry == NONE || hlo->computations[entry].root == NONE)
+        return;
+    const struct hlo_node *root = &hlo->nodes[hlo->computations[entry].root];
+    bool is_tuple = equals(root->instruction->opcode, "tuple");
+
+    for (size_t i = 0; i < (is_tuple ? root->instruction->n_operand_ids : 1); i++) {
+        const struct hlo_node *node = is_tuple ? hlo_operand(hlo, root->instruction, i) : root;
+
+        for (int depth = 0;
+             node && depth < MOST_VIEWS && is_one_of(node->instruction->opcode, "bitcast get-tuple-element"); depth++)
+            node = hlo_operand(hlo, node->instruction, 0);
+        if (node)
+            idmap_put(&replay->results, (uint64_t)node->instruction->id, 0);
+    }
+}
+
+/* Temporaries borrow the allocations of outputs and of donated arguments, and may be as large. */
+static bool owns(const struct replay *replay, uint32_t index, const Hlo__Allocation *allocation)
+{
+    const struct hlo_node *node = definer_of(replay, index);
+
+    if (!node || replay->plan->buffers[index]->size != allocation->size)
+        return false;
+    return allocation->is_parameter ? equals(node->instruction->opcode, "parameter")
+                                    : idmap_get(&replay->results, (uint64_t)node->instruction->id) != NONE;
+}
+
 static void add_allocation(struct replay *replay, const Hlo__Allocation *allocation)
 {
-    uint32_t largest = NONE;
+    uint32_t largest = NONE, owner = NONE;
 
     for (size_t i = 0; i < allocation->n_assigned; i++) {
         uint32_t index = idmap_get(&replay->by_id, (uint64_t)allocation->assigned[i]->buffer_id);
@@ -101,6 +142,8 @@ static void add_allocation(struct replay *replay, const Hlo__Allocation *allocat
         replay->states[index].allocation = allocation;
         if (replay->plan->buffers[index]->size > (largest == NONE ? 0 : replay->plan->buffers[largest]->size))
             largest = index;
+        if (owner == NONE && lives_throughout(allocation) && owns(replay, index, allocation))
+            owner = index;
     }
     if (allocation->color != replay->heap->memory_space)
         return;
@@ -109,7 +152,7 @@ static void add_allocation(struct replay *replay, const Hlo__Allocation *allocat
     if (allocation->is_parameter)
         replay->heap->arguments_bytes = add_capped(replay->heap->arguments_bytes, MAX(allocation->size, 0));
     if (lives_throughout(allocation) && largest != NONE) {
-        struct buffer buffer = describe(replay, largest);
+        struct buffer buffer = describe(replay, owner == NONE ? largest : owner);
 
         buffer.bytes = MAX(allocation->size, 0);
         make_live(replay, buffer, 0);
@@ -154,13 +197,13 @@ static bool apply(struct replay *replay, const Hlo__HeapEvent *event, int64_t po
     uint32_t index = idmap_get(&replay->by_id, (uint64_t)event->buffer_id);
     uint32_t shared = idmap_get(&replay->by_id, (uint64_t)event->shared_buffer_id);
 
-    if (index == NONE || (event->kind == EVENT_SHARE && shared == NONE))
+    if (index == NONE || (event->kind == HEAP_SHARE && shared == NONE))
         return false;
-    if (event->kind != EVENT_FREE)
-        replay->states[index].head = event->kind == EVENT_SHARE ? replay->states[shared].head : index;
+    if (event->kind != HEAP_FREE)
+        replay->states[index].head = event->kind == HEAP_SHARE ? replay->states[shared].head : index;
     uint32_t head = replay->states[index].head;
     struct state *block = &replay->states[head];
-    if (event->kind == EVENT_FREE) {
+    if (event->kind == HEAP_FREE) {
         if (!block->users)
             return false;
         if (--block->users == 0) {
@@ -224,6 +267,7 @@ void heap_replay(struct heap *heap, const struct program *program, const struct 
         idmap_put(&replay.by_id, (uint64_t)plan->buffers[i]->id, i);
         replay.states[i].head = i;
     }
+    find_results(&replay);
     for (size_t i = 0; i < plan->n_allocations; i++)
         add_allocation(&replay, plan->allocations[i]);
     heap->peak_bytes = heap->fixed_bytes = replay.bytes;
@@ -245,5 +289,6 @@ void heap_replay(struct heap *heap, const struct program *program, const struct 
     heap->buffers = arena_adopt(arena, replay.rows.items);
     heap->buffer_count = replay.rows.count;
     idmap_free(&replay.by_id);
+    idmap_free(&replay.results);
     free(replay.states);
 }
