@@ -134,3 +134,16 @@ def test_a_step_that_does_not_give_its_tokens_takes_no_capture(xpview):
     path = save(xpview, replay(8, around={"name": "ProfilerStep#1"}), c=capture(8))
     assert times(xpview, path) == WORK
     assert ("graph-not-captured",) in xpview.columns("diagnostics", path, "code")
+
+
+def test_paged_attention_in_a_graph_takes_its_lengths_from_each_replay(xpview):
+    inputs = {"Input Dims": [[4, 2, 8], *[[99, 16, 1, 8]] * 2], "Input type": ["c10::BFloat16"] * 3}
+    captured = trace(
+        call("cudaStreamBeginCapture", 1),
+        span("_vllm_fa3_C::fwd", 10, 9, cat="cpu_op", args=inputs),
+        call("cudaLaunchKernel", 12),
+        call("cudaStreamEndCapture", 30),
+    )
+    steps = [f"4 g_sq=4 g_sk={keys} g_sqsq=4 g_sqsk={keys}" for keys in (100, 104)]
+    path = save(xpview, replay(*steps, graphs=[KERNELS[:1]]), bs_4=gzip.compress(captured))
+    assert xpview.columns("ops", path, "occurrences flops") == [(2, 4 * 2 * 8 * (100 + 104))]

@@ -112,6 +112,8 @@ def test_the_steps_of_a_device_that_we_do_not_know_have_times_and_no_parts(xpvie
     figures = dict(xpview.columns("overview", path, "key amount"))
     assert (figures["step_mean_ps"], figures["host_share"]) == (400 * US, None)
     assert xpview.report("findings", path) == []
+    assert xpview.columns("input", path, "step_ps verdict") == [(None, None)]
+    assert "idle time" not in xpview.run("diff", path, path)
 
 
 def test_a_label_alone_makes_no_device(xpview):

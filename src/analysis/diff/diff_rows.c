@@ -152,7 +152,8 @@ static void add_idle_time(struct comparer *in)
             row.before_ps = step.before_ps - in->branches.items->row.before_ps;
             row.after_ps = step.after_ps - in->branches.items->row.after_ps;
         }
-        row.name = names[i];
+        row.name =
+            i == SAMPLE_REST && !in->before.ops->count && !in->after.ops->count ? "(no ops account for it)" : names[i];
         row.match = row.category = "idle";
         if (row.before_ps || row.after_ps)
             add_leaf(in, row, NULL);

@@ -147,6 +147,11 @@ static void add_kind(struct tabulator *in, const struct step_table *steps, const
     row->count = kind->count ? kind->count : kind->partial_count;
     row->inferred = kind->inferred_input_ps > 0;
 
+    if (!kind->whole_ps && kind->mean_ps > 0) {
+        row->step_ps = UNKNOWN;
+        return;
+    }
+
     int64_t rows = blame_devices(in, head, kind);
 
     for (size_t i = head + 1; i < in->rows.count; i++)
