@@ -6,8 +6,7 @@
 #include "base/text.h"
 #include "names/collectives.h"
 #include "names/fits.h"
-#include "names/ops.h"
-#include "names/symbols.h"
+#include "names/short_names.h"
 
 const char *const class_names[CLASS_COUNT] = {"other",   "matmul",      "attention",  "convolution",
                                               "norm",    "elementwise", "reduction",  "embedding",
@@ -94,7 +93,7 @@ static const struct rule fusions[] = {
     {CLASS_COPY,        "*transpose*|copy_bitcast*|bitcast_copy*|*concatenate*|*slice_fusion*|*gather*|*scatter*|wrapped_copy*|wrapped_slice*"},
 };
 
-/* Where it is only called "fusion", the JAX primitive at its root is all there is to go by. */
+/* Where its name says nothing, the JAX primitive at its root is all there is to go by. */
 static const struct rule primitives[] = {
     {CLASS_REDUCTION,   "reduce_sum*|reduce_max*|reduce_min*|reduce_window*|argm*|cumsum*"},
     {CLASS_COPY,        "dynamic_slice*|dynamic_update_slice*|gather*|scatter*|concatenate*"},
@@ -233,7 +232,7 @@ static enum op_class class_of_fusion(const struct op *op)
         return CLASS_MATMUL;
     if (may_multiply && name_fits(lower(primitive_of(op)).text, "conv_*|conv2d*|conv3d*"))
         return CLASS_CONVOLUTION;
-    if (starts_with(op->name, "fusion"))
+    if (name_fits(op->name, "fusion*|ynn_*|xnn_*"))
         found = FIRST_FIT(primitives, primitive_of(op));
     if (found)
         return found;
@@ -250,7 +249,7 @@ static enum op_class class_by_category(const struct op *op)
     if (equals(op->category, "custom-call"))
         return class_of_custom_call(op);
     /* "add.3" is all that is known of an instruction whose program is missing. */
-    if (*op->program && !op_has_category(op) && !strstr(op->name, "fusion"))
+    if (*op->program && equals(op->category, "unknown") && !strstr(op->name, "fusion"))
         return class_of_operator(lower((struct slice){op->name, strcspn(op->name, ".")}).text);
     if (name_fits(op->category, "(?i)kernel|unknown|async*"))
         return class_of_name(base_name(op->name));

@@ -1,10 +1,183 @@
 #include "names/short_names.h"
 
+#include <ctype.h>
+#include <stdlib.h>
+
 #include "base/builder.h"
 #include "base/intern.h"
 #include "base/text.h"
 #include "names/fits.h"
-#include "names/symbols.h"
+
+#define ANONYMOUS "(anonymous namespace)"
+#define FUNCTORS "*Functor*|*functor*|*Op|*Ops|*_op|*_kernel*|*Kernel*|*_impl|greater*|less*|equal_to"
+
+/* Functions whose template arguments say what they do. The first argument that fits is taken. */
+/* clang-format off */
+static const struct {
+    const char *functions, *inners, *details;
+} wrappers[] = {
+    {"*elementwise*|reduce_kernel|EigenMetaKernel*", FUNCTORS, NULL},
+    {"multi_tensor_apply_kernel",                           FUNCTORS, "plus|minus|multiplies|divides|maximum|minimum|power*|Sqrt|Abs|Neg|Exp|Log"},
+    {"Kernel|Kernel2|device_kernel|kentry|kernel_entry",    "*",      NULL},
+    {"trampoline_kernel",                                   "*_config", NULL},
+    {"act_and_mul_kernel|activation_kernel",                NULL,     "*silu*|*gelu*|*relu*"},
+    {"cunn_SoftMax*",                                       NULL,     "LogSoftMax*"},
+};
+/* clang-format on */
+
+/* Layers of wrapping that many unlike kernels share. */
+static const char generic[] = "gpu_kernel_impl*|BinaryFunctor|AUnaryFunctor|BUnaryFunctor|ReduceOp|TensorAssignOp|"
+                              "TensorCwise*|enable_*|gfx*|default_config|true|false";
+
+struct word {
+    struct slice text;
+    bool is_space;  /* a namespace */
+    bool is_called; /* the function that a lambda is in */
+};
+
+static size_t identifier_length(const char *at)
+{
+    size_t length = 0;
+
+    while (isalnum((unsigned char)at[length]) || at[length] == '_')
+        length++;
+    return length;
+}
+
+/* Just past the bracket that closes this one, or at the end of a name that was cut short. */
+static const char *past_brackets(const char *at)
+{
+    for (size_t depth = 0; *at; at++) {
+        depth += *at == '<' || *at == '(';
+        if ((*at == '>' || *at == ')') && --depth == 0)
+            return at + 1;
+    }
+    return at;
+}
+
+/* Parameters and casts are in parentheses, and name only types. */
+static bool next_plain_word(const char **cursor, const char *end, struct word *word)
+{
+    for (const char *at = *cursor; at < end;) {
+        size_t length = identifier_length(at);
+
+        if (length && !isdigit((unsigned char)*at)) {
+            *cursor = at + length;
+            *word =
+                (struct word){{at, length}, starts_with(*cursor, "::"), **cursor == '(' && !starts_with(at, "lambda(")};
+            return true;
+        }
+        at = *at == '(' ? past_brackets(at) : at + MAX(length, 1);
+    }
+    return false;
+}
+
+/* The Itanium ABI writes an identifier as its length and its characters. Other digits are in literals ("Li256E"),
+ * back references ("S3_", "T0_") and types ("DF16b"). */
+static bool next_mangled_word(const char **cursor, const char *end, struct word *word)
+{
+    static const char digits[] = "0123456789";
+
+    for (const char *at = *cursor; at < end;) {
+        size_t count = strspn(at, digits);
+
+        if (!count) {
+            bool has_number = (at[0] == 'L' && islower((unsigned char)at[1])) || starts_with(at, "DF");
+
+            at += has_number ? 2 + strspn(at + 2, digits) : 1 + (strchr("ST", *at) ? strspn(at + 1, digits) : 0);
+            continue;
+        }
+
+        size_t length = strtoul(at, NULL, 10);
+        bool is_literal = at[-1] == 'E' && at[count] == 'E';
+
+        at += count;
+        if (length && length <= (size_t)(end - at) && !is_literal) {
+            *cursor = at + length;
+            *word = (struct word){{at, length}, isdigit((unsigned char)**cursor), false};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool slice_fits(struct slice slice, const char *pattern)
+{
+    char text[128];
+
+    snprintf(text, sizeof text, "%.*s", (int)MIN(slice.length, sizeof text), slice.start);
+    return name_fits(text, pattern);
+}
+
+struct arguments_left {
+    const char *at, *end;
+    bool (*next)(const char **cursor, const char *end, struct word *word);
+};
+
+static struct slice find_word(struct arguments_left *left, const char *pattern, bool or_called)
+{
+    for (struct word word; pattern && left->next(&left->at, left->end, &word);)
+        if (!word.is_space && !slice_fits(word.text, generic) &&
+            (equals(pattern, "*") || slice_fits(word.text, pattern) || (or_called && word.is_called)))
+            return word.text;
+    return (struct slice){"", 0};
+}
+
+static struct arguments_left take_mangled_function(const char *name, struct symbol *symbol)
+{
+    struct arguments_left left = {name + strlen("_Z"), name + strlen(name), next_mangled_word};
+    struct word word = {.is_space = true};
+
+    while (word.is_space && next_mangled_word(&left.at, left.end, &word))
+        symbol->function = word.text;
+    if (symbol->function.length)
+        symbol->spaces = (struct slice){name, (size_t)(symbol->function.start - name)};
+    return left;
+}
+
+/* The function is the last word outside all brackets before the parameters. A space ends the return type. */
+static struct arguments_left take_plain_function(const char *name, struct symbol *symbol)
+{
+    struct arguments_left left = {name, name, next_plain_word};
+    const char *at = name, *start = name;
+    struct slice last = {"", 0};
+
+    while (*at && (*at != '(' || starts_with(at, ANONYMOUS))) {
+        size_t length = identifier_length(at);
+
+        if (length) {
+            last = (struct slice){at, length};
+            left.at = left.end = at += length;
+        } else if (*at == '<' || *at == '(') {
+            left.end = at = past_brackets(at);
+        } else if (strchr(" :*&", *at)) {
+            start = *at++ == ' ' ? at : start;
+        } else {
+            return left;
+        }
+    }
+    /* Tracers cut long names, so parameters may be missing. "Memset (Device)" is no function. */
+    if (last.length && last.start >= start && (*at || starts_with(name, "void ") || left.end > left.at)) {
+        symbol->function = last;
+        symbol->spaces = (struct slice){start, (size_t)(last.start - start)};
+    }
+    return left;
+}
+
+struct symbol symbol_parse(const char *name)
+{
+    struct symbol symbol = {{"", 0}, {"", 0}, {"", 0}, {"", 0}};
+    struct arguments_left left = (starts_with(name, "_Z") ? take_mangled_function : take_plain_function)(name, &symbol);
+
+    for (size_t i = 0; symbol.function.length && i < COUNT(wrappers); i++) {
+        if (slice_fits(symbol.function, wrappers[i].functions)) {
+            symbol.inner = find_word(&left, wrappers[i].inners, true);
+            symbol.detail = find_word(&left, wrappers[i].details, false);
+            break;
+        }
+    }
+    return symbol;
+}
 
 enum { KEPT_HEAD = 23, KEPT_TAIL = 20 };
 
@@ -104,4 +277,11 @@ const char *op_short_name(const char *name, struct arena *arena)
     const char *shorter = is_whole || name_fits(kernel, generated_names) ? kernel_short_name(kernel, arena) : kernel;
 
     return shorter == kernel ? name : arena_printf(arena, "%.*s%s%s", (int)(start - name), name, shorter, rest);
+}
+
+const char *op_name_without_shapes(const char *name, struct arena *arena)
+{
+    const char *shapes = strstr(name, " ["), *rest = shapes ? strstr(shapes, "] in ") : NULL;
+
+    return rest ? arena_printf(arena, "%.*s%s", (int)(shapes - name), name, rest + 1) : name;
 }

@@ -2,6 +2,7 @@
 #ifndef NAMES_SHORT_NAMES_H
 #define NAMES_SHORT_NAMES_H
 #include "base/arena.h"
+#include "model/op.h"
 
 enum { LONGEST_SHORT_NAME = 48 };
 
@@ -11,5 +12,19 @@ enum { LONGEST_SHORT_NAME = 48 };
 const char *kernel_short_name(const char *name, struct arena *arena);
 /* Of any op, event or group: only the part of it that is plainly a kernel's name is shortened. */
 const char *op_short_name(const char *name, struct arena *arena);
+
+/* "aten::mm in Linear_2" of "aten::mm [8,4]x[4,2] in Linear_2", for where there is no room for both. */
+const char *op_name_without_shapes(const char *name, struct arena *arena);
+
+/* The words of a C++ name that say what it does, whether the tracer demangled it or not. They point into the name,
+ * and any may be empty. */
+struct symbol {
+    struct slice spaces;   /* its namespaces, as the name spells them */
+    struct slice function; /* empty if the name is not that of a C++ function */
+    struct slice inner;    /* the functor or kernel that a generic function runs */
+    struct slice detail;   /* what the functor, or else the function, applies in its turn */
+};
+
+struct symbol symbol_parse(const char *name);
 
 #endif

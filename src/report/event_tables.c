@@ -143,6 +143,7 @@ static void build_overview(struct request *request, struct table *table)
 {
     VEC(struct figure) all = {0};
 
+    overview_prepare(request);
     for (enum section section = 0; section < SECTION_COUNT; section++) {
         struct figures figures = overview_section(request, section);
 

@@ -48,8 +48,10 @@ def test_kernels_are_split_by_launch_and_unknown_stays_unknown(xpview):
 
 def test_kernel_names_are_short_on_screen_and_whole_in_the_details(terminal):
     screen = terminal.open(kernel_run(), pane="kernels", size="160x24")
-    assert " vectorized_elementwise_kernel<FillFunctor> " in screen
-    assert f"─ {GEMM} ─" in screen
+    assert " FillFunctor " in screen and "elementwise_kernel" not in screen
+    assert GEMM not in screen
+    terminal.press("v", "In full", GEMM)
+    terminal.press("Escape", without=["In full"])
     terminal.press("Enter", "match 1/3")
 
 

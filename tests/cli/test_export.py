@@ -31,7 +31,9 @@ SOURCES = {
 
 
 def rows_of(xpview, report, path, *scope):
-    return [row for row in xpview.report(report, path, *scope) if row.get("key") != "profile"]
+    """The overview's layers may be of one step, which a summary does not have."""
+    rows = xpview.report(report, path, *scope)
+    return [row for row in rows if row.get("item") not in ("Profile", "Layers")]
 
 
 @pytest.mark.parametrize("source", SOURCES)

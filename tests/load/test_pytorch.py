@@ -96,10 +96,10 @@ def test_real_gloo_calls_are_collectives(xpview):
 
 
 def test_a_templated_kernel_is_shown_by_its_functor(terminal):
-    name = "void at::vectorized_kernel<4, at::BinaryFunctor<float, MulFunctor<float> > >(int)"
+    name = "void at::elementwise_kernel<4, at::BinaryFunctor<float, MulFunctor<float> > >(int)"
     kernel = span(name, 10, 5, cat="kernel", pid=0, tid=7)
     terminal.open(trace(kernel, deviceProperties=[H100]), pane="overview", size="120x24")
-    terminal.expect("vectorized_kernel<MulFunctor>")
+    terminal.expect("elementwise MulFunctor")
 
 
 def test_whole_numbers_may_have_a_point(xpview):

@@ -15,10 +15,12 @@ def test_snapshot(terminal, pane):
 
 def test_the_overview_is_first_fits_and_leads_on(terminal):
     terminal.open("--demo", pane=None, ready="Peak memory")
-    terminal.expect("Profile", "Goes to", "Top ops", "input-bound", without=["…\n"])
+    terminal.expect(
+        "Devices", "Goes to", "By class", "Top ops", "Findings", "input-bound", without=["…\n"]
+    )
     terminal.press("/ bound Enter Escape Enter", "6 Input", "next_batch")
     terminal.press("j Enter", "2 Timeline", "─ next_batch ─")
-    terminal.press("BSpace BSpace G Enter", "Plan of jit_train_step")
+    terminal.press("BSpace BSpace / planned Enter Escape Enter", "Plan of jit_train_step")
 
 
 def test_a_step_leads_to_its_events(terminal):

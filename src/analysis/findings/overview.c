@@ -66,12 +66,15 @@ static void prepare(void *address, size_t what)
     }
 }
 
-static void prepare_side_by_side(struct request *request)
+void overview_prepare(struct request *request)
 {
     struct requests requests = {.for_steps = request};
     struct arena arena = {0};
     struct error told_later;
 
+    /* Many hosts keep the cores busy by themselves. */
+    if (request->ops || request->run->hosts.count != 1 || !request->run->hosts.items[0]->tracks.count)
+        return;
     if (request_open(&requests.for_ops, request->run, &request->query, &arena, request->progress, &told_later))
         parallel_for(PREPARATIONS, prepare, &requests);
     if (request_close(&requests.for_ops, &told_later))
@@ -81,9 +84,7 @@ static void prepare_side_by_side(struct request *request)
 
 static void describe_findings(struct request *request, struct figures *out)
 {
-    /* Many hosts keep the cores busy by themselves. */
-    if (!request->ops && request->run->hosts.count == 1 && request->run->hosts.items[0]->tracks.count)
-        prepare_side_by_side(request);
+    overview_prepare(request);
 
     struct findings findings = findings_compute(request);
 
@@ -199,7 +200,7 @@ static void describe_warnings(struct request *request, struct figures *out)
 struct figures overview_section(struct request *request, enum section section)
 {
     static void (*const describe[SECTION_COUNT])(struct request *, struct figures *) = {
-        describe_findings, describe_capture, describe_steps, describe_ops, describe_memory, describe_warnings};
+        describe_steps, describe_ops, describe_findings, describe_memory, describe_capture, describe_warnings};
     struct figures out = {.arena = request->arena};
 
     describe[section](request, &out);

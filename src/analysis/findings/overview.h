@@ -3,12 +3,13 @@
 #define OVERVIEW_H
 #include "analysis/steps/step_table.h"
 
+/* In the order that they are shown. */
 enum section {
-    SECTION_FINDINGS,
-    SECTION_CAPTURE,
     SECTION_STEPS,
     SECTION_OPS,
+    SECTION_FINDINGS,
     SECTION_MEMORY,
+    SECTION_CAPTURE,
     SECTION_WARNINGS,
     SECTION_COUNT
 };
@@ -18,8 +19,11 @@ struct figure {
     const char *key;   /* a stable name, which ends in the unit of the amount */
     const char *label; /* may be "" */
     const char *value;
-    double amount;    /* NAN if it is only text */
-    const char *pane; /* that says more; or NULL */
+    double amount;          /* NAN if it is only text */
+    const char *pane;       /* that says more; or NULL */
+    enum grouping grouping; /* for that pane, unless it is the first */
+    const char *remark;     /* what a screen draws apart: a class's time, or the end of the value; or NULL */
+    enum op_class op_class; /* of a class or a top op */
     const struct host *host;
     const struct op *op;
     const struct finding *finding;
@@ -32,6 +36,8 @@ struct figures {
     struct arena *arena;
 };
 
+/* Works out side by side what several sections need. It pays where one request will serve them all. */
+void overview_prepare(struct request *request);
 struct figures overview_section(struct request *request, enum section section);
 
 /* "4x TPU v6 Lite", "CPU", or "HLO" for bare programs. Cheap. */
@@ -46,5 +52,15 @@ struct figure *figure_add_share(struct figures *out, const char *item, const cha
 void figures_lead_to(struct figures *out, size_t first, const char *pane);
 void describe_capture(struct request *request, struct figures *out);
 void describe_ops(struct request *request, struct figures *out);
+
+/* The ops of the main kind's whole steps: a table for each of their first few unbroken stretches. */
+struct step_ops {
+    const struct op_table *tables;
+    size_t count;
+    double time_ps;      /* of the stretches, summed over devices */
+    double device_steps; /* 0 if the table is the whole scope's, as there are no steps or no events */
+};
+
+void describe_model(struct request *request, struct figures *out, const struct step_ops *ops);
 
 #endif

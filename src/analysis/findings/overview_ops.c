@@ -1,4 +1,4 @@
-/* How well the devices are used, and by which ops. */
+/* How well the devices are used. */
 #include <stdlib.h>
 
 #include "analysis/device/device_time.h"
@@ -9,9 +9,8 @@
 #include "names/kernels.h"
 #include "names/ops.h"
 #include "names/scopes.h"
-#include "names/short_names.h"
 
-enum { TOP_OPS = 10, MOST_STRETCHES = 32 };
+enum { MOST_STRETCHES = 32 };
 
 static struct usage usage_in(struct request *request, const struct op_table *table)
 {
@@ -23,13 +22,12 @@ static struct usage usage_in(struct request *request, const struct op_table *tab
     return usage;
 }
 
-/* Over the first few unbroken stretches of the main kind's whole steps, idle time included. */
-static double whole_step_utilization(struct request *request, const struct step_table *steps,
-                                     const struct op_table *all)
+static struct step_ops ops_of_steps(struct request *request, const struct step_table *steps, const struct op_table *all)
 {
     struct range scope = request->range, op_time = NO_TIME;
     struct spans stretches = {0};
-    double ideal_ps = 0, time_ps = 0;
+    struct op_table *tables = arena_new(request->arena, struct op_table, MOST_STRETCHES);
+    struct step_ops out = {.tables = tables};
 
     for (const struct run_step *step = steps->steps; step < steps->steps + steps->step_count; step++) {
         if (step_counts(steps->kinds, step))
@@ -40,33 +38,54 @@ static double whole_step_utilization(struct request *request, const struct step_
                     range_union(op_time, range_shift(device_time(row->host, row->process)->span, row->host->offset_ps));
     }
     spans_settle(&stretches);
-    for (size_t i = 0; i < MIN(stretches.count, MOST_STRETCHES); i++) {
-        request->range = stretches.items[i];
+    for (; out.count < MIN(stretches.count, MOST_STRETCHES); out.count++) {
+        struct op_table *ops = &tables[out.count];
 
-        struct op_table ops =
-            range_encloses(request->range, range_clip(op_time, scope)) ? *all : op_table_compute(request);
-        struct usage usage = usage_in(request, &ops);
-
-        ideal_ps += usage.cost.basis == COST_UNKNOWN ? NAN : usage.compute_ps;
-        time_ps += (double)range_length(request->range) * (double)ops.devices;
+        request->range = stretches.items[out.count];
+        *ops = range_encloses(request->range, range_clip(op_time, scope)) ? *all : op_table_compute(request);
+        out.time_ps += (double)range_length(request->range) * (double)ops->devices;
     }
+    for (const struct run_step *step = out.count ? steps->kinds->first : NULL; step; step = step->next_of_kind)
+        if (step_counts(steps->kinds, step) && range_length(step->window) &&
+            step->window.from_ps < request->range.until_ps)
+            out.device_steps += (double)tables->devices * ratio((double)range_length(range_clip(step->window, scope)),
+                                                                (double)range_length(step->window));
     request->range = scope;
     free(stretches.items);
-    return ratio(ideal_ps, time_ps);
+    return out;
+}
+
+/* Idle time included. */
+static double whole_step_utilization(struct request *request, const struct step_ops *ops)
+{
+    double ideal_ps = 0;
+
+    for (size_t i = 0; i < ops->count; i++) {
+        struct usage usage = usage_in(request, &ops->tables[i]);
+
+        ideal_ps += usage.cost.basis == COST_UNKNOWN ? NAN : usage.compute_ps;
+    }
+    return ratio(ideal_ps, ops->time_ps);
+}
+
+/* Summaries have no part in a range, and some steps run no op. */
+static bool stand_for_all(const struct step_ops *ops, const struct op_table *all)
+{
+    return ops->count && ops->tables->count && ops->tables->devices == all->devices;
 }
 
 /* A headline is read as the whole model's, so it comes with its cover, and not at all if that is small. */
-static void describe_utilization(struct request *request, struct figures *out, const struct step_table *steps,
+static void describe_utilization(struct request *request, struct figures *out, const struct step_ops *of_steps,
                                  const struct op_table *table)
 {
     struct usage usage = usage_in(request, table);
     double cover = usage_cover(&usage);
     bool is_partial = usage.cost.basis != COST_UNKNOWN && cover < 0.995;
 
-    if (steps->kind_count && steps->rows->process)
+    if (of_steps->tables)
         figure_add_share(out, "FLOPS", "step_flops_util",
                          is_partial && !isnan(usage_flops(&usage)) ? "of whole steps, at least" : "of whole steps",
-                         cover >= LEAST_COVER ? whole_step_utilization(request, steps, table) : NAN);
+                         cover >= LEAST_COVER ? whole_step_utilization(request, of_steps) : NAN);
     figure_add_share(out, "FLOPS", "op_flops_util", table->on_host ? "of a thread in an op" : "while ops run",
                      usage_flops(&usage));
     if (is_partial)
@@ -120,38 +139,6 @@ static void describe_precision(struct request *request, struct figures *out, con
     figure_add_share(out, "Compute", "eager_share", "eager", tells_eager ? ratio(eager_ps, whole_ps) : NAN);
 }
 
-static bool has_namesake_on_top(const struct op_table *table, const struct op_row *row)
-{
-    for (const struct op_row *other = table->rows; other < table->rows + MIN(table->count, TOP_OPS); other++)
-        if (other != row && equals(other->op.name, row->op.name))
-            return true;
-    return false;
-}
-
-static void describe_top_ops(struct request *request, struct figures *out, const struct op_table *table)
-{
-    size_t listed = 0;
-
-    for (const struct op_row *row = table->rows; row < table->rows + table->count && listed < TOP_OPS; row++) {
-        struct slice from =
-            has_namesake_on_top(table, row) ? slice_of(row->op.program) : framework_op_parse(row->op.provenance).name;
-
-        if (!op_row_passes(request, row))
-            continue;
-
-        bool says_more = from.length && *row->op.program;
-        struct figure *figure = figure_add(
-            out, "Top ops", "top_op_share", arena_printf(out->arena, "%s", format_share(row->time_share).text),
-            arena_printf(out->arena, "%s%s%.*s", op_short_name(row->op.name, out->arena), says_more ? "  " : "",
-                         says_more ? (int)from.length : 0, from.start));
-
-        figure->amount = row->time_share;
-        figure->host = row->host;
-        figure->op = &row->op;
-        listed++;
-    }
-}
-
 void describe_ops(struct request *request, struct figures *out)
 {
     struct step_table steps = *request_steps(request);
@@ -166,11 +153,19 @@ void describe_ops(struct request *request, struct figures *out)
                        table.devices ? "no op ran in this scope" : "no device with events is in this scope");
         return;
     }
-    describe_utilization(request, out, &steps, &table);
+
+    struct step_ops of_steps =
+        steps.kind_count && steps.rows->process ? ops_of_steps(request, &steps, &table) : (struct step_ops){0};
+
+    describe_model(request, out,
+                   stand_for_all(&of_steps, &table) ? &of_steps : &(struct step_ops){request_ops(request), .count = 1});
+
+    size_t first = out->all.count;
+
+    describe_utilization(request, out, &of_steps, &table);
     figure_add_share(out, "Compute", "duty_share", "duty cycle", duty_cycle(request));
     describe_precision(request, out, &table);
     if (!table.has_only_shares)
         figure_add_time(out, "Compute", "op_ps", table.on_host ? "host ops" : "ops", time_ps);
-    figures_lead_to(out, 0, "ops");
-    describe_top_ops(request, out, &table);
+    figures_lead_to(out, first, "ops");
 }

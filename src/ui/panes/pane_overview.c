@@ -5,12 +5,14 @@
 #include "analysis/findings/findings.h"
 #include "analysis/findings/overview.h"
 #include "base/builder.h"
+#include "names/classes.h"
 #include "names/short_names.h"
 #include "ui/app/list.h"
 #include "ui/panes/pane_parts.h"
+#include "ui/widgets/class_bar.h"
 #include "ui/widgets/step_plot.h"
 
-enum { ITEM_WIDTH = 13, TIME_WIDTH = 8, LONGEST_LINE = 2, BLANK_LINES = 3 };
+enum { ITEM_WIDTH = 13, TIME_WIDTH = 8, CLASS_WIDTH = 12, ROOM_FOR_BARS = 75, LONGEST_LINE = 2, BLANK_LINES = 3 };
 
 struct overview_line {
     const char *item, *text;
@@ -50,7 +52,10 @@ static struct evidence line_evidence(const struct table *table, size_t index)
 
     if (figure && figure->finding)
         return finding_evidence(figure->finding);
-    return figure ? (struct evidence){.host = figure->host, .op = figure->op, .pane = figure->pane}
+    return figure ? (struct evidence){.host = figure->host,
+                                      .op = figure->op,
+                                      .pane = figure->pane,
+                                      .grouping = figure->grouping}
                   : (struct evidence){0};
 }
 
@@ -76,15 +81,20 @@ static bool is_item(const struct overview_line *line, const char *item)
     return equals(line->item, item);
 }
 
+static bool is_split_by_class(const struct overview_line *line)
+{
+    return line->figures && line->figures->grouping == GROUP_BY_CLASS;
+}
+
 static int height_of(const struct overview_line *line, int width)
 {
     bool wraps = line->figures && line->count == 1 && !line->figures->op && !is_item(line, "Profile") &&
                  text_width(line->text) > width - ITEM_WIDTH - 1;
 
-    return is_item(line, "Goes to") || wraps ? LONGEST_LINE : 1;
+    return is_item(line, "Goes to") || is_split_by_class(line) || wraps ? LONGEST_LINE : 1;
 }
 
-/* Lists give way in this order, so that all else is on one screen. Each has a pane of its own. */
+/* Lines give way in this order, so that all else is on one screen. The lists have panes of their own. */
 static void fit_on_screen(struct overview_pane *self)
 {
     static const struct {
@@ -93,7 +103,10 @@ static void fit_on_screen(struct overview_pane *self)
         int spare_lines;
     } cuts[] = {{"Findings", 5, INT_MAX / 2},
                 {"Top ops", 3, BLANK_LINES},
+                {"Versions", 0, 0},
                 {"Findings", 3, 0},
+                {"Profile", 0, 0},
+                {"Findings", 2, 0},
                 {"Top ops", 1, 0},
                 {"Findings", 1, 0}};
 
@@ -118,7 +131,7 @@ static void fit_on_screen(struct overview_pane *self)
 
 static void list_lines(struct overview_pane *self)
 {
-    static const char *const awaited[SECTION_COUNT] = {"Findings", "Capture", "Step", "Top ops", "Peak memory", ""};
+    static const char *const awaited[SECTION_COUNT] = {"Step", "By class", "Findings", "Peak memory", "Capture", ""};
 
     self->lines.count = 0;
     arena_free(&self->arena);
@@ -172,17 +185,33 @@ static void draw_figures(const struct overview_line *line, struct pen pen)
 static void draw_top_op(const struct figure *figure, struct pen pen)
 {
     struct arena scratch = {0};
-    const char *name = op_short_name(figure->op->name, &scratch), *from = figure->value + strlen(name);
+    const char *name = arena_text(&scratch, figure->value, (size_t)(figure->remark - figure->value));
+    const char *from = figure->remark;
 
     pen_field(&pen, STYLE_PLAIN, -5, figure->label);
     pen.x++;
-    pen_bar(&pen, STYLE_BLUE, 6, figure->amount);
-    pen.x++;
-    pen_text_ends(&pen, STYLE_PLAIN, name);
+    if (pen.end - pen.x >= ROOM_FOR_BARS) {
+        pen_bar(&pen, STYLE_BLUE, 6, figure->amount);
+        pen.x++;
+    }
+    pen_field(&pen, STYLE_DIM, CLASS_WIDTH, class_names[figure->op_class]);
+    pen_text_ends(&pen, STYLE_PLAIN,
+                  text_width(name) > pen.end - pen.x ? op_name_without_shapes(name, &scratch) : name);
     pen.x += 2;
     if (*from && pen.end - pen.x > 8)
         pen_text_end(&pen, STYLE_DIM, from + strspn(from, " "));
     arena_free(&scratch);
+}
+
+/* The op's name is cut if need be, where other figures would be left out. */
+static void draw_layers(const struct overview_line *line, struct pen pen)
+{
+    const struct figure *op = &line->figures[1];
+
+    pen_text(&pen, STYLE_PLAIN, line->figures->value);
+    pen_printf(&pen, STYLE_DIM, "  %s ", op->label);
+    pen_printf(&pen, STYLE_PLAIN, "%.*s", (int)(op->remark - op->value), op->value);
+    pen_text_ends(&pen, STYLE_PLAIN, op->remark);
 }
 
 static void draw_finding(const struct figure *figure, struct rect area)
@@ -209,6 +238,10 @@ static void draw_line(const struct overview_pane *self, const struct overview_li
     } else if (steps && is_item(line, "Goes to")) {
         parts_draw_bar(pen, steps->kinds->parts_ps);
         parts_draw_legend(pen_in(area, 1), steps->kinds->parts_ps);
+    } else if (is_split_by_class(line)) {
+        class_bar_draw(line->figures, line->count, area);
+    } else if (is_item(line, "Layers")) {
+        draw_layers(line, pen);
     } else if (line->figures->finding) {
         draw_finding(line->figures, area);
     } else if (line->figures->op) {
@@ -242,8 +275,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
 
         /* Where there is room, a blank line opens each part. */
         if (!repeats && spare > 0 && i > first &&
-            (is_item(&lines[i], "Profile") || is_item(&lines[i], "Step") || is_item(&lines[i], "FLOPS") ||
-             is_item(&lines[i], "Peak memory"))) {
+            (is_split_by_class(&lines[i]) || is_one_of(lines[i].item, "FLOPS Findings Profile"))) {
             take_top(&area, 1);
             spare--;
         }

@@ -1,0 +1,147 @@
+/* A step in the terms of the model: by class, by layer, and its top ops. */
+#include "analysis/findings/overview.h"
+#include "analysis/layers/layer_words.h"
+#include "analysis/ops/op_families.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "names/classes.h"
+#include "names/scopes.h"
+#include "names/short_names.h"
+
+enum { TOP_OPS = 10, MOST_EVENTS_FOR_ALL_LAYERS = 20000 };
+
+static void describe_classes(struct figures *out, const char *item, struct op_families families,
+                             const struct step_ops *ops, double whole_ps)
+{
+    double class_ps[CLASS_COUNT] = {0};
+
+    for (size_t i = 0; i < families.count; i++)
+        class_ps[families.items[i].longest->op.op_class] += (double)families.items[i].self_ps;
+    for (;;) {
+        enum op_class most = CLASS_OTHER;
+
+        for (enum op_class each = 0; each < CLASS_COUNT; each++)
+            most = class_ps[each] > class_ps[most] ? each : most;
+        if (class_ps[most] <= 0)
+            return;
+
+        struct figure *figure =
+            figure_add_share(out, item, arena_printf(out->arena, "%s_class_share", class_names[most]),
+                             class_names[most], class_ps[most] / whole_ps);
+
+        if (ops->device_steps > 0) {
+            figure->remark =
+                arena_printf(out->arena, "%s", format_time(round_capped(class_ps[most] / ops->device_steps)).text);
+            figure->value = arena_printf(out->arena, "%s  %s a step", figure->value, figure->remark);
+        }
+        figure->op_class = most;
+        figure->pane = "ops";
+        figure->grouping = GROUP_BY_CLASS;
+        class_ps[most] = 0;
+    }
+}
+
+/* Finding layers walks every op, so of a large capture one device's median step stands for all. So it does of a
+ * server, whose layers take longer with a larger batch. */
+static struct layer_table sample_layers(struct request *request, const struct step_table *steps)
+{
+    const struct step_row *row = steps->kind_count ? kind_median_step(steps->kinds)->rows : NULL;
+    struct query query = request->query;
+    struct layer_table layers = {0};
+    struct request narrowed;
+    struct error err;
+    int64_t events = 0;
+
+    for (size_t i = 0; i < request->run->hosts.count; i++)
+        if (request->run->hosts.items[i]->has & HAS_EVENTS)
+            events += host_event_count(request->run->hosts.items[i]);
+    if (events <= MOST_EVENTS_FOR_ALL_LAYERS && !(steps->kind_count > 1 && kind_is_served(steps->kinds)))
+        return layers_compute(request);
+    if (!row || !row->process)
+        return layers;
+    pattern_set_exact(query.scope.host, row->host->name);
+    pattern_set_exact(query.scope.device, row->process->name);
+    if (row->host->has & HAS_EVENTS)
+        query.scope.range = range_clip(range_shift(step_row_window(row), row->host->offset_ps), query.scope.range);
+    if (request_open(&narrowed, request->run, &query, request->arena, request->progress, &err))
+        layers = layers_compute(&narrowed);
+    request_close(&narrowed, &err);
+    return layers;
+}
+
+static void describe_layers(struct request *request, struct figures *out, const struct step_table *steps)
+{
+    struct layer_table layers = sample_layers(request, steps);
+    const struct layer_row *slowest = NULL;
+
+    /* The blocks with most time come first. */
+    for (size_t i = 0; i < layers.rows.count; i++) {
+        const struct layer_row *row = &layers.rows.items[i];
+        bool is_main = steps->kind_count < 2 || strstr(steps->kinds->name, row->kind);
+
+        if (is_main && (!slowest || (row->of == slowest->of && row->mean_ps > slowest->mean_ps)))
+            slowest = row;
+    }
+    if (!slowest)
+        return;
+    figure_add(out, "Layers", "layer_ps", "", block_words(slowest->of, out->arena))->amount =
+        (double)slowest->of->mean_ps;
+
+    struct figure *op = figure_add(out, "Layers", "layer_op_ps", "slowest op",
+                                   arena_printf(out->arena, "%s %s %s", format_time(slowest->mean_ps).text,
+                                                slowest->class_name, slowest->short_name));
+
+    op->amount = (double)slowest->mean_ps;
+    op->remark = op->value + strlen(op->value) - strlen(slowest->short_name);
+    figures_lead_to(out, out->all.count - 2, "layers");
+}
+
+static bool has_namesake_on_top(struct op_families families, const struct op *op)
+{
+    for (size_t i = 0; i < MIN(families.count, TOP_OPS); i++)
+        if (&families.items[i].longest->op != op && equals(families.items[i].longest->op.name, op->name))
+            return true;
+    return false;
+}
+
+static void describe_top_ops(struct figures *out, struct op_families families, double whole_ps)
+{
+    for (size_t i = 0; i < MIN(families.count, TOP_OPS); i++) {
+        const struct op_family *family = &families.items[i];
+        const struct op *op = &family->longest->op;
+        const char *name = *op->program ? op_short_name(op->name, out->arena) : family->pattern;
+        struct slice from = !*op->program                       ? slice_of("")
+                            : has_namesake_on_top(families, op) ? slice_of(op->program)
+                                                                : framework_op_parse(family->pattern).name;
+        double share = ratio((double)family->self_ps, whole_ps);
+
+        if (family->members > 1 && (*op->provenance || *op->program))
+            name = arena_printf(out->arena, "%s %s%zu", name, glyph("×", "x"), family->members);
+
+        struct figure *figure = figure_add(
+            out, "Top ops", "top_op_share", arena_printf(out->arena, "%s", format_share(share).text),
+            arena_printf(out->arena, "%s%s%.*s", name, from.length ? "  " : "", (int)from.length, from.start));
+
+        figure->amount = share;
+        figure->remark = figure->value + strlen(name);
+        figure->op_class = op->op_class;
+        figure->host = family->longest->host;
+        figure->op = op;
+    }
+}
+
+void describe_model(struct request *request, struct figures *out, const struct step_ops *ops)
+{
+    struct op_families families = op_families_of(request, ops->tables, ops->count);
+    double whole_ps = 0;
+
+    for (size_t i = 0; i < ops->count; i++)
+        whole_ps += (double)ops->tables[i].op_ps;
+    /* A summary has only the sums of all kinds of step. */
+    describe_classes(out, ops->device_steps > 0 || request_steps(request)->kind_count < 2 ? "By class" : "All steps",
+                     families, ops, whole_ps);
+    /* A host's threads run their ops in no fixed order. */
+    if (!ops->tables->on_host)
+        describe_layers(request, out, request_steps(request));
+    describe_top_ops(out, families, whole_ps);
+}
