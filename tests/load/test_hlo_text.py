@@ -109,7 +109,7 @@ def test_a_donated_argument_keeps_its_name_from_a_borrower(xpview):
     assert sorted(xpview.columns("buffers", dump(xpview), "name provenance source")) == [
         ("a", None, "model.py:12"),
         ("c{0}", None, None),
-        ("w", "params['wé, {']", None),
+        ("w", "params['wé, {']:", None),
     ]
 
 
@@ -190,4 +190,5 @@ def test_a_short_form_stands_for_an_async_start(xpview):
         "done = f32[2] reduce-scatter-done(start)",
     )
     assert (rows["start"]["opcode"], rows["done"]["opcode"]) == ("async-start", "async-done")
+    assert rows["start"]["bytes"] == (8 + 2) * 4
     assert "reduce-scatter-start(%x), replica_groups={{0,1,2,3}}" in rows["start"]["text"]

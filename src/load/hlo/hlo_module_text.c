@@ -32,12 +32,11 @@ static char *define(struct parser *in, struct idmap *ids, char *name, int64_t *i
     return unquoted(name, in->arena);
 }
 
-static Hlo__Computation *add_computation(struct parser *in, char *name)
+static Hlo__Computation *new_computation(struct parser *in, char *name)
 {
     Hlo__Computation *computation = message_new(in->arena, computation);
 
     computation->name = define(in, &in->computations, name, &computation->id);
-    message_push(in->arena, in->module, computations, computation);
     return computation;
 }
 
@@ -78,18 +77,37 @@ static void read_operands(struct parser *in, Hlo__Instruction *instruction, char
             message_push(in->arena, instruction, operand_ids, id_of(&in->instructions, name));
 }
 
+static void pass_as_parameters(struct parser *in, Hlo__Computation *wrapper, Hlo__Instruction *wrapped,
+                               const Hlo__Shape *operands)
+{
+    wrapped->n_operand_ids = 0;
+    for (size_t i = 0; operands && i < operands->n_tuple_shapes; i++) {
+        Hlo__Instruction *parameter = message_new(in->arena, instruction);
+
+        parameter->name =
+            define(in, &in->instructions, arena_printf(in->arena, "%s.%zu", wrapped->name, i), &parameter->id);
+        parameter->opcode = "parameter";
+        parameter->parameter_number = (int64_t)i;
+        parameter->shape = operands->tuple_shapes[i];
+        message_push(in->arena, wrapper, instructions, parameter);
+        message_push(in->arena, wrapped, operand_ids, parameter->id);
+    }
+}
+
 /* The start's shape is that of the operands and then that of the result. */
 static void move_into_computation(struct parser *in, Hlo__Instruction *start, char *opcode)
 {
-    Hlo__Computation *wrapper = add_computation(in, arena_printf(in->arena, "%s.computation", start->name));
+    Hlo__Computation *wrapper = new_computation(in, arena_printf(in->arena, "%s.computation", start->name));
     Hlo__Instruction *wrapped = message_new(in->arena, instruction), outer = *wrapped;
 
     *wrapped = *start;
     wrapped->name = define(in, &in->instructions, arena_printf(in->arena, "%s.wrapped", start->name), &wrapped->id);
     wrapped->opcode = opcode;
     wrapped->shape = start->shape->n_tuple_shapes > 1 ? start->shape->tuple_shapes[1] : start->shape;
+    pass_as_parameters(in, wrapper, wrapped, shape_at(start->shape, (int64_t[]){0}, 1));
     wrapper->root_id = wrapped->id;
     message_push(in->arena, wrapper, instructions, wrapped);
+    message_push(in->arena, in->module, computations, wrapper);
 
     outer.name = start->name;
     outer.id = start->id;
@@ -194,17 +212,19 @@ static void open_computation(struct parser *in, char *line)
 {
     bool is_entry = skip_prefix(&line, "ENTRY ");
 
-    in->open = add_computation(in, strsep(&line, " ("));
+    in->open = new_computation(in, strsep(&line, " ("));
     if (is_entry) {
         in->module->entry_computation_id = in->open->id;
         in->module->entry_computation_name = in->open->name;
     }
 }
 
+/* It joins the module only now, since callees must come before their callers. */
 static void close_computation(struct parser *in)
 {
     if (!in->open->root_id && in->open->n_instructions)
         in->open->root_id = in->open->instructions[in->open->n_instructions - 1]->id;
+    message_push(in->arena, in->module, computations, in->open);
     in->open = NULL;
 }
 

@@ -96,7 +96,7 @@ static char unescape(const char **at)
     if (!digits) {
         char letter = *(*at)++;
 
-        return strchr(letters, letter) ? meanings[strchr(letters, letter) - letters] : letter;
+        return (char)(strchr(letters, letter) ? meanings[strchr(letters, letter) - letters] : letter);
     }
     while (digits--)
         code = 8 * code + *(*at)++ - '0';
@@ -112,7 +112,7 @@ char *unquoted(const char *value, struct arena *arena)
     for (const char *at = value + 1; *at && *at != '"';) {
         char next = *at++;
 
-        *out++ = next == '\\' && *at ? unescape(&at) : next;
+        *out++ = (char)(next == '\\' && *at ? unescape(&at) : next);
     }
     *out = '\0';
     return copy;
