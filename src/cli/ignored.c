@@ -8,6 +8,7 @@ static void warn_of_choices(const struct options *options, struct request *reque
     const struct query *query = &request->query;
     const struct scope *scope = &query->scope;
     enum field field = request->filter.field;
+    bool groups_memory = query->grouping >= OP_GROUPINGS;
     /* clang-format off */
     const struct {
         enum choice choice;
@@ -27,7 +28,8 @@ static void warn_of_choices(const struct options *options, struct request *reque
         {AT_POSITION,          query->position != UNKNOWN,                 "--at"},
         {WITH_PEAKS,           scope->peak_flops > 0,                      "--peak-flops"},
         {WITH_PEAKS,           scope->peak_bandwidth > 0,                  "--peak-bandwidth"},
-        {WITH_GROUPING,        query->grouping != GROUP_BY_PROGRAM,        "--group-by"},
+        {WITH_GROUPING,        query->grouping && !groups_memory,          "--group-by"},
+        {WITH_MEMORY_GROUPING, groups_memory,                              "--group-by"},
         {WITH_IDLE,            query->with_idle,                           "--with-idle"},
         {WITH_TYPES,           query->by_type,                             "--by-type"},
         {WITH_INPUT_PATTERN,   *options->hints.input,                      "--input-pattern"},

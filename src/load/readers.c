@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "load/chrome/chrome.h"
 #include "load/hlo/hlo_file.h"
+#include "load/memory/formats.h"
 #include "load/refusals.h"
 #include "load/saved/saved.h"
 #include "load/summary/summary_file.h"
@@ -23,10 +24,13 @@ static const struct reader *const readers[] = {
     &summary_format,
     &trace_table_format,
     &trace_file_format,
+    &torch_snapshot_format,
+    &pprof_format,
     &tfprof_format,
     &hlo_format,
     &hlo_text_format,
     &xplane_format, /* after all other protobufs, since most resemble it */
+    &failure_log_format, /* after all other text, which may hold its words in a name */
     &refused_format,
 };
 /* clang-format on */

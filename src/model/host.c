@@ -111,6 +111,8 @@ void host_free(struct host *host)
     free(host->programs.items);
     free(host->diagnostics.items);
     free(host->snapshots.items);
+    free(host->segments.items);
+    free(host->failures.items);
     free(host->metrics.items);
     free(host->facts.items);
     free(host->stored.steps.items);

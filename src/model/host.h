@@ -124,6 +124,8 @@ struct host {
     VEC(struct diagnostic) diagnostics;
     struct snapshots snapshots; /* those that the reader made at once; ask host_snapshots() */
     VEC(struct metric) metrics;
+    VEC(struct segment) segments;
+    VEC(struct failure) failures;
     VEC(struct fact) facts;
     struct stored stored;
     struct hints hints;

@@ -224,6 +224,9 @@ struct buffer {
     const char *name, *group;
     int64_t bytes, unpadded_bytes, padding_bytes;
     int64_t first, last, lifetime; /* the points of the curve that count it */
+    bool is_argument, is_result;   /* both, if it is donated */
+    enum buffer_role role;
+    const char *role_name;
 };
 
 struct heap {
@@ -238,7 +241,8 @@ struct heap {
     size_t point_count;
     struct buffer *buffers; /* largest first */
     size_t buffer_count;
-    const char *flaw; /* why the plan could not be replayed in full, or NULL */
+    const char *flaw;                         /* why the plan could not be replayed in full, or NULL */
+    int64_t undonated_bytes, undonated_count; /* arguments that come back as results, in allocations of their own */
 };
 
 /* Of TensorFlow 1's graph. */

@@ -4,8 +4,8 @@
 
 #define SPECIAL "\\^$.|?*+()[]{}"
 
-const char *const grouping_names[GROUPING_COUNT] = {"program", "category", "provenance", "source",
-                                                    "layer",   "pass",     "shape",      "class"};
+const char *const grouping_names[GROUPING_COUNT] = {"program", "category", "provenance", "source", "layer",
+                                                    "pass",    "shape",    "class",      "stack",  "role"};
 
 struct query query_default(void)
 {

@@ -22,6 +22,9 @@ enum grouping {
     GROUP_BY_PASS,
     GROUP_BY_SHAPE,
     GROUP_BY_CLASS,
+    OP_GROUPINGS, /* the rest are for memory alone */
+    GROUP_BY_STACK = OP_GROUPINGS,
+    GROUP_BY_ROLE,
     GROUPING_COUNT
 };
 extern const char *const grouping_names[GROUPING_COUNT];

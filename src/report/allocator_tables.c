@@ -12,6 +12,7 @@ static const struct column allocator_columns[] = {
     {"peak_bytes",          "Peak",       UNIT_BYTES,  AT(peak_bytes),          SHOW_ALWAYS,  "The most in use during the capture"},
     {"capacity_bytes",      "Capacity",   UNIT_BYTES,  AT(capacity_bytes),      SHOW_ALWAYS,  "In use and free, at the peak"},
     {"used_share",          "Used",       UNIT_SHARE,  AT(used_share),          SHOW_ALWAYS,  "The first over the second"},
+    {"reserved_peak_bytes", "Reserved",   UNIT_BYTES,  AT(reserved_peak_bytes), SHOW_USUALLY, "The most that it held from the driver, in use or not"},
     {"fragmentation_share", "Fragmented", UNIT_SHARE,  AT(fragmentation_share), SHOW_USUALLY, "At the peak, as the allocator reports it"},
     {"peak_at_ps",          "At",         UNIT_MOMENT, AT(peak_at_ps),          SHOW_USUALLY, "From the start of the profile"},
     {"peak_position",       "Snapshot",   UNIT_INDEX,  AT(peak_position),       SHOW_IF_WIDE, "Of the peak, as --at takes it"},
@@ -32,9 +33,12 @@ static const struct column allocation_columns[] = {
     {"requested_bytes", "Asked for", UNIT_BYTES,  AT(requested_bytes), SHOW_IF_WIDE, "For each"},
     {"type",            "Type",      UNIT_TEXT,   AT(type),            SHOW_IF_WIDE, "Of the elements"},
     {"shape",           "Shape",     UNIT_TEXT,   AT(shape),           SHOW_USUALLY, "Of the tensor"},
+    {"role",            "Role",      UNIT_TEXT,   AT(role_name),       SHOW_IF_WIDE, "Such as optimizer or activation; inferred from the stack"},
     {"region",          "Region",    UNIT_TEXT,   AT(region),          SHOW_IF_WIDE, "Such as output or temp"},
     {"allocated_at_ps", "From",      UNIT_MOMENT, AT(allocated_at_ps), SHOW_IF_WIDE, "When the first was allocated"},
     {"freed_at_ps",     "Until",     UNIT_MOMENT, AT(freed_at_ps),     SHOW_IF_WIDE, "When it was freed"},
+    {"source",          "Source",    UNIT_TEXT,   AT(source),          SHOW_IF_WIDE, "file:line"},
+    {"stack",           "Stack",     UNIT_TEXT,   AT(stack),           SHOW_NEVER,   "A frame on each line, innermost first"},
 };
 #undef AT
 /* clang-format on */

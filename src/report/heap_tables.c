@@ -36,6 +36,7 @@ static const struct column buffer_columns[] = {
     {"padding_bytes",  "Padding",    UNIT_BYTES, AT(padding_bytes),  SHOW_ALWAYS,  "The difference"},
     {"lifetime",       "Life",       UNIT_COUNT, AT(lifetime),       SHOW_ALWAYS,  "Positions that it is live for"},
     {"group",          "Group",      UNIT_TEXT,  AT(group),          SHOW_USUALLY, "Parameter, Output, Constant or Temporary"},
+    {"role",           "Role",       UNIT_TEXT,  AT(role_name),      SHOW_IF_WIDE, "Such as optimizer or activation; inferred from names"},
     {"first",          "First",      UNIT_INDEX, AT(first),          SHOW_IF_WIDE, "First position that counts it"},
     {"last",           "Last",       UNIT_INDEX, AT(last),           SHOW_IF_WIDE, "Last position that counts it"},
     {"provenance",     "Provenance", UNIT_TEXT,  AT(op.provenance),  SHOW_IF_WIDE, "The framework op that it came from"},
@@ -73,12 +74,6 @@ static void build_heap(struct request *request, struct table *table)
     table->note = heaps.note || points.count
                       ? heaps.note
                       : "these programs have no temporaries, so their heaps are flat; see the buffers report";
-}
-
-bool buffer_passes(struct matcher *matcher, const struct buffer *buffer)
-{
-    return matcher->field == FIELD_NAME ? filter_matches(&matcher->filter, buffer->name)
-                                        : matcher_op(matcher, &buffer->op);
 }
 
 static struct evidence buffer_evidence(const struct table *table, size_t index)

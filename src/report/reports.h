@@ -56,6 +56,9 @@ struct report {
     X(buffers) \
     X(allocators) \
     X(allocations) \
+    X(memory_tree) \
+    X(segments) \
+    X(oom) \
     X(stats) \
     X(events) \
     X(tracks) \
@@ -100,5 +103,4 @@ struct table listing_table(struct listing *listing, struct arena *arena);
 
 /* The rows of the buffers report, for one position of one heap. */
 struct table live_buffers_table(const struct heap *heap, int64_t position, const bool *passes, struct arena *arena);
-bool buffer_passes(struct matcher *matcher, const struct buffer *buffer);
 #endif

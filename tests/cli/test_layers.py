@@ -17,6 +17,7 @@ ORDER = [
     "load/views",
     "load/torch",
     "load/chrome",
+    "load/memory",
     "load/saved",
     "load/summary",
     "load",

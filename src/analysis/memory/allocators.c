@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "names/buffers.h"
+#include "names/sources.h"
 
 /* GPU_3_bfc, or on a TPU just 3, serves device 3. */
 static bool serves_a_device_in_scope(struct request *request, const struct host *host, const char *name)
@@ -19,12 +21,17 @@ static bool serves_a_device_in_scope(struct request *request, const struct host 
     return filter_matches(&request->devices, name);
 }
 
+bool allocator_is_in_scope(struct request *request, const struct host *host, const char *name)
+{
+    return filter_matches(&request->allocators, name) && serves_a_device_in_scope(request, host, name);
+}
+
 static void find_peak(struct allocator *allocator, struct range range)
 {
     const struct snapshot *snapshots = allocator->snapshots;
 
     for (int64_t i = 0; i < allocator->count && snapshots[i].at_ps < range.until_ps; i++) {
-        allocator->first = snapshots[i].at_ps <= range.from_ps ? i : allocator->first;
+        allocator->first = snapshots[i].at_ps <= range.from_ps || snapshots[i].is_older ? i : allocator->first;
         allocator->end = i + 1;
     }
     allocator->in_scope = allocator->end - allocator->first;
@@ -35,6 +42,8 @@ static void find_peak(struct allocator *allocator, struct range range)
             snapshot_used_bytes(&snapshots[allocator->peak_position]))
             allocator->peak_position = i;
         allocator->lifetime_peak_bytes = MAX(allocator->lifetime_peak_bytes, snapshots[i].lifetime_peak_bytes);
+        if (snapshots[i].reserved_bytes)
+            allocator->reserved_peak_bytes = MAX(allocator->reserved_peak_bytes, snapshots[i].reserved_bytes);
     }
 
     const struct snapshot *peak = &snapshots[allocator->peak_position];
@@ -63,13 +72,16 @@ static struct allocators list_allocators(struct request *request,
             while (end < count && snapshots[end].allocator == snapshots[first].allocator)
                 end++;
 
-            struct allocator allocator = {
-                host->name,        snapshots[first].allocator, host,
-                &snapshots[first], (int64_t)(end - first),     .lifetime_peak_bytes = UNKNOWN};
+            struct allocator allocator = {host->name,
+                                          snapshots[first].allocator,
+                                          host,
+                                          &snapshots[first],
+                                          (int64_t)(end - first),
+                                          .lifetime_peak_bytes = UNKNOWN,
+                                          .reserved_peak_bytes = UNKNOWN};
 
             find_peak(&allocator, request_range(request, host));
-            if (allocator.in_scope && filter_matches(&request->allocators, allocator.name) &&
-                serves_a_device_in_scope(request, host, allocator.name))
+            if (allocator.in_scope && allocator_is_in_scope(request, host, allocator.name))
                 vec_push(&found, allocator);
         }
     }
@@ -116,6 +128,8 @@ static const void *pair_snapshots(const void *owner, uint64_t key, struct arena 
         uint32_t earlier = idmap_get(&open, snapshots[i].address);
 
         partners[i] = NONE;
+        if (snapshots[i].kind != SNAPSHOT_BLOCK)
+            continue;
         /* An address that is given out again was freed unseen. */
         if (earlier != NONE && earlier) {
             partners[earlier - 1] = i;
@@ -127,6 +141,30 @@ static const void *pair_snapshots(const void *owner, uint64_t key, struct arena 
     }
     idmap_free(&open);
     return partners;
+}
+
+struct block_walk block_walk_start(const struct allocator *allocator)
+{
+    return (struct block_walk){allocator, memo_get(allocator->host->results, pair_snapshots, allocator->host, 0),
+                               (uint32_t)(allocator->snapshots - host_snapshots(allocator->host)->items), 0};
+}
+
+bool block_walk_next(struct block_walk *walk, struct block_life *life)
+{
+    while (walk->next < walk->allocator->count) {
+        int64_t position = walk->next++;
+        const struct snapshot *block = &walk->allocator->snapshots[position];
+        uint32_t partner = walk->partners[walk->base + position];
+
+        if (block->kind != SNAPSHOT_BLOCK || !block->address || block->bytes == UNKNOWN ||
+            (block->frees && partner != NONE))
+            continue;
+        *life = (struct block_life){block, block->frees || block->is_older ? 0 : position,
+                                    partner == NONE ? walk->allocator->count : partner - walk->base};
+        life->end = block->frees ? position : life->end;
+        return true;
+    }
+    return false;
 }
 
 static int by_size(const void *left, const void *right)
@@ -141,29 +179,45 @@ struct lister {
     struct intern keys; /* in step with rows */
     VEC(struct allocation_row) rows;
     int64_t listed_bytes;
+    struct arena *arena;
 };
 
-static void add_block(struct lister *in, const struct snapshot *block, const struct snapshot *partner)
+static struct allocation_row row_for(const struct lister *in, const struct snapshot *block,
+                                     const struct snapshot *release)
 {
     const struct allocator *allocator = in->allocator;
+    const char *unowned = block->frees || block->is_older ? "(from before the capture)" : "(no owner recorded)";
+    bool is_timed = !block->frees && !block->is_older && block->address;
+
+    return (struct allocation_row){.host_name = allocator->host_name,
+                                   .allocator = allocator->name,
+                                   .name = block->owner && !block->frees ? block->owner : unowned,
+                                   .region = block->region,
+                                   .type = block->type,
+                                   .shape = block->shape,
+                                   .each_bytes = block->bytes,
+                                   .requested_bytes = block->requested_bytes,
+                                   .allocated_at_ps = is_timed ? block->at_ps + allocator->host->offset_ps : UNKNOWN,
+                                   .freed_at_ps = release ? release->at_ps + allocator->host->offset_ps : UNKNOWN,
+                                   .role = block->role,
+                                   .stack = block->stack,
+                                   .source = block->stack ? user_source("", block->stack, in->arena) : NULL};
+}
+
+static void add_block(struct lister *in, const struct snapshot *block, const struct snapshot *release)
+{
     const uint64_t key[] = {block->frees ? 1 : (uintptr_t)block->owner,
+                            (uintptr_t)block->stack,
+                            block->role,
                             (uintptr_t)block->region,
                             (uintptr_t)block->type,
                             (uintptr_t)block->shape,
                             (uint64_t)block->bytes,
                             (uint64_t)block->requested_bytes};
     uint32_t index = intern_add(&in->keys, key, sizeof key);
-    const struct snapshot *release = block->frees ? block : partner;
 
     if (index == in->rows.count)
-        vec_push(&in->rows, (struct allocation_row){
-                                allocator->host_name, allocator->name,
-                                block->frees   ? "(from before the capture)"
-                                : block->owner ? block->owner
-                                               : "(no owner recorded)",
-                                block->region, block->type, block->shape, 0, block->bytes, 0, block->requested_bytes, 0,
-                                block->frees || !block->address ? UNKNOWN : block->at_ps + allocator->host->offset_ps,
-                                release ? release->at_ps + allocator->host->offset_ps : UNKNOWN});
+        vec_push(&in->rows, row_for(in, block, release));
     in->rows.items[index].count++;
     in->rows.items[index].bytes = add_capped(in->rows.items[index].bytes, block->bytes);
     in->listed_bytes = add_capped(in->listed_bytes, block->bytes);
@@ -172,36 +226,34 @@ static void add_block(struct lister *in, const struct snapshot *block, const str
 static void add_lump(struct lister *in, const char *name, int64_t bytes)
 {
     if (bytes > 0)
-        vec_push(&in->rows, (struct allocation_row){in->allocator->host_name, in->allocator->name, name, NULL, NULL,
-                                                    NULL, UNKNOWN, UNKNOWN, bytes, UNKNOWN, 0, UNKNOWN, UNKNOWN});
+        vec_push(&in->rows,
+                 (struct allocation_row){in->allocator->host_name, in->allocator->name, name, NULL, NULL, NULL, UNKNOWN,
+                                         UNKNOWN, bytes, UNKNOWN, 0, UNKNOWN, UNKNOWN, .role = BUFFER_UNKNOWN});
 }
 
 void list_allocations(struct request *request, const struct allocator *allocator, int64_t position,
                       struct allocation_rows *rows)
 {
-    const struct snapshot *all = host_snapshots(allocator->host)->items, *now = &allocator->snapshots[position];
-    const uint32_t *partners = memo_get(allocator->host->results, pair_snapshots, allocator->host, 0);
-    struct lister in = {.allocator = allocator};
+    const struct snapshot *now = &allocator->snapshots[position];
+    struct block_walk walk = block_walk_start(allocator);
+    struct lister in = {.allocator = allocator, .arena = request->arena};
+    bool lists_some =
+        allocator->host->stored.peak_blocks.count || (allocator->count == 1 && now->kind == SNAPSHOT_FAILURE);
 
-    for (const struct snapshot *block = allocator->snapshots; block < allocator->snapshots + allocator->count;
-         block++) {
-        const struct snapshot *partner = partners[block - all] != NONE ? &all[partners[block - all]] : NULL;
-
-        if (block->address && block->bytes != UNKNOWN &&
-            (block->frees ? block > now && !partner : block <= now && (!partner || partner > now)))
-            add_block(&in, block, partner);
-    }
+    for (struct block_life life; block_walk_next(&walk, &life);)
+        if (life.first <= position && position < life.end)
+            add_block(&in, life.block, life.end < allocator->count ? &allocator->snapshots[life.end] : NULL);
     for (size_t i = 0; i < allocator->host->stored.peak_blocks.count; i++) {
         const struct snapshot *block = &allocator->host->stored.peak_blocks.items[i];
 
         if (block->allocator == now->allocator && snapshot_used_bytes(block) == snapshot_used_bytes(now))
             add_block(&in, block, NULL);
     }
-    add_lump(&in, allocator->host->stored.peak_blocks.count ? "(not listed)" : "(older blocks, never seen)",
-             now->heap_bytes - in.listed_bytes);
+    add_lump(&in, lists_some ? "(not listed)" : "(older blocks, never seen)", now->heap_bytes - in.listed_bytes);
     add_lump(&in, "(stack)", now->stack_bytes);
     vec_sort(&in.rows, by_size);
     for (struct allocation_row *row = in.rows.items; row && row < in.rows.items + in.rows.count; row++) {
+        row->role_name = buffer_role_names[row->role];
         row->used_share = ratio((double)row->bytes, (double)snapshot_used_bytes(now));
         if (filter_matches(&request->filter.filter, request->filter.field == FIELD_SHAPE ? row->shape : row->name))
             vec_push(&rows->all, *row);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/memory/heap_replay.h"
+#include "analysis/memory/heap_roles.h"
 #include "analysis/ops/programs.h"
 
 enum { MOST_SPACES = 64 };
@@ -10,6 +11,23 @@ enum { MOST_SPACES = 64 };
 const char *memory_space_name(int64_t space)
 {
     return space == 0 ? "main memory" : space == 1 ? "VMEM or collective" : space == 5 ? "host" : "other";
+}
+
+bool buffer_passes(struct matcher *matcher, const struct buffer *buffer)
+{
+    return matcher->field == FIELD_NAME ? filter_matches(&matcher->filter, buffer->name)
+                                        : matcher_op(matcher, &buffer->op);
+}
+
+/* A host's own buffers are shared, and never change. */
+static struct heap copy_of(const struct heap *stored, struct arena *arena)
+{
+    struct heap heap = *stored;
+
+    heap.buffers = arena_new(arena, struct buffer, heap.buffer_count);
+    for (size_t i = 0; i < heap.buffer_count; i++)
+        heap.buffers[i] = stored->buffers[i];
+    return heap;
 }
 
 static int by_peak(const void *left, const void *right)
@@ -56,6 +74,8 @@ struct heaps heaps_compute(struct request *request, bool every_space)
             if (!every_space && spaces[space] != request->query.memory_space)
                 continue;
             heap_replay(&heap, one->program, one->hlo, request->arena);
+            if (plan_may_lack_donation(one->hlo->buffers))
+                heap_pair_undonated(&heap, one->hlo, request->arena);
             vec_push(&heaps, heap);
             if (heap.flaw)
                 note = arena_printf(request->arena, "%s: %s", heap.program, heap.flaw);
@@ -67,11 +87,13 @@ struct heaps heaps_compute(struct request *request, bool every_space)
         for (size_t i = 0; i < host->stored.heaps.count && request_has_host(request, host); i++) {
             if (!request->query.memory_space &&
                 filter_matches(&request->programs, host->stored.heaps.items[i].program)) {
-                vec_push(&heaps, host->stored.heaps.items[i]);
+                vec_push(&heaps, copy_of(&host->stored.heaps.items[i], request->arena));
                 note = vec_last(&heaps)->flaw;
             }
         }
     }
+    for (size_t i = 0; i < heaps.count; i++)
+        heap_infer_roles(&heaps.items[i]);
     vec_sort(&heaps, by_peak);
     if (!heaps.count && !note)
         note =

@@ -18,5 +18,13 @@ static inline bool buffer_is_live(const struct buffer *buffer, int64_t position)
     return buffer->first <= position && position <= buffer->last;
 }
 
+bool buffer_passes(struct matcher *matcher, const struct buffer *buffer);
+
+/* At the peak; or UNKNOWN. */
+static inline int64_t heap_padding_bytes(const struct heap *heap)
+{
+    return heap->peak_unpadded_bytes == UNKNOWN ? UNKNOWN : MAX(heap->peak_bytes - heap->peak_unpadded_bytes, 0);
+}
+
 const char *memory_space_name(int64_t space);
 #endif

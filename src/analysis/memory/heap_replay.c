@@ -154,6 +154,8 @@ static void add_allocation(struct replay *replay, const Hlo__Allocation *allocat
     if (lives_throughout(allocation) && largest != NONE) {
         struct buffer buffer = describe(replay, owner == NONE ? largest : owner);
 
+        buffer.is_argument = allocation->is_parameter;
+        buffer.is_result = allocation->maybe_live_out;
         buffer.bytes = MAX(allocation->size, 0);
         make_live(replay, buffer, 0);
     }

@@ -19,6 +19,7 @@ static struct buffer buffer_of(struct saved_reader *reader, const Saved__MemoryP
     struct buffer buffer = {op_blank(name), name, object->group_name, from_mib(object->logical_buffer_size_mib),
                             .last = MAX((int64_t)heap->point_count - 1, 0)};
 
+    buffer.is_argument = equals(buffer.group, "Parameter");
     buffer.op.program = heap->program;
     buffer.op.category = object->op_code;
     buffer.op.shape = object->shape_string;

@@ -170,7 +170,7 @@ void pick_grouping(struct app *app, void *self, int argument)
                                                         "matmul, attention, norm and so on"};
 
     menu_open(&app->overlay, "Group by", choose_grouping);
-    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
+    for (enum grouping grouping = 0; grouping < OP_GROUPINGS; grouping++)
         menu_add(&app->overlay, grouping_names[grouping], remarks[grouping], grouping, grouping == app->query.grouping);
 }
 

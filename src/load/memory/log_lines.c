@@ -1,0 +1,115 @@
+#include "load/memory/log_lines.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "base/text.h"
+
+enum { LONGEST_PREFIX = 120, MOST_RANK_DIGITS = 9 };
+#define DIGITS "0123456789"
+#define LARGEST_SIZE 0x1p59
+
+/* The launcher's own come last, since PyTorch's rank is the job's and torchrun's only the machine's. */
+/* clang-format off */
+static const struct {
+    const char *before, *after;
+    bool starts_line;
+} rank_marks[] = {
+    {"[rank",    "]:",          false},
+    {"[default", "]:",          true},  /* torchrun --tee */
+    {"[1,",      "]<stderr>:",  true},  /* mpirun --tag-output */
+    {"[1,",      "]<stdout>:",  true},
+    {"",         ": ",          true},  /* srun -l */
+};
+/* clang-format on */
+
+static struct log_line without_prefix(const char *text)
+{
+    text += strspn(text, " ");
+    for (size_t i = 0; i < COUNT(rank_marks); i++) {
+        const char *before = rank_marks[i].before;
+        const char *mark =
+            rank_marks[i].starts_line ? text : memmem(text, strnlen(text, LONGEST_PREFIX), before, strlen(before));
+
+        if (!mark || !starts_with(mark, before))
+            continue;
+
+        const char *number = mark + strlen(before);
+        size_t digits = strspn(number, DIGITS);
+
+        if (digits && digits <= MOST_RANK_DIGITS && starts_with(number + digits, rank_marks[i].after))
+            return (struct log_line){number + digits + strlen(rank_marks[i].after), strtol(number, NULL, 10)};
+    }
+    return (struct log_line){text, UNKNOWN};
+}
+
+bool log_next_line(struct log_lines *lines, struct log_line *line)
+{
+    struct stream *stream = &lines->stream;
+    size_t size = MIN(stream->end - stream->at, LONGEST_LOG_LINE), at = 0, length = 0;
+    const uint8_t *bytes = size ? stream_view(stream, (struct extent){stream->at, size}) : NULL;
+
+    if (!bytes)
+        return false;
+    for (; at < size && bytes[at] != '\n' && bytes[at] != '\r'; at++) {
+        if (bytes[at] == '\x1b' && at + 1 < size && bytes[at + 1] == '[')
+            for (at += 2; at + 1 < size && (isdigit(bytes[at]) || bytes[at] == ';');)
+                at++;
+        else
+            lines->text[length++] = (char)(bytes[at] < ' ' ? ' ' : bytes[at]);
+    }
+    lines->text[length] = '\0';
+    stream->at += at >= LONGEST_LOG_LINE ? LONGEST_LOG_LINE * 3 / 4 : MIN(at + 1, size);
+    *line = without_prefix(lines->text + (starts_with(lines->text, "\xef\xbb\xbf") ? 3 : 0));
+    return true;
+}
+
+/* Sets the end, if it is a size. */
+static int64_t parse_size(const char *text, const char **end)
+{
+    static const char prefixes[] = "KMGTPE";
+    double amount = 0, scale = 1;
+
+    if (!isdigit((unsigned char)*text))
+        return UNKNOWN;
+    for (; isdigit((unsigned char)*text); text++)
+        amount = 10 * amount + (*text - '0');
+    if (*text == '.')
+        for (text++; isdigit((unsigned char)*text); text++)
+            amount += (*text - '0') * (scale /= 10);
+    text += *text == ' ';
+
+    const char *prefix = *text ? strchr(prefixes, *text) : NULL;
+
+    if (starts_with(text, "bytes"))
+        *end = text + strlen("bytes");
+    else if (prefix || *text == 'B')
+        *end = text + (prefix && starts_with(text + 1, "iB") ? 3 : 1);
+    else
+        return UNKNOWN;
+    return llround(fmin(ldexp(amount, prefix ? 10 * (int)(prefix - prefixes + 1) : 0), LARGEST_SIZE));
+}
+
+int64_t size_after(const char *text, const char *words)
+{
+    const char *at = strstr(text, words), *end;
+
+    return at ? parse_size(at + strlen(words) + strspn(at + strlen(words), " "), &end) : UNKNOWN;
+}
+
+int64_t size_before(const char *text, const char *words)
+{
+    const char *at = strstr(text, words), *start = at, *end = NULL;
+
+    if (!at)
+        return UNKNOWN;
+    while (start > text && at - start < (ptrdiff_t)strlen(" bytes") && !isdigit((unsigned char)start[-1]))
+        start--;
+    while (start > text && strchr(DIGITS ".", start[-1]))
+        start--;
+
+    int64_t size = parse_size(start, &end);
+
+    return end == at ? size : UNKNOWN;
+}
