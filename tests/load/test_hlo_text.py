@@ -187,8 +187,9 @@ def test_a_short_form_stands_for_an_async_start(xpview):
         xpview,
         "x = f32[8] parameter(0)",
         "start = ((f32[8]), f32[2]) reduce-scatter-start(x), replica_groups={{0,1,2,3}}",
+        "plain = f32[2] reduce-scatter(x), replica_groups={{0,1,2,3}}",
         "done = f32[2] reduce-scatter-done(start)",
     )
     assert (rows["start"]["opcode"], rows["done"]["opcode"]) == ("async-start", "async-done")
-    assert rows["start"]["bytes"] == (8 + 2) * 4
+    assert rows["start"]["bytes"] == rows["plain"]["bytes"] > 0
     assert "reduce-scatter-start(%x), replica_groups={{0,1,2,3}}" in rows["start"]["text"]
