@@ -116,8 +116,15 @@ def test_the_steps_of_a_device_that_we_do_not_know_have_times_and_no_parts(xpvie
     assert "idle time" not in xpview.run("diff", path, path)
 
 
+def test_the_viewer_says_that_such_a_steps_parts_are_unknown(terminal):
+    terminal.open(
+        trace(*job(device=3, category="acme_task")), pane=None, ready="Goes to     unknown"
+    )
+
+
 def test_a_label_alone_makes_no_device(xpview):
     events = [*job()[:2], label(9, "CPU"), label(0, "GPU 0"), label(5, "CPU")]
     events.append(span("helper", 100, 9, pid=5))
+    events += [label(6, "NPU"), {"ph": "C", "name": "MHz", "pid": 6, "ts": 100, "args": {"": 9}}]
     assert op_times(xpview, events) == {"aten::mm": 18}
     assert xpview.errors == ""

@@ -72,7 +72,8 @@ static uint8_t *survey(const struct trace *trace)
     return has;
 }
 
-/* A label alone shows nothing, since idle GPUs have one too. */
+/* A label alone shows nothing, since idle GPUs have one too. With only counters, a process is neither the
+ * host's nor a device. */
 static enum category category_of_unknown(const struct trace *trace, uint32_t thread, unsigned has)
 {
     const char *label = has & HAS_UNKNOWN ? trace_process_label(trace, thread) : NULL;
@@ -81,7 +82,9 @@ static enum category category_of_unknown(const struct trace *trace, uint32_t thr
         return CATEGORY_OTHER;
     if (has & HAS_KERNELS)
         return CATEGORY_NO_WORK;
-    return (label && *label) || has & HAS_LAUNCHED ? CATEGORY_FOREIGN : CATEGORY_OTHER;
+    if (!(label && *label) && !(has & HAS_LAUNCHED))
+        return CATEGORY_OTHER;
+    return has & HAS_UNKNOWN_SPANS ? CATEGORY_FOREIGN : CATEGORY_CAPTURE;
 }
 
 const char *kineto_foreign_name(const struct trace *trace, uint32_t thread)
@@ -91,8 +94,7 @@ const char *kineto_foreign_name(const struct trace *trace, uint32_t thread)
     /* PyTorch names a device's process after the program, and numbers the device in the label. */
     if (label && (!name || strpbrk(label, "0123456789")))
         return label;
-    return label ? arena_printf(&trace->host->arena, "%s %s", label, name)
-                 : arena_printf(&trace->host->arena, "Device %s", trace_text(trace, thread));
+    return label ? name : arena_printf(&trace->host->arena, "Device %s", trace_text(trace, thread));
 }
 
 bool kineto_sort_out_devices(struct trace *trace)
@@ -106,7 +108,7 @@ bool kineto_sort_out_devices(struct trace *trace)
         categories[thread] = (uint8_t)category_of_unknown(trace, thread, has[thread]);
         changes |= has[thread] & HAS_UNKNOWN && categories[thread] != CATEGORY_OTHER;
         has_kernels |= has[thread] & HAS_KERNELS;
-        if (foreign == NONE && categories[thread] == CATEGORY_FOREIGN && has[thread] & HAS_UNKNOWN_SPANS)
+        if (foreign == NONE && categories[thread] == CATEGORY_FOREIGN)
             foreign = thread;
     }
     for (size_t i = 0; changes && i < trace->records.all.count; i++)

@@ -40,6 +40,8 @@ void parts_draw_bar(struct pen pen, const int64_t parts_ps[STEP_PARTS])
     int width = pen.end - pen.x;
     double cell_ps = sum_of(parts_ps) / MAX(width, 1);
 
+    if (cell_ps <= 0)
+        pen_text(&pen, STYLE_DIM, "unknown");
     for (int i = 0; i < width && cell_ps > 0; i++) {
         size_t part = part_between(parts_ps, i * cell_ps, (i + 1) * cell_ps);
 
