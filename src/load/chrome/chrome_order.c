@@ -5,7 +5,7 @@
 
 #define HOUR_NS (INT64_C(3600) * 1000000000)
 /* On either side of the middle event: 6.7 days, so that the whole is within the limit of a time. */
-#define FURTHEST_NS (TIME_LIMIT / 2000)
+#define FURTHEST_NS ((double)TIME_LIMIT / 2000)
 enum { TIME_SAMPLES = 1001, ROUNDING_PS = 1000000 };
 
 /* Of the events that are not at zero. */
@@ -29,7 +29,7 @@ static struct range drop_untimed(struct trace *trace)
     bool any_zero = false;
 
     for (struct record *record = records->all.items; record < records->all.items + records->all.count; record++) {
-        if (fabs((double)record->start - (double)middle_ns) > (double)FURTHEST_NS)
+        if (fabs((double)record->start - (double)middle_ns) > FURTHEST_NS)
             record->phase = PHASE_DROPPED;
         else if (record->start)
             starts = range_union(starts, (struct range){record->start, record->start});

@@ -213,8 +213,9 @@ struct traces chrome_split_ranks(struct trace *trace, struct reading *in)
     rank_by_labels(&splitter);
     if ((splitter.has_labels || part_by_correlations(&splitter)) &&
         splitter.ranks.all.count <= limit_of(LIMIT_TRACKS)) {
-        for (uint32_t rank = 0; rank < splitter.ranks.all.count; rank++)
-            vec_push(&ranks.all, start_rank(&splitter, rank, rank ? reading_add_host(in) : trace->host));
+        vec_push(&ranks.all, start_rank(&splitter, 0, trace->host));
+        for (uint32_t rank = 1; rank < splitter.ranks.all.count; rank++)
+            vec_push(&ranks.all, start_rank(&splitter, rank, reading_add_host(in)));
         deal_records(&splitter, ranks.all.items);
         records_free(&trace->records);
         json_decref(trace->devices);

@@ -88,7 +88,7 @@ bool json_nested(struct json *json, struct json_value *value);
 /* The value of a key. An object or array comes as its text. */
 static inline bool json_next_value(struct json *json, struct json_value *value)
 {
-    const char *start = json->at = json_after_space(json->at), *end = start;
+    const char *start = json->at = json_after_space(json->at), *end;
 
     if (*start == '"') {
         end = json_find_quote(start + 1, json->end);
