@@ -28,9 +28,9 @@ program: program/Makefile
 program/Makefile: | libraries
 	mkdir -p program && cd program && $(ROOT)/configure $(CROSS) CFLAGS='$(CFLAGS) -UNDEBUG -ffp-contract=off' \
 		DEPS_CFLAGS='-isystem $(PREFIX)/include -isystem $(SOURCES)/protobuf-c -DNCURSES_WIDECHAR' LDFLAGS='$(LINK)' \
-		DEPS_LIBS='$(addprefix $(CURDIR)/,$(OBJECTS)) -L$(PREFIX)/lib -lncursesw -lpcre2-8 -lz -ljansson -lsnappy -lc++'
+		DEPS_LIBS='$(addprefix $(CURDIR)/,$(OBJECTS)) -L$(PREFIX)/lib -lncursesw -lpcre2-8 -lz -ljansson -lsnappy -lnghttp2 -lc++'
 
-libraries: $(OBJECTS) $(addsuffix /installed,ncurses zlib pcre2 jansson snappy)
+libraries: $(OBJECTS) $(addsuffix /installed,ncurses zlib pcre2 jansson snappy nghttp2)
 
 merge_sort.o: $(ROOT)/packaging/merge_sort.c
 	$(CC) $(CFLAGS) -D_GNU_SOURCE -I$(ROOT)/src -c -o $@ $<
@@ -61,6 +61,7 @@ zlib/installed:
 pcre2_OPTIONS = -DPCRE2_SUPPORT_JIT=ON -DPCRE2_BUILD_PCRE2GREP=OFF -DPCRE2_BUILD_TESTS=OFF
 jansson_OPTIONS = -DJANSSON_BUILD_DOCS=OFF -DJANSSON_EXAMPLES=OFF -DJANSSON_WITHOUT_TESTS=ON
 snappy_OPTIONS = -DSNAPPY_BUILD_TESTS=OFF -DSNAPPY_BUILD_BENCHMARKS=OFF
+nghttp2_OPTIONS = -DENABLE_LIB_ONLY=ON -DENABLE_STATIC_LIB=ON -DENABLE_SHARED_LIB=OFF
 # Debian's source has two targets that both write libsnappy.a.
 snappy_JOBS = -j1
 %/installed:
