@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "analysis/path/speedups.h"
 #include "base/text.h"
 #include "cli/demo.h"
 #include "cli/export.h"
@@ -114,6 +115,14 @@ static bool check_pattern(const char *option, const char *pattern, struct error 
     return ok;
 }
 
+static bool check_speedups(const char *lines, struct error *err)
+{
+    struct speedups speedups;
+    bool ok = speedups_parse(&speedups, lines, err);
+
+    return (speedups_close(&speedups, err) && ok) || error_prefix(err, "--speedup");
+}
+
 /* A mistake in the command shows before a long load, not after it. */
 static bool check_usage(const struct options *options, struct error *err)
 {
@@ -121,7 +130,7 @@ static bool check_usage(const struct options *options, struct error *err)
     bool ok = request_open(&request, NULL, &options->query, NULL, NULL, err);
 
     ok = request_close(&request, err) && ok && check_pattern("--step-pattern", options->hints.step, err) &&
-         check_pattern("--input-pattern", options->hints.input, err) &&
+         check_speedups(options->query.speedups, err) && check_pattern("--input-pattern", options->hints.input, err) &&
          check_pattern("--compile-pattern", options->hints.compile, err);
     if (ok && options->watches && (options->command != COMMAND_BROWSE || options->has_format || !isatty(STDOUT_FILENO)))
         return error_set(err, ERROR_USAGE, "--watch is for the viewer, on a terminal");

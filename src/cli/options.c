@@ -28,6 +28,7 @@ enum option_id {
     OPTION_WITH_IDLE,
     OPTION_BY_TYPE,
     OPTION_STEP_PATTERN,
+    OPTION_SPEEDUP,
     OPTION_INPUT_PATTERN,
     OPTION_COMPILE_PATTERN,
     OPTION_ALLOCATOR,
@@ -74,6 +75,7 @@ static const struct described_option {
     {OPTION_WITH_IDLE,      "with-idle",      NULL,     "op tree, framework ops: count idle time"},
     {OPTION_BY_TYPE,        "by-type",        NULL,     "framework ops: merge those of one type"},
     {OPTION_STEP_PATTERN,   "step-pattern",   "REGEX",  "host events that mark a step, in place of the usual ones"},
+    {OPTION_SPEEDUP,        "speedup",        "REGEX=FACTOR", "what-if: this is so much faster; inf removes it"},
     {OPTION_INPUT_PATTERN,  "input-pattern",  "REGEX",  "host events that also count as loading input"},
     {OPTION_COMPILE_PATTERN, "compile-pattern", "REGEX", "host events that also count as compiling"},
     {OPTION_PEAK_FLOPS,     "peak-flops",     "RATE",   "FLOPs a second of one device, such as 989T"},
@@ -218,6 +220,8 @@ static bool apply(struct options *options, int id, const char *value)
     case OPTION_STEP_PATTERN:
         options->hints.step = value;
         break;
+    case OPTION_SPEEDUP:
+        return query_add_speedup(&options->query, value);
     case OPTION_INPUT_PATTERN:
         options->hints.input = value;
         break;

@@ -28,7 +28,20 @@ bool query_equals(const struct query *a, const struct query *b)
            equals(x->host, y->host) && equals(x->device, y->device) && equals(x->program, y->program) &&
            equals(x->filter, y->filter) && x->peak_flops == y->peak_flops && x->peak_bandwidth == y->peak_bandwidth &&
            a->memory_space == b->memory_space && a->position == b->position && a->grouping == b->grouping &&
-           a->with_idle == b->with_idle && a->by_type == b->by_type && equals(a->allocator, b->allocator);
+           a->with_idle == b->with_idle && a->by_type == b->by_type && equals(a->allocator, b->allocator) &&
+           equals(a->speedups, b->speedups);
+}
+
+bool query_add_speedup(struct query *query, const char *speedup)
+{
+    size_t used = strlen(query->speedups), length = strlen(speedup);
+
+    if (!length || strchr(speedup, '\n') || used + 1 + length >= SPEEDUPS_SIZE)
+        return false;
+    if (used)
+        query->speedups[used++] = '\n';
+    memcpy(query->speedups + used, speedup, length + 1);
+    return true;
 }
 
 bool pattern_set(char pattern[PATTERN_SIZE], const char *text)

@@ -3,7 +3,7 @@
 #define SCOPE_H
 #include "model/lane.h"
 
-enum { PATTERN_SIZE = 512 };
+enum { PATTERN_SIZE = 512, SPEEDUPS_SIZE = 2048 };
 
 /* Applies to every pane and report. An empty pattern matches everything. */
 struct scope {
@@ -37,6 +37,7 @@ struct query {
     enum grouping grouping;
     uint32_t with_idle, by_type;
     char allocator[PATTERN_SIZE];
+    char speedups[SPEEDUPS_SIZE]; /* a line of REGEX=FACTOR for each */
 };
 
 struct query query_default(void);
@@ -44,6 +45,8 @@ struct query query_default(void);
 /* The query's scope, with every other choice at its default, for a result that reads none of them. */
 struct query query_for_scope(const struct query *query);
 bool query_equals(const struct query *a, const struct query *b);
+/* False if it is not one line, or does not fit. */
+bool query_add_speedup(struct query *query, const char *speedup);
 
 static inline bool scope_has_range(const struct scope *scope)
 {

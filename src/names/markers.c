@@ -43,3 +43,27 @@ bool warning_tells_of_drop(const char *message)
 {
     return name_fits(message, "(?i)*dropped*") || name_fits(message, "*too many*");
 }
+
+/* The first that fits applies. A driver's calls may end in a version or "_ptsz". */
+/* clang-format off */
+static const struct {
+    enum call_order order;
+    const char *names;
+} orders[] = {
+    {ORDER_AWAITS_ALL,    "cudaDeviceSynchronize*|hipDeviceSynchronize*|cuCtxSynchronize*|cudaThreadSynchronize*"},
+    {ORDER_AWAITS_ALL,    "*block_until_ready|* device_get"},
+    {ORDER_AWAITS_STREAM, "cudaStreamSynchronize*|hipStreamSynchronize*|cuStreamSynchronize*"},
+    {ORDER_AWAITS_SOME,   "cudaEventSynchronize*|hipEventSynchronize*|cuEventSynchronize*"},
+    {ORDER_AWAITS_SOME,   "Acquire semaphore|np.asarray(jax.Array)|* _value"},
+    {ORDER_HOLDS_STREAM,  "cudaStreamWaitEvent*|hipStreamWaitEvent*|cuStreamWaitEvent*"},
+    {ORDER_FOR_CALLER,    "autograd::engine::evaluate_function*"},
+};
+/* clang-format on */
+
+enum call_order call_order_of(const char *name)
+{
+    for (size_t i = 0; i < COUNT(orders); i++)
+        if (name_fits(name, orders[i].names))
+            return orders[i].order;
+    return ORDER_NONE;
+}

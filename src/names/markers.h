@@ -18,4 +18,15 @@ const char *stream_short_name(const char *name);
 bool event_marks_drop(const char *name);
 bool warning_tells_of_drop(const char *message);
 
+/* What a call has to do with the order of work. */
+enum call_order {
+    ORDER_NONE,
+    ORDER_AWAITS_ALL,    /* returns once all the work launched so far has ended */
+    ORDER_AWAITS_STREAM, /* the same, of one stream */
+    ORDER_AWAITS_SOME,   /* returns once something has happened, which its name does not tell */
+    ORDER_HOLDS_STREAM,  /* returns at once; a stream's later work waits for another stream's */
+    ORDER_FOR_CALLER,    /* runs for another thread, which waits meanwhile and has no event that says so */
+};
+
+enum call_order call_order_of(const char *name);
 #endif

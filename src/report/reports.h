@@ -33,6 +33,10 @@ struct report {
     X(steps) \
     X(serving) \
     X(gaps) \
+    X(critical_path) \
+    X(path_tree) \
+    X(what_if) \
+    X(launches) \
     X(diff) \
     X(memory_diff) \
     X(stragglers) \

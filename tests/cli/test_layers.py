@@ -30,6 +30,7 @@ ORDER = [
     "analysis/layers",
     "analysis/events",
     "analysis/comms",
+    "analysis/path",
     "analysis/findings",
     "analysis/diff",
     "report",

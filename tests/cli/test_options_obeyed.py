@@ -28,6 +28,7 @@ CHOICES = {
     "--group-by": ["category"],
     "--with-idle": [None],
     "--by-type": [None],
+    "--speedup": [".=2"],
     "--input-pattern": ["."],
     "--compile-pattern": ["."],
 }
