@@ -136,7 +136,7 @@ static struct bytes random_space(int64_t most_events)
 static struct run *load(const struct bytes *file, struct error *err)
 {
     struct load_request request = {
-        (const char *[]){DEMO_PATH}, 1, NULL, {"", ""}, file->data.items, file->data.count, .held = NULL};
+        (const char *[]){DEMO_PATH}, 1, NULL, {"", "", ""}, file->data.items, file->data.count, .held = NULL};
 
     return run_load(&request, &(struct progress){0}, err);
 }
