@@ -157,7 +157,7 @@ struct op {
     bool named_only;          /* all but its identity is in its program's HLO */
 
     /* What op_classify() made of the texts. The ops fused into another keep the defaults. */
-    bool may_transfer; /* beside its role, as PyTorch's copy_ does */
+    bool is_offload; /* a transfer that parks a buffer in the host's memory, or fetches it back */
     enum op_role role;
     enum op_phase phase;
     enum op_class op_class;                    /* where the texts say little, that of its kernels */

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "names/fits.h"
 #include "names/kernels.h"
+#include "names/scopes.h"
 
 /* clang-format off */
 static const struct {
@@ -39,6 +40,27 @@ static const struct {
 } functions[] = {
     {CALLER_JAX, "PjitFunction(", ")"},
     {CALLER_PYTORCH, "Torch-Compiled Region", NULL},
+};
+
+/* Libraries start with a cudaFree() of nothing. */
+static const struct {
+    enum driver_call call;
+    const char *names;
+} driver_calls[] = {
+    {DRIVER_ALLOCATES, "cudaMalloc*|cudaFree*|cudaHostAlloc|cuMemAlloc*|cuMemFree*|hipMalloc*|hipFree*|hipHostMalloc"},
+    {DRIVER_COPIES, "cudaMemcpy*|cuMemcpy*|hipMemcpy*"},
+    {DRIVER_LAUNCHES, "cudaLaunchKernel*|cuLaunchKernel*|hipLaunchKernel|hipModuleLaunchKernel"},
+};
+
+/* Orbax and TensorFlow; PyTorch and safetensors; then anyone's function or annotation. */
+static const struct {
+    const char *functions, *files;
+} checkpoints[] = {
+    {"save|_save|async_save|write|wait_until_finished", "*checkpoint*|*ckpt*|*saver.py*"},
+    {"save|save_file", "*torch/serialization.py*|*safetensors/*"},
+    {"(?i)*save_checkpoint*|*save "
+     "checkpoint*|*checkpoint_save*|*save_ckpt*|save_pretrained|save_weights|torch.save|SaveV2*",
+     "*"},
 };
 
 struct classifier classifier_open(const struct host *host)
@@ -124,6 +146,34 @@ enum caller compiled_function_in(const char *name, struct slice *function)
         return functions[i].caller;
     }
     return CALLER_NONE;
+}
+
+enum caller op_caller(const struct op *op)
+{
+    if (op_is_operator(op))
+        return CALLER_PYTORCH;
+    if (name_fits(op->program, "jit_*|pjit_*|pmap_*") || name_fits(op->provenance, "jit(*|pjit(*|pmap(*"))
+        return CALLER_JAX;
+    /* Only TensorFlow gives a type after the colon that starts with a capital. */
+    return framework_op_parse(op->provenance).kind == FRAMEWORK_TENSORFLOW && !ends_with(op->provenance, ":")
+               ? CALLER_TENSORFLOW
+               : CALLER_NONE;
+}
+
+enum driver_call driver_call_of(const char *name)
+{
+    for (size_t i = 0; i < COUNT(driver_calls); i++)
+        if (name_fits(name, driver_calls[i].names))
+            return driver_calls[i].call;
+    return DRIVER_NONE;
+}
+
+bool call_saves_checkpoint(const char *name)
+{
+    for (size_t i = 0; i < COUNT(checkpoints); i++)
+        if (name_fits(call_short_name(name), checkpoints[i].functions) && name_fits(name, checkpoints[i].files))
+            return true;
+    return false;
 }
 
 bool call_is_built_in(const char *name)

@@ -45,6 +45,14 @@ enum caller { CALLER_TENSORFLOW, CALLER_JAX, CALLER_PYTORCH, CALLER_NONE };
 /* Whose compiled function an event calls, and that function's name. TensorFlow's calls have a tag instead. */
 enum caller compiled_function_in(const char *name, struct slice *function);
 
+/* Whose op it is, going by its program, its provenance and its category. */
+enum caller op_caller(const struct op *op);
+
+enum driver_call { DRIVER_NONE, DRIVER_ALLOCATES, DRIVER_COPIES, DRIVER_LAUNCHES };
+
+enum driver_call driver_call_of(const char *name);
+/* It writes a model's state. jax.checkpoint and torch.utils.checkpoint, which recompute, do not. */
+bool call_saves_checkpoint(const char *name);
 /* Python's tracers have no file for it. */
 bool call_is_built_in(const char *name);
 /* "next_batch" of "$train.py:88 next_batch" and of "train.py(88): next_batch". */

@@ -12,10 +12,10 @@ static const struct {
     const char *spellings;
     enum direction direction;
 } copies[] = {
-    {"MemcpyHToD", "(?i)*H2D*|*HtoD*|*HostToDevice*", DIRECTION_TO_DEVICE},
-    {"MemcpyDToH", "(?i)*D2H*|*DtoH*|*DeviceToHost*", DIRECTION_TO_HOST},
-    {"MemcpyDToD", NULL,                              DIRECTION_AMONG_DEVICES},
-    {"MemcpyHToH", NULL,                              DIRECTION_AMONG_DEVICES},
+    {"MemcpyHToD", "(?i)*H2D*|*HtoD*|*HostToDevice*|*HOST_TO_DEVICE*", DIRECTION_TO_DEVICE},
+    {"MemcpyDToH", "(?i)*D2H*|*DtoH*|*DeviceToHost*|*DEVICE_TO_HOST*", DIRECTION_TO_HOST},
+    {"MemcpyDToD", NULL,                                               DIRECTION_AMONG_DEVICES},
+    {"MemcpyHToH", NULL,                                               DIRECTION_AMONG_DEVICES},
 };
 
 /* A library's name for a kernel often says which units it uses. One of Triton's, or the user's own, does not. */
@@ -42,12 +42,22 @@ static const char wide_types[] = "*float*|*f32*|*sgemm*|*scudnn*";
 enum direction copy_direction(const char *name)
 {
     /* Kernels have names such as memcpy32_post and copy_fusion. */
-    if (!name_fits(name, "Memcpy*|MEMCPY*|CopyDevice*|CopyHost*"))
+    if (!name_fits(name, "Memcpy*|MEMCPY*|CopyDevice*|CopyHost*|dma_request*"))
         return DIRECTION_NONE;
     for (size_t i = 0; i < COUNT(copies); i++)
         if (name_fits(name, copies[i].spellings))
             return copies[i].direction;
     return DIRECTION_AMONG_DEVICES;
+}
+
+enum direction op_copy_direction(const struct op *op)
+{
+    return copy_direction(op->expression) ? copy_direction(op->expression) : copy_direction(base_name(op->name));
+}
+
+bool op_copies_pageable(const struct op *op)
+{
+    return op_copy_direction(op) && (name_fits(op->expression, "*Pageable*") || name_fits(op->name, "*Pageable*"));
 }
 
 const char *copy_type(const char *name)
@@ -74,6 +84,19 @@ enum answer uses_tensor_cores(const char *name, const struct op *op)
 bool uses_tf32(const char *name)
 {
     return name_fits(name, "*tf32*|*s1688*");
+}
+
+bool is_plain_fp32_matmul(const char *name)
+{
+    return name_fits(name, "*sgemm*|*scudnn*|*_engine<float*|*f32f32*ffma*") && !name_fits(name, narrow_types) &&
+           !uses_tf32(name) && uses_tensor_cores(name, NULL) != ANSWER_YES;
+}
+
+int kernel_generation(const char *name)
+{
+    if (name_fits(name, "ampere_*|sm80_*|sm86_*|sm89_*"))
+        return 8;
+    return name_fits(name, "volta_*|turing_*|sm70_*|sm75_*") ? 7 : 0;
 }
 
 enum answer op_is_narrow(const struct op *op)

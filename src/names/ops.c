@@ -7,20 +7,20 @@
 #include "names/collectives.h"
 #include "names/fits.h"
 #include "names/kernels.h"
+#include "names/scopes.h"
 
 /* The first that fits applies. Collectives and the tracers' own copies are known before these are tried. */
 /* clang-format off */
 static const struct {
     const char *categories;
     enum op_role role;
-    bool may_transfer;
 } roles[] = {
     {"*infeed*",                                 .role = ROLE_INFEED},
     {"*outfeed*|host *",                         .role = ROLE_TRANSFER},
     {"while|call|conditional|megacore fusion",   .role = ROLE_CONTAINER},
     {"Dataset|IteratorGetNext*",                 .role = ROLE_PIPELINE},
     {"data formatting|copy|transpose|Transpose", .role = ROLE_LAYOUT},
-    {"aten::copy_",                              .role = ROLE_LAYOUT, .may_transfer = true},
+    {"aten::copy_",                              .role = ROLE_LAYOUT},
     {"copy-start|copy-done",                     .role = ROLE_ASYNC_COPY},
     {"async*",                                   .role = ROLE_ASYNC_CALL},
 };
@@ -33,6 +33,13 @@ static enum op_phase phase_of(const char *category)
     return ends_with(category, "-done") ? PHASE_DONE : PHASE_WHOLE;
 }
 
+/* Memory space 5 is the host's. Slices have the category of any asynchronous op, so the name tells. */
+static bool is_offload(const struct op *op)
+{
+    return op->phase != PHASE_WHOLE && (strstr(op->expression, "S(5)") || strstr(op->shape, "S(5)")) &&
+           (name_fits(op->category, "copy-*") || name_fits(op->name, "*copy-*|*slice-start*|*slice-done*"));
+}
+
 void op_classify(struct op *op, struct arena *arena)
 {
     bool talks_to_host = strstr(op->expression, "is_host_transfer=true");
@@ -41,15 +48,14 @@ void op_classify(struct op *op, struct arena *arena)
     op->phase = fused_collective_phase(op) ? fused_collective_phase(op) : phase_of(op->category);
     op->collective = kind ? collective_facts_of(op, kind, arena) : NULL;
     op->role = ROLE_COMPUTE;
-    op->may_transfer = false;
+    op->is_offload = !kind && is_offload(op);
     if (kind)
         op->role = ROLE_COLLECTIVE;
-    else if (talks_to_host || copy_direction(base_name(op->name)))
+    else if (talks_to_host || op->is_offload || op_copy_direction(op))
         op->role = ROLE_TRANSFER;
     for (size_t i = 0; op->role == ROLE_COMPUTE && i < COUNT(roles); i++) {
         if (name_fits(op->category, roles[i].categories)) {
             op->role = roles[i].role;
-            op->may_transfer = roles[i].may_transfer;
         }
     }
     /* One that was stored may have come from its kernels. */
@@ -78,6 +84,11 @@ enum step_part work_part(const struct label *label, const struct op *op)
     if (!op)
         return STEP_COMPUTE;
     return collective_of_kernel(label->name) ? STEP_COLLECTIVE : op_part(op);
+}
+
+bool op_is_custom_call(const struct op *op)
+{
+    return equals(op->category, "custom-call") || (op_is_operator(op) && !name_fits(op->category, "aten::*"));
 }
 
 bool op_has_category(const struct op *op)

@@ -11,6 +11,8 @@ enum step_part op_part(const struct op *op);
 /* The same of an event, whose own name may say more. The op is NULL if it has none. */
 enum step_part work_part(const struct label *label, const struct op *op);
 
+/* A kernel that the framework only calls, such as one of Pallas, Triton or a library. */
+bool op_is_custom_call(const struct op *op);
 bool op_has_category(const struct op *op);
 /* No operator or instruction is known to have launched it. */
 bool op_is_bare_kernel(const struct op *op);

@@ -37,6 +37,7 @@ void usage_add(struct usage *sum, const struct usage *usage)
     sum->doubt = sum->doubt ? sum->doubt : usage->doubt;
     sum->compute_ps += usage->compute_ps;
     sum->hbm_ps += usage->hbm_ps;
+    sum->link_ps += usage->link_ps;
     for (size_t memory = MEMORY_CMEM; memory < MEMORY_COUNT; memory++)
         for (size_t access = 0; access < ACCESS_COUNT; access++)
             sum->on_chip_ps[memory][access] += usage->on_chip_ps[memory][access];
@@ -120,13 +121,15 @@ void usage_drop_impossible(struct usage *usage, const struct op *op, const struc
 
 const char *usage_bound(const struct usage *usage, double *ideal_ps)
 {
-    static const char *const names[] = {"Compute", "HBM", "CMEM Read", "CMEM Write", "VMEM Read", "VMEM Write"};
+    static const char *const names[] = {"Compute",   "HBM",        "CMEM Read", "CMEM Write",
+                                        "VMEM Read", "VMEM Write", "Host link"};
     const double times[] = {usage->compute_ps,
                             usage->hbm_ps,
                             usage->on_chip_ps[MEMORY_CMEM][ACCESS_READ],
                             usage->on_chip_ps[MEMORY_CMEM][ACCESS_WRITE],
                             usage->on_chip_ps[MEMORY_VMEM][ACCESS_READ],
-                            usage->on_chip_ps[MEMORY_VMEM][ACCESS_WRITE]};
+                            usage->on_chip_ps[MEMORY_VMEM][ACCESS_WRITE],
+                            usage->link_ps};
     const char *bound = NULL;
 
     *ideal_ps = NAN;

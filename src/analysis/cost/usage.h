@@ -18,6 +18,7 @@ struct usage {
 
     /* The time that the work would take at each peak; NAN if the peak is unknown. */
     double compute_ps, hbm_ps, on_chip_ps[MEMORY_COUNT][ACCESS_COUNT];
+    double link_ps; /* spent waiting for the link to the host, which has no known peak */
 };
 
 struct timing {

@@ -6,6 +6,9 @@
 #include "analysis/trace/derived.h"
 #include "model/track_time.h"
 
+/* An eager operator takes its host 10 to 50 microseconds, or ten times that with Python traced. */
+#define LONGEST_SHORT_GAP_PS INT64_C(500000000)
+
 static struct spans take_common(struct spans *from, const struct spans *other)
 {
     struct spans common = spans_common(from, other);
@@ -33,6 +36,8 @@ static void blame_waits(struct device_time *time, const struct host_activity *ac
         if (spans_time_near(&activity->doing[ACTIVITY_WAIT],
                             (struct range){time->waits.items[i].from_ps - 1, time->waits.items[i].from_ps}, &near))
             spans_add(&time->after_sync, time->waits.items[i]);
+        else if (range_length(time->waits.items[i]) <= LONGEST_SHORT_GAP_PS)
+            spans_add(&time->short_gaps, time->waits.items[i]);
 }
 
 static const void *account(const void *owner, uint64_t process_index, struct arena *arena)

@@ -1,95 +1,260 @@
 /* Findings on the time in which the device waits for its host. */
 #include <inttypes.h>
 
+#include "analysis/findings/cures.h"
 #include "analysis/findings/finder.h"
-#include "analysis/steps/usual_cause.h"
-#include "names/calls.h"
+#include "analysis/steps/functions.h"
+#include "analysis/steps/tf_data.h"
+#include "base/units.h"
+#include "names/scopes.h"
 
-/* " in next_batch": the call that most of this part's idle time passes in; "" if none is known. */
-static const char *in_usual_cause(struct finder *in, enum step_part part, double part_ps)
+#define HOST_PARTS (1U << STEP_LAUNCH | 1U << STEP_HOST | 1U << STEP_OTHER)
+/* A call with less of a finding's time than this would only mislead. */
+#define SMALLEST_CAUSE 0.2
+
+enum { FEWEST_SHORT_GAPS = 4 };
+
+/* Explaining every step is costly, so ask only once a wait matters. */
+static const struct usual_causes *finder_causes(struct finder *in)
 {
-    double host_steps = 0;
+    if (!in->has_causes)
+        in->causes = usual_causes(in->request, in->steps, in->counts_partial);
+    in->has_causes = true;
+    return &in->causes;
+}
 
-    for (const struct step_row *row = in->steps->rows; row < in->steps->rows + in->steps->row_count; row++)
-        host_steps += row == in->steps->rows || row->host != row[-1].host || row->series != row[-1].series;
+/* The parts are a bit each. */
+static double time_in(const double times_ps[STEP_PARTS], unsigned parts)
+{
+    double sum_ps = 0;
 
-    const char *call = usual_cause(in->request, part, part_ps * host_steps / 2);
+    for (size_t part = 0; part < STEP_PARTS; part++)
+        sum_ps += parts >> part & 1 ? times_ps[part] : 0;
+    return sum_ps;
+}
 
-    if (!call)
-        return "";
-
+static const char *call_name(const struct finder *in, const char *call)
+{
     struct slice name = call_without_detail(call_short_name(call));
 
-    return arena_printf(in->request->arena, " in %.*s", (int)MIN(name.length, LONGEST_NAME), name.start);
+    return arena_printf(in->request->arena, "%.*s", (int)MIN(name.length, LONGEST_NAME), name.start);
 }
 
-static const struct run_step *step_with_most(const struct finder *in, enum step_part part)
+struct blame {
+    const char *call;  /* NULL if none stands out */
+    const char *words; /* " in next_batch" if most of the time passes there, ", partly in next_batch", or "" */
+};
+
+static struct blame blame_for(struct finder *in, unsigned parts, double time_ps)
 {
-    const struct run_step *most = in->steps->steps;
+    const struct usual_causes *causes = finder_causes(in);
+    const char *call = NULL;
+    double most_ps = SMALLEST_CAUSE * time_ps;
 
-    for (const struct run_step *step = most; step < in->steps->steps + in->steps->step_count; step++)
-        most = step->parts_ps[part] > most->parts_ps[part] ? step : most;
-    return most;
+    for (size_t i = 0; i < causes->count; i++) {
+        if (time_in(causes->items[i].parts_ps, parts) > most_ps) {
+            most_ps = time_in(causes->items[i].parts_ps, parts);
+            call = causes->items[i].name;
+        }
+    }
+    return (struct blame){call, call ? arena_printf(in->request->arena, "%s in %s",
+                                                    most_ps < time_ps / 2 ? ", partly" : "", call_name(in, call))
+                                     : ""};
 }
 
-void find_waits(struct finder *in)
+static const char *idles(const struct finder *in)
+{
+    return in->ops->on_host ? "No op runs" : "The device idles";
+}
+
+/* The calls in which tf.data waits say little, but its slowest stage is known. */
+static const char *where_input_is(struct finder *in, double time_ps)
+{
+    struct pipelines pipelines = pipelines_compute(in->request);
+
+    if (pipelines.count && pipelines.rows->bottleneck)
+        return arena_printf(in->request->arena, " from tf.data, whose slowest stage is %.*s", LONGEST_NAME,
+                            chain_last(pipelines.rows->bottleneck));
+    return in->framework == CALLER_TENSORFLOW ? "" : blame_for(in, 1U << STEP_INPUT, time_ps).words;
+}
+
+/* With no steps, a copy to the device may as well be of the weights. */
+void find_input(struct finder *in)
 {
     struct arena *arena = in->request->arena;
-    double input_ps = finder_take(in, STEP_INPUT, INFINITY),
-           copying_ps = finder_take(in, STEP_TRANSFER, in->left.to_device_ps);
-    double compile_ps = finder_take(in, STEP_COMPILE, INFINITY);
+    double waiting_ps = in->left.parts_ps[STEP_INPUT];
+    double copying_ps = in->steps->kind_count ? fmin(in->left.to_device_ps, in->left.parts_ps[STEP_TRANSFER]) : 0;
 
-    if (finder_wait_matters(in, input_ps + copying_ps))
-        finder_add(in, "input", input_ps + copying_ps, "input",
-                   copying_ps > input_ps
-                       ? "Steps wait while their input is copied to the device: copy the next batch during the step."
-                       : arena_printf(arena, "Steps wait for input%s: prefetch it, or load it in parallel.",
-                                      in_usual_cause(in, STEP_INPUT, input_ps)));
-    if (finder_wait_matters(in, compile_ps))
-        finder_add(in, "compile", compile_ps, "tf-functions",
-                   arena_printf(arena,
-                                "Steps wait for the compiler, longest in step %" PRId64
-                                ": keep shapes, types and static arguments fixed.",
-                                step_with_most(in, STEP_COMPILE)->number));
+    if (!finder_wait_matters(in, waiting_ps + copying_ps))
+        return;
+
+    double time_ps = finder_take(in, STEP_INPUT, waiting_ps) + finder_take(in, STEP_TRANSFER, copying_ps);
+    bool is_pageable = copies_are_pageable(in);
+
+    in->left.to_device_ps -= copying_ps;
+    finder_add(in, "input", time_ps, "input",
+               copying_ps > waiting_ps
+                   ? arena_printf(arena, "Copying input to the device%s takes %s: %s.",
+                                  is_pageable ? " from pageable memory" : "", finder_share(in, time_ps),
+                                  cure_for(is_pageable ? CURE_PIN : CURE_COPY_AHEAD, in->framework))
+                   : arena_printf(arena, "%s for input%s (%s): %s.",
+                                  in->steps->kind_count ? "Steps wait" : "The device waits",
+                                  where_input_is(in, waiting_ps), finder_share(in, time_ps),
+                                  cure_for(CURE_INPUT, in->framework)));
+}
+
+void find_compiles(struct finder *in)
+{
+    struct arena *arena = in->request->arena;
+    const struct run_step *worst = in->steps->steps;
+
+    if (!finder_wait_matters(in, in->left.parts_ps[STEP_COMPILE]))
+        return;
+    for (const struct run_step *step = worst; step < in->steps->steps + in->steps->step_count; step++)
+        worst = step->parts_ps[STEP_COMPILE] > worst->parts_ps[STEP_COMPILE] ? step : worst;
+
+    struct function_table functions = functions_compute(in->request);
+    const char *function =
+        functions.count && functions.rows->compiles && functions.rows->framework ? functions.rows->name : NULL;
+    double time_ps = finder_take(in, STEP_COMPILE, INFINITY);
+
+    finder_add(in, "compile", time_ps, "tf-functions",
+               arena_printf(arena, "Compiling%s%.*s takes %s%s: %s.", function ? " " : "", LONGEST_NAME,
+                            function ? function : "", finder_share(in, time_ps),
+                            in->steps->kind_count
+                                ? arena_printf(arena, ", and %s of step %" PRId64,
+                                               format_time(worst->parts_ps[STEP_COMPILE]).text, worst->number)
+                                : "",
+                            cure_for(CURE_COMPILE, in->framework)));
+}
+
+/* Takes nothing unless what is left of those times matters. */
+static double take_wait(struct finder *in, const double wanted_ps[STEP_PARTS])
+{
+    double time_ps = 0;
+
+    for (enum step_part part = 0; part < STEP_PARTS; part++)
+        time_ps += fmin(wanted_ps[part], in->left.parts_ps[part]);
+    if (!finder_wait_matters(in, time_ps))
+        return 0;
+    for (enum step_part part = 0; part < STEP_PARTS; part++)
+        finder_take(in, part, wanted_ps[part]);
+    in->left.untraced_ps = fmax(in->left.untraced_ps - wanted_ps[STEP_OTHER], 0);
+    return time_ps;
+}
+
+/* A save starts by waiting for the device, so it goes before the syncs. */
+void find_checkpoints(struct finder *in)
+{
+    double saving_ps[STEP_PARTS] = {0}, most_ps = 0;
+    const char *call = NULL;
+
+    if (!finder_wait_matters(in, time_in(in->left.parts_ps, HOST_PARTS)))
+        return;
+
+    const struct usual_causes *causes = finder_causes(in);
+
+    for (const struct usual_cause *cause = causes->items; cause && cause < causes->items + causes->count; cause++) {
+        if (!call_saves_checkpoint(cause->name))
+            continue;
+        for (enum step_part part = STEP_LAUNCH; part < STEP_PARTS; part++)
+            saving_ps[part] = fmin(saving_ps[part] + cause->parts_ps[part], in->left.parts_ps[part]);
+        call = time_in(cause->parts_ps, HOST_PARTS) > most_ps ? cause->name : call;
+        most_ps = fmax(most_ps, time_in(cause->parts_ps, HOST_PARTS));
+    }
+
+    double time_ps = take_wait(in, saving_ps);
+
+    if (!call || time_ps <= 0)
+        return;
+    for (enum step_part part = STEP_LAUNCH; part < STEP_PARTS; part++)
+        in->left.after_sync_ps[part] = fmax(in->left.after_sync_ps[part] - saving_ps[part], 0);
+    /* No later finding is to name these calls. */
+    for (size_t i = 0; i < causes->count; i++)
+        if (call_saves_checkpoint(causes->items[i].name))
+            memset(causes->items[i].parts_ps, 0, sizeof causes->items[i].parts_ps);
+    finder_add(in, "checkpoint", time_ps, "gaps",
+               arena_printf(in->request->arena, "%s for %s while checkpoints are written in %s: %s.", idles(in),
+                            finder_share(in, time_ps), call_name(in, call), cure_for(CURE_CHECKPOINT, in->framework)));
 }
 
 void find_syncs(struct finder *in)
 {
-    struct arena *arena = in->request->arena;
-    double sync_ps = 0;
+    double time_ps = take_wait(in, in->left.after_sync_ps);
 
-    for (enum step_part part = STEP_LAUNCH; part < STEP_PARTS; part++)
-        sync_ps += fmin(in->left.after_sync_ps[part], in->left.parts_ps[part]);
-    if (finder_wait_matters(in, sync_ps)) {
-        for (enum step_part part = STEP_LAUNCH; part < STEP_PARTS; part++)
-            finder_take(in, part, in->left.after_sync_ps[part]);
-        finder_add(in, "sync", sync_ps, "gaps",
-                   arena_printf(arena, "The host waits for the device, then leaves it idle%s: read results less often.",
-                                in_usual_cause(in, STEP_HOST, sync_ps)));
-    }
+    if (time_ps > 0)
+        finder_add(in, "sync", time_ps, "gaps",
+                   arena_printf(in->request->arena, "The host waits for the device, then leaves it idle for %s%s: %s.",
+                                finder_share(in, time_ps),
+                                blame_for(in, 1U << STEP_LAUNCH | 1U << STEP_HOST, time_ps).words,
+                                cure_for(CURE_SYNC, in->framework)));
+}
+
+/* Untraced time in short gaps is the interpreter's, as long as the host is seen at work in them too. */
+void find_dispatch(struct finder *in)
+{
+    double gaps = in->left.short_gaps, all_ps = time_in(in->left.short_gaps_ps, HOST_PARTS);
+    bool is_seen = in->left.short_gaps_ps[STEP_OTHER] < 0.75 * all_ps;
+    double time_ps = gaps >= FEWEST_SHORT_GAPS && is_seen ? take_wait(in, in->left.short_gaps_ps) : 0;
+
+    if (time_ps > 0)
+        finder_add(in, "dispatch", time_ps, "gaps",
+                   arena_printf(in->request->arena,
+                                "Ops run faster than the host launches them, with %s gaps of about %s%s: %s.",
+                                format_count(round_capped(gaps)).text, format_time(round_capped(all_ps / gaps)).text,
+                                in->steps->kind_count ? " in a step" : "",
+                                cure_for(in->ops->on_host ? CURE_CPU_DISPATCH : CURE_DISPATCH, in->framework)));
+}
+
+static const char *cure_of_stall(const struct finder *in, enum step_part part, const char *call)
+{
+    enum driver_call driver = call ? driver_call_of(call) : DRIVER_NONE;
+
+    if (driver == DRIVER_ALLOCATES)
+        return "the driver is starting or allocating, so warm up first and keep sizes fixed";
+    if (driver == DRIVER_COPIES)
+        return "that copy blocks the host, so make it asynchronous, with pinned memory";
+    if (driver == DRIVER_LAUNCHES && in->mean.short_gaps_ps[part] < in->mean.parts_ps[part] / 2)
+        return "a kernel's first launch also loads it, so warm up first";
+    if (part == STEP_LAUNCH)
+        return cure_for(CURE_LAUNCH, in->framework);
+    return call ? "do less there, or do it while the ops run" : "no one call stands out, but the gaps pane lists them";
 }
 
 void find_stalls(struct finder *in)
 {
-    const struct {
-        enum step_part part;
-        const char *kind, *pane, *opening, *advice;
-    } rules[] = {
-        {STEP_TRANSFER, "transfer", "steps", "No compute hides the copies",
-         "keep the data on the device, or copy it on another stream"},
-        {STEP_LAUNCH, "launch", "gaps", "Work is launched more slowly than it runs",
-         "fuse small ops, use CUDA graphs, or enlarge the batch"},
-        {STEP_HOST, "host", "gaps", "The device idles while the host is busy",
-         "do less there, or do it on another thread"},
-    };
+    for (enum step_part part = STEP_LAUNCH; part <= STEP_HOST; part++) {
+        double time_ps = in->left.parts_ps[part];
 
-    for (size_t i = 0; i < COUNT(rules); i++) {
-        double time_ps = in->left.parts_ps[rules[i].part];
+        if (!finder_wait_matters(in, time_ps))
+            continue;
 
-        if (rules[i].part < STEP_INPUT ? finder_matters(in, time_ps) : finder_wait_matters(in, time_ps))
-            finder_add(in, rules[i].kind, finder_take(in, rules[i].part, INFINITY), rules[i].pane,
-                       arena_printf(in->request->arena, "%s%s: %s.", rules[i].opening,
-                                    rules[i].part == STEP_HOST ? in_usual_cause(in, STEP_HOST, time_ps) : "",
-                                    rules[i].advice));
+        /* A call's time includes that in short gaps, so it is set against those too. */
+        struct blame blame =
+            blame_for(in, 1U << part, fmin(time_ps + in->mean.short_gaps_ps[part], in->mean.parts_ps[part]));
+
+        finder_add(in, step_part_names[part], finder_take(in, part, time_ps), "gaps",
+                   arena_printf(in->request->arena, "%s for %s while %s%s: %s.", idles(in), finder_share(in, time_ps),
+                                part == STEP_LAUNCH ? "work is being launched" : "the host is busy", blame.words,
+                                cure_of_stall(in, part, blame.call)));
     }
+}
+
+void find_unexplained(struct finder *in)
+{
+    struct arena *arena = in->request->arena;
+    double time_ps = in->left.parts_ps[STEP_OTHER];
+    bool is_queued = in->left.untraced_ps < time_ps / 2;
+
+    /* With no cure to offer, it must stand out from the mean step too. */
+    if (!finder_wait_matters(in, time_ps) || time_ps < SMALLEST_SHARE * in->mean.whole_ps)
+        return;
+
+    const char *call = is_queued ? "" : blame_for(in, 1U << STEP_OTHER, time_ps).words;
+    const char *when =
+        *call ? arena_printf(arena, "while the host waits%s", call) : "while the host waits or is in no traced call";
+
+    finder_add(in, "unexplained", finder_take(in, STEP_OTHER, time_ps), is_queued ? "timeline" : "gaps",
+               arena_printf(arena, "%s for %s %s; nothing traced says why.", idles(in), finder_share(in, time_ps),
+                            is_queued ? "between ops that were already launched" : when));
 }

@@ -1,8 +1,12 @@
 #include "analysis/findings/finder.h"
 
+#include "base/builder.h"
+#include "base/text.h"
 #include "base/units.h"
+#include "names/ops.h"
+#include "names/scopes.h"
+#include "names/short_names.h"
 
-#define SMALLEST_SHARE 0.05
 /* A shorter wait for the host may be the tracer's own cost. */
 #define SHORTEST_WAIT_PS 2.5e8
 
@@ -24,8 +28,6 @@ struct budget finder_mean_step(const struct finder *in, const struct host *host)
                 sum.parts_ps[part] += (double)row->parts_ps[part];
             for (size_t i = 0; i < COUNT(row->after_sync_ps); i++)
                 sum.after_sync_ps[STEP_LAUNCH + i] += (double)row->after_sync_ps[i];
-            for (size_t direction = DIRECTION_TO_DEVICE; direction < DIRECTION_COUNT; direction++)
-                sum.copies_ps += (double)MAX(row->copies[direction].time_ps, 0);
             sum.to_device_ps += (double)row->to_device_ps;
             sum.untraced_ps += (double)row->untraced_ps;
             sum.rows++;
@@ -37,9 +39,10 @@ struct budget finder_mean_step(const struct finder *in, const struct host *host)
     for (size_t part = 0; part < STEP_PARTS; part++) {
         sum.whole_ps += sum.parts_ps[part] /= rows;
         sum.after_sync_ps[part] /= rows;
+        sum.short_gaps_ps[part] /= rows;
     }
     sum.to_device_ps /= rows;
-    sum.copies_ps /= rows;
+    sum.short_gaps /= rows;
     sum.untraced_ps /= rows;
     return sum;
 }
@@ -72,4 +75,46 @@ struct finding *finder_add(struct finder *in, const char *kind, double time_ps, 
              (struct finding){kind, message, arena_printf(in->request->arena, "--pane %s", pane), 0,
                               round_capped(time_ps), ratio(time_ps, in->left.whole_ps), pane, .step = UNKNOWN});
     return vec_last(&in->found);
+}
+
+const char *finder_share(const struct finder *in, double time_ps)
+{
+    static const char *const wholes[] = {"the capture", "a step", "all steps' time"};
+
+    return arena_printf(in->request->arena, "%s of %s", format_share(ratio(time_ps, in->left.whole_ps)).text,
+                        wholes[MIN(in->steps->kind_count, 2)]);
+}
+
+const char *finder_op_name(const struct finder *in, const struct op *op)
+{
+    struct arena *arena = in->request->arena;
+    const char *name = op_short_name(op->name, arena), *source = base_name(op->source);
+
+    /* An operator's shapes and module are one key away. */
+    if (strlen(name) > LONGEST_NAME && op_is_operator(op))
+        name = op->category;
+    if (strlen(name) > LONGEST_NAME)
+        name = arena_printf(arena, "%.*s%s", LONGEST_NAME, name, glyph("…", "..."));
+    return *source && !strstr(name, source) ? arena_printf(arena, "%s (%s)", name, source) : name;
+}
+
+void finder_point_at(const struct finder *in, struct finding *finding, const struct op_row *row)
+{
+    struct builder options = {0};
+
+    builder_add(&options, "--pane ops --select");
+    builder_add_word(&options, row->op.name);
+    finding->evidence = builder_finish(&options, in->request->arena);
+    finding->pane = "ops";
+    finding->host = row->host;
+    finding->op = &row->op;
+}
+
+double finder_op_scale(const struct finder *in, enum step_part part)
+{
+    double time_ps = 0;
+
+    for (size_t i = 0; i < in->ops->count; i++)
+        time_ps += op_part(&in->ops->rows[i].op) == part ? (double)in->ops->rows[i].self_ps : 0;
+    return time_ps > 0 ? in->mean.parts_ps[part] / time_ps : 0;
 }

@@ -2,22 +2,29 @@
  * claim out of it, so none can be made twice. */
 #ifndef FINDER_H
 #define FINDER_H
-#include "analysis/findings/findings.h"
+#include "analysis/findings/finding.h"
 #include "analysis/ops/op_table.h"
-#include "analysis/steps/step_table.h"
+#include "analysis/steps/usual_cause.h"
+#include "names/calls.h"
+
+#define SMALLEST_SHARE 0.05
 
 enum { LONGEST_NAME = 60 };
 
 struct budget {
-    double parts_ps[STEP_PARTS], after_sync_ps[STEP_PARTS];
-    double to_device_ps, untraced_ps, copies_ps, whole_ps, rows;
+    double parts_ps[STEP_PARTS], after_sync_ps[STEP_PARTS], short_gaps_ps[STEP_PARTS];
+    double to_device_ps, untraced_ps, short_gaps, whole_ps, rows;
 };
 
 struct finder {
     struct request *request;
-    const struct step_table *steps;
+    const struct step_table *steps; /* with no kinds if there are none, and the whole capture stands for one */
+    const struct op_table *ops;
     bool counts_partial;
-    struct budget left;
+    enum caller framework;
+    struct budget mean, left;
+    struct usual_causes causes; /* kept by finder_causes() */
+    bool has_causes;
     VEC(struct finding) found;
 };
 
@@ -31,13 +38,32 @@ bool finder_wait_matters(const struct finder *in, double time_ps);
 /* The result is valid until the next is added. */
 struct finding *finder_add(struct finder *in, const char *kind, double time_ps, const char *pane, const char *message);
 
+/* "13% of a step", or of the capture. */
+const char *finder_share(const struct finder *in, double time_ps);
+/* "fusion.3 (model.py:88)" */
+const char *finder_op_name(const struct finder *in, const struct op *op);
+void finder_point_at(const struct finder *in, struct finding *finding, const struct op_row *row);
+/* Turns an op's self time into its time in the mean step, so that all the ops of a part fill that part. */
+double finder_op_scale(const struct finder *in, enum step_part part);
+
+/* Whether most of the time of the copies to the device is in those from pageable memory. */
+bool copies_are_pageable(const struct finder *in);
+
 /* The rules, in the order in which they claim. */
 void find_straggler(struct finder *in);
-void find_waits(struct finder *in);
+void find_input(struct finder *in);
+void find_compiles(struct finder *in);
+void find_checkpoints(struct finder *in);
 void find_syncs(struct finder *in);
 void find_collectives(struct finder *in);
+void find_offload(struct finder *in);
+void find_donation(struct finder *in);
+void find_copies(struct finder *in);
+void find_dispatch(struct finder *in);
 void find_stalls(struct finder *in);
 void find_outliers(struct finder *in);
-void find_wasteful_ops(struct finder *in, const struct op_table *table);
+bool find_precision(struct finder *in);
+void find_wasteful_ops(struct finder *in, bool spares_fp32);
+void find_unexplained(struct finder *in);
 
 #endif

@@ -2,7 +2,12 @@
 
 #include <string.h>
 
+#include "analysis/device/device_time.h"
 #include "analysis/findings/finder.h"
+#include "model/completeness.h"
+#include "names/ops.h"
+
+enum { VOTING_OPS = 1000 };
 
 static int by_size(const void *left, const void *right)
 {
@@ -12,24 +17,80 @@ static int by_size(const void *left, const void *right)
                                                   : strcmp(a->message, b->message);
 }
 
-static void add_unexplained(struct finder *in)
+/* An op that says nothing has no vote. */
+static enum caller framework_of(const struct op_table *ops)
 {
-    bool is_queued = in->left.untraced_ps < in->left.parts_ps[STEP_OTHER] / 2;
+    double votes_ps[CALLER_NONE + 1] = {0};
+    enum caller most = CALLER_NONE;
 
-    finder_add(in, "unexplained", in->left.parts_ps[STEP_OTHER], is_queued ? "timeline" : "gaps",
-               is_queued ? "The device idles between ops that were already launched, and nothing traced says why."
-                         : "The device idles while its host waits or is in no traced call; nothing says why.");
+    for (size_t i = 0; i < MIN(ops->count, VOTING_OPS); i++)
+        votes_ps[op_caller(&ops->rows[i].op)] += (double)ops->rows[i].self_ps + 1;
+    votes_ps[CALLER_NONE] = 0;
+    for (enum caller caller = 0; caller < CALLER_NONE; caller++)
+        most = votes_ps[caller] > votes_ps[most] ? caller : most;
+    return most;
 }
 
-static const char *note_on(const struct finder *in, bool has_steps, bool sees_devices)
+/* One step with a row for each device, from its first op to its last. It has none unless every host has its events. */
+static const struct step_table *whole_capture(struct request *request)
 {
-    if (!has_steps && !request_ops(in->request)->count)
-        return "there are no steps or ops to judge in this scope";
-    if (!has_steps)
-        return "there are no steps, so only the ops are judged, over the whole capture";
+    struct step_table *table = arena_new(request->arena, struct step_table, 1);
+    VEC(struct step_row) rows = {0};
+    bool has_events = true;
+
+    for (size_t h = 0; h < request->run->hosts.count && !is_cancelled(request->progress); h++) {
+        const struct host *host = request->run->hosts.items[h];
+
+        if (!request_has_host(request, host))
+            continue;
+        has_events &= (host->has & HAS_EVENTS) && !host_has_unknown_work(host);
+        for (size_t i = 0; has_events && i < host->processes.count; i++) {
+            const struct process *process = &host->processes.items[i];
+
+            if (!process->runs_ops || is_device(process) == request_ops(request)->on_host ||
+                !request_has_process(request, process))
+                continue;
+
+            struct range span =
+                range_clip(device_time(host, process)->span, request_device_range(request, host, process));
+
+            if (!range_length(span))
+                continue;
+            vec_push(&rows, (struct step_row){.start_ps = span.from_ps + host->offset_ps,
+                                              .duration_ps = range_length(span),
+                                              .host = host,
+                                              .process = process});
+            split_steps(vec_last(&rows), 1);
+        }
+    }
+    table->rows = arena_adopt(request->arena, rows.items);
+    table->row_count = has_events ? rows.count : 0;
+    table->step_count = table->row_count > 0;
+    table->steps = arena_new(request->arena, struct run_step, 1);
+    *table->steps = (struct run_step){.rows = table->rows, .row_count = table->row_count};
+    return table;
+}
+
+static struct budget budget_of_ops(const struct op_table *ops)
+{
+    struct budget budget = {.whole_ps = ratio((double)ops->op_ps, (double)ops->devices)};
+
+    for (size_t i = 0; i < ops->count; i++)
+        budget.parts_ps[op_part(&ops->rows[i].op)] += (double)ops->rows[i].self_ps / (double)ops->devices;
+    return budget;
+}
+
+static const char *note_on(const struct finder *in, bool sees_devices)
+{
+    if (!in->steps->step_count)
+        return in->ops->count ? "there are no steps or events, so only the ops are judged, over the whole capture"
+                              : "there are no ops to judge in this scope";
     if (!sees_devices)
         return "the devices were not traced, so only waits for input and compiles are judged";
-    return in->found.count ? NULL : "no problem takes 5% of a step; waits under 0.25 ms are not judged";
+    if (!in->steps->kind_count)
+        return in->found.count ? "there are no steps, so times are of the whole capture, for each device"
+                               : "no problem takes 5% of the capture, which has no steps";
+    return in->found.count ? NULL : "no cause that can be named takes 5% of a step; waits under 0.25 ms are not judged";
 }
 
 static bool has_devices(const struct run *run)
@@ -40,36 +101,55 @@ static bool has_devices(const struct run *run)
     return false;
 }
 
+static void find_in_steps(struct finder *in, bool sees_devices)
+{
+    if (in->steps->kind_count && in->request->run->hosts.count > 1)
+        find_straggler(in);
+    find_input(in);
+    find_compiles(in);
+    if (!sees_devices)
+        return;
+    find_checkpoints(in);
+    find_syncs(in);
+    find_collectives(in);
+    find_dispatch(in);
+    find_stalls(in);
+    if (in->steps->kind_count)
+        find_outliers(in);
+}
+
+static void find_in_ops(struct finder *in)
+{
+    find_offload(in);
+    find_donation(in);
+    if (in->steps->step_count)
+        find_copies(in);
+    find_wasteful_ops(in, find_precision(in));
+}
+
 struct findings findings_compute(struct request *request)
 {
-    struct finder in = {.request = request, .steps = request_steps(request), .counts_partial = true};
-    const struct op_table *ops = request_ops(request);
-    bool sees_devices = !ops->on_host || !has_devices(request->run);
-    bool has_steps =
-        in.steps->step_count && (ops->count || !in.steps->rows->process || host_is_summary(in.steps->rows->host));
+    struct finder in = {
+        .request = request, .steps = request_steps(request), .ops = request_ops(request), .counts_partial = true};
+    bool sees_devices = !in.ops->on_host || !has_devices(request->run);
 
+    if (!in.steps->step_count || (!in.ops->count && in.steps->rows->process && !host_is_summary(in.steps->rows->host)))
+        in.steps = whole_capture(request);
     for (size_t i = 0; i < in.steps->step_count; i++)
         in.counts_partial &= in.steps->steps[i].partial;
-    if (has_steps) {
-        in.left = finder_mean_step(&in, NULL);
-        if (request->run->hosts.count > 1)
-            find_straggler(&in);
-        find_waits(&in);
-        if (sees_devices) {
-            find_syncs(&in);
-            find_collectives(&in);
-            find_stalls(&in);
-            find_outliers(&in);
-        }
-    } else if (ops->count && !ops->has_only_shares) {
-        in.left.whole_ps = in.left.parts_ps[STEP_COMPUTE] = (double)ops->op_ps / (double)ops->devices;
+    in.framework = framework_of(in.ops);
+    if (in.steps->step_count) {
+        in.left = in.mean = finder_mean_step(&in, NULL);
+        find_in_steps(&in, sees_devices);
+    } else if (in.ops->count && !in.ops->has_only_shares) {
+        in.left = in.mean = budget_of_ops(in.ops);
     }
-    find_wasteful_ops(&in, ops);
+    if (sees_devices)
+        find_in_ops(&in);
     vec_sort(&in.found, by_size);
-    if (has_steps && sees_devices && in.steps->rows->process && finder_wait_matters(&in, in.left.parts_ps[STEP_OTHER]))
-        add_unexplained(&in);
+    if (in.steps->step_count && sees_devices && in.steps->rows->process)
+        find_unexplained(&in);
     for (size_t i = 0; i < in.found.count; i++)
         in.found.items[i].rank = (int64_t)i + 1;
-    return (struct findings){arena_adopt(request->arena, in.found.items), in.found.count,
-                             note_on(&in, has_steps, sees_devices)};
+    return (struct findings){arena_adopt(request->arena, in.found.items), in.found.count, note_on(&in, sees_devices)};
 }

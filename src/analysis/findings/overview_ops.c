@@ -6,6 +6,7 @@
 #include "analysis/ops/op_table.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "names/calls.h"
 #include "names/kernels.h"
 #include "names/ops.h"
 #include "names/scopes.h"
@@ -129,7 +130,7 @@ static void describe_precision(struct request *request, struct figures *out, con
             by_answer_ps[op_is_narrow(&row->op)] += (double)row->self_ps;
         eager_ps += (double)MIN(row->eager_ps, row->self_ps);
         whole_ps += (double)row->self_ps;
-        tells_eager |= *row->op.program || framework_op_parse(row->op.provenance).kind == FRAMEWORK_TENSORFLOW;
+        tells_eager |= *row->op.program || op_caller(&row->op) == CALLER_TENSORFLOW;
     }
 
     double known_ps = by_answer_ps[ANSWER_NO] + by_answer_ps[ANSWER_YES];

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "names/calls.h"
 #include "names/ops.h"
 #include "names/scopes.h"
 
@@ -115,7 +116,11 @@ static struct side tabulate(struct request *request, bool on_host)
         row->mean_ps = row->occurrences > 0 ? row->total_ps / row->occurrences : UNKNOWN;
         row->time_share = ratio((double)row->self_ps, (double)side.whole_ps);
         row->cumulative_share = ratio((double)so_far_ps, (double)side.whole_ps);
-        row->eager_share = row->occurrences == UNKNOWN ? NAN : ratio((double)row->eager_ps, (double)row->self_ps);
+        /* PyTorch's traces do not mark what ran eagerly. */
+        row->eager_ps = row->op && op_caller(row->op) == CALLER_PYTORCH ? UNKNOWN : row->eager_ps;
+        row->eager_share = row->occurrences == UNKNOWN || row->eager_ps == UNKNOWN
+                               ? NAN
+                               : ratio((double)row->eager_ps, (double)row->self_ps);
         if (ops.has_only_shares)
             row->total_ps = row->self_ps = row->mean_ps = row->eager_ps = UNKNOWN;
     }

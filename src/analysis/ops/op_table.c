@@ -118,6 +118,7 @@ static void merge_device(struct tabulator *in, const struct device_times *device
         /* Without this, one op of a rare type would hide the utilization of all the others. */
         if (device->process->model && isnan(usage.compute_ps))
             usage_drop_flops(&usage, "this chip has no known peak for its type");
+        usage.link_ps = op->is_offload ? (double)time->total_ps : 0;
         row->occurrences = add_capped(row->occurrences, time->occurrences);
         row->total_ps = add_capped(row->total_ps, time->total_ps);
         row->self_ps = add_capped(row->self_ps, time->self_ps);

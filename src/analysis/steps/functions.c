@@ -126,10 +126,22 @@ static void close_call(struct tabulator *in, struct call *call)
     merge(in, row);
 }
 
+/* After a graph break, the rest of a PyTorch function is compiled, and then called, inside its first region. */
+static bool is_in_region(const struct tabulator *in)
+{
+    return in->open.count && vec_last(&in->open)->framework == CALLER_PYTORCH;
+}
+
 static void close_calls(struct tabulator *in, const struct range *next)
 {
-    while (in->open.count && !(next && range_encloses(vec_last(&in->open)->span, *next)))
+    while (in->open.count && !(next && range_encloses(vec_last(&in->open)->span, *next))) {
+        /* No later region took it, so it was for this one. */
+        if (is_in_region(in)) {
+            vec_last(&in->open)->compile_inside_ps += in->ahead.row.compile_ps;
+            in->ahead.row.compile_ps = 0;
+        }
         close_call(in, &in->open.items[--in->open.count]);
+    }
 }
 
 static struct call call_at(const struct tabulator *in, const struct walk_step *step, const char *name,
@@ -155,7 +167,7 @@ static void open_call(struct tabulator *in, const struct walk_step *step)
     enum caller framework = tag ? CALLER_TENSORFLOW : compiled_function_in(name, &function);
 
     /* Inside a JAX function, others are only being traced. */
-    if (!tag && (in->open.count || framework == CALLER_NONE))
+    if (!tag && (framework == CALLER_NONE || (in->open.count && !is_in_region(in))))
         return;
     if (framework == CALLER_JAX)
         name = intern_text(&in->jax_names, function.start, function.length);
@@ -175,13 +187,13 @@ static void open_call(struct tabulator *in, const struct walk_step *step)
         in->ahead.row.compile_ps = 0;
     }
     if (in->open.count)
-        vec_last(&in->open)->row.self_ps -= call.row.self_ps;
+        vec_last(&in->open)->row.self_ps -= call.row.self_ps + call.row.compile_ps;
     vec_push(&in->open, call);
 }
 
 static void note_compilation(struct tabulator *in, const struct walk_step *step)
 {
-    if (in->open.count) {
+    if (in->open.count && !is_in_region(in)) {
         vec_last(&in->open)->compile_inside_ps += range_length(step->span);
         return;
     }
@@ -190,14 +202,18 @@ static void note_compilation(struct tabulator *in, const struct walk_step *step)
     in->ahead.row.compile_ps += range_length(step->span);
 }
 
+static int by_address(const void *left, const void *right)
+{
+    return COMPARE(*(const struct track *const *)left, *(const struct track *const *)right);
+}
+
+/* Those threads are listed in the order of the host's tracks. */
 static bool launches_work(const struct tabulator *in, const struct track *track)
 {
     const struct host_activity *activity = host_activity(in->host);
 
-    for (size_t i = 0; i < activity->threads.count; i++)
-        if (activity->threads.items[i] == track)
-            return true;
-    return false;
+    return activity->threads.count &&
+           bsearch(&track, activity->threads.items, activity->threads.count, sizeof(const struct track *), by_address);
 }
 
 static void tabulate_thread(struct tabulator *in, const struct track *track)

@@ -19,13 +19,13 @@ struct call_node {
     struct gap_row row;
     uint32_t parent, own_caller; /* own_caller: the nearest above it that is not built in */
     uint32_t latest_callee;
-    bool is_built_in;
+    bool is_built_in, is_checkpoint;
 };
 
 struct call_tree {
     struct idmap by_key, by_address; /* by_address spares hashing the same name again */
     VEC(struct call_node) nodes;
-    bool skips_trifles; /* calls that together are too short to be a cause */
+    bool seeks_causes; /* so it skips calls that together are too short to be one, and those that save a checkpoint */
 };
 
 struct open_call {
@@ -57,7 +57,8 @@ static uint32_t find_node(struct call_tree *tree, uint32_t parent, const char *n
                                  parent,
                                  above && above->is_built_in ? above->own_caller : parent,
                                  NONE,
-                                 above && call_is_built_in(name)};
+                                 above && call_is_built_in(name),
+                                 above && call_saves_checkpoint(name)};
 
         node.row.tree.key = key;
         node.row.tree.depth = above ? above->row.tree.depth + 1 : 0;
@@ -107,15 +108,20 @@ __attribute__((always_inline)) static inline uint32_t add_call(struct call_tree 
     return index;
 }
 
-/* A step's marker, and a call that lasts for most of the capture, are around every gap and explain none. */
-static bool says_nothing(const struct walk_step *step)
+/* A call that fills its thread, with most of the device's work inside it, only wraps the program. */
+static bool is_wrapper(const struct walk_step *step, const struct device_time *time)
 {
-    const struct label *label = walk_label(step);
+    return step->ref.lane + 1 < step->track->shown_lanes &&
+           range_length(step->span) > range_length(step->track->span) / 10 * 9 &&
+           device_busy_ps(time, step->span) >= device_busy_ps(time, time->span) / 2;
+}
 
-    return (label->flags & (LABEL_STEP_MARKER | LABEL_ASYNC)) ||
+/* A step's marker and a wrapper are around every gap, and explain none. */
+static bool says_nothing(const struct walk_step *step, const struct device_time *time)
+{
+    return (walk_label(step)->flags & (LABEL_STEP_MARKER | LABEL_ASYNC)) ||
            (track_has_tag(step->track, TAG_ROOT) && track_find_tag(step->track, step->ref, TAG_STEP_NUMBER)) ||
-           (step->ref.lane + 1 < step->track->shown_lanes &&
-            range_length(step->span) > range_length(step->track->span) / 10 * 9);
+           is_wrapper(step, time);
 }
 
 /* Only a long call is worth the question. */
@@ -128,8 +134,9 @@ static bool holds_only_trifles(const struct walk_step *call, struct range range)
 }
 
 /* Takes the time that the thread's calls cover out of the idle spans. */
-static void explain_with(struct call_tree *tree, const struct host *host, const struct track *track, struct range range,
-                         struct spans idle[IDLE_PARTS], const uint32_t roots[IDLE_PARTS])
+static void explain_with(struct call_tree *tree, const struct host *host, const struct device_time *time,
+                         const struct track *track, struct range range, struct spans idle[IDLE_PARTS],
+                         const uint32_t roots[IDLE_PARTS])
 {
     size_t next_idle[IDLE_PARTS] = {0};
     struct open_call stack[DEEPEST_CALL] = {{.span = ALL_TIME, .free_from_ps = ALL_TIME.from_ps}}, *top = stack;
@@ -144,7 +151,7 @@ static void explain_with(struct call_tree *tree, const struct host *host, const 
     if (!top->parts)
         return;
     for (walk_add(&walk, track, range); walk_next(&walk, &step);) {
-        if (says_nothing(&step))
+        if (says_nothing(&step, time))
             continue;
         while (top > stack && step.span.until_ps > top->span.until_ps)
             top--;
@@ -158,6 +165,9 @@ static void explain_with(struct call_tree *tree, const struct host *host, const 
             continue;
         top->free_from_ps = span.until_ps;
         top[1] = (struct open_call){span, span.from_ps, name, .parts = 0};
+
+        bool is_checkpoint = false;
+
         for (unsigned parts = top->parts; parts; parts &= parts - 1) {
             unsigned i = (unsigned)__builtin_ctz(parts);
             int64_t time_ps = top->is_all_idle ? range_length(span) : spans_time_near(&idle[i], span, &next_idle[i]);
@@ -168,10 +178,12 @@ static void explain_with(struct call_tree *tree, const struct host *host, const 
             top[1].is_all_idle = time_ps == range_length(span);
             top[1].nodes[i] = add_call(tree, top->nodes[i],
                                        (struct call){name, STEP_INPUT + i, time_ps, host, track, step.ref, span});
+            is_checkpoint = tree->nodes.items[top[1].nodes[i]].is_checkpoint;
         }
         if (top++ == stack)
             spans_add(&covered, span);
-        if (!top->parts || (tree->skips_trifles && top->is_all_idle && holds_only_trifles(&step, range)))
+        if (!top->parts ||
+            (tree->seeks_causes && (is_checkpoint || (top->is_all_idle && holds_only_trifles(&step, range)))))
             walk_skip_inside(&walk, step.span);
     }
     for (size_t i = 0; i < IDLE_PARTS; i++)
@@ -236,7 +248,7 @@ static void explain(struct call_tree *tree, const struct host *host, const struc
     }
     /* The main thread is first, and only waits while another, such as autograd's, has a call open. */
     for (size_t i = threads.all.count; i-- > 0;)
-        explain_with(tree, host, activity->threads.items[threads.all.items[i]], range, idle, roots);
+        explain_with(tree, host, time, activity->threads.items[threads.all.items[i]], range, idle, roots);
     for (size_t i = 0; i < IDLE_PARTS; i++)
         free(idle[i].items);
     free(waits.items);
@@ -373,7 +385,7 @@ static int by_self_time(const void *left, const void *right)
 static void add_causes(struct causes *causes, const struct host *host, const struct process *process,
                        struct range range, int64_t step)
 {
-    struct call_tree tree = {.skips_trifles = true};
+    struct call_tree tree = {.seeks_causes = true};
     struct idmap by_name = {0};
     size_t first = causes->all.count;
 
@@ -397,7 +409,7 @@ static void add_causes(struct causes *causes, const struct host *host, const str
     call_tree_free(&tree);
 }
 
-struct causes step_causes(const struct host *host, const struct step *step)
+static struct causes step_causes(const struct host *host, const struct step *step)
 {
     const struct steps *steps = host_steps(host);
     const struct process *first = steps->devices.items[0];
@@ -471,11 +483,19 @@ struct range gap_beyond(const struct host *host, const struct process *process, 
     return NO_TIME;
 }
 
-const char *gap_cause(const struct host *host, const struct process *process, struct range gap, struct arena *arena)
+struct causes causes_within(const struct host *host, const struct process *process, struct range range,
+                            struct arena *arena)
 {
     struct causes causes = {0};
 
-    add_causes(&causes, host, process, gap, UNKNOWN);
+    add_causes(&causes, host, process, range, UNKNOWN);
     arena_adopt(arena, causes.all.items);
+    return causes;
+}
+
+const char *gap_cause(const struct host *host, const struct process *process, struct range gap, struct arena *arena)
+{
+    struct causes causes = causes_within(host, process, gap, arena);
+
     return causes.all.count ? causes.all.items->name : NULL;
 }

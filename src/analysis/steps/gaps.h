@@ -31,8 +31,9 @@ struct gap_table gaps_compute(struct request *request);
 
 /* Built when first asked for, so call this from a job. */
 const struct causes *host_causes(const struct host *host);
-/* The same for one step of a host that has its events and a device; free() the items. */
-struct causes step_causes(const struct host *host, const struct step *step);
+/* The same for any range of a host that has its events. */
+struct causes causes_within(const struct host *host, const struct process *process, struct range range,
+                            struct arena *arena);
 
 /* The nearest gap of at least this length that starts after the moment, or ends before it; NO_TIME if there is none. */
 struct range gap_beyond(const struct host *host, const struct process *process, int64_t at_ps, int direction,

@@ -3,14 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/device/device_time.h"
 #include "analysis/device/host_activity.h"
 #include "analysis/trace/steps.h"
-#include "base/invariant.h"
 #include "base/order.h"
 #include "base/text.h"
 #include "model/completeness.h"
-#include "model/walk.h"
 #include "names/serving.h"
 
 const char *const step_part_names[STEP_PARTS] = {"compute", "collective", "transfer", "input",
@@ -94,40 +91,6 @@ static void list_device(struct tabulator *in, const struct host *host, size_t de
     intern_free(&seen);
 }
 
-/* A GPU's copies are on its streams. A TPU's are on the host's threads, which name the device. */
-static void count_copies(struct step_row *rows, size_t count)
-{
-    const struct host *host = rows->host;
-    bool *is_no_copy = xcalloc(host->labels.count, sizeof *is_no_copy);
-    struct walk walk = {.skipped = is_no_copy};
-    struct walk_step step;
-
-    for (const struct track *track = host->tracks.items; track < host->tracks.items + host->tracks.count; track++)
-        if (rows->process->kind == PROCESS_TPU
-                ? track->role == TRACK_THREAD && track->tags
-                : track->role == TRACK_STREAM && track_process(host, track) == rows->process)
-            walk_add(&walk, track, range_union(step_row_window(rows), step_row_window(&rows[count - 1])));
-    for (struct step_row *row = rows; walk_next(&walk, &step);) {
-        enum direction direction = walk_label(&step)->copy;
-        const struct tag *size = direction ? track_find_tag(step.track, step.ref, TAG_COPIED) : NULL;
-
-        is_no_copy[step.label] = !direction;
-        while (row + 1 < rows + count && step_row_window(row).until_ps <= step.span.from_ps)
-            row++;
-        if (!direction || step.span.from_ps < step_row_window(row).from_ps ||
-            (step.track->role == TRACK_THREAD && (!size || size->type != row->position.ordinal + 1)))
-            continue;
-
-        struct copies *copies = &row->copies[direction];
-
-        copies->count++;
-        copies->time_ps = add_capped(copies->time_ps, range_length(step.span));
-        copies->bytes =
-            size && copies->bytes != UNKNOWN ? add_capped(copies->bytes, (int64_t)(size->value & INT64_MAX)) : UNKNOWN;
-    }
-    free(is_no_copy);
-}
-
 /* They have no place in time and name no program, so a range or a program selects none. */
 static void list_saved(struct tabulator *in, const struct host *host)
 {
@@ -147,47 +110,14 @@ static void list_saved(struct tabulator *in, const struct host *host)
     }
 }
 
-static bool parts_add_up(const struct step_row *row)
-{
-    int64_t left_ps = row->duration_ps;
-
-    for (size_t part = 0; part < STEP_PARTS && left_ps >= 0; part++)
-        left_ps = row->parts_ps[part] < 0 ? -1 : left_ps - row->parts_ps[part];
-    return !left_ps;
-}
-
 static void split_device(void *context, size_t device)
 {
     struct tabulator *in = context;
     size_t first = in->first_rows.items[device];
     size_t end = device + 1 < in->first_rows.count ? in->first_rows.items[device + 1] : in->rows.count;
 
-    if (first == end || is_cancelled(in->request->progress) || host_has_unknown_work(in->rows.items[first].host))
-        return;
-
-    if (in->rows.items[first].host->stored.unpack.step_parts) {
-        in->rows.items[first].host->stored.unpack.step_parts(&in->rows.items[first], end - first);
-        return;
-    }
-
-    const struct device_time *time = device_time(in->rows.items[first].host, in->rows.items[first].process);
-
-    for (struct step_row *row = &in->rows.items[first]; row < &in->rows.items[end]; row++) {
-        device_time_split(time, step_row_window(row), row->parts_ps);
-        assert_thorough(parts_add_up(row));
-        row->inferred_input_ps = spans_time_in(&time->inferred_input, step_row_window(row));
-        row->untraced_ps = spans_time_in(&time->untraced, step_row_window(row));
-        row->to_device_ps = spans_time_in(&time->to_device, step_row_window(row));
-    }
-    for (size_t i = 0; i < COUNT(in->rows.items->after_sync_ps); i++) {
-        struct spans after_sync = spans_common(
-            &time->after_sync, STEP_LAUNCH + i == STEP_OTHER ? &time->untraced : &time->parts[STEP_LAUNCH + i]);
-
-        for (struct step_row *row = &in->rows.items[first]; row < &in->rows.items[end]; row++)
-            row->after_sync_ps[i] = spans_time_in(&after_sync, step_row_window(row));
-        free(after_sync.items);
-    }
-    count_copies(&in->rows.items[first], end - first);
+    if (first < end && !is_cancelled(in->request->progress) && !host_has_unknown_work(in->rows.items[first].host))
+        split_steps(&in->rows.items[first], end - first);
 }
 
 /* Steps with one title are one kind, unless they run different programs; those then stand in its name. */

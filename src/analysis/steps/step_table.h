@@ -2,6 +2,7 @@
  * scope's range counts whole. Times are on the run's clock. */
 #ifndef STEP_TABLE_H
 #define STEP_TABLE_H
+#include "analysis/steps/step_parts.h"
 #include "analysis/trace/request.h"
 
 /* One step, over all its devices and hosts. */
@@ -43,12 +44,6 @@ struct step_table step_table_of_kind(const struct step_table *table, const struc
 
 /* Unfiltered, and computed once for the request. */
 const struct step_table *request_steps(struct request *request);
-
-/* On its host's clock. */
-static inline struct range step_row_window(const struct step_row *row)
-{
-    return range_shift((struct range){row->start_ps, row->start_ps + row->duration_ps}, -row->host->offset_ps);
-}
 
 /* Whether its kind's figures count it. */
 bool step_counts(const struct step_kind *kind, const struct run_step *step);

@@ -199,8 +199,8 @@ struct device_time sweep_device(const struct host *host, const struct process *p
 
 void device_time_adopt(struct device_time *time, struct arena *arena)
 {
-    const struct spans *others[] = {&time->inferred_input, &time->to_device, &time->stalls,    &time->waits,
-                                    &time->untraced,       &time->host_busy, &time->after_sync};
+    const struct spans *others[] = {&time->inferred_input, &time->to_device, &time->stalls,     &time->waits,
+                                    &time->untraced,       &time->host_busy, &time->after_sync, &time->short_gaps};
 
     for (size_t i = 0; i < STEP_PARTS; i++)
         arena_adopt(arena, time->parts[i].items);

@@ -12,7 +12,8 @@ struct device_time {
     struct spans waits;                     /* in which it is idle and has nothing queued */
     struct spans untraced;                  /* those in which no launching thread is seen to do anything */
     struct spans after_sync;                /* the waits that began while the host was waiting for it */
-    const struct track *busy;               /* NULL on a host, which has these instead: */
+    struct spans short_gaps;  /* of the others, those as short as the host's way from one launch to the next */
+    const struct track *busy; /* NULL on a host, which has these instead: */
     struct spans host_busy;
     int64_t stored_duty_ps; /* all that a summary has beside the span */
 };
