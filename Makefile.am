@@ -26,9 +26,11 @@ chip_table.c: data/chips.awk data/chips.tsv
 proto/%.pb-c.c proto/%.pb-c.h: proto/%.proto
 	$(AM_V_GEN)$(MKDIR_P) proto && $(PROTOC_C) --proto_path=$(srcdir)/proto --c_out=proto $<
 
-UNIT_TESTS = tests/unit/test_cursor tests/unit/test_index tests/unit/test_names tests/unit/test_pace \
+UNIT_TESTS = tests/unit/test_classes \
+	tests/unit/test_cursor tests/unit/test_index tests/unit/test_names tests/unit/test_pace \
 	tests/unit/test_packed tests/unit/test_text tests/unit/test_threads
 check_PROGRAMS = $(UNIT_TESTS) tests/fuzz/replay
+tests_unit_test_classes_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_cursor_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_index_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_names_LDADD = $(LDADD) $(CMOCKA_LIBS)

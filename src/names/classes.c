@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/alloc.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "names/collectives.h"
 #include "names/fits.h"
@@ -240,12 +241,33 @@ static enum op_class class_of_fusion(const struct op *op)
                                                                                     : CLASS_ELEMENTWISE;
 }
 
+/* A million ops have few categories among them, so answers are kept. */
+static enum op_class class_of_category(const char *category)
+{
+    static _Thread_local struct answer_kept {
+        uint64_t hash;
+        enum op_class op_class;
+    } kept[256];
+    uint64_t hash = hash_text(category);
+    struct answer_kept *answer = &kept[hash % COUNT(kept)];
+
+    if (answer->hash != hash) {
+        enum op_class found = FIRST_FIT(categories, slice_of(category));
+
+        *answer = (struct answer_kept){hash, found ? found : class_of_name(category)};
+    }
+    return answer->op_class;
+}
+
 static enum op_class class_by_category(const struct op *op)
 {
     if (starts_with(op->category, "convolution"))
         return class_of_convolution(op);
     if (ends_with(op->category, " fusion"))
         return class_of_fusion(op);
+    /* Old profiles do not say of which kind. */
+    if (equals(op->category, "fusion"))
+        return comes_from_matmul(op) ? CLASS_MATMUL : class_of_name(op->name);
     if (equals(op->category, "custom-call"))
         return class_of_custom_call(op);
     /* "add.3" is all that is known of an instruction whose program is missing. */
@@ -253,10 +275,7 @@ static enum op_class class_by_category(const struct op *op)
         return class_of_operator(lower((struct slice){op->name, strcspn(op->name, ".")}).text);
     if (name_fits(op->category, "(?i)kernel|unknown|async*"))
         return class_of_name(base_name(op->name));
-
-    enum op_class found = FIRST_FIT(categories, slice_of(op->category));
-
-    return found ? found : class_of_name(op->category);
+    return class_of_category(op->category);
 }
 
 /* Some work is plain by its name, and only its place tells what it is for. */

@@ -21,6 +21,9 @@ static bool fits_one(const char *name, const char *word, size_t length, bool any
 {
     bool any_before = word[0] == '*', any_after = word[length - 1] == '*';
 
+    /* Most words are ruled out by this, and a capture may have a million names. */
+    if (!any_before && !any_case && *word != *name)
+        return false;
     word += any_before;
     length -= (size_t)any_before + any_after;
     if (any_before && any_after)
@@ -35,7 +38,7 @@ bool name_fits(const char *name, const char *pattern)
     bool any_case = pattern && starts_with(pattern, "(?i)");
 
     for (const char *at = any_case ? pattern + strlen("(?i)") : pattern; at && *at; at += *at == '|') {
-        size_t length = strcspn(at, "|");
+        size_t length = (size_t)(strchrnul(at, '|') - at);
 
         if (fits_one(name, at, length, any_case))
             return true;

@@ -38,6 +38,7 @@ struct report {
     X(what_if) \
     X(launches) \
     X(diff) \
+    X(layer_diff) \
     X(memory_diff) \
     X(stragglers) \
     X(lateness) \

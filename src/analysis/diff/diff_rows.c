@@ -6,8 +6,10 @@
 #include "analysis/diff/verdict.h"
 #include "analysis/ops/op_path.h"
 #include "base/text.h"
+#include "names/classes.h"
 
 #define SMALLEST_OF_STEP 0.0005
+#define MOST_UNEXPLAINED 0.25
 
 struct branch {
     struct diff_row row;
@@ -35,6 +37,22 @@ static void judge(const struct comparer *in, struct diff_row *row)
     row->change_share = ratio((double)row->delta_ps, (double)row->before_ps);
     if (!row->verdict)
         row->verdict = verdict_on(row->before_ps, row->after_ps, noise_ps, SMALLEST_OF_STEP * (double)in->step_ps);
+    if (is_one_of(row->verdict, "slower faster unsure") &&
+        fabs((double)row->delta_ps - row->by_count_ps) <= MOST_UNEXPLAINED * fabs((double)row->delta_ps))
+        row->verdict = row->delta_ps > 0 ? "more often" : "less often";
+}
+
+/* Such a pair would move its earlier time into the later class. */
+static void part_unlike_classes(struct op_pairs *pairs, const struct op_table *before, const struct op_table *after)
+{
+    for (size_t i = 0; i < after->count; i++) {
+        uint32_t partner = pairs->before_of[i];
+
+        if (partner != NONE && before->rows[partner].op.op_class != after->rows[i].op.op_class) {
+            pairs->before_of[i] = NONE;
+            pairs->is_paired[partner] = false;
+        }
+    }
 }
 
 struct op_selection op_selection_find(struct request *request, const struct op_table *before,
@@ -44,6 +62,8 @@ struct op_selection op_selection_find(struct request *request, const struct op_t
                                arena_new(request->arena, bool, before->count),
                                arena_new(request->arena, bool, after->count)};
 
+    if (request->query.grouping == GROUP_BY_CLASS || request->filter.field == FIELD_CLASS)
+        part_unlike_classes(&out.pairs, before, after);
     for (size_t i = 0; i < before->count; i++)
         out.before[i] = op_row_passes(request, &before->rows[i]);
     for (size_t i = 0; i < after->count; i++) {
@@ -72,6 +92,7 @@ static void add_up(struct diff_row *sum, const struct diff_row *row)
     sum->before_ps = add_capped(sum->before_ps, row->before_ps);
     sum->after_ps = add_capped(sum->after_ps, row->after_ps);
     sum->variance += row->variance;
+    sum->by_count_ps += row->by_count_ps;
 }
 
 static void add_leaf(struct comparer *in, struct diff_row row, const struct op *op)
@@ -85,7 +106,10 @@ static void add_leaf(struct comparer *in, struct diff_row row, const struct op *
     for (size_t i = 0; i < path.count; i++) {
         at = branch_under(
             in, at,
-            (struct diff_row){.name = arena_text(in->request->arena, path.parts[i].start, path.parts[i].length)}, 0);
+            (struct diff_row){.name = arena_text(in->request->arena, path.parts[i].start, path.parts[i].length),
+                              .before_runs = NAN,
+                              .after_runs = NAN},
+            0);
         add_up(&in->branches.items[at].row, &row);
     }
     branch_under(in, at, row, op ? hash_mix(hash_text(op->program), row.op ? 1 : 2) : 0);
@@ -94,7 +118,12 @@ static void add_leaf(struct comparer *in, struct diff_row row, const struct op *
 /* Either column may be NULL. */
 static struct diff_row compared(const struct comparer *in, const struct sample *before, const struct sample *after)
 {
-    return (struct diff_row){.before_ps = before ? round_capped(before->mean_ps) : 0,
+    bool counts = before && after && before->runs > 0 && after->runs > 0;
+
+    return (struct diff_row){.before_runs = before ? before->runs : 0,
+                             .after_runs = after ? after->runs : 0,
+                             .by_count_ps = counts ? (after->runs / before->runs - 1) * before->mean_ps : 0,
+                             .before_ps = before ? round_capped(before->mean_ps) : 0,
                              .after_ps = after ? round_capped(after->mean_ps) : 0,
                              .variance = (before ? before->variance / fmax(in->before.steps, 1) : 0) +
                                          (after ? after->variance / fmax(in->after.steps, 1) : 0)};
@@ -118,6 +147,7 @@ static int64_t add_ops(struct comparer *in)
         if (!shown || (!later && pairs.is_paired[earlier]) || (!row.before_ps && !row.after_ps))
             continue;
         row.name = shown->op.name;
+        row.class_name = class_names[shown->op.op_class];
         row.category = shown->op.category;
         row.provenance = shown->op.provenance;
         row.before_name = old ? old->op.name : NULL;
@@ -154,6 +184,7 @@ static void add_idle_time(struct comparer *in)
         }
         row.name =
             i == SAMPLE_REST && !in->before.ops->count && !in->after.ops->count ? "(no ops account for it)" : names[i];
+        row.before_runs = row.after_runs = NAN;
         row.match = row.category = "idle";
         if (row.before_ps || row.after_ps)
             add_leaf(in, row, NULL);
@@ -198,12 +229,13 @@ struct diff_rows diff_rows_compute(struct request *request, struct step_samples 
     for (size_t i = 0; i < before.ops->count + after.ops->count; i++)
         model_terms_learn(&in.terms,
                           i < before.ops->count ? &before.ops->rows[i].op : &after.ops->rows[i - before.ops->count].op);
-    out.is_mostly_unpaired = add_ops(&in) > in.step_ps;
+    out.is_mostly_unpaired = add_ops(&in) > in.step_ps && request->query.grouping != GROUP_BY_CLASS;
     if (!request_selects_ops(request))
         add_idle_time(&in);
     for (size_t i = 1; i < in.branches.count; i++)
         judge(&in, &in.branches.items[i].row);
     in.critical = critical_value(1, before.freedom + after.freedom);
+    in.branches.items->row.by_count_ps = NAN; /* a step runs once */
     judge(&in, &in.branches.items->row);
     out.whole = in.branches.items->row;
     emit_children(&in, in.branches.items, 0);

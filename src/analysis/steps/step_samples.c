@@ -76,6 +76,7 @@ static void add_device(struct sampler *in, const struct step_row *row, double we
         if (in->values[column] == 0)
             vec_push(&in->touched, column);
         in->values[column] += weight * (double)device.ops.items[i].time.self_ps;
+        in->out.columns[column].runs += weight * (double)device.ops.items[i].time.occurrences;
     }
     free(device.ops.items);
 }
@@ -128,6 +129,7 @@ static void finish_column(struct sampler *in, size_t index)
     column->variance =
         ratio(column->variance + pow(column->mean_ps, 2) * in->counts[index] * (1 - share), in->out.steps - 1);
     column->mean_ps *= share;
+    column->runs = ratio(column->runs, in->out.steps);
 }
 
 static double busy_ps(const int64_t parts_ps[STEP_PARTS])
@@ -150,8 +152,10 @@ static void share_out_sums(struct sampler *in, const struct step_table *steps, c
     if (in->out.steps == 0)
         extras[SAMPLE_STEP].mean_ps = ratio((double)ops->op_ps + (double)ops->idle_ps, device_steps);
     for (size_t i = 0; i < ops->count; i++)
-        in->out.columns[i] = (struct sample){device_steps > 0 ? (double)ops->rows[i].self_ps / device_steps : 0,
-                                             in->out.columns[i].mean_ps > 0 ? in->out.columns[i].variance : NAN};
+        in->out.columns[i] = (struct sample){
+            device_steps > 0 ? (double)ops->rows[i].self_ps / device_steps : 0,
+            in->out.columns[i].mean_ps > 0 ? in->out.columns[i].variance : NAN,
+            ops->rows[i].occurrences == UNKNOWN ? NAN : ratio((double)ops->rows[i].occurrences, device_steps)};
     extras[SAMPLE_REST].variance = in->op_rows.count ? extras[SAMPLE_REST].variance : NAN;
 }
 

@@ -9,6 +9,7 @@ enum { SAMPLE_INPUT, SAMPLE_COMPILE, SAMPLE_LAUNCH, SAMPLE_HOST, SAMPLE_REST, SA
 
 struct sample {
     double mean_ps, variance; /* of one step; NAN if there is only one, or no events to tell */
+    double runs;              /* of an op in one step; NAN if unknown */
 };
 
 struct step_samples {
