@@ -60,6 +60,7 @@ def inputs(tmp_path_factory):
     for capture in (MODEL, CAPTURES / "tf-slow-map.xplane.pb.gz"):
         made[capture.stem] = gzip.decompress(capture.read_bytes())
     names = ["pod", *(xpview.write(data, name) for name, data in made.items())]
+    names.append(xpview.make_run("deep", devices=2, layers=4, steps=8))
     return [xpview.directory / name for name in names]
 
 
