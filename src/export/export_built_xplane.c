@@ -48,8 +48,8 @@ static void restate(struct arguments *arguments, const struct walk_step *step)
         if (xplane_stat_id(arguments->list.items[i].name) == STAT_OTHER)
             arguments->list.items[kept++] = arguments->list.items[i];
     arguments->list.count = kept;
-    if (track_column(step->track, step->ref, COLUMN_GROUP))
-        add_number(arguments, "group_id", track_column(step->track, step->ref, COLUMN_GROUP) - 1);
+    if (track_column(step->track, step->ref, COLUMN_STEP_ID))
+        add_number(arguments, "group_id", track_column(step->track, step->ref, COLUMN_STEP_ID) - 1);
     if (label->flags & LABEL_STEP_MARKER)
         vec_push(&arguments->list, (struct argument){"step_name", label->name});
     if (label->flags & LABEL_ASYNC)

@@ -50,7 +50,7 @@ enum column_id {
     COLUMN_DEVICE_SHIFT,   /* start on the device's clock, less the ordinary one */
     COLUMN_DEVICE_STRETCH, /* the same for the duration */
     COLUMN_CLOCK_SCALE,    /* the device's clock rate over its nominal one, less 1, in billionths */
-    COLUMN_GROUP,          /* 1 + the step group that the file gives */
+    COLUMN_STEP_ID,        /* 1 + the step group that the file gives */
     COLUMN_PROGRAM_RUN,    /* on the CPU, the same for all ops of one run of a program */
     COLUMN_TAGS,           /* 1 + the index of its first tag */
     READERS_COLUMNS,

@@ -11,12 +11,13 @@ enum label_flag {
     LABEL_STEP_MARKER = 1 << 2,  /* it stands for a whole step */
     LABEL_REGION_START = 1 << 3, /* an instant that, with the next stop, brackets a thread pool's task */
     LABEL_REGION_STOP = 1 << 4,
-    LABEL_EXECUTOR = 1 << 5, /* takes its step from its own links, never from a region around it */
-    LABEL_OP_END = 1 << 6,   /* its producer is an op, whose work went on until here */
-    LABEL_MERGED = 1 << 7,   /* derived from several ops; its op is only the first of them */
-    LABEL_LAUNCH = 1 << 8,   /* a host's call that puts work on a device */
-    LABEL_EAGER = 1 << 9,    /* it, and the ops that it encloses or launches, ran one by one and not in a graph */
-    LABEL_INPUT = 1 << 10,   /* the file itself calls it a stage of the input pipeline */
+    LABEL_EXECUTOR = 1 << 5,      /* takes its step from its own links, never from a region around it */
+    LABEL_OP_END = 1 << 6,        /* its producer is an op, whose work went on until here */
+    LABEL_MERGED = 1 << 7,        /* derived from several ops; its op is only the first of them */
+    LABEL_LAUNCH = 1 << 8,        /* a host's call that puts work on a device */
+    LABEL_EAGER = 1 << 9,         /* it, and the ops that it encloses or launches, ran one by one and not in a graph */
+    LABEL_INPUT = 1 << 10,        /* the file itself calls it a stage of the input pipeline */
+    LABEL_NAMED_MARKER = 1 << 11, /* a step marker by --step-pattern, or a server's; any such replace the others */
 };
 
 /* What a kind of event has in common. */

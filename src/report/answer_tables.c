@@ -2,7 +2,7 @@
 #include "analysis/comms/stragglers.h"
 #include "analysis/diff/diff.h"
 #include "analysis/diff/memory_diff.h"
-#include "analysis/findings/findings.h"
+#include "analysis/findings/findings_by_kind.h"
 #include "analysis/steps/gaps.h"
 #include "report/reports.h"
 
@@ -98,7 +98,7 @@ static struct evidence findings_evidence(const struct table *table, size_t index
 
 static void build_findings(struct request *request, struct table *table)
 {
-    struct findings findings = findings_compute(request);
+    struct findings findings = findings_by_kind(request);
 
     table_set_rows(table, findings.rows, findings.count);
     table->note = !findings.note && *request->query.scope.filter

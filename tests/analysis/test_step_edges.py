@@ -118,3 +118,29 @@ def test_steps_that_were_not_marked_do_not_lengthen_the_last_that_was(xpview):
         work.append(gpu.event("gemm", at + MS + 10 * US, 6 * MS, correlation_id=step + 1))
     data = space(gpu.line("Stream #1(Compute)", work), host.line("python", calls))
     assert times(xpview, data, "duration_ps", "compute_ps") == [[10] * 4, [6] * 4]
+
+
+@pytest.mark.parametrize("late", [0, 3 * MS])
+def test_a_tpus_clock_changes_no_step(xpview, late):
+    core, host, calls, modules, ops = Plane("/device:TPU:0"), Plane("/host:CPU"), [], [], []
+    core.declare("op", program_id=1, symbol_id=1)
+    for step in range(4):
+        at, run = step * 10 * MS, {"run_id": step + 1, "queue_id": 0}
+        calls.append(host.event("train", at, 10 * MS, step_num=step, _r=1))
+        calls.append(host.event("DoEnqueueProgram", at + 3990 * US, US, device_ordinal=0, **run))
+        modules.append(core.event("f(1)", at + 4 * MS + late, 6 * MS, **run))
+        ops.append(core.event("op", at + 4 * MS + late, 6 * MS))
+    data = space(core.line("XLA Modules", modules).line("XLA Ops", ops), host.line("main", calls))
+    assert times(xpview, data, "duration_ps", "compute_ps") == [[10] * 4, [6] * 4]
+
+
+def test_a_finding_about_another_kind_of_step_names_it(xpview):
+    gpu, host, calls, work, at = Plane("/device:GPU:0"), Plane("/host:CPU"), [], [], 0
+    for step, (title, wait, busy) in enumerate([("train", 0, 40), ("evaluate", 15, 5)] * 3):
+        calls.append(host.event(title, at, (wait + busy) * MS, step_num=step, _r=1))
+        calls.append(host.event("next_batch", at, wait * MS))
+        calls.append(host.event("gemm", at + wait * MS, US, correlation_id=step + 1))
+        work.append(gpu.event("gemm", at + wait * MS, busy * MS, correlation_id=step + 1))
+        at += (wait + busy) * MS
+    data = space(gpu.line("Stream #1(Compute)", work), host.line("python", calls))
+    assert xpview.report("findings", data)[0]["message"].startswith("Mostly in evaluate: ")

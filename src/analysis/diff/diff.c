@@ -64,6 +64,21 @@ static const struct step_kind *kind_like(const struct step_table *steps, const c
     return steps->kind_count ? steps->kinds : NULL;
 }
 
+/* The foremost kind in the same phase. Outside serving there is only one phase. NULL if there is none. */
+static const struct step_kind *kind_in_phase(const struct step_table *steps, const struct step_kind *like)
+{
+    for (size_t i = 0; i < steps->kind_count; i++)
+        if (steps->kinds[i].first->rows->load.phase == like->first->rows->load.phase)
+            return &steps->kinds[i];
+    return NULL;
+}
+
+/* A summary's ops are sums over the capture, which cannot be shared out among a server's kinds of step. */
+static bool mixes_ops(const struct step_table *steps)
+{
+    return steps->kind_count > 1 && kind_is_served(steps->kinds) && !steps_have_events(steps);
+}
+
 static size_t hosts_with_steps(const struct step_table *steps)
 {
     struct intern names = {0};
@@ -158,6 +173,11 @@ static struct diff compare_runs(struct request *before, struct request *after)
     in.selection = op_selection_find(after, request_ops(before), request_ops(after));
 
     struct step_changes changes = compare_steps(&in, before, &has_only_mean);
+
+    if (has_steps && !changes.after && kind_is_served(old_steps->kinds) && kind_is_served(steps->kinds))
+        return nothing(arena_printf(after->arena, "the two have no phase and batch size in common: %.60s, then %.60s",
+                                    old_steps->kinds->name, steps->kinds->name));
+
     const struct step_kind *later = changes.after ? changes.after
                                     : has_steps   ? steps->kinds
                                                   : NULL,
@@ -185,6 +205,13 @@ static struct diff compare_runs(struct request *before, struct request *after)
         changes.count = diff.count > 0;
         changes.figures[0] = (struct step_change){"time of the ops selected in the mean step", in.whole.before_ps,
                                                   in.whole.after_ps, .verdict = in.whole.verdict};
+    }
+    if (mixes_ops(old_steps) || mixes_ops(steps)) {
+        changes.count = has_only_mean ? 0 : changes.count;
+        diff.count = 0;
+        warn(&in, true,
+             arena_printf(after->arena, "a summary's ops are of all phases together, so there are no rows. %s",
+                          headline_of(&changes, after->arena)));
     }
     diff.changes = changes;
     diff.headline = changes.count ? headline_of(&changes, after->arena) : diff.headline;
@@ -223,8 +250,10 @@ static struct diff compare_with_median(struct request *whole, int64_t number)
 
     /* A step that recompiled runs a program of its own, and is the one that people most want to compare. */
     if (kind && !median) {
-        median = median_besides(steps, kind = steps->kinds, step);
-        doubt(&in, median, "the two steps run different programs");
+        median = median_besides(steps, kind = kind_in_phase(steps, kind), step);
+        doubt(&in, median,
+              kind_is_served(kind) ? "the two steps have different batch sizes"
+                                   : "the two steps run different programs");
     }
     if (!median)
         return nothing("there is no other whole step to compare it with");

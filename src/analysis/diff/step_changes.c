@@ -21,6 +21,7 @@ struct kind {
     const struct step_kind *is;
     const char *title, *programs; /* NULL if it has no whole step */
     VEC(int64_t) times;
+    struct estimate mean;
     struct kind *partner;
 };
 
@@ -42,12 +43,25 @@ static double growth(const struct step_change *change)
     return growth_of(change->before_ps, change->after_ps);
 }
 
+static struct estimate mean_of(const int64_t *times_ps, size_t count)
+{
+    double mean_ps = 0, squares = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        double distance_ps = (double)times_ps[i] - mean_ps;
+
+        mean_ps += distance_ps / (double)(i + 1);
+        squares += distance_ps * ((double)times_ps[i] - mean_ps);
+    }
+    return (struct estimate){round_capped(mean_ps), ratio(squares, (double)count * ((double)count - 1)), count};
+}
+
 static struct side sort_into_kinds(struct timed_steps steps, struct arena *arena)
 {
     const struct step_table *table = steps.table;
     struct side side = {arena_new(arena, struct kind, table->kind_count), .count = table->kind_count};
     struct idmap by_name = {0};
-    double count = 0, mean_ps = 0, squares = 0;
+    VEC(int64_t) all = {0};
 
     for (uint32_t i = 0; i < side.count; i++) {
         side.kinds[i].is = &table->kinds[i];
@@ -57,27 +71,27 @@ static struct side sort_into_kinds(struct timed_steps steps, struct arena *arena
         const struct step_row *row = table->steps[i].rows;
         struct kind *kind = &side.kinds[idmap_get(&by_name, hash_text(table->steps[i].kind))];
         int64_t time_ps = steps.times_ps ? steps.times_ps[i] : table->steps[i].duration_ps;
-        double distance_ps = (double)time_ps - mean_ps;
 
         if (table->steps[i].partial)
             continue;
         kind->title = row->title;
         kind->programs = row->process ? host_steps(row->host)->all.items[row->index].programs : "";
         vec_push(&kind->times, time_ps);
-        mean_ps += distance_ps / ++count;
-        squares += distance_ps * ((double)time_ps - mean_ps);
+        vec_push(&all, time_ps);
     }
-    for (size_t i = 0; i < side.count; i++)
-        arena_adopt(arena, side.kinds[i].times.items);
+    for (struct kind *kind = side.kinds; kind < side.kinds + side.count; kind++)
+        kind->mean = mean_of(arena_adopt(arena, kind->times.items), kind->times.count);
+    side.mean = mean_of(all.items, all.count);
     idmap_free(&by_name);
-    side.mean = (struct estimate){round_capped(mean_ps), ratio(squares, count * (count - 1)), (size_t)count};
+    free(all.items);
     return side;
 }
 
-/* 0 if the kind lacks a trait. */
+/* 0 if the kind lacks a trait. A server's steps compare only in both phase and batch size. */
 static uint64_t key_of(const struct kind *kind, unsigned traits)
 {
-    if (!kind->title || (traits == PROGRAMS && !*kind->programs))
+    if (!kind->title || (traits == PROGRAMS && !*kind->programs) ||
+        (kind_is_served(kind->is) && traits != (TITLE | PROGRAMS)))
         return 0;
     return hash_mix(traits & TITLE ? hash_text(kind->title) : 1, traits & PROGRAMS ? hash_text(kind->programs) : 1);
 }
@@ -188,6 +202,18 @@ static const char *lone_kind(const struct side *side)
     return NULL;
 }
 
+/* A server's mix of phases is its requests', not its speed, so its mean is of the foremost kind that both runs have. */
+static struct step_change change_of_mean(const struct side *before, const struct side *after, struct arena *arena)
+{
+    if (!kind_is_served(before->kinds->is) && !kind_is_served(after->kinds->is))
+        return change_of("mean of all steps", before->mean, after->mean);
+    for (const struct kind *kind = after->kinds; kind < after->kinds + after->count; kind++)
+        if (kind->partner)
+            return change_of(arena_printf(arena, "mean step of %.60s", kind->is->name), kind->partner->mean,
+                             kind->mean);
+    return (struct step_change){0};
+}
+
 struct step_changes step_changes_compute(struct timed_steps before, struct timed_steps after, struct arena *arena)
 {
     struct side earlier = sort_into_kinds(before, arena), later = sort_into_kinds(after, arena);
@@ -200,7 +226,7 @@ struct step_changes step_changes_compute(struct timed_steps before, struct timed
     pair_by(&earlier, &later, PROGRAMS);
     add_medians(&out, &later, earlier.count + later.count > 2, arena);
 
-    struct step_change mean = change_of("mean of all steps", earlier.mean, later.mean);
+    struct step_change mean = change_of_mean(&earlier, &later, arena);
 
     /* Where it only repeats the median, or is nothing too, it is left out. */
     if (mean.before_ps != out.figures->before_ps || mean.after_ps != out.figures->after_ps)

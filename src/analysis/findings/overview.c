@@ -2,7 +2,7 @@
 
 #include "analysis/device/host_activity.h"
 #include "analysis/events/diagnostics.h"
-#include "analysis/findings/findings.h"
+#include "analysis/findings/findings_by_kind.h"
 #include "analysis/memory/allocators.h"
 #include "analysis/memory/heap.h"
 #include "analysis/ops/op_table.h"
@@ -86,7 +86,7 @@ static void describe_findings(struct request *request, struct figures *out)
 {
     overview_prepare(request);
 
-    struct findings findings = findings_compute(request);
+    struct findings findings = findings_by_kind(request);
 
     for (size_t i = 0; i < findings.count; i++) {
         struct figure *figure =
@@ -124,6 +124,21 @@ static void describe_main_kind(struct figures *out, const struct step_kind *kind
         ->amount = (double)kind->count;
 }
 
+static void describe_other_kinds(struct figures *out)
+{
+    const struct step_kind *kind = out->steps.kinds;
+
+    for (const struct step_kind *other = kind + 1; other < kind + MIN(out->steps.kind_count, MOST_KINDS); other++)
+        figure_add(out, "Other steps", "other_step_mean_ps", "",
+                   arena_printf(out->arena, "%s: %s %s %s", other->name,
+                                format_count(other->count ? other->count : other->partial_count).text, glyph("×", "x"),
+                                format_time(other->mean_ps).text))
+            ->amount = (double)other->mean_ps;
+    if (out->steps.kind_count > MOST_KINDS)
+        figure_add(out, "Other steps", "more_kinds", "",
+                   arena_printf(out->arena, "and %zu more kinds", out->steps.kind_count - MOST_KINDS));
+}
+
 static void describe_steps(struct request *request, struct figures *out)
 {
     out->steps = *request_steps(request);
@@ -136,15 +151,8 @@ static void describe_steps(struct request *request, struct figures *out)
         return;
     }
     describe_main_kind(out, kind);
-    for (const struct step_kind *other = kind + 1; other < kind + MIN(out->steps.kind_count, MOST_KINDS); other++)
-        figure_add(out, "Other steps", "other_step_mean_ps", "",
-                   arena_printf(out->arena, "%s: %s %s %s", other->name,
-                                format_count(other->count ? other->count : other->partial_count).text, glyph("×", "x"),
-                                format_time(other->mean_ps).text))
-            ->amount = (double)other->mean_ps;
-    if (out->steps.kind_count > MOST_KINDS)
-        figure_add(out, "Other steps", "more_kinds", "",
-                   arena_printf(out->arena, "and %zu more kinds", out->steps.kind_count - MOST_KINDS));
+    if (!kind_is_served(kind))
+        describe_other_kinds(out);
     for (size_t part = 0; part < STEP_PARTS; part++)
         figure_add_share(out, "Goes to", arena_printf(out->arena, "%s_share", step_part_names[part]),
                          step_part_names[part],
@@ -152,6 +160,7 @@ static void describe_steps(struct request *request, struct figures *out)
                              ? NAN
                              : ratio((double)kind->parts_ps[part], (double)kind->whole_ps));
     figures_lead_to(out, 0, "steps");
+    describe_serving(out);
     if (input_verdict(kind)) {
         figure_add(out, "Input", "input_verdict", "", input_verdict(kind))->warns = strchr("hm", *input_verdict(kind));
         figure_add_time(out, "Input", "input_ps", kind->inferred_input_ps ? "inferred wait a step" : "wait a step",

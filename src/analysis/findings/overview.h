@@ -50,6 +50,7 @@ struct figure *figure_add_share(struct figures *out, const char *item, const cha
                                 double share);
 /* Leads every figure from this one on to the pane. */
 void figures_lead_to(struct figures *out, size_t first, const char *pane);
+void describe_serving(struct figures *out);
 void describe_capture(struct request *request, struct figures *out);
 void describe_ops(struct request *request, struct figures *out);
 

@@ -71,7 +71,7 @@ static uint32_t add_cohort(struct gatherer *gatherer, const char *name, int64_t 
 static void take_stored_cohort(struct gatherer *gatherer, struct idmap *by_id, struct place place)
 {
     const struct track *track = track_at(gatherer, place);
-    int64_t id = track_column(track, place.ref, COLUMN_GROUP) - 1;
+    int64_t id = track_column(track, place.ref, COLUMN_STEP_ID) - 1;
 
     if (id < 0)
         return;
@@ -98,7 +98,7 @@ static void take_stored_cohorts(struct gatherer *gatherer)
         const struct track *track = &gatherer->host->tracks.items[i];
 
         for (uint32_t lane = 0; lane < track->lane_count; lane++) {
-            struct packed ids = track->lanes[lane].columns[COLUMN_GROUP];
+            struct packed ids = track->lanes[lane].columns[COLUMN_STEP_ID];
             uint32_t count = track->lanes[lane].count;
 
             for (uint32_t index = 0; (index = packed_next_set(ids, index, count)) < count; index++)

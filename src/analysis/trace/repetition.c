@@ -16,12 +16,13 @@ enum {
     MOST_ANCHORS = 48,
     ANCHORS_OF_A_COUNT = 3,
     MOST_PERIODS = 8,
+    LONGEST_LAYER = 400,
     LAYERS_WITHIN = 3, /* layers are at least this part of a pass */
 };
 
 struct launch_item {
     uint32_t name;
-    bool crosses;      /* between the host and the device */
+    bool is_outer;     /* it is of a sort that stands outside layers */
     struct range span; /* on the host */
 };
 
@@ -49,24 +50,24 @@ static size_t length_of(struct unit unit)
     return unit.end - unit.first;
 }
 
-static int64_t busy_ps(const struct track *track)
-{
-    return track->shown_lanes ? lane_busy_between(track->lanes, 0, track->lanes->count) : 0;
-}
-
-/* The stream with the most kernels, or with no device the busiest thread. */
+/* The stream with the most kernels, or with no device the thread with the most events. */
 static const struct track *leading_track(const struct host *host)
 {
     const struct track *lead = NULL;
 
-    for (const struct track *track = host->tracks.items; track < host->tracks.items + host->tracks.count; track++) {
-        if (!track->runs_ops || (lead && lead->role < track->role))
-            continue;
-        if (!lead || track->role < lead->role ||
-            (track->role == TRACK_STREAM ? track->event_count > lead->event_count : busy_ps(track) > busy_ps(lead)))
+    for (const struct track *track = host->tracks.items; track < host->tracks.items + host->tracks.count; track++)
+        if (track->runs_ops &&
+            (!lead || (track->role == lead->role ? track->event_count > lead->event_count : track->role < lead->role)))
             lead = track;
-    }
     return lead;
+}
+
+static bool is_outer(const struct host *host, const struct label *label)
+{
+    enum op_class op_class = host->ops.items[label->op].op_class;
+
+    return label->copy == DIRECTION_TO_DEVICE || label->copy == DIRECTION_TO_HOST || op_class == CLASS_EMBEDDING ||
+           op_class == CLASS_OPTIMIZER;
 }
 
 static void read_sequence(struct sequence *in, const struct host *host, const struct track *track)
@@ -87,10 +88,9 @@ static void read_sequence(struct sequence *in, const struct host *host, const st
         if (name_of[step.label] > in->names.count)
             vec_push(&in->names, (struct name_tally){0, (uint32_t)in->items.count});
         in->names.items[name_of[step.label] - 1].count++;
-        vec_push(&in->items,
-                 (struct launch_item){
-                     name_of[step.label] - 1, label->copy == DIRECTION_TO_DEVICE || label->copy == DIRECTION_TO_HOST,
-                     launch.track == NONE ? step.span : (struct range){launch.at_ps, launch.at_ps + 1}});
+        vec_push(&in->items, (struct launch_item){
+                                 name_of[step.label] - 1, is_outer(host, label),
+                                 launch.track == NONE ? step.span : (struct range){launch.at_ps, launch.at_ps + 1}});
     }
     in->scratch = xcalloc(in->names.count, sizeof *in->scratch);
     intern_free(&names);
@@ -126,7 +126,7 @@ static size_t lead_of(const struct sequence *in, const struct units *anchored)
         shortest = MIN(shortest, length_of(anchored->all.items[i]));
         longest = MAX(longest, length_of(anchored->all.items[i]));
     }
-    if (head < shortest && around + NOW_AND_THEN >= shortest && around <= longest + NOW_AND_THEN)
+    if (head < shortest && around >= shortest && around <= longest)
         return head;
     for (size_t back = 0; back < shortest; back++) {
         int64_t pause_ps = INT64_MAX;
@@ -239,11 +239,11 @@ static bool is_framed(const struct sequence *in, uint32_t anchor)
 /* No one sign is sure: a loop may have a setup and an end, a layer may hold smaller ones, and a model may have none. */
 static bool is_pass(struct sequence *in, struct unit unit, uint32_t anchor)
 {
-    bool crosses = false;
+    bool has_outer = false;
 
     for (size_t i = unit.first; i < unit.end; i++)
-        crosses |= in->items.items[i].crosses;
-    return crosses + has_layers(in, unit) + !is_framed(in, anchor) >= 2;
+        has_outer |= in->items.items[i].is_outer;
+    return has_outer + (length_of(unit) > LONGEST_LAYER || has_layers(in, unit)) + !is_framed(in, anchor) >= 2;
 }
 
 /* Leaves out a first or last unit that is other work. False unless most of the sequence is in whole units. */

@@ -108,12 +108,13 @@ static struct usual usual_for(struct census *census, const struct step *edge)
     return usual;
 }
 
-/* A host's threads never do quite the same twice, and a server's last step does not prepare for another. */
+/* A host's threads never do quite the same twice, and where no marker ends it, a last step lacks what would prepare for
+ * the next. */
 static double margin_for(const struct census *census, const struct step *edge, struct usual usual)
 {
     if (!is_device(*census->steps->devices.items))
         return 0.5;
-    return range_length(usual.counts) || edge->load.is_served ? 0.9 : 1;
+    return range_length(usual.counts) || edge->load.is_served || (edge->inferred && edge->cohort != NONE) ? 0.9 : 1;
 }
 
 static void mark_from(struct census *census, struct step *edge, const struct step *far_end)

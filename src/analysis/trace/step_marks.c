@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/filter.h"
-#include "base/text.h"
 #include "model/walk.h"
 #include "names/markers.h"
 #include "names/serving.h"
@@ -12,18 +10,11 @@
 static bool *labels_of_no_mark(const struct host *host)
 {
     bool *is_other = xcalloc(host->labels.count, sizeof *is_other), has_any = false;
-    struct filter pattern = {0};
-    struct error checked_at_the_start;
-    struct serving_step served;
 
-    filter_compile(&pattern, host->hints.step, &checked_at_the_start);
     for (size_t i = 0; i < host->labels.count; i++) {
-        const char *name = host->labels.items[i].name;
-
-        is_other[i] = filter_is_set(&pattern) ? !filter_matches(&pattern, name) : !serving_step_parse(name, &served);
+        is_other[i] = !(host->labels.items[i].flags & LABEL_NAMED_MARKER);
         has_any |= !is_other[i];
     }
-    filter_free(&pattern);
     if (has_any)
         return is_other;
     free(is_other);

@@ -9,6 +9,9 @@
 /* A stream is part of the bulk if it has this part of the compute of the step's busiest. */
 enum { BULK_WITHIN = 2 };
 
+/* A TPU takes longer to start a program than a GPU a kernel. */
+#define LONGEST_ENQUEUE_PS (4 * LONGEST_LAUNCH_PS)
+
 /* One cohort's events on one track. */
 struct piece {
     const struct track *track;
@@ -53,9 +56,10 @@ static void add_lane(struct pieces *pieces, const struct track *track, uint32_t 
 
 static struct range launch_span(const struct host *host, const struct track *track, struct event_ref ref)
 {
-    const struct link_end *launch = launch_of(host, track, ref);
+    const struct tag *tag = track_find_tag(track, ref, TAG_CONSUMER);
+    struct link_ends launches = tag ? links_across(host, tag) : (struct link_ends){0};
 
-    return launch ? track_span(&host->tracks.items[launch->track], launch->ref) : NO_TIME;
+    return launches.count ? track_span(&host->tracks.items[launches.items->track], launches.items->ref) : NO_TIME;
 }
 
 /* A launch that blocks may end after its work, so the delay counts from its start. */
@@ -87,7 +91,8 @@ static void take_piece(struct step_work *work, const struct host *host, const st
         work->tail_ps = MAX(work->tail_ps, span.until_ps);
 }
 
-static void take_streams(struct device_work *work, const struct host *host, const struct process *process)
+/* Each returns the least delay from a launch to its work; INT64_MAX if there is none. */
+static int64_t take_streams(struct device_work *work, const struct host *host, const struct process *process)
 {
     const struct cohorts *cohorts = host_cohorts(host);
     struct pieces pieces = {.latest = xcalloc(cohorts->all.count, sizeof *pieces.latest)};
@@ -109,10 +114,28 @@ static void take_streams(struct device_work *work, const struct host *host, cons
 
         take_piece(&work->of[piece->cohort], host, piece, piece->compute_ps >= most_ps[piece->cohort] / BULK_WITHIN);
     }
-    work->lag_ps = least_ps < 0 || (least_ps > LONGEST_LAUNCH_PS && least_ps < INT64_MAX) ? least_ps : 0;
     free(pieces.all.items);
     free(pieces.latest);
     free(most_ps);
+    return least_ps;
+}
+
+static int64_t take_modules(struct device_work *work, const struct host *host, const struct track *modules)
+{
+    struct cohort_cursor cohorts = cohort_cursor(host, modules);
+    int64_t least_ps = INT64_MAX;
+
+    for (struct event_ref ref = {0, 0}; modules->shown_lanes && track_next_tagged(modules, &ref); ref.index++) {
+        struct range span = track_span(modules, ref), launch = launch_span(host, modules, ref);
+        uint32_t cohort = cohort_of(&cohorts, ref, span);
+
+        if (launch.from_ps > launch.until_ps)
+            continue;
+        least_ps = MIN(least_ps, span.from_ps - launch.from_ps);
+        if (cohort != NONE && least_ps > LONGEST_ENQUEUE_PS && launch.from_ps < work->of[cohort].launch.from_ps)
+            work->of[cohort].launch = launch;
+    }
+    return least_ps < 0 || least_ps > LONGEST_ENQUEUE_PS ? least_ps : 0;
 }
 
 static const void *find_work(const void *owner, uint64_t process_index, struct arena *arena)
@@ -126,8 +149,14 @@ static const void *find_work(const void *owner, uint64_t process_index, struct a
     work->of = arena_new(arena, struct step_work, count);
     for (size_t i = 0; i < count; i++)
         work->of[i] = (struct step_work){.bulk = spans[i], .launch = NO_TIME, .tail_ps = ALL_TIME.from_ps};
-    if (count && is_device(process))
-        take_streams(work, host, process);
+
+    int64_t least_ps = count && is_device(process) ? take_streams(work, host, process) : INT64_MAX;
+
+    for (uint32_t i = process->first_track;
+         process->kind == PROCESS_TPU && i < process->first_track + process->track_count; i++)
+        if (host->tracks.items[i].role == TRACK_MODULES)
+            least_ps = take_modules(work, host, &host->tracks.items[i]);
+    work->lag_ps = least_ps < 0 || (least_ps > LONGEST_LAUNCH_PS && least_ps < INT64_MAX) ? least_ps : 0;
     return work;
 }
 

@@ -1,4 +1,4 @@
-/* steps.h - a host's steps, in order of time: from its markers, or else from programs that repeat. Times are on the
+/* steps.h - a host's steps, in order of time: from its markers, or else from work that repeats. Times are on the
  * host's own clock. */
 #ifndef STEPS_H
 #define STEPS_H

@@ -203,6 +203,30 @@ static void rebase(struct trace *trace, size_t first_record, int64_t base_ns)
     trace->base_ns = base_ns;
 }
 
+enum { PART_SHIFT = 40 };
+
+/* A launch may be in one part and its kernel in the next. But if a part's launches repeat a correlation, it counts
+ * them afresh, and its own are kept apart. */
+static void part_correlations(struct trace *trace, size_t first_record, uint64_t part)
+{
+    struct record *records = trace->records.all.items;
+    struct idmap earlier = {0};
+    bool collide = false;
+
+    for (size_t i = 0; i < trace->records.all.count && !collide; i++) {
+        if (records[i].category != CATEGORY_RUNTIME || !records[i].link)
+            continue;
+        if (i < first_record)
+            idmap_put(&earlier, records[i].link, 0);
+        else
+            collide = idmap_get(&earlier, records[i].link) != NONE;
+    }
+    for (size_t i = first_record; collide && i < trace->records.all.count; i++)
+        if (records[i].link && (records[i].category == CATEGORY_RUNTIME || record_is_device_work(&records[i])))
+            records[i].link ^= part << PART_SHIFT;
+    idmap_free(&earlier);
+}
+
 static void report_rest(struct host *host, struct json_window *window, uint64_t offset)
 {
     struct json json;
@@ -225,7 +249,7 @@ bool chrome_read_top_level(struct trace *trace, struct reading *in)
     bool readable = is_array ? chrome_scan(trace, offset) : read_object(trace, &window, &offset);
 
     offset = is_array ? trace->records.end : offset;
-    while (readable && offset && !in->next_start) {
+    for (uint64_t part = 1; readable && offset && !in->next_start; part++) {
         size_t known = trace->records.all.count;
         int64_t base_ns = trace->base_ns;
 
@@ -238,6 +262,7 @@ bool chrome_read_top_level(struct trace *trace, struct reading *in)
         else
             in->next_start = offset - 1;
         rebase(trace, known, base_ns);
+        part_correlations(trace, known, part);
     }
     free(window.bytes);
     return readable;

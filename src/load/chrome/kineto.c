@@ -197,7 +197,8 @@ void kineto_tag(struct kineto *kineto, uint32_t index, struct track_builder *eve
     uint32_t call = launch != NONE ? kineto_operator_of(kineto, origin_of(kineto, index)) : NONE;
 
     if (record->category == CATEGORY_OPERATOR || record->category == CATEGORY_ANNOTATION || launch != NONE)
-        raw->columns[COLUMN_GROUP] = group_at(kineto, (launch != NONE ? kineto_record(kineto, launch) : record)->start);
+        raw->columns[COLUMN_STEP_ID] =
+            group_at(kineto, (launch != NONE ? kineto_record(kineto, launch) : record)->start);
     if (record->category == CATEGORY_COPY && kineto->trace->records.amounts.items[record->details].bytes >= 0)
         track_builder_tag(
             events, raw,

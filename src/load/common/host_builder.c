@@ -3,10 +3,12 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "base/filter.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "load/common/kernel_classes.h"
 #include "names/ops.h"
+#include "names/serving.h"
 #include "names/sources.h"
 
 enum { SAMPLED_EVENTS = 4096 };
@@ -193,6 +195,21 @@ static void sort_processes(struct host *host)
     free(new_index);
 }
 
+/* The user's pattern, or else a server's annotations, mark steps in place of what the file calls so. */
+static void flag_named_markers(struct host *host)
+{
+    struct filter pattern = {0};
+    struct error checked_at_the_start;
+    struct serving_step served;
+
+    filter_compile(&pattern, host->hints.step, &checked_at_the_start);
+    for (struct label *label = host->labels.items; label && label < host->labels.items + host->labels.count; label++)
+        if (!label->launch && (filter_is_set(&pattern) ? filter_matches(&pattern, label->name)
+                                                       : serving_step_parse(label->name, &served)))
+            label->flags |= LABEL_STEP_MARKER | LABEL_NAMED_MARKER;
+    filter_free(&pattern);
+}
+
 void host_finish(struct host *host)
 {
     assert(!host->is_finished);
@@ -203,6 +220,7 @@ void host_finish(struct host *host)
         op_classify(op, &host->arena);
     }
     class_ops_by_kernels(host);
+    flag_named_markers(host);
     for (size_t i = 0; i < host->tracks.count; i++) {
         host->tracks.items[i].labels = host->labels.items;
         host->tracks.items[i].label_count = host->labels.count;

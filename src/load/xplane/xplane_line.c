@@ -36,7 +36,7 @@ static inline void set_columns(struct event_reader *in)
         raw->columns[COLUMN_CLOCK_SCALE] = scale > 0 && scale < 1000 ? llround((scale - 1) * 1e9) : 0;
     }
     if (has(in, STAT_GROUP) && bits(in, STAT_GROUP) < TIME_LIMIT)
-        raw->columns[COLUMN_GROUP] = (int64_t)bits(in, STAT_GROUP) + 1;
+        raw->columns[COLUMN_STEP_ID] = (int64_t)bits(in, STAT_GROUP) + 1;
 }
 
 static void add_aggregate(struct event_reader *in, int64_t runs)
