@@ -19,14 +19,17 @@ const char *block_words(const struct block_row *block, struct arena *arena)
     return builder_finish(&out, arena);
 }
 
-const char *slow_layer_words(const struct slow_layer *slow, struct arena *arena)
+static void add_slow_layers(struct builder *out, const struct layer_table *table, struct arena *arena)
 {
+    const struct slow_layer *slow = table->slow.items;
     const struct layer_block *block = &slow->of->is;
 
-    return arena_printf(arena, "%s%s%s takes %s more than its peers, above all in %s",
-                        layer_name(block, slow->layer, arena), *block->pass ? " " : "", block->pass,
-                        format_share((double)slow->extra_ps / (double)slow->usual_ps).text,
-                        layer_op_short_name(slow->cause, arena));
+    builder_printf(out, " Slower than its peers: %s%s%s (by %s, most in %s)", layer_name(block, slow->layer, arena),
+                   *block->pass ? " " : "", block->pass, format_share((double)slow->extra_ps / (double)slow->usual_ps).text,
+                   layer_op_short_name(slow->cause, arena));
+    if (table->slow.count > 1)
+        builder_printf(out, " and %zu more", table->slow.count - 1);
+    builder_add(out, ".");
 }
 
 static void add_blocks(struct builder *out, const struct layer_table *table, struct arena *arena)
@@ -53,18 +56,13 @@ const char *layers_headline(const struct layer_table *table, struct arena *arena
     if (!table->blocks.count)
         return NULL;
     add_blocks(&out, table, arena);
-    builder_printf(&out, " Longest op: %s (%s of its layer).", layer_op_short_name(first->longest, arena),
-                   format_share(ratio((double)first->longest->total_ps, (double)first->total_ps)).text);
+    builder_printf(&out, " Longest op: %s (%s).", layer_op_short_name(first->longest, arena),
+                   format_time(layer_mean_ps(&first->is, first->longest->total_ps) / first->is.layers).text);
     if (table->slow.count)
-        builder_printf(&out, " Uneven: %s", slow_layer_words(table->slow.items, arena));
-    if (table->slow.count == 2)
-        builder_add(&out, "; one more is slow");
-    if (table->slow.count > 2)
-        builder_printf(&out, "; %zu more are slow", table->slow.count - 1);
-    builder_add(&out, table->slow.count ? "." : "");
+        add_slow_layers(&out, table, arena);
     if (!table->outside_ps)
         return builder_finish(&out, arena);
-    builder_printf(&out, " Outside them: %s", format_share((double)table->outside_ps / whole).text);
+    builder_printf(&out, " Outside: %s", format_share((double)table->outside_ps / whole).text);
     for (size_t i = 0; i < MIN(table->outside.count, MOST_NAMED); i++)
         builder_printf(&out, "%s %s (%s)", i ? " and" : ", led by",
                        layer_op_short_name(&table->outside.items[i], arena),

@@ -5,8 +5,6 @@
 
 /* "36 layers of 257 µs", with the pass and the rounds if there are any. */
 const char *block_words(const struct block_row *block, struct arena *arena);
-/* "layer 7 takes 31% more than its peers, above all in gemm" */
-const char *slow_layer_words(const struct slow_layer *slow, struct arena *arena);
 /* The largest blocks, the slowest layers and what lies outside; NULL if there is no block. */
 const char *layers_headline(const struct layer_table *table, struct arena *arena);
 #endif

@@ -12,6 +12,7 @@
 /* A layer is slow if it takes a tenth more than three quarters of its peers do. So where two kinds of layer take turns,
  * neither is. Where few take that usual time, as in a network whose shapes change with depth, they are no peers. */
 enum { FEWEST_LAYERS = 4, SLOW_BY = 10, USUAL_WITHIN = 20 };
+enum { NEGLIGIBLE = 10 }; /* one part in so many */
 
 const char *layer_title(const char *own_name, uint32_t layer, uint32_t layers, bool is_backward, struct arena *arena)
 {
@@ -191,6 +192,25 @@ static int by_time_lost(const void *left, const void *right)
     return order ? order : a->of != b->of ? COMPARE(a->of, b->of) : COMPARE(a->layer, b->layer);
 }
 
+static int64_t time_less_collectives(const struct layer_ops *ops)
+{
+    int64_t time_ps = 0;
+
+    for (size_t i = 0; i < ops->count; i++)
+        time_ps = add_capped(time_ps, ops->items[i].is.op_class == CLASS_COLLECTIVE ? 0 : ops->items[i].total_ps);
+    return time_ps;
+}
+
+/* Where few steps seem to have layers, that is chance. */
+static bool are_negligible(const struct layer_sums *sums)
+{
+    int64_t inside_ps = 0;
+
+    for (size_t i = 0; i < sums->blocks.count; i++)
+        inside_ps = add_capped(inside_ps, time_less_collectives(&sums->blocks.items[i].ops));
+    return inside_ps < time_less_collectives(&sums->outside) / NEGLIGIBLE;
+}
+
 static const char *note_on(const struct layer_table *table, size_t lacking, bool too_long, struct arena *arena)
 {
     if (lacking)
@@ -202,7 +222,7 @@ static const char *note_on(const struct layer_table *table, size_t lacking, bool
         return arena_printf(arena, "a step of over %d ops is not searched for layers; choose a shorter range",
                             LONGEST_SEQUENCE);
     if (!table->blocks.count)
-        return table->outside.count ? "no block of ops repeats within a step" : "no op ran in a step in this scope";
+        return table->outside.count ? "no block of ops that repeats within a step looks like a model's layers" : "no op ran in a step in this scope";
     return NULL;
 }
 
@@ -212,6 +232,7 @@ struct layer_table layers_compute(struct request *request)
     struct layer_sums sums = sum_devices(request, &lacking);
     struct layer_table table = {.outside = sums.outside};
 
+    sums.blocks.count = are_negligible(&sums) ? 0 : sums.blocks.count;
     vec_sort(&table.outside, ops_by_time);
     for (size_t i = 0; i < table.outside.count; i++)
         table.whole_ps = table.outside_ps = add_capped(table.outside_ps, table.outside.items[i].total_ps);

@@ -17,6 +17,7 @@ struct deed {
 
 struct item {
     const struct deed *does;
+    const struct track *track;
     struct range span;
     int64_t time_ps; /* on the device's clock */
     int64_t launch_ps;

@@ -58,20 +58,29 @@ static bool holds_layers(const struct chain *chain, const struct chains *chains,
     return !chain->follows_scopes && time[true] > 2 * time[false] && attention[true] >= 7 * attention[false];
 }
 
-/* Threads that work side by side, as XLA's devices on a CPU do, only seem to take turns. */
+/* Threads that do the same work side by side, as XLA's devices on a CPU do, only seem to take turns. So do streams that
+ * serve requests; but a graph spreads its layers over streams too, so there we trust the classes that we know. */
 static bool runs_side_by_side(const struct stack *stack, const struct sequence *sequence)
 {
-    int64_t until_ps = INT64_MIN;
+    const struct item *last = NULL;
+    uint32_t position = 0, changes = 0;
 
-    for (uint32_t layer = 0; sequence->of_threads && layer + 1 < stack->layers; layer++) {
-        for (uint32_t i = stack->starts[layer]; i < stack->starts[layer + 1]; i++)
-            if (may_have_weights(sequence, i))
-                until_ps = MAX(until_ps, sequence->items[i].span.until_ps);
-        if (stack->starts[layer + 1] < sequence->count &&
-            sequence->items[stack->starts[layer + 1]].span.from_ps < until_ps)
-            return true;
+    for (uint32_t i = 0; i < stack->length; i++) {
+        if (!may_have_weights(sequence, stack->typical[i]))
+            continue;
+        if (!sequence->of_threads && sequence->items[stack->typical[i]].does->is.op_class != CLASS_OTHER)
+            return false;
+        position = i;
     }
-    return false;
+    for (uint32_t i = stack->starts[0]; i < stack->starts[stack->layers]; i++) {
+        const struct item *item = &sequence->items[i];
+
+        if (stack->positions[i - stack->starts[0]] == position) {
+            changes += last && last->does == item->does && last->track != item->track;
+            last = item;
+        }
+    }
+    return sequence->of_threads ? changes > 0 : 2 * changes >= stack->layers;
 }
 
 /* Little has to agree for two repeats, so those need a further sign. */
