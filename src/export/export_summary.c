@@ -7,6 +7,7 @@
 #include "analysis/device/device_time.h"
 #include "analysis/device/op_times.h"
 #include "analysis/events/diagnostics.h"
+#include "analysis/layers/device_layers.h"
 #include "analysis/memory/allocators.h"
 #include "analysis/ops/kernels.h"
 #include "analysis/steps/gaps.h"
@@ -169,6 +170,49 @@ static void put_kernels(struct writer *in, const struct process *process, struct
     }
 }
 
+static void put_layer_ops(struct writer *in, const struct layer_ops *ops, size_t layers, unsigned field,
+                          struct wire_out *out)
+{
+    struct wire_out times = {0};
+
+    for (const struct layer_op *op = ops->items; op && op < ops->items + ops->count; op++) {
+        const int64_t values[] = {
+            text_index(in, op->name), op->op - host_ops(in->host), op->is_kernel, op->varies, op->runs, op->total_ps};
+
+        for (unsigned i = 0; i < COUNT(values); i++)
+            wire_put_integer(&in->part, 1 + i, (uint64_t)values[i]);
+        for (size_t layer = 0; layer < layers; layer++)
+            wire_put_varint(&times, (uint64_t)op->layer_ps[layer]);
+        if (layers)
+            wire_put_message(&in->part, 7, &times);
+        wire_put_message(out, field, &in->part);
+    }
+    free(times.items);
+}
+
+static void put_layers(struct writer *in, const struct process *process, struct wire_out *out)
+{
+    struct layer_sums sums = device_layers(in->host, process, ALL_TIME, in->request.arena, in->request.progress);
+    struct wire_out layers = {0}, message = {0};
+
+    for (const struct layer_block *block = sums.blocks.items; block && block <= vec_last(&sums.blocks); block++) {
+        wire_put_text(&message, 1, block->kind);
+        wire_put_text(&message, 2, block->pass);
+        wire_put_integer(&message, 3, block->rounds);
+        wire_put_integer(&message, 4, (uint64_t)block->steps);
+        for (size_t layer = 0; layer < block->layers; layer++)
+            wire_put_varint(&in->part, (uint64_t)text_index(in, block->names[layer]));
+        wire_put_message(&message, 5, &in->part);
+        put_layer_ops(in, &block->ops, block->layers, 6, &message);
+        wire_put_message(&layers, 1, &message);
+    }
+    put_layer_ops(in, &sums.outside, 0, 2, &layers);
+    wire_put_integer(&layers, 3, sums.too_long);
+    wire_put_message(out, 20, &layers);
+    free(layers.items);
+    free(message.items);
+}
+
 static void put_process(struct writer *in, const struct process *process, struct wire_out *out)
 {
     const struct position *at = &process->position;
@@ -199,6 +243,7 @@ static void put_process(struct writer *in, const struct process *process, struct
     wire_put_integer(out, 11, zigzag(time->span.until_ps));
     wire_put_integer(out, 12, (uint64_t)device_on_duty_ps(time, time->span));
     put_collective_runs(in, process, out);
+    put_layers(in, process, out);
 }
 
 static void put_remarks(struct writer *in, struct wire_out *out)
@@ -255,6 +300,7 @@ static void put_host(struct writer *in, struct wire_out *out)
     put_causes(in, out);
     for (size_t i = 0; i < in->texts.all.count; i++)
         wire_put_text(out, 13, in->texts.all.items[i].bytes);
+    wire_put_integer(out, 16, host->has & HAS_EVENTS);
     wire_put_integer(out, 2047, true);
     free(process.items);
 }

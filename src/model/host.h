@@ -4,6 +4,7 @@
 #include "base/memo.h"
 #include "base/wire.h"
 #include "model/chips.h"
+#include "model/layer_sums.h"
 #include "model/results.h"
 #include "model/track.h"
 
@@ -77,6 +78,8 @@ struct unpackers {
     void (*seats)(const struct host *, const struct process *, struct seats *);
     void (*causes)(const struct host *, struct causes *);
     struct duty (*duty)(const struct host *, const struct process *);
+    /* NULL if the file is too old to have them. The lists are from malloc. */
+    void (*layers)(const struct host *, const struct process *, struct layer_sums *, struct arena *);
 };
 
 /* The results that a host's files hold. Any member may be empty or NULL. */

@@ -189,9 +189,19 @@ static void add_step(struct block_sums *sums, const struct step_reader *reader, 
     arena_free(&scratch);
 }
 
-static const char *kind_of(const struct step *step)
+/* A server's phases and batch sizes run much the same kernels, but are never averaged together. */
+static const char *kind_of(const struct step *step, struct arena *arena)
 {
+    if (step && step->load.is_served)
+        return arena_printf(arena, "%s, %s", step->title, step->programs);
     return step ? step->title : "";
+}
+
+/* What ops do is not stored, since our rules for it may change. */
+static void liken(struct layer_ops *ops)
+{
+    for (struct layer_op *op = ops->items; op && op < ops->items + ops->count; op++)
+        op->is = likeness_of(op->name, op->op, op->is_kernel);
 }
 
 struct layer_sums device_layers(const struct host *host, const struct process *process, struct range within,
@@ -199,11 +209,16 @@ struct layer_sums device_layers(const struct host *host, const struct process *p
 {
     struct block_sums sums = {.arena = arena};
 
-    if (host->has & HAS_EVENTS) {
+    if (host->stored.unpack.layers) {
+        host->stored.unpack.layers(host, process, &sums.is, arena);
+        for (size_t i = 0; i < sums.is.blocks.count; i++)
+            liken(&sums.is.blocks.items[i].ops);
+        liken(&sums.is.outside);
+    } else if (host->has & HAS_EVENTS) {
         struct step_reader reader = step_reader_open(host, process, within);
 
         while (!is_cancelled(progress) && step_reader_next(&reader))
-            add_step(&sums, &reader, kind_of(reader.step));
+            add_step(&sums, &reader, kind_of(reader.step, arena));
         sums.is.too_long = reader.too_long;
         step_reader_close(&reader);
     }

@@ -28,7 +28,7 @@ struct step_reader step_reader_open(const struct host *host, const struct proces
 bool step_reader_next(struct step_reader *reader);
 void step_reader_close(struct step_reader *reader);
 
-/* A summary has them for the whole capture only, and one of version 1 has no blocks and nothing outside them. */
+/* A summary has them for the whole capture only, if at all. */
 struct layer_sums device_layers(const struct host *host, const struct process *process, struct range within,
                                 struct arena *arena, const struct progress *progress);
 #endif

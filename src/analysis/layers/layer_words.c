@@ -25,7 +25,8 @@ static void add_slow_layers(struct builder *out, const struct layer_table *table
     const struct layer_block *block = &slow->of->is;
 
     builder_printf(out, " Slower than its peers: %s%s%s (by %s, most in %s)", layer_name(block, slow->layer, arena),
-                   *block->pass ? " " : "", block->pass, format_share((double)slow->extra_ps / (double)slow->usual_ps).text,
+                   *block->pass ? " " : "", block->pass,
+                   format_share((double)slow->extra_ps / (double)slow->usual_ps).text,
                    layer_op_short_name(slow->cause, arena));
     if (table->slow.count > 1)
         builder_printf(out, " and %zu more", table->slow.count - 1);

@@ -69,7 +69,7 @@ static struct layer_sums sum_devices(struct request *request, size_t *lacking)
         for (size_t i = 0; request_has_host(request, host) && i < host->processes.count; i++)
             if (host->processes.items[i].runs_ops && request_has_process(request, &host->processes.items[i]))
                 vec_push(&devices.all, (struct device){.host = host, .process = &host->processes.items[i]});
-        if (!(host->has & HAS_EVENTS)) {
+        if (!(host->has & HAS_EVENTS) && (!host->stored.unpack.layers || request_has_range(request))) {
             *lacking += devices.all.count > first;
             devices.all.count = first;
         }
@@ -215,14 +215,15 @@ static const char *note_on(const struct layer_table *table, size_t lacking, bool
 {
     if (lacking)
         return arena_printf(arena,
-                            "layers are unknown for %zu of the hosts in scope: saved results and summaries made by "
-                            "earlier versions lack them; open the original capture",
+                            "layers are unknown for %zu of the hosts in scope: saved results lack them, and so do "
+                            "summaries made by 0.1.0; open the original capture",
                             lacking);
     if (too_long)
         return arena_printf(arena, "a step of over %d ops is not searched for layers; choose a shorter range",
                             LONGEST_SEQUENCE);
     if (!table->blocks.count)
-        return table->outside.count ? "no block of ops that repeats within a step looks like a model's layers" : "no op ran in a step in this scope";
+        return table->outside.count ? "no block of ops that repeats within a step looks like a model's layers"
+                                    : "no op ran in a step in this scope";
     return NULL;
 }
 

@@ -121,9 +121,9 @@ static void read_track(struct sequence *sequence, const struct host *host, const
         /* One whose launch is not in the capture keeps its place in its stream. */
         if (launch)
             lead_ps = step.span.from_ps - track_start(&host->tracks.items[launch->track], launch->ref);
-        vec_push(sequence,
-                 (struct item){&deeds[step.label], track, step.span, range_length(lane_device_span(step.lane, step.ref.index)),
-                               step.span.from_ps - lead_ps, (uint32_t)sequence->count});
+        vec_push(sequence, (struct item){&deeds[step.label], track, step.span,
+                                         range_length(lane_device_span(step.lane, step.ref.index)),
+                                         step.span.from_ps - lead_ps, (uint32_t)sequence->count});
         if (track->role != TRACK_STREAM)
             walk_skip_inside(&walk, step.span);
     }

@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "load/common/host_builder.h"
+#include "load/summary/summary_layers.h"
 #include "load/summary/summary_tables.h"
 #include "model/op_message.h"
 #include "model/track_builder.h"
@@ -94,6 +95,7 @@ bool summary_read(struct host *host, const uint8_t *bytes, size_t size, struct e
     host->has = HAS_CLOCK | HAS_TIMES;
     host->stored.summary = summary;
     host->stored.unpack = summary_unpackers;
+    host->stored.unpack.layers = summary->has_layers ? unpack_layers : NULL;
     host->stored.event_count = CLAMP(summary->events, 0, TIME_LIMIT >> 20);
     host->name = summary->name;
     host->epoch_ns = summary->epoch_ns > 0 ? summary->epoch_ns : UNKNOWN;
