@@ -11,7 +11,7 @@ KEYS = "phase batch_size steps median_ps tokens tokens_per_second idle_share"
 
 
 def serve(steps, at=0, **top):
-    """A step is (marker, ms). The device idles for 1 ms; the sampler is launched after the marker."""
+    """A step is (marker, ms). The device idles for 1 ms; the sampler follows the marker."""
     job = Launcher()
     for marker, length in steps:
         job.mark(marker, at, 1200)

@@ -174,6 +174,11 @@ static struct units cut_at(const struct sequence *in, uint32_t anchor)
         vec_push(&units.all, (struct unit){0, first});
     for (size_t i = 0; i < anchored.all.count; first = anchored.all.items[i++].end - lead)
         vec_push(&units.all, (struct unit){first, anchored.all.items[i].end - lead});
+    /* The capture may end before the next step reaches its anchor. */
+    if (in->items.count - first > length_of(units.usual) + NOW_AND_THEN) {
+        vec_push(&units.all, (struct unit){first, first + length_of(units.usual)});
+        first += length_of(units.usual);
+    }
     vec_push(&units.all, (struct unit){first, in->items.count});
     free(anchored.all.items);
     return units;
@@ -254,10 +259,6 @@ static bool keep_alike(struct sequence *in, struct units *units)
     tally(in, units->usual, 1);
     for (size_t i = 0; i < count; i++) {
         struct unit unit = units->all.items[i];
-
-        if (i == count - 1 && length_of(unit) > usual + NOW_AND_THEN && (double)usual < ALIKE * (double)length_of(unit))
-            unit.end = unit.first + usual;
-
         double shared = (double)ops_shared(in, unit);
         bool is_whole = shared >= ALIKE * (double)MAX(usual, length_of(unit));
 

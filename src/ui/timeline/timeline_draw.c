@@ -82,7 +82,7 @@ static void draw_strip(const struct app *app, const struct timeline *self, struc
     strip.x = layout.names;
     pen_text(&name, STYLE_DIM, steps && steps->step_count && steps->steps->inferred ? " inferred steps" : " steps");
     if (!steps || !steps->step_count) {
-        pen_text(&strip, STYLE_DIM, steps ? "none are marked, and no program repeats" : glyph("…", "..."));
+        pen_text(&strip, STYLE_DIM, steps ? "none are marked, and no work repeats" : glyph("…", "..."));
         return;
     }
     pen_right(&name, STYLE_ACCENT, name.end - name.x > 3 ? "{ }" : "");
