@@ -68,3 +68,19 @@ def terminal(xpview):
     session = Terminal(XPVIEW, xpview)
     yield session
     session.close()
+
+
+@pytest.fixture
+def job():
+    """Starts stand-ins for jobs."""
+    from jobs import Job  # gRPC is slow to import, and few tests need it
+
+    started = []
+
+    def start(*arguments, **how):
+        started.append(Job(*arguments, **how))
+        return started[-1]
+
+    yield start
+    for it in started:
+        it.stop()

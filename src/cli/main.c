@@ -6,28 +6,15 @@
 
 #include "analysis/path/speedups.h"
 #include "base/text.h"
-#include "cli/demo.h"
+#include "cli/capturing.h"
 #include "cli/export.h"
-#include "cli/opening.h"
 #include "cli/options.h"
 #include "cli/printing.h"
 #include "cli/tell.h"
-#include "load/load.h"
+#include "cli/viewing.h"
 #include "names/calls.h"
 #include "report/reports.h"
-#include "ui/app/browse.h"
 #include "ui/panes/panes.h"
-
-static struct run *load_run(const void *options, const struct opening *how, struct progress *progress,
-                            struct error *err)
-{
-    return open_run(options, how, progress, err);
-}
-
-static uint64_t survey(const void *options, struct run_list *runs, struct arena *arena, const struct progress *progress)
-{
-    return survey_options(options, runs, arena, progress);
-}
 
 static const struct report *find_report(const char *name, struct error *err)
 {
@@ -53,11 +40,8 @@ static bool list_reports(const char *name, struct error *err)
 
 static bool browse_or_summarise(const struct options *options, struct error *err)
 {
-    VEC(const char *) arguments = {0};
-
-    if (options->pane && !browse_has_pane(options->pane))
-        return error_set(err, ERROR_USAGE, "there is no pane \"%.100s\"; there are timeline and one for each report",
-                         options->pane);
+    if (!check_pane(options, err))
+        return false;
     if (options->is_diff &&
         (!isatty(STDOUT_FILENO) || options->has_format || !isnan(options->time_limit) || !isnan(options->memory_limit)))
         return print_report(
@@ -69,41 +53,7 @@ static bool browse_or_summarise(const struct options *options, struct error *err
             puts("\nRun it on a terminal to browse; `xpview report --list` names the tables.");
         return ok;
     }
-    const char *const kept[][2] = {{"--run", options->run_pattern},
-                                   {"--step-pattern", options->hints.step},
-                                   {"--input-pattern", options->hints.input},
-                                   {"--compile-pattern", options->hints.compile}};
-
-    for (size_t i = 0; i < COUNT(kept); i++) {
-        if (kept[i][1] && *kept[i][1]) {
-            vec_push(&arguments, kept[i][0]);
-            vec_push(&arguments, kept[i][1]);
-        }
-    }
-    for (size_t i = 0; i < options->allowances.count; i++) {
-        vec_push(&arguments, "--allow");
-        vec_push(&arguments, options->allowances.items[i]);
-    }
-    for (size_t i = 0; i < options->paths.count; i++)
-        vec_push(&arguments, options->paths.items[i]);
-    vec_push(&arguments, NULL);
-
-    struct source_places sources = {options->prefixes.items, options->prefixes.count,
-                                    equals(*options->paths.items, DEMO_PATH) ? DEMO_SCRIPT_NAME : NULL, demo_script};
-    bool ok = browse(&(struct browse_request){&all_panes,
-                                              {load_run, survey, options},
-                                              options->query,
-                                              !options->pane && options->is_diff ? "diff" : options->pane,
-                                              options->sort,
-                                              options->select,
-                                              options->zoom,
-                                              sources,
-                                              arguments.items,
-                                              options->watches,
-                                              options->aligns},
-                     err);
-    free(arguments.items);
-    return ok;
+    return view_run(options, NULL, err);
 }
 
 static bool check_pattern(const char *option, const char *pattern, struct error *err)
@@ -165,6 +115,8 @@ static bool run_command(const struct options *options, struct error *err)
                print_report(options, report_find(options->report), err);
     case COMMAND_EXPORT:
         return check_usage(options, err) && export_run(options, err);
+    case COMMAND_CAPTURE:
+        return check_usage(options, err) && capture_and_view(options, err);
     default:
         return check_usage(options, err) && browse_or_summarise(options, err);
     }

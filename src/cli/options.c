@@ -22,6 +22,8 @@ enum option_id {
     OPTION_ALIGN,
     OPTION_OUTPUT,
     OPTION_FORCE,
+    OPTION_DURATION,
+    OPTION_HOST_EVENTS,
     OPTION_FAIL_OVER,
     OPTION_FAIL_MEMORY_OVER,
     OPTION_GROUP_BY,
@@ -86,8 +88,10 @@ static const struct described_option {
     {OPTION_FORMAT,         "format",         "FORMAT", "text (the default), csv or json"},
     {OPTION_SORT,           "sort",           "COLUMN", "amounts descend, names ascend; -COLUMN reverses"},
     {OPTION_LIMIT,          "limit",          "N",      "print at most N rows"},
-    {OPTION_OUTPUT,         "output",         "FILE",   "export (-o): FILE; or DIR/, for each host's own"},
+    {OPTION_OUTPUT,         "output",         "FILE",   "(-o) export: FILE, or DIR/; capture: a log directory"},
     {OPTION_FORCE,          "force",          NULL,     "export: replace a file that xpview did not write"},
+    {OPTION_DURATION,       "duration",       "TIME",   "capture: for so long; by default 2s"},
+    {OPTION_HOST_EVENTS,    "host-events",    NULL,     "capture: from any job, though JAX 0.5 to 0.8 hang"},
     {OPTION_FAIL_OVER,      "fail-over",      "PERCENT", "diff: exit 3 if the step, or --filter's ops, grew more"},
     {OPTION_FAIL_MEMORY_OVER, "fail-memory-over", "PERCENT", "diff: exit 3 if the peak memory grew more"},
     {OPTION_LIST,           "list",           NULL,     "name the reports, or the columns of one"},
@@ -110,6 +114,7 @@ void options_print_help(FILE *out)
     fputs("Usage: xpview [OPTION]... [PATH]...\n"
           "       xpview report NAME [OPTION]... [PATH]...\n"
           "       xpview diff [OPTION]... BEFORE AFTER\n"
+          "       xpview capture [--duration TIME] [-o DIR] [HOST:]PORT...\n"
           "       xpview export chrome|xplane|op-profile|summary -o FILE [OPTION]... PATH...\n"
           "Browse a JAX, TensorFlow, XLA or PyTorch profile, or print one table.\n"
           "PATH is a profile in any format, - for standard input, or a directory above\n"
@@ -136,6 +141,21 @@ static bool parse_natural(const char *text, int64_t *value)
 static bool parse_moment(const char *text, int64_t *ps)
 {
     return parse_time(text, ps) && *ps > -TIME_LIMIT && *ps < TIME_LIMIT;
+}
+
+/* A time of at least a millisecond, which may also be in minutes. */
+static bool parse_period(const char *text, int64_t *ms)
+{
+    size_t digits = strspn(text, "0123456789.");
+    bool is_minutes = is_one_of(text + digits, "m min");
+    char in_seconds[32];
+    int64_t ps;
+
+    snprintf(in_seconds, sizeof in_seconds, "%.*ss", (int)digits, text);
+    if (!parse_moment(is_minutes ? in_seconds : text, &ps))
+        return false;
+    *ms = ps / 1000000 * (is_minutes ? 60 : 1) / 1000;
+    return *ms >= 1;
 }
 
 static bool parse_window(const char *text, struct range *window)
@@ -201,6 +221,11 @@ static bool apply(struct options *options, int id, const char *value)
     case OPTION_OUTPUT:
         options->target = value;
         return *value;
+    case OPTION_DURATION:
+        return parse_period(value, &options->duration_ms);
+    case OPTION_HOST_EVENTS:
+        options->forces_host_events = true;
+        break;
     case OPTION_FAIL_OVER:
     case OPTION_FAIL_MEMORY_OVER:
         return parse_percent(value, id == OPTION_FAIL_OVER ? &options->time_limit : &options->memory_limit);
@@ -286,12 +311,24 @@ static bool apply(struct options *options, int id, const char *value)
 
 static void add_word(struct options *options, const char *word, size_t position, const char **verb)
 {
-    if (position == 0 && is_one_of(word, "report diff export"))
+    if (position == 0 && is_one_of(word, "report diff export capture"))
         *verb = word;
     else if (position == 1 && is_one_of(*verb, "report export"))
         options->report = word;
     else
         vec_push(&options->paths, word);
+}
+
+static bool settle_capture(const struct options *options, struct error *err)
+{
+    if (options->command != COMMAND_CAPTURE)
+        return !(options->duration_ms || options->forces_host_events) ||
+               error_set(err, ERROR_USAGE, "--duration and --host-events are for xpview capture");
+    if (options->has_format || options->run_pattern || options->watches)
+        return error_set(err, ERROR_USAGE, "--format, --run and --watch are not for xpview capture");
+    return options->paths.count ||
+           error_set(err, ERROR_USAGE,
+                     "which job? Give HOST:PORT, or the PORT that it passed to jax.profiler.start_server()");
 }
 
 static bool settle_command(struct options *options, const char *verb, struct error *err)
@@ -302,18 +339,19 @@ static bool settle_command(struct options *options, const char *verb, struct err
     if (options->command != COMMAND_BROWSE)
         return true;
     options->is_diff = equals(verb, "diff") || compares_two;
-    options->command = equals(verb, "report")   ? COMMAND_REPORT
-                       : equals(verb, "export") ? COMMAND_EXPORT
-                                                : COMMAND_BROWSE;
+    options->command = equals(verb, "report")    ? COMMAND_REPORT
+                       : equals(verb, "export")  ? COMMAND_EXPORT
+                       : equals(verb, "capture") ? COMMAND_CAPTURE
+                                                 : COMMAND_BROWSE;
     if (options->is_diff && options->paths.count != 2)
         return error_set(err, ERROR_USAGE, "diff takes two paths, BEFORE and AFTER");
     if (!options->is_diff && !(isnan(options->time_limit) && isnan(options->memory_limit)))
         return error_set(err, ERROR_USAGE, "--fail-over and --fail-memory-over are for xpview diff");
-    if (options->target && options->command != COMMAND_EXPORT)
-        return error_set(err, ERROR_USAGE, "-o is for xpview export; a report goes to standard output");
+    if (options->target && options->command != COMMAND_EXPORT && options->command != COMMAND_CAPTURE)
+        return error_set(err, ERROR_USAGE, "-o is for xpview export and capture; a report goes to standard output");
     if (options->forces && options->command != COMMAND_EXPORT)
         return error_set(err, ERROR_USAGE, "--force is for xpview export");
-    return true;
+    return settle_capture(options, err);
 }
 
 /* musl's getopt would take a lone - for the end of the options. */
@@ -349,6 +387,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
                              argv[optind - 1]);
         if (id == OPTION_PATH)
             add_word(options, optarg, words++, &verb);
+        else if (id == 'o' && !*optarg)
+            return error_set(err, ERROR_USAGE, "-o needs a value");
         else if (id == 'o')
             options->target = optarg;
         else if (!apply(options, id == 'h' ? OPTION_HELP : id, optarg))
@@ -357,7 +397,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     }
     for (; optind < argc; optind++)
         vec_push(&options->paths, argv[optind]);
-    if (!options->paths.count)
+    if (!options->paths.count && !equals(verb, "capture"))
         vec_push(&options->paths, ".");
 
     if (options->query.scope.range.from_ps >= options->query.scope.range.until_ps)

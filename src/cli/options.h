@@ -7,6 +7,7 @@ enum command {
     COMMAND_BROWSE,
     COMMAND_REPORT,
     COMMAND_EXPORT,
+    COMMAND_CAPTURE,
     COMMAND_LIST,
     COMMAND_KEYS,
     COMMAND_PATTERNS,
@@ -28,6 +29,8 @@ struct options {
     bool is_diff;                    /* the first path is the baseline */
     double time_limit, memory_limit; /* per cent; NAN for no gate */
     size_t threads;
+    int64_t duration_ms; /* of a capture; 0 for the default */
+    bool forces_host_events;
 };
 
 /* Call options_free() either way. */

@@ -185,6 +185,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct progress progress = {0};
     struct error ignored;
 
+    if (runs_everything || equals(parser, "reply"))
+        fuzz_reply(data, size);
+    if (!runs_everything && equals(parser, "reply"))
+        return 0;
     name_file(&data, &size, path, sizeof path);
 
     FILE *file = fopen(path, "wbe");

@@ -7,4 +7,7 @@
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+/* The one parser that reads no file. */
+void fuzz_reply(const uint8_t *data, size_t size);
+
 #endif

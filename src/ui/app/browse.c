@@ -211,6 +211,8 @@ bool browse(const struct browse_request *request, struct error *err)
         app.reload = (struct reload){.request = request, .shown = loader.fingerprint, .aligns = request->aligns};
         pattern_set(app.reload.held, request->query.scope.host);
         app_start(&app, request->pane, request->sort, request->select);
+        if (request->warning)
+            app_warn(&app, "%s", request->warning);
         run_loop(&app, &typed);
     }
     memo_only_peek(false);

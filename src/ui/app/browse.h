@@ -23,6 +23,7 @@ struct browse_request {
     struct source_places sources;
     const char *const *arguments; /* the words that name the profile, ending in NULL */
     bool watches, aligns;
+    const char *warning; /* to start with; or NULL */
 };
 
 bool browse_has_pane(const char *name);

@@ -32,14 +32,6 @@ static struct {
 
 static volatile sig_atomic_t ending_signal, must_suspend;
 
-int64_t milliseconds_now(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static void note_signal(int number)
 {
     if (number == SIGTSTP)

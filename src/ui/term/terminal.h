@@ -3,6 +3,7 @@
 #define TERMINAL_H
 #include <curses.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "ui/term/paste.h"
 
@@ -47,5 +48,4 @@ bool terminal_run(char *const arguments[]);
 
 /* Returns where it went; no terminal says whether it arrived. */
 const char *terminal_send_to_clipboard(const char *text);
-int64_t milliseconds_now(void);
 #endif

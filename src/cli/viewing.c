@@ -1,0 +1,69 @@
+#include "cli/viewing.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "cli/demo.h"
+#include "cli/opening.h"
+#include "load/load.h"
+#include "ui/app/browse.h"
+#include "ui/panes/panes.h"
+
+static struct run *load_run(const void *options, const struct opening *how, struct progress *progress,
+                            struct error *err)
+{
+    return open_run(options, how, progress, err);
+}
+
+static uint64_t survey(const void *options, struct run_list *runs, struct arena *arena, const struct progress *progress)
+{
+    return survey_options(options, runs, arena, progress);
+}
+
+bool check_pane(const struct options *options, struct error *err)
+{
+    return !options->pane || browse_has_pane(options->pane) ||
+           error_set(err, ERROR_USAGE, "there is no pane \"%.100s\"; there are timeline and one for each report",
+                     options->pane);
+}
+
+bool view_run(const struct options *options, const char *warning, struct error *err)
+{
+    VEC(const char *) arguments = {0};
+    const char *const kept[][2] = {{"--run", options->run_pattern},
+                                   {"--step-pattern", options->hints.step},
+                                   {"--input-pattern", options->hints.input},
+                                   {"--compile-pattern", options->hints.compile}};
+
+    for (size_t i = 0; i < COUNT(kept); i++) {
+        if (kept[i][1] && *kept[i][1]) {
+            vec_push(&arguments, kept[i][0]);
+            vec_push(&arguments, kept[i][1]);
+        }
+    }
+    for (size_t i = 0; i < options->allowances.count; i++) {
+        vec_push(&arguments, "--allow");
+        vec_push(&arguments, options->allowances.items[i]);
+    }
+    for (size_t i = 0; i < options->paths.count; i++)
+        vec_push(&arguments, options->paths.items[i]);
+    vec_push(&arguments, NULL);
+
+    struct source_places sources = {options->prefixes.items, options->prefixes.count,
+                                    equals(*options->paths.items, DEMO_PATH) ? DEMO_SCRIPT_NAME : NULL, demo_script};
+    bool ok = browse(&(struct browse_request){&all_panes,
+                                              {load_run, survey, options},
+                                              options->query,
+                                              !options->pane && options->is_diff ? "diff" : options->pane,
+                                              options->sort,
+                                              options->select,
+                                              options->zoom,
+                                              sources,
+                                              arguments.items,
+                                              options->watches,
+                                              options->aligns,
+                                              warning},
+                     err);
+    free(arguments.items);
+    return ok;
+}
