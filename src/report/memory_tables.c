@@ -142,7 +142,7 @@ static void build_oom(struct request *request, struct table *table)
     table_set_rows(table, failures.rows, failures.count);
     table->evidence = failure_evidence;
     if (failures.count)
-        table->headline = failures.rows[failures.count - 1].message;
+        table->headline = telling_failure(&failures)->message;
     else if (!run_has_failures(request->run))
         table->note = "no allocation is recorded to have failed";
 }

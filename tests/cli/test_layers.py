@@ -11,6 +11,7 @@ ORDER = [
     "base",
     "model",
     "names",
+    "names/memory",
     "load/common",
     "load/xplane",
     "load/hlo",

@@ -108,7 +108,8 @@ static void examine(struct collector *collector, const struct host *host)
                                        "CUPTI installed?) or did not run",
                                        traced ? 0 : devices});
     add(collector, (struct diagnostic){SEVERITY_WARNING, "no-events", "the capture has no events",
-                                       !host->tracks.count && !host->programs.count && !host->stored.nodes.count});
+                                       !host->tracks.count && !host->programs.count && !host->stored.nodes.count &&
+                                           !host->snapshots.count && !host->failures.count});
     add(collector, (struct diagnostic){SEVERITY_NOTE, "two-clocks",
                                        "ops are timed on the device's own clock, and the timeline, events and stats on "
                                        "the host's; durations differ between the two",

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "names/buffers.h"
+#include "names/memory/buffers.h"
 #include "names/sources.h"
 
 /* GPU_3_bfc, or on a TPU just 3, serves device 3. */

@@ -6,7 +6,7 @@
 #include "analysis/memory/growth.h"
 #include "analysis/memory/heap_roles.h"
 #include "base/units.h"
-#include "names/buffers.h"
+#include "names/memory/buffers.h"
 
 enum { LEAST_PERCENT = 10, SMALLEST_VOCABULARY = 8000 };
 

@@ -202,6 +202,17 @@ struct failures failures_compute(struct request *request)
     return (struct failures){arena_adopt(request->arena, rows.items), rows.count};
 }
 
+const struct failure_row *telling_failure(const struct failures *failures)
+{
+    const struct failure_row *best = NULL;
+
+    for (const struct failure_row *row = failures->rows; row && row < failures->rows + failures->count; row++)
+        if (!best || (equals(row->host_name, best->host_name) && row->host == best->host) ||
+            (row->host->segments.count && !best->host->segments.count) || (row->cause && !best->cause))
+            best = row;
+    return best;
+}
+
 bool run_has_failures(const struct run *run)
 {
     for (size_t h = 0; h < run->hosts.count; h++)

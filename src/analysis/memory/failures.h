@@ -24,6 +24,8 @@ struct failures {
 };
 
 struct failures failures_compute(struct request *request);
+/* The last of the host whose failure says most, since a job survives some; or NULL. */
+const struct failure_row *telling_failure(const struct failures *failures);
 bool run_has_failures(const struct run *run);
 
 #endif

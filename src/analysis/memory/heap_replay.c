@@ -25,6 +25,8 @@ struct replay {
     struct idmap by_id, results; /* the second has the ids of the instructions that make the outputs */
     struct state *states;
     VEC(struct buffer) rows;
+    struct idmap by_frame; /* many buffers share a stack */
+    VEC(const char *) stacks;
     int64_t bytes, unpadded_bytes;
 };
 
@@ -53,7 +55,18 @@ static const struct hlo_node *definer_of(const struct replay *replay, uint32_t i
                                  : hlo_find_id(replay->hlo, at->instruction_id);
 }
 
-static struct buffer describe(const struct replay *replay, uint32_t index)
+static const char *stack_of(struct replay *replay, const Hlo__Instruction *instruction)
+{
+    uint64_t frame = (uint64_t)instruction->metadata->stack_frame_id;
+
+    if (idmap_get(&replay->by_frame, frame) == NONE) {
+        idmap_put(&replay->by_frame, frame, (uint32_t)replay->stacks.count);
+        vec_push(&replay->stacks, hlo_stack(replay->hlo, instruction, replay->arena));
+    }
+    return replay->stacks.items[idmap_get(&replay->by_frame, frame)];
+}
+
+static struct buffer describe(struct replay *replay, uint32_t index)
 {
     const Hlo__Buffer *logical = replay->plan->buffers[index];
     const Hlo__Buffer__Location *at = logical->defined_at;
@@ -66,6 +79,7 @@ static struct buffer describe(const struct replay *replay, uint32_t index)
         .unpadded_bytes = shape ? shape_unpadded_bytes(shape) : UNKNOWN,
     };
 
+    buffer.op.stack = node ? stack_of(replay, node->instruction) : "";
     buffer.op.program = replay->program->name;
     buffer.op.program_id = replay->program->id;
     buffer.name = buffer.op.name;
@@ -292,5 +306,7 @@ void heap_replay(struct heap *heap, const struct program *program, const struct 
     heap->buffer_count = replay.rows.count;
     idmap_free(&replay.by_id);
     idmap_free(&replay.results);
+    idmap_free(&replay.by_frame);
+    free(replay.stacks.items);
     free(replay.states);
 }

@@ -1,7 +1,7 @@
 #include "analysis/memory/heap_roles.h"
 
 #include "base/text.h"
-#include "names/buffers.h"
+#include "names/memory/buffers.h"
 
 enum { FEWEST_PAIRS = 4, LEAST_PERCENT = 10 };
 

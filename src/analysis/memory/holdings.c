@@ -3,6 +3,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/text.h"
+
+/* An argument is known by its path in Python. */
+static const char *name_of(const struct buffer *buffer, struct arena *arena)
+{
+    const char *path = buffer->op.provenance;
+
+    return buffer->is_argument && *path ? arena_text(arena, path, strlen(path) - ends_with(path, ":")) : buffer->name;
+}
+
 struct holdings holdings_of_heap(const struct heap *heap, int64_t position, const bool *passes, struct arena *arena)
 {
     struct holdings out = {heap, NULL, position, heap->point_count ? heap->points[position].bytes : heap->peak_bytes,
@@ -18,15 +28,8 @@ struct holdings holdings_of_heap(const struct heap *heap, int64_t position, cons
         if (!buffer_is_live(buffer, position) || (passes && !passes[i]))
             continue;
         out.items[out.count++] =
-            (struct holding){buffer->is_argument && *op->provenance ? op->provenance : buffer->name,
-                             op->stack,
-                             op->source,
-                             op->provenance,
-                             op->shape,
-                             buffer->role,
-                             buffer->bytes,
-                             1,
-                             op};
+            (struct holding){name_of(buffer, arena), op->stack, op->source, op->provenance, op->shape, buffer->role,
+                             buffer->bytes,          1,         op};
         rest_bytes = add_capped(rest_bytes, -buffer->bytes);
     }
     if (has_all && rest_bytes > 0)
@@ -100,6 +103,18 @@ struct holdings holdings_compute(struct request *request)
     if (asked >= allocator->count)
         return no_such_position(request, allocator->name);
     return holdings_of_allocator(request, allocator, asked != UNKNOWN ? asked : allocator->peak_position);
+}
+
+bool run_is_of_memory(const struct run *run)
+{
+    for (size_t h = 0; h < run->hosts.count; h++) {
+        const struct host *host = run->hosts.items[h];
+
+        if (host->processes.count || !(host->has & HAS_CLOCK) ||
+            !(host->programs.count || host->snapshots.count || host->failures.count))
+            return false;
+    }
+    return true;
 }
 
 void holdings_by_role(const struct holdings *holdings, int64_t bytes[BUFFER_ROLES])

@@ -31,4 +31,7 @@ struct holdings holdings_compute(struct request *request);
 
 void holdings_by_role(const struct holdings *holdings, int64_t bytes[BUFFER_ROLES]);
 
+/* Its files hold no events or times: dumps, snapshots, device memory profiles or logs. */
+bool run_is_of_memory(const struct run *run);
+
 #endif

@@ -5,10 +5,11 @@
 #include "analysis/memory/heap_roles.h"
 #include "analysis/memory/source_lines.h"
 #include "base/text.h"
-#include "names/buffers.h"
+#include "names/memory/buffers.h"
 #include "names/scopes.h"
 
 enum { DEEPEST = 300 };
+#define LEAST_OPEN_SHARE 0.1
 
 struct branch {
     struct memory_node node;
@@ -76,7 +77,7 @@ static void descend_to(struct grower *in, struct slice name, const char *if_empt
         fresh->node.name = arena_text(in->arena, shown.start, shown.length);
 }
 
-/* "file:line:column function" is shown as "function name.py:line". Calls on one line are one frame. */
+/* "file:line:column function" is shown as "name.py:line function". Calls on one line are one frame. */
 static void descend_to_frame(struct grower *in, struct slice frame)
 {
     int64_t line;
@@ -96,8 +97,8 @@ static void descend_to_frame(struct grower *in, struct slice frame)
     if (fresh) {
         fresh->is_frame = true;
         fresh->node.source = arena_text(in->arena, place.start, place.length);
-        fresh->node.name = arena_printf(in->arena, "%.*s%s%s", gap ? (int)(end - gap - 1) : 0, gap ? gap + 1 : "",
-                                        gap ? " " : "", base_name(fresh->node.source));
+        fresh->node.name = arena_printf(in->arena, "%s%.*s", base_name(fresh->node.source), gap ? (int)(end - gap) : 0,
+                                        gap ? gap : "");
     }
 }
 
@@ -179,6 +180,7 @@ enum grouping memory_grouping(enum grouping asked)
 struct memory_tree memory_tree_of(const struct holdings *holdings, enum grouping grouping, struct arena *arena)
 {
     struct grower in = {.arena = arena};
+    bool is_deep = grouping == GROUP_BY_STACK || grouping == GROUP_BY_PROVENANCE;
 
     for (size_t i = 0; i < holdings->count; i++) {
         in.holding = &holdings->items[i];
@@ -190,9 +192,12 @@ struct memory_tree memory_tree_of(const struct holdings *holdings, enum grouping
     uint32_t *order = xcalloc(in.branches.count, sizeof *order);
 
     for (uint32_t i = 0; i < in.branches.count; i++) {
+        struct memory_node *node = &in.branches.items[i].node;
+
         order[i] = i;
-        in.branches.items[i].node.bytes_share =
-            ratio((double)in.branches.items[i].node.bytes, (double)holdings->whole_bytes);
+        node->bytes_share = ratio((double)node->bytes, (double)holdings->whole_bytes);
+        node->tree.starts_folded = !is_deep || (grouping == GROUP_BY_STACK && !in.branches.items[i].is_frame) ||
+                                   node->bytes_share < LEAST_OPEN_SHARE;
     }
     sort_with(order, in.branches.count, sizeof *order, by_parent_then_size, in.branches.items);
     for (uint32_t i = (uint32_t)in.branches.count; i-- > 0;)

@@ -16,7 +16,7 @@ struct slice source_split(struct slice source, int64_t *line)
     for (size_t i = 0; i + 1 < source.length; i++) {
         size_t digits = source.start[i] == ':' ? strspn(source.start + i + 1, "0123456789") : 0, end = i + 1 + digits;
 
-        if (digits && (end >= source.length || source.start[end] == ':')) {
+        if (digits && (end >= source.length || source.start[end] == ':' || source.start[end] == ' ')) {
             *line = strtoll(source.start + i + 1, NULL, 10);
             return (struct slice){source.start, i};
         }

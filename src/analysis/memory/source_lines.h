@@ -22,6 +22,6 @@ struct source_lines {
 
 struct source_lines source_lines_compute(struct request *request);
 
-/* Splits "file:line", or a stack's "file:line:column function", at the first colon that a number follows. */
+/* Splits "file:line", or a stack's "file:line[:column] function", at the first colon that a number follows. */
 struct slice source_split(struct slice source, int64_t *line);
 #endif

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "names/buffers.h"
+#include "names/memory/buffers.h"
 
 enum { CHANGES_A_MARK = 256, MOST_SOURCES = 6 };
 

@@ -16,7 +16,7 @@ enum category {
     CATEGORY_ANNOTATION,
     CATEGORY_PYTHON,
     CATEGORY_RUNTIME,
-    CATEGORY_MEMORY,
+    CATEGORY_MEMORY, /* an allocation, a release or a failure */
     CATEGORY_CAPTURE,
     CATEGORY_FOREIGN, /* of a device that we do not understand */
     CATEGORY_KERNEL,
@@ -60,7 +60,7 @@ struct record {
 };
 
 struct amounts {
-    int64_t bytes, allocated_bytes, device_type, device;
+    int64_t bytes, allocated_bytes, reserved_bytes, device_type, device;
 };
 
 /* A name that a metadata event gives. */
@@ -166,6 +166,11 @@ struct traces {
     VEC(struct trace) all;
 };
 struct traces chrome_split_ranks(struct trace *trace, struct reading *in);
+
+static inline bool record_is_failure(const struct trace *trace, const struct record *record)
+{
+    return strcmp(trace_text(trace, record->name), "[OutOfMemory]") == 0;
+}
 
 /* chrome_order.c: settles times, pairs begins with ends, and binds flows. */
 void chrome_order(struct trace *trace);

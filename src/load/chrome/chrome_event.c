@@ -48,7 +48,7 @@ static enum category category_of(const struct chrome_event *event)
 #undef NAMED
     struct slice name = event->category.text;
 
-    if (slice_is(event->name.text, "[memory]"))
+    if (slice_is(event->name.text, "[memory]") || slice_is(event->name.text, "[OutOfMemory]"))
         return CATEGORY_MEMORY;
     for (size_t i = 0; i < COUNT(known); i++)
         if (known[i].name.length == name.length && memcmp(known[i].name.start, name.start, name.length) == 0)
@@ -132,12 +132,13 @@ static void take_details(struct records *records, const struct chrome_event *eve
 
 static void take_amounts(struct records *records, const struct chrome_event *event, struct record *record)
 {
-    struct amounts amounts = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+    struct amounts amounts = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
 
     for (const struct chrome_argument *it = event->arguments.items;
          it && it < event->arguments.items + event->arguments.count; it++) {
         int64_t *amount = slice_is(it->key, "Bytes") || slice_is(it->key, "bytes") ? &amounts.bytes
                           : slice_is(it->key, "Total Allocated")                   ? &amounts.allocated_bytes
+                          : slice_is(it->key, "Total Reserved")                    ? &amounts.reserved_bytes
                           : slice_is(it->key, "Device Type")                       ? &amounts.device_type
                           : slice_is(it->key, "Device Id")                         ? &amounts.device
                                                                                    : NULL;

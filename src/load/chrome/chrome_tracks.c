@@ -158,7 +158,8 @@ static void add_event(struct maker *in, uint32_t index, struct growing_track *gr
                             label_for(in, index),
                             index,
                             record->phase == PHASE_ASYNC,
-                            .hidden = record->category == CATEGORY_MEMORY && !record->duration_ps};
+                            .hidden = record->category == CATEGORY_MEMORY && !record->duration_ps &&
+                                      !record_is_failure(in->trace, record)};
     double value;
 
     in->open_ended += record->phase == PHASE_OPEN_ENDED;

@@ -1,4 +1,4 @@
-/* [memory] events, as an allocator's snapshots. */
+/* [memory] and [OutOfMemory] events, as an allocator's snapshots. */
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdlib.h>
@@ -48,9 +48,12 @@ static struct snapshot snapshot_of(struct kineto *kineto, uint32_t index)
                              .fragmentation_share = NAN,
                              .frees = amounts->bytes < 0,
                              .address = record->link,
-                             .bytes = imaxabs(amounts->bytes),
+                             .bytes = amounts->bytes == UNKNOWN ? UNKNOWN : imaxabs(amounts->bytes),
                              .requested_bytes = UNKNOWN,
-                             .owner = owner != NONE ? host->ops.items[owner].name : NULL};
+                             .owner = owner != NONE ? host->ops.items[owner].name : NULL,
+                             .stack =
+                                 owner != NONE && *host->ops.items[owner].stack ? host->ops.items[owner].stack : NULL,
+                             .reserved_bytes = MAX(amounts->reserved_bytes, 0)};
 }
 
 /* Early traces give only changes. The least that can have been in use at the start is what keeps the curve above 0. */
@@ -63,7 +66,8 @@ static void add_up_changes(struct host *host)
         int64_t used_bytes = 0, lowest_bytes = 0;
 
         for (; end < host->snapshots.count && all[end].allocator == all[first].allocator; end++) {
-            used_bytes += all[end].frees ? -all[end].bytes : all[end].bytes;
+            if (all[end].kind == SNAPSHOT_BLOCK)
+                used_bytes += all[end].frees ? -all[end].bytes : all[end].bytes;
             used_bytes =
                 all[end].heap_bytes != UNKNOWN ? all[end].heap_bytes : CLAMP(used_bytes, -TIME_LIMIT, TIME_LIMIT);
             all[end].heap_bytes = used_bytes;
@@ -77,6 +81,33 @@ static void add_up_changes(struct host *host)
         "the memory events give only changes, so memory that was in use throughout is missing from the curve");
 }
 
+/* Its totals leave the request out. */
+static void add_failure(struct host *host, struct snapshot snapshot)
+{
+    struct failure failure = failure_blank(IN_PYTORCH, snapshot.bytes ? snapshot.bytes : UNKNOWN);
+
+    failure.device = snapshot.allocator;
+    failure.owner = snapshot.owner;
+    failure.at_ps = snapshot.at_ps;
+    failure.allocated_bytes = snapshot.heap_bytes;
+    failure.reserved_bytes = snapshot.reserved_bytes ? snapshot.reserved_bytes : UNKNOWN;
+    failure.capacity_bytes = snapshot.free_bytes == UNKNOWN ? UNKNOWN : snapshot.heap_bytes + snapshot.free_bytes;
+    if (snapshot.heap_bytes != UNKNOWN) {
+        failure.allocator = snapshot.allocator;
+        snapshot.kind = SNAPSHOT_FAILURE;
+        snapshot.frees = false;
+        host_add_snapshot(host, snapshot);
+    }
+    vec_push(&host->failures, failure);
+    /* A summary keeps this, and not the failure. */
+    host_diagnose(host, SEVERITY_WARNING, "out-of-memory", 1, "an allocation failed; the oom report says why");
+}
+
+static int by_time(const void *left, const void *right)
+{
+    return COMPARE(((const struct failure *)left)->at_ps, ((const struct failure *)right)->at_ps);
+}
+
 void kineto_add_snapshots(struct kineto *kineto)
 {
     const struct trace *trace = kineto->trace;
@@ -85,15 +116,16 @@ void kineto_add_snapshots(struct kineto *kineto)
     for (uint32_t i = 0; i < trace->records.all.count; i++) {
         const struct record *record = kineto_record(kineto, i);
 
-        if (record->phase && record->category == CATEGORY_MEMORY &&
-            trace->records.amounts.items[record->details].bytes != UNKNOWN) {
+        if (!record->phase || record->category != CATEGORY_MEMORY)
+            continue;
+        if (record_is_failure(trace, record)) {
+            add_failure(trace->host, snapshot_of(kineto, i));
+        } else if (trace->records.amounts.items[record->details].bytes != UNKNOWN) {
             host_add_snapshot(trace->host, snapshot_of(kineto, i));
             lacks_totals |= vec_last(&trace->host->snapshots)->heap_bytes == UNKNOWN;
-        } else if (record->phase && !record->duration_ps && equals(kineto_name(kineto, i), "[OutOfMemory]")) {
-            host_diagnose(trace->host, SEVERITY_WARNING, "out-of-memory", 1,
-                          "an allocation failed; search the timeline for OutOfMemory");
         }
     }
+    vec_sort(&trace->host->failures, by_time);
     if (lacks_totals)
         add_up_changes(trace->host);
 }

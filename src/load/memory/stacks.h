@@ -3,7 +3,7 @@
 #define MEMORY_STACKS_H
 #include "base/builder.h"
 #include "model/host.h"
-#include "names/buffers.h"
+#include "names/memory/buffers.h"
 
 /* Its texts are the host's, or NULL. */
 struct block_origin {

@@ -69,6 +69,8 @@ void app_show(struct app *app, struct pane *pane)
         app->query.position = UNKNOWN;
         pattern_set(app->query.allocator, "");
     }
+    if (app->pane && pane != app->pane && app->query.grouping >= OP_GROUPINGS)
+        app->query.grouping = GROUP_BY_PROGRAM;
     /* The search that lists an op's events means nothing elsewhere. */
     if (app->search.ops_only && pane != app->pane)
         search_set(app, &(struct search){0});

@@ -129,6 +129,15 @@ static void draw_hint_right(struct pen *pen, const char *hint)
     draw_hint(&right, hint, strlen(hint));
 }
 
+/* A pane with a cursor has h and l for itself. */
+static const char *hint_for(const struct keymap *own, const struct keymap *keymap, const struct binding *binding)
+{
+    for (size_t i = 0; own && keymap == &tree_keymap && i < own->count; i++)
+        if (own->bindings[i].keys[0] == binding->keys[0])
+            return "Space fold";
+    return binding->hint;
+}
+
 static void draw_hints(struct app *app, struct pen pen, struct arena *scratch)
 {
     const struct list *list = app->pane->list;
@@ -151,10 +160,15 @@ static void draw_hints(struct app *app, struct pen pen, struct arena *scratch)
         draw_hint_right(&pen, "Bksp back");
     if (next)
         draw_hint_right(&pen, arena_printf(scratch, "Enter %s", next));
-    for (size_t i = 0; i < COUNT(keymaps); i++)
-        for (size_t j = 0; keymaps[i] && j < keymaps[i]->count; j++)
-            if (keymaps[i]->bindings[j].hint)
-                draw_hint(&pen, keymaps[i]->bindings[j].hint, strlen(keymaps[i]->bindings[j].hint));
+    for (size_t i = 0; i < COUNT(keymaps); i++) {
+        for (size_t j = 0; keymaps[i] && j < keymaps[i]->count; j++) {
+            const struct binding *binding = &keymaps[i]->bindings[j];
+            const char *hint = binding->hint ? hint_for(keymaps[0], keymaps[i], binding) : NULL;
+
+            if (hint)
+                draw_hint(&pen, hint, strlen(hint));
+        }
+    }
 }
 
 static void draw_activity(const struct app *app, struct pen *pen, struct arena *scratch)

@@ -2,21 +2,36 @@
 #include <inttypes.h>
 
 #include "analysis/memory/allocators.h"
+#include "base/builder.h"
 #include "ui/app/list.h"
 #include "ui/panes/pane_parts.h"
+#include "ui/widgets/allocator_plot.h"
 #include "ui/widgets/series_plot.h"
 
 struct allocations_place {
     uint64_t allocator;  /* its key; 0 for the fullest */
     int64_t position;    /* UNKNOWN for the peak */
     struct range window; /* empty for all that is in scope */
+    enum grouping rollup;
+    bool shows_segments;
+    bool has_started; /* at its last failure, if it has one */
+};
+
+struct strata_choice {
+    uint64_t allocator, by_source;
+};
+
+struct allocator_strata {
+    struct strata_choice of;
+    struct strata strata;
 };
 
 struct allocations_pane {
     struct pane pane;
     struct list list;
     struct allocations_place place;
-    struct slot slot;
+    struct slot slot, strata_slot;
+    const struct strata *strata; /* NULL until they are there */
     const struct allocators *allocators;
     const struct allocator *allocator;
     struct rect plot_area;
@@ -33,11 +48,6 @@ static const void *compute(struct request *request, const void *input, size_t si
 static uint64_t key_of(const char *host, const char *allocator)
 {
     return hash_mix(hash_text(host), hash_text(allocator));
-}
-
-static int64_t time_of(const struct allocator *allocator, int64_t position)
-{
-    return allocator->snapshots[position].at_ps + allocator->host->offset_ps;
 }
 
 static int64_t cursor_of(const struct allocations_pane *self)
@@ -58,46 +68,55 @@ static struct range window_of(const struct allocations_pane *self)
     return range_length(self->place.window) ? self->place.window : whole_window(self->allocator);
 }
 
-/* The first snapshot in scope at or after the time; the end if there is none. */
-static int64_t first_from(const struct allocator *allocator, int64_t at_ps)
+static const void *compute_strata(struct request *request, const void *input, size_t size, struct error *err)
 {
-    int64_t low = allocator->first;
+    struct allocator_strata *out = arena_new(request->arena, struct allocator_strata, 1);
+    struct allocators allocators = allocators_compute(request);
 
-    for (int64_t high = allocator->end; low < high;) {
-        int64_t middle = low + (high - low) / 2;
+    memcpy(&out->of, input, size);
+    for (size_t i = 0; i < allocators.count; i++)
+        if (key_of(allocators.items[i].host_name, allocators.items[i].name) == out->of.allocator)
+            out->strata = strata_of_allocator(&allocators.items[i], out->of.by_source, request->arena);
+    return out;
+}
 
-        if (time_of(allocator, middle) < at_ps)
-            low = middle + 1;
-        else
-            high = middle;
+/* The nearest in this direction, going round; UNKNOWN if there is none. */
+static int64_t next_failure(const struct allocator *allocator, int64_t position, int direction)
+{
+    for (int64_t i = 1; allocator->host->failures.count && i <= allocator->in_scope; i++) {
+        int64_t at = allocator->first +
+                     (position - allocator->first + allocator->in_scope + direction * i) % allocator->in_scope;
+
+        if (allocator->snapshots[at].kind == SNAPSHOT_FAILURE)
+            return at;
     }
-    return low;
+    return UNKNOWN;
 }
 
-/* The fullest snapshot in the range; with none there, the one before it; else UNKNOWN. */
-static int64_t fullest_in(const struct allocator *allocator, struct range range)
+/* One that failed is the one that people come for. */
+static const struct allocator *first_allocator(const struct allocators *allocators)
 {
-    int64_t first = first_from(allocator, range.from_ps), end = first_from(allocator, range.until_ps), fullest = first;
-
-    for (int64_t i = first; i < end; i++)
-        fullest = snapshot_used_bytes(&allocator->snapshots[i]) > snapshot_used_bytes(&allocator->snapshots[fullest])
-                      ? i
-                      : fullest;
-    return first < end ? fullest : first > allocator->first ? first - 1 : UNKNOWN;
+    for (size_t i = 0; i < allocators->count; i++)
+        if (next_failure(&allocators->items[i], allocators->items[i].first, 1) != UNKNOWN)
+            return &allocators->items[i];
+    return fullest_allocator(allocators);
 }
 
-/* What was in use when a range began counts too. */
-static double highest_use(const void *series, struct range range)
+static const struct allocator *wanted_allocator(const struct allocators *allocators, uint64_t key)
 {
-    const struct allocator *allocator = series;
-    const int64_t positions[] = {fullest_in(allocator, range),
-                                 fullest_in(allocator, (struct range){range.from_ps, range.from_ps})};
-    double highest = NAN;
+    for (size_t i = 0; i < allocators->count; i++)
+        if (key_of(allocators->items[i].host_name, allocators->items[i].name) == key)
+            return &allocators->items[i];
+    return first_allocator(allocators);
+}
 
-    for (size_t i = 0; i < COUNT(positions); i++)
-        if (positions[i] != UNKNOWN)
-            highest = fmax(highest, (double)snapshot_used_bytes(&allocator->snapshots[positions[i]]));
-    return highest;
+static void update_strata(struct app *app, struct allocations_pane *self, const struct query *query)
+{
+    struct strata_choice choice = {self->place.allocator, self->place.rollup == GROUP_BY_STACK};
+    const struct allocator_strata *found =
+        slot_get(app, &self->strata_slot, (struct recipe){compute_strata, query, &choice, sizeof choice});
+
+    self->strata = found && found->of.allocator == choice.allocator && found->strata.marks ? &found->strata : NULL;
 }
 
 static void update(struct app *app, struct pane *pane)
@@ -111,21 +130,24 @@ static void update(struct app *app, struct pane *pane)
         pattern_set(query.allocator, app->query.allocator);
     }
     self->allocators = slot_get(app, &self->slot, (struct recipe){compute, &query, NULL, 0});
-    self->allocator = self->allocators ? fullest_allocator(self->allocators) : NULL;
-    for (size_t i = 0; self->allocator && i < self->allocators->count; i++) {
-        const struct allocator *one = &self->allocators->items[i];
-
-        if (key_of(one->host_name, one->name) == self->place.allocator)
-            self->allocator = one;
-    }
+    self->allocator = self->allocators ? wanted_allocator(self->allocators, self->place.allocator) : NULL;
     if (!self->allocator)
         return;
+    if (!self->place.has_started && self->place.position == UNKNOWN)
+        self->place.position = next_failure(self->allocator, self->allocator->first, -1);
+    self->place.has_started = true;
     self->place.allocator = key_of(self->allocator->host_name, self->allocator->name);
+    update_strata(app, self, &query);
     pattern_set_exact(app->query.allocator, self->allocator->name);
     app->query.position = self->place.position == UNKNOWN ? UNKNOWN : cursor_of(self);
     query = app->query;
     pattern_set_exact(query.scope.host, self->allocator->host_name);
-    list_show_report(app, pane->list, &allocations_report, &query);
+    query.grouping = self->place.rollup;
+    list_show_report(app, pane->list,
+                     self->place.shows_segments ? &segments_report
+                     : self->place.rollup       ? &memory_tree_report
+                                                : &allocations_report,
+                     &query);
     list_update(app, pane);
 }
 
@@ -138,6 +160,8 @@ static void draw_heading(const struct app *app, const struct allocator *allocato
     pen_text(&pen, STYLE_PLAIN, format_bytes(allocator->peak_bytes).text);
     if (allocator->capacity_bytes != UNKNOWN)
         pen_printf(&pen, STYLE_DIM, " of %s", format_bytes(allocator->capacity_bytes).text);
+    if (allocator->reserved_peak_bytes != UNKNOWN && pen.end - pen.x >= 19)
+        pen_printf(&pen, STYLE_DIM, "  reserved %s", format_bytes(allocator->reserved_peak_bytes).text);
     if (allocator->lifetime_peak_bytes > allocator->peak_bytes && pen.end - pen.x > 30)
         pen_printf(&pen, STYLE_DIM, "  outside the capture %s", format_bytes(allocator->lifetime_peak_bytes).text);
 }
@@ -146,12 +170,24 @@ static const char *cursor_title(const struct allocations_pane *self, struct aren
 {
     int64_t position = cursor_of(self);
     const struct snapshot *now = &self->allocator->snapshots[position];
+    struct builder out = {0};
 
-    return arena_printf(arena, "%s %s: %s in use%s%s", position == self->allocator->peak_position ? "Peak, at" : "At",
-                        format_moment(time_of(self->allocator, position), range_length(window_of(self)) / 1000).text,
-                        format_bytes(snapshot_used_bytes(now)).text,
-                        isnan(now->fragmentation_share) ? "" : ", fragmentation ",
-                        isnan(now->fragmentation_share) ? "" : format_share(now->fragmentation_share).text);
+    if (now->kind == SNAPSHOT_FAILURE)
+        builder_printf(&out, "Failed to get %s", format_bytes(now->bytes).text);
+    else
+        builder_add(&out, position == self->allocator->peak_position ? "Peak" : "At");
+    if (range_length(whole_window(self->allocator)) > 1)
+        builder_printf(&out, "%s %s",
+                       position == self->allocator->peak_position || now->kind == SNAPSHOT_FAILURE ? ", at" : "",
+                       format_moment(time_of(self->allocator, position), range_length(window_of(self)) / 1000).text);
+    builder_printf(&out, ": %s in use", format_bytes(snapshot_used_bytes(now)).text);
+    if (self->place.rollup && !self->place.shows_segments)
+        builder_printf(&out, ", %s", rollup_title(self->place.rollup));
+    else if (now->reserved_bytes)
+        builder_printf(&out, " of %s reserved", format_bytes(now->reserved_bytes).text);
+    else if (!isnan(now->fragmentation_share))
+        builder_printf(&out, ", fragmentation %s", format_share(now->fragmentation_share).text);
+    return builder_finish(&out, arena);
 }
 
 static void draw(struct app *app, struct pane *pane, struct rect area)
@@ -166,17 +202,11 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
     }
 
     struct rect panel = take_details(app, &area, area.height >= 18 ? 2 + area.height / 20 : 0);
-    struct series_plot plot = {window_of(self),
-                               0,
-                               (double)allocator->peak_bytes,
-                               true,
-                               time_of(allocator, cursor_of(self)),
-                               allocator->peak_at_ps,
-                               highest_use,
-                               allocator};
+    struct allocator_plot plot = {allocator, self->strata, window_of(self), cursor_of(self)};
+    bool is_one_moment = range_length(whole_window(allocator)) == 1;
 
     draw_heading(app, allocator, pen_in(take_top(&area, 1), 0));
-    self->plot_area = series_plot_draw(&plot, take_top(&area, area.height / 2));
+    self->plot_area = allocator_plot_draw(&plot, take_top(&area, is_one_moment ? 0 : area.height / 2));
     draw_rule(take_top(&area, 1), cursor_title(self, &card.arena));
     list_draw(&self->list, area);
     list_describe(&self->list, &card);
@@ -215,6 +245,34 @@ static void step_snapshot(struct app *app, void *pane, int direction)
 
     if (self->allocator)
         move_to(self, direction ? cursor_of(self) + direction : self->allocator->peak_position);
+}
+
+static void go_to_failure(struct app *app, void *pane, int argument)
+{
+    struct allocations_pane *self = pane;
+    int64_t position = self->allocator ? next_failure(self->allocator, cursor_of(self), 1) : UNKNOWN;
+
+    if (position != UNKNOWN)
+        move_to(self, position);
+    else
+        app_say(app, "No allocation failed here");
+}
+
+static void roll_up(struct app *app, void *pane, int argument)
+{
+    struct allocations_pane *self = pane;
+
+    self->place.shows_segments = false;
+    rollup_advance(&self->place.rollup, &self->list);
+}
+
+static void toggle_segments(struct app *app, void *pane, int argument)
+{
+    struct allocations_pane *self = pane;
+
+    self->place.shows_segments = !self->place.shows_segments;
+    self->list.sort = (struct list_sort){0};
+    self->list.wants_top = true;
 }
 
 static void step_column(struct app *app, void *pane, int direction)
@@ -270,7 +328,7 @@ static void choose(struct app *app, int64_t key, const char *name)
 {
     struct allocations_pane *self = (struct allocations_pane *)app->pane;
 
-    self->place = (struct allocations_place){(uint64_t)key, UNKNOWN, {0, 0}};
+    self->place = (struct allocations_place){(uint64_t)key, UNKNOWN, .rollup = self->place.rollup};
     self->list.wants_top = true;
     app->query.position = UNKNOWN;
 }
@@ -310,6 +368,7 @@ static void reveal(struct app *app, struct pane *pane)
 static void destroy(struct pane *pane)
 {
     slot_clear(&((struct allocations_pane *)pane)->slot);
+    slot_clear(&((struct allocations_pane *)pane)->strata_slot);
 }
 
 /* clang-format off */
@@ -319,6 +378,9 @@ static const struct binding bindings[] = {
     {{','},            step_snapshot, -1, "Previous snapshot", NULL},
     {{'.'},            step_snapshot, 1,  "Next snapshot", NULL},
     {{'*', 'x'},       step_snapshot, 0,  "Go to the peak", NULL},
+    {{'f'},            go_to_failure, 0,  "Go to the next failed allocation", NULL},
+    {{'u'},            roll_up,       0,  "Roll the blocks up by role, stack or shape", "u roll up"},
+    {{'m'},            toggle_segments, 0, "Map the segments and their holes, or list the blocks", NULL},
     {{'t'},            tab_switch,    0,  "Switch to the compiler's plan", "t plan"},
     {{'w', '+', '='},  zoom,          1,  "Zoom in on the cursor", "w/s zoom"},
     {{'s', '-'},       zoom,          -1, "Zoom out", NULL},
@@ -349,6 +411,7 @@ struct pane *allocations_pane_new(const struct pane_kind *kind)
     struct allocations_pane *self = xcalloc(1, sizeof *self);
 
     self->pane = list_pane(&type, "allocations", "Memory", &self->list);
+    self->list.open_depth = INT64_MAX;
     self->pane.place = &self->place;
     self->pane.place_size = sizeof self->place;
     return &self->pane;

@@ -1,5 +1,6 @@
 /* The looks and keys of the tables that need too little for a file of their own. */
 #include "analysis/events/counters.h"
+#include "analysis/memory/memory_tree.h"
 #include "ui/panes/pane_parts.h"
 #include "ui/widgets/series_plot.h"
 
@@ -22,7 +23,7 @@ static void plot_counter(const struct pane *pane, struct rect *area)
 
     if (row->of.track)
         series_plot_draw(&(struct series_plot){range_shift(row->range, row->of.host->offset_ps), fmin(row->is.min, 0),
-                                               fmax(row->is.max, 0), false, UNKNOWN, UNKNOWN, counter_height, &row->of},
+                                               fmax(row->is.max, 0), counter_height, &row->of},
                          plot);
     else
         draw_notice(plot, "The runtime summed this metric up itself, so it has no samples to plot.");
@@ -51,6 +52,35 @@ static const struct binding diff_bindings[] = {
 
 const struct keymap diff_keymap = KEYMAP("Diff", diff_bindings);
 
+void rollup_advance(enum grouping *rollup, struct list *list)
+{
+    static const enum grouping next[GROUPING_COUNT] = {
+        [NO_ROLLUP] = GROUP_BY_ROLE, [GROUP_BY_ROLE] = GROUP_BY_STACK, [GROUP_BY_STACK] = GROUP_BY_SHAPE};
+
+    *rollup = next[*rollup];
+    list->sort = (struct list_sort){0};
+    list->wants_top = true;
+}
+
+const char *rollup_title(enum grouping rollup)
+{
+    return rollup == GROUP_BY_ROLE ? "by inferred role" : rollup == GROUP_BY_STACK ? "by stack" : "by shape";
+}
+
+static void regroup_memory(struct app *app, void *self, int argument)
+{
+    app->query.grouping = memory_grouping(app->query.grouping);
+    rollup_advance(&app->query.grouping, ((struct pane *)self)->list);
+}
+
+static const struct binding memory_tree_bindings[] = {
+    {{'u'}, regroup_memory, 0, "Roll up by role, stack or shape", "u roll up"},
+};
+
+const struct keymap memory_tree_keymap = KEYMAP("Memory tree", memory_tree_bindings);
+
+const struct table_look oom_look = {.title = "Out of memory", .has_prose = true};
+const struct table_look memory_tree_look = {.title = "Memory tree"};
 const struct table_look counters_look = {.plot = plot_counter};
 const struct table_look framework_look = {.title = "Framework ops"};
 const struct table_look tf_data_look = {.title = "tf.data", .blanks_unknown = true, .has_prose = true};

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "report/memory_tables.h"
 #include "ui/app/list.h"
 #include "ui/panes/pane_parts.h"
 #include "ui/widgets/heap_plot.h"
@@ -11,6 +12,7 @@ enum { FEWEST_POSITIONS = 8 };
 struct memory_place {
     uint64_t program; /* the hash of its name */
     struct heap_view view;
+    enum grouping rollup;
 };
 
 /* What the list of buffers was made from. */
@@ -18,6 +20,7 @@ struct live_list {
     const struct heap *heap;
     int64_t position;
     struct list_sort sort;
+    int64_t rollup;
 };
 
 struct memory_pane {
@@ -34,6 +37,7 @@ struct memory_pane {
     bool *passes;      /* by buffer */
     int64_t *matching; /* by position; NULL without a filter */
     struct arena filter_arena;
+    struct strata strata[2]; /* by role, and by source */
 
     struct live_list listed;
     struct table table;
@@ -93,6 +97,8 @@ static void apply_filter(struct app *app, struct memory_pane *self)
     for (size_t i = 1; i < heap->point_count; i++)
         curve[i] = add_capped(curve[i], curve[i - 1]);
     self->matching = filter_is_set(&matcher.filter) ? curve : NULL;
+    for (size_t by_source = 0; by_source < COUNT(self->strata); by_source++)
+        self->strata[by_source] = strata_of_heap(heap, by_source, &self->filter_arena);
     self->listed.heap = NULL;
     if (!filter_check(&matcher.filter, &err))
         app_warn(app, "%s", err.message);
@@ -112,18 +118,30 @@ static void move_cursor(struct memory_pane *self, int64_t position)
 
 static void list_live_buffers(struct memory_pane *self)
 {
-    struct live_list wanted = {self->heap, self->place.view.cursor, self->list.sort};
+    struct live_list wanted = {self->heap, self->place.view.cursor, self->list.sort, self->place.rollup};
 
     if (memcmp(&wanted, &self->listed, sizeof wanted) == 0)
         return;
     self->listed = wanted;
     arena_free(&self->table_arena);
-    self->table = live_buffers_table(self->heap, wanted.position, self->passes, &self->table_arena);
+    if (self->place.rollup) {
+        struct holdings holdings = holdings_of_heap(self->heap, wanted.position, self->passes, &self->table_arena);
+
+        self->table = memory_tree_table(&holdings, self->place.rollup, &self->table_arena);
+    } else {
+        self->table = live_buffers_table(self->heap, wanted.position, self->passes, &self->table_arena);
+    }
     list_set_table(&self->list, &self->table, list_sort_table(&self->table, wanted.sort, &self->table_arena));
+}
+
+static const struct buffer *selected_buffer(const struct memory_pane *self)
+{
+    return self->table.is_tree ? NULL : list_selected_row(&self->list);
 }
 
 static void show_buffer(struct memory_pane *self, const struct buffer *buffer)
 {
+    self->place.rollup = NO_ROLLUP;
     if (!buffer_is_live(buffer, self->place.view.cursor))
         move_cursor(self,
                     buffer_is_live(buffer, self->heap->peak_position) ? self->heap->peak_position : buffer->first);
@@ -155,7 +173,7 @@ static void seek_focus(struct app *app, struct memory_pane *self)
 /* Searches every buffer of the program, largest first, and moves the cursor to where the match is live. */
 static void search_buffers(struct app *app, struct memory_pane *self)
 {
-    const struct buffer *selected = list_selected_row(&self->list);
+    const struct buffer *selected = selected_buffer(self);
     VEC(const struct buffer *) found = {0};
     size_t current = SIZE_MAX;
 
@@ -219,7 +237,10 @@ static void update(struct app *app, struct pane *pane)
     list_live_buffers(self);
     if (self->seeking && slot_is_current(&self->slot))
         seek_focus(app, self);
-    search_buffers(app, self);
+    if (self->place.rollup)
+        list_update(app, pane);
+    else
+        search_buffers(app, self);
 
     app->query.position = self->place.view.cursor == MAX(heap->peak_position, 0) ? UNKNOWN : self->place.view.cursor;
 }
@@ -234,8 +255,10 @@ static void draw_heading(const struct memory_pane *self, struct pen pen)
         pen_printf(&pen, STYLE_ACCENT, "  space %" PRId64, heap->memory_space);
     pen_printf(&pen, STYLE_DIM, "  peak ");
     pen_text(&pen, STYLE_PLAIN, format_bytes(heap->peak_bytes).text);
-    pen_printf(&pen, STYLE_DIM, "  padding ");
-    pen_text(&pen, STYLE_PLAIN, format_bytes(MAX(heap->peak_bytes - heap->peak_unpadded_bytes, 0)).text);
+    if (heap_padding_bytes(heap) != UNKNOWN) {
+        pen_printf(&pen, STYLE_DIM, "  padding ");
+        pen_text(&pen, STYLE_PLAIN, format_bytes(heap_padding_bytes(heap)).text);
+    }
     if (heap->total_bytes != UNKNOWN && pen.end - pen.x >= 16) {
         pen_printf(&pen, STYLE_DIM, "  total ");
         pen_text(&pen, STYLE_PLAIN, format_bytes(heap->total_bytes).text);
@@ -255,6 +278,11 @@ static const char *cursor_title(const struct memory_pane *self, struct arena *ar
     const struct heap *heap = self->heap;
     int64_t position = self->place.view.cursor;
 
+    if (self->place.rollup)
+        return arena_printf(arena, "%s %" PRId64 ", %s", position == MAX(heap->peak_position, 0) ? "Peak, at" : "At",
+                            position, rollup_title(self->place.rollup));
+    if (!heap->point_count && heap->flaw)
+        return arena_printf(arena, "No curve: %s", heap->flaw);
     if (!heap->point_count)
         return "No temporaries, so no curve: these buffers are live throughout";
     const struct heap_point *point = &heap->points[position];
@@ -274,7 +302,8 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
         draw_notice(area, self->heaps ? self->heaps->note : COMPUTING);
         return;
     }
-    struct heap_plot plot = {self->heap, self->place.view, self->matching, list_selected_row(&self->list)};
+    struct heap_plot plot = {self->heap, &self->strata[self->place.rollup == GROUP_BY_STACK], self->place.view,
+                             self->matching, selected_buffer(self)};
     struct rect panel = take_details(app, &area, area.height >= 18 ? 2 + area.height / 20 : 0);
     draw_heading(self, pen_in(take_top(&area, 1), 0));
     self->plot_area = heap_plot_draw(&plot, take_top(&area, self->heap->point_count ? area.height / 2 : 0));
@@ -348,13 +377,20 @@ static void go_to_peak(struct app *app, void *pane, int argument)
 static void fit_buffer(struct app *app, void *pane, int argument)
 {
     struct memory_pane *self = pane;
-    const struct buffer *buffer = list_selected_row(&self->list);
+    const struct buffer *buffer = selected_buffer(self);
 
     if (buffer) {
         self->place.view.length = MAX(buffer->lifetime * 5 / 4, FEWEST_POSITIONS);
         self->place.view.from = buffer->first - (self->place.view.length - buffer->lifetime) / 2;
         move_cursor(self, self->place.view.cursor);
     }
+}
+
+static void roll_up(struct app *app, void *pane, int argument)
+{
+    struct memory_pane *self = pane;
+
+    rollup_advance(&self->place.rollup, &self->list);
 }
 
 static void show_program(struct memory_pane *self, const char *program)
@@ -436,6 +472,7 @@ static const struct binding bindings[] = {
     {{','},            step_position, -1, "Previous position in the plan", NULL},
     {{'.'},            step_position, 1,  "Next position in the plan", NULL},
     {{'*', 'x'},       go_to_peak,    0,  "Go to the peak", NULL},
+    {{'u'},            roll_up,       0,  "Roll the buffers up by role, stack or shape", "u roll up"},
     {{'t'},            tab_switch,    0,  "Switch to the allocators at run time", "t run time"},
     {{'w', '+', '='},  zoom,          1,  "Zoom in on the cursor", "w/s zoom"},
     {{'s', '-'},       zoom,          -1, "Zoom out", NULL},
@@ -461,6 +498,7 @@ struct pane *memory_pane_new(const struct pane_kind *kind)
 
     _Static_assert(sizeof self->place <= LARGEST_PLACE, "a visit must hold the place");
     self->pane = list_pane(&type, "memory", "Memory", &self->list);
+    self->list.open_depth = INT64_MAX;
     self->pane.place = &self->place;
     self->pane.place_size = sizeof self->place;
     return &self->pane;

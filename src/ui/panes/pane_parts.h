@@ -12,13 +12,19 @@ struct pane *hlo_pane_new(const struct pane_kind *kind);
 struct pane *source_pane_new(const struct pane_kind *kind);
 
 extern const struct table_look steps_look, input_look, pod_look, stragglers_look, lateness_look, layers_look,
-    counters_look, framework_look, tf_data_look, functions_look, sentences_look, memory_diff_look;
+    counters_look, framework_look, tf_data_look, functions_look, sentences_look, memory_diff_look, oom_look,
+    memory_tree_look;
 
 extern const struct keymap ops_keymap, memory_keymap, allocations_keymap, steps_keymap, pod_keymap, framework_keymap,
-    roofline_keymap, hlo_keymap, source_keymap, diff_keymap, stragglers_keymap, lateness_keymap;
+    roofline_keymap, hlo_keymap, source_keymap, diff_keymap, stragglers_keymap, lateness_keymap, memory_tree_keymap;
 
 /* pane_allocations.c */
 bool has_only_snapshots(const struct run *run);
+
+/* pane_looks.c: how the two memory panes list what is live. */
+#define NO_ROLLUP GROUP_BY_PROGRAM
+void rollup_advance(enum grouping *rollup, struct list *list);
+const char *rollup_title(enum grouping rollup);
 
 /* pane_ops.c */
 void pick_grouping(struct app *app, void *self, int argument);

@@ -29,6 +29,8 @@ static const struct pane_kind kinds[] = {
     {&functions_report,     table_pane_new,       &functions_look,   NULL,                .tab = 0},
     {&diagnostics_report,   table_pane_new,       &sentences_look,   NULL,                .tab = 0},
     {&findings_report,      table_pane_new,       &sentences_look,   NULL,                .tab = 0},
+    {&memory_tree_report,   table_pane_new,       &memory_tree_look, &memory_tree_keymap, .tab = 0},
+    {&oom_report,           table_pane_new,       &oom_look,         NULL,                .tab = 0},
     {&memory_diff_report,   table_pane_new,       &memory_diff_look, NULL,                .tab = 0},
 };
 /* clang-format on */

@@ -32,7 +32,6 @@ static const struct look looks[STYLE_EVENT] = {
     [STYLE_GREEN]          = {{71, DEFAULT},      {COLOR_GREEN, DEFAULT},     A_NORMAL,           A_NORMAL},
     [STYLE_ORANGE]         = {{173, DEFAULT},     {COLOR_RED, DEFAULT},       A_NORMAL,           A_NORMAL},
     [STYLE_PURPLE]         = {{103, DEFAULT},     {COLOR_MAGENTA, DEFAULT},   A_NORMAL,           A_NORMAL},
-    [STYLE_BLUE_ON_ORANGE] = {{68, 173},          {COLOR_BLUE, COLOR_RED},    A_NORMAL,           A_NORMAL},
     [STYLE_PART + 0]       = {{68, DEFAULT},      {COLOR_BLUE, DEFAULT},      A_NORMAL,           A_NORMAL},
     [STYLE_PART + 1]       = {{134, DEFAULT},     {COLOR_MAGENTA, DEFAULT},   A_NORMAL,           A_NORMAL},
     [STYLE_PART + 2]       = {{37, DEFAULT},      {COLOR_CYAN, DEFAULT},      A_NORMAL,           A_NORMAL},

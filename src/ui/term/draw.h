@@ -23,7 +23,6 @@ enum style {
     STYLE_GREEN,
     STYLE_ORANGE,
     STYLE_PURPLE,
-    STYLE_BLUE_ON_ORANGE,
     STYLE_PART,                                    /* of a step, in their order */
     STYLE_HEAT = STYLE_PART + PART_COLOURS,        /* dark text on a colour, from cool to hot */
     STYLE_EVENT = STYLE_HEAT + HEAT_LEVELS,        /* dark text on the event's colour */

@@ -1,8 +1,8 @@
-/* heap_plot.h - a program's memory curve, with its padding, its peak, the cursor and one buffer's span. */
+/* heap_plot.h - a program's memory curve, stacked, with its peak, the cursor and one buffer's span. */
 #ifndef HEAP_PLOT_H
 #define HEAP_PLOT_H
 #include "analysis/memory/heap.h"
-#include "ui/term/draw.h"
+#include "ui/widgets/strata_plot.h"
 
 struct heap_view {
     int64_t from, length, cursor; /* positions in the plan */
@@ -10,6 +10,7 @@ struct heap_view {
 
 struct heap_plot {
     const struct heap *heap;
+    const struct strata *strata;
     struct heap_view view;
     const int64_t *matching;       /* the curve of the buffers that pass the filter; NULL without one */
     const struct buffer *selected; /* or NULL */

@@ -29,8 +29,7 @@ static void draw_axes(const struct series_plot *plot, struct rect area, struct p
         double value = plot->high - (plot->high - plot->low) * row / area.height;
         struct pen pen = pen_in(area, row);
 
-        pen_field(&pen, STYLE_DIM, -(AXIS_WIDTH - 1),
-                  (plot->is_bytes ? format_bytes(round_capped(value)) : format_decimal(value, "")).text);
+        pen_field(&pen, STYLE_DIM, -(AXIS_WIDTH - 1), format_decimal(value, "").text);
         pen_text(&pen, STYLE_DIM, glyph("▔", "-"));
     }
     pen_field(&times, STYLE_DIM, -(AXIS_WIDTH - 1), format_decimal(plot->low, "").text);
@@ -46,7 +45,6 @@ struct rect series_plot_draw(const struct series_plot *plot, struct rect area)
         return (struct rect){0};
 
     struct pen times = pen_in(take_bottom(&area, 1), 0);
-    struct rect marks = take_top(&area, plot->peak_ps != UNKNOWN);
 
     draw_axes(plot, area, times);
     area.x += AXIS_WIDTH;
@@ -57,20 +55,9 @@ struct rect series_plot_draw(const struct series_plot *plot, struct rect area)
             value > plot->low
                 ? (int)fmax(fmin(ratio(value - plot->low, plot->high - plot->low), 1) * area.height * 8 + 0.5, 1)
                 : 0;
-        bool is_cursor = column == series_column_of(plot->window, area.width, plot->cursor_ps);
 
-        if (column == series_column_of(plot->window, area.width, plot->peak_ps))
-            draw_glyph(marks.y, area.x + column, STYLE_WARNING, glyph("▼", "v"));
-        for (int row = 0; row < area.height; row++) {
-            bool is_filled = eighths > 8 * row && !(is_cursor && (!draw_has_colour() || text_is_ascii()));
-
-            if (is_filled || is_cursor)
-                draw_glyph(area.y + area.height - 1 - row, area.x + column,
-                           !is_cursor  ? STYLE_BLUE
-                           : is_filled ? STYLE_STRONG
-                                       : STYLE_DIM,
-                           is_filled ? glyph_rising(eighths - 8 * row) : glyph("│", "|"));
-        }
+        for (int row = 0; 8 * row < eighths; row++)
+            draw_glyph(area.y + area.height - 1 - row, area.x + column, STYLE_BLUE, glyph_rising(eighths - 8 * row));
     }
     return area;
 }

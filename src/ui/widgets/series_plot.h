@@ -7,8 +7,6 @@
 struct series_plot {
     struct range window; /* on the run's clock */
     double low, high;
-    bool is_bytes;
-    int64_t cursor_ps, peak_ps; /* UNKNOWN for none */
     /* The most that the series reaches in a range, since a spike is what people look for; NAN if it has no value yet.
      */
     double (*highest)(const void *series, struct range range);

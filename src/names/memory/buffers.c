@@ -1,4 +1,4 @@
-#include "names/buffers.h"
+#include "names/memory/buffers.h"
 
 #include "base/text.h"
 #include "names/fits.h"

@@ -1,0 +1,269 @@
+"""Reading snapshots, logs and device memory profiles."""
+
+import gzip
+import json
+import os
+import pickle
+
+import pytest
+from memory_files import (
+    ADAM,
+    BACKWARD,
+    FORWARD,
+    GIB,
+    GPU_LISTING,
+    MIB,
+    TPU_LISTING,
+    WEIGHTS,
+    Allocator,
+    device_memory,
+    dumped,
+    snapshot_of,
+    stack,
+    torch_message,
+    training,
+)
+from traces import gpu_trace, span, trace
+
+PEAKS = "allocator peak_bytes reserved_peak_bytes"
+FIGURES = "requested_bytes allocated_bytes reserved_bytes free_bytes"
+
+
+def log(xpview, text, name="job.log"):
+    return xpview.write(text.encode(), name)
+
+
+def refusal(xpview, data):
+    xpview.run("report", "oom", xpview.write(data, "file"), status=1)
+    return xpview.errors
+
+
+@pytest.mark.parametrize("protocol", [2, 3, 4, 5])
+def test_a_snapshot_has_the_peaks_of_its_replay(xpview, protocol):
+    data = dumped(training(), protocol=protocol)
+    # Weights, optimizer, activations, and the last layer's scratch and gradient.
+    assert xpview.columns("allocators", data, PEAKS) == [("GPU 0", 28.5 * GIB, 33 * GIB)]
+    assert sum(row["bytes"] for row in xpview.report("allocations", data)) == 28.5 * GIB
+
+
+def test_a_long_snapshot_crosses_batches_and_windows(xpview):
+    gpu = Allocator()
+    area = gpu.reserve(GIB)
+    for size in range(1, 6001):
+        gpu.free(gpu.allocate(size, FORWARD, area))
+    assert xpview.columns("allocators", dumped(gpu), "peak_bytes snapshots") == [(6000, 12002)]
+
+
+def test_a_history_that_wrapped_starts_from_what_was_live(xpview):
+    gpu = Allocator()
+    gpu.allocate(10 * GIB, WEIGHTS)
+    older = gpu.allocate(4 * GIB, FORWARD)
+    gpu.free(gpu.allocate(2 * GIB, FORWARD))
+    gpu.free(older, ADAM)
+    assert xpview.columns("allocations", dumped(gpu, last=5), "name bytes role") == [
+        ("train.py:20 build", 10 * GIB, "parameter"),
+        ("(from before the capture)", 4 * GIB, "unknown"),
+        ("model.py:41 forward", 2 * GIB, "activation"),
+    ]
+
+
+def test_a_stack_keeps_only_python_or_else_the_autograd_node(xpview):
+    gpu = Allocator()
+    gpu.allocate(2 * GIB, FORWARD)
+    gpu.allocate(GIB, BACKWARD)
+    assert xpview.columns("allocations", dumped(gpu), "source stack") == [
+        (
+            "/job/model.py:41",
+            "/job/model.py:41 forward\n/job/train.py:61 run\n/job/train.py:90 <module>",
+        ),
+        (None, "MmBackward0\n(backward pass)"),
+    ]
+
+
+def test_the_oldest_snapshots_are_segments_with_a_history(xpview):
+    frames = stack("/job/old.py:3:load")
+    block = {"size": GIB, "state": "active_allocated", "history": [{"frames": frames}]}
+    segment = {"address": 4096, "total_size": 2 * GIB, "segment_type": "large", "blocks": [block]}
+    rows = xpview.columns("allocations", pickle.dumps([segment]), "name bytes")
+    assert rows == [("old.py:3 load", GIB)]
+
+
+def test_a_history_with_no_times_keeps_its_order(xpview):
+    whole = snapshot_of(training())
+    for entry in whole["device_traces"][0]:
+        del entry["time_us"]
+    assert xpview.columns("allocators", pickle.dumps(whole), "peak_bytes") == [(28.5 * GIB,)]
+    assert "no times" in xpview.run("report", "diagnostics", "host.xplane.pb")
+
+
+def test_devices_are_allocators_and_files_are_hosts(xpview):
+    for rank in range(2):
+        first, second = Allocator(1), Allocator(3)
+        first.allocate(GIB + rank, WEIGHTS)
+        second.allocate(2 * GIB, WEIGHTS)
+        xpview.write(dumped(first, second), f"run/rank{rank}.pickle")
+    xpview.write(pickle.dumps({"segments": ["of speech"]}), "run/other.pickle")
+    assert xpview.columns("allocators", "run", "host allocator peak_bytes") == [
+        ("rank0", "GPU 1", GIB),
+        ("rank0", "GPU 3", 2 * GIB),
+        ("rank1", "GPU 1", GIB + 1),
+        ("rank1", "GPU 3", 2 * GIB),
+    ]
+    assert not xpview.errors
+
+
+def test_a_trace_stands_beside_a_snapshot_and_a_log(xpview):
+    xpview.write(gpu_trace(), "run/a.pt.trace.json")
+    xpview.write(dumped(training()), "run/b.pickle")
+    log(xpview, torch_message(), "run/job.log")
+    assert xpview.report("kernels", "run")
+    assert len(xpview.report("stats", trace(span(torch_message(), 0, 5)))) == 1
+
+
+@pytest.mark.parametrize("protocol", [2, 4])
+def test_nothing_in_a_pickle_is_run(xpview, tmp_path, protocol):
+    class Call:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    data = pickle.dumps({"device_traces": [[]], "segments": [Call()]}, protocol)
+    assert "would import or call" in refusal(xpview, data)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_bad_snapshots_name_their_cause(xpview):
+    data = dumped(training())
+    for size in len(data) // 2, len(data) - 1:
+        assert "cut off" in refusal(xpview, data[:size])
+    assert "damaged" in refusal(xpview, data[:-1] + b"\xff.")
+    assert "_record_memory_history" in refusal(xpview, dumped(Allocator()))
+    assert "not a profile" in refusal(xpview, pickle.dumps({"epoch": 3}))
+    assert "nesting" in refusal(xpview, data[:-1] + b"(" * 200)
+
+
+def test_a_snapshot_that_repeats_itself_meets_the_limit(xpview):
+    segment = {"total_size": 1, "segment_type": "large", "blocks": [{"state": "inactive"}] * 2000}
+    assert "expansion" in refusal(xpview, pickle.dumps([segment] * 2000))
+
+
+@pytest.mark.parametrize(
+    ("text", "figures"),
+    [
+        (torch_message(), (2 * GIB, 77.75 * GIB, 78 * GIB, 512 * MIB)),
+        (torch_message().replace("CUDA", "HIP"), (2 * GIB, 77.75 * GIB, 78 * GIB, 512 * MIB)),
+        (
+            "CUDA out of memory. Tried to allocate 20.00 MiB (GPU 0; 16.00 GiB total capacity; "
+            "9.50 GiB already allocated; 0 bytes free; 15.00 GiB reserved in total by PyTorch)",
+            (20 * MIB, 9.5 * GIB, 15 * GIB, 0),
+        ),
+        ("DefaultCPUAllocator: can't allocate memory: you tried to allocate 99 bytes.", (99,)),
+        ("Out of memory while trying to allocate 18.50GiB.", (18.5 * GIB,)),
+        ("Out of memory allocating 4096 bytes.", (4096,)),
+        (
+            "Attempting to reserve 2.00G at the bottom of memory. That was not possible. "
+            "There are 96.50M free, 0B reserved",
+            (2 * GIB, None, None, 96.5 * MIB),
+        ),
+        (
+            "Allocator (GPU_0_bfc) ran out of memory trying to allocate 1.00GiB (rounded to 1)\n"
+            "OOM when allocating tensor with shape[16384,16384] and type float",
+            (GIB,),
+        ),
+    ],
+)
+def test_a_message_gives_what_it_states_and_no_more(xpview, text, figures):
+    rows = xpview.columns("oom", log(xpview, f"step 1\n{text}"), FIGURES)
+    assert rows == [(*figures, None, None, None)[:4]]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: ("\r\x1b[32m1/9\x1b[0m" * 9000 + text).encode(),
+        lambda text: ("\x08" * 40000 + text).encode(),
+        lambda text: text.replace("2.00 GiB", "\x1b[1;35m2.00 GiB\x1b[0m").encode(),
+        lambda text: f"[12:00] start\n{text}".replace("\n", "\r\n").encode("utf-16"),
+        lambda text: f'{{"step": 1}}\n{json.dumps({"error": text})}\n'.encode(),
+        lambda text: gzip.compress(text.encode()),
+    ],
+    ids=["bars", "one-long-line", "colours", "powershell", "json-lines", "gzip"],
+)
+def test_a_message_is_found_however_the_log_was_saved(xpview, saved):
+    path = xpview.write(saved(torch_message()), "job.log")
+    assert xpview.columns("oom", path, FIGURES) == [(2 * GIB, 77.75 * GIB, 78 * GIB, 512 * MIB)]
+
+
+@pytest.mark.parametrize("prefix", ["[rank{}]: ", " {}: ", "[default{}]:", "[1,{}]<stderr>:"])
+def test_each_rank_fails_once_however_often_it_says_so(xpview, prefix):
+    path = log(xpview, "".join(prefix.format(rank) + torch_message() for rank in (5, 7, 5)))
+    assert xpview.columns("oom", path, "host times") == [("rank 5", 2), ("rank 7", 1)]
+    assert xpview.columns("oom", path, "host", "--host", "rank 7") == [("rank 7",)]
+
+
+def test_listings_are_read_though_ranks_mix_and_repeat_them(xpview):
+    lines = zip((2 * GPU_LISTING).splitlines(), (2 * TPU_LISTING).splitlines(), strict=False)
+    path = log(xpview, "".join(f"0: {first}\n1: {second}\n" for first, second in lines))
+    assert xpview.columns("buffers", path, "name shape bytes padding_bytes role source") == [
+        ("fusion", "f32[512,4096,4096]", 32 * GIB, None, "activation", "/job/model.py:12"),
+        ("parameter", "f32[65536,4096]", GIB, None, "unknown", None),
+        (
+            "fusion.12",
+            "f32[33554432,8]{1,0:T(8,128)}",
+            16 * GIB,
+            15 * GIB,
+            "temporary",
+            "/job/moe.py:31",
+        ),
+    ]
+    assert xpview.columns("memory", path, "peak_bytes arguments_bytes") == [
+        (44 * GIB, 4 * GIB),
+        (18.25 * GIB, GIB),
+    ]
+
+
+def test_a_log_with_no_failure_says_so(xpview):
+    assert "not a profile" in refusal(xpview, b"RESOURCE_EXHAUSTED: Quota exceeded\n")
+    assert "no words that give a size" in refusal(xpview, b"CUDA error: out of memory\n")
+    warning = b"Allocator (GPU_0_bfc) ran out of memory trying to allocate 1.00GiB\n"
+    assert "no allocation fails" in refusal(xpview, warning)
+
+
+def test_a_device_memory_profile_has_an_allocator_for_each_device(xpview):
+    data = device_memory(
+        ("cuda:0", 3, 3 * MIB, ["init", "main"]),
+        ("cuda:1", 1, 5 * MIB, ["cache", "main"]),
+        ("cuda:0", 1, 2 * MIB, ["batch", "main"]),
+        (None, 1, -1, ["compile", "main"]),
+    )
+    assert xpview.columns("allocations", data, "allocator name count bytes") == [
+        ("cuda:0", "train.py:10 init", 3, 3 * MIB),
+        ("cuda:0", "train.py:40 batch", 1, 2 * MIB),
+        ("cuda:1", "train.py:30 cache", 1, 5 * MIB),
+    ]
+    assert "cut off" in refusal(xpview, gzip.decompress(data)[:-3])
+
+
+def test_other_pprof_profiles_are_named(xpview):
+    assert "not of JAX's" in refusal(xpview, device_memory(types=("samples", "cpu")))
+    assert "no array" in refusal(xpview, device_memory())
+
+
+def memory_event(name, time, size, allocated, reserved):
+    totals = {"Total Allocated": allocated, "Total Reserved": reserved}
+    args = totals | {"Bytes": size, "Addr": time, "Device Type": 1, "Device Id": 0}
+    return {"ph": "i", "name": name, "pid": 1, "tid": 1, "ts": time, "args": args}
+
+
+def test_a_trace_has_reserved_memory_and_failures(xpview):
+    data = trace(
+        span("aten::mm", 0, 100, cat="cpu_op"),
+        memory_event("[memory]", 10, GIB, 50 * GIB, 60 * GIB),
+        memory_event("[memory]", 20, -GIB, 49 * GIB, 78 * GIB),
+        memory_event("[OutOfMemory]", 30, 3 * GIB, 49 * GIB, 78 * GIB),
+        deviceProperties=[{"id": 0, "totalGlobalMem": 80 * GIB}],
+    )
+    assert xpview.columns("allocators", data, PEAKS) == [("GPU 0", 50 * GIB, 78 * GIB)]
+    assert xpview.columns("oom", data, f"{FIGURES} cause owner") == [
+        (3 * GIB, 49 * GIB, 78 * GIB, None, "fragmentation", "aten::mm")
+    ]
+    assert ("[OutOfMemory]",) in xpview.columns("events", data, "name")
