@@ -36,7 +36,8 @@ static struct diff compare(struct comparer *in, const char *subject)
     struct arena *arena = in->request->arena;
 
     in->whole = rows.whole;
-    doubt(in, rows.is_mostly_unpaired, "most of their time is in ops that only one has");
+    doubt(in, rows.is_mostly_unpaired,
+          "most of their time is in ops that only one has, so try --group-by class or --pane diff-layers");
     warn(in, rows.count && isnan(rows.items->variance),
          "with one step, or with no events, change cannot be told from noise");
     return (struct diff){
