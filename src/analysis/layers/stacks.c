@@ -135,6 +135,33 @@ static void drop_small(struct stacks *stacks, const struct sequence *sequence)
     stacks->count = kept_ps >= whole_ps / SMALLEST_MODEL ? kept : 0;
 }
 
+static bool ends_a_pass(const struct stack *stack, uint32_t layer, const struct sequence *sequence)
+{
+    for (uint32_t i = stack->starts[layer]; i < stack->starts[layer + 1]; i++)
+        if (stack->positions[i - stack->starts[0]] == NONE && sequence->items[i].does->is.op_class == CLASS_EMBEDDING)
+            return true;
+    return layer + 1 == stack->layers;
+}
+
+/* A head and an embedding are so few ops that the layers on both sides of them make one stack. */
+static struct stacks split_at_embeddings(const struct stacks *stacks, const struct sequence *sequence)
+{
+    struct stacks parts = {0};
+
+    for (size_t i = 0; i < stacks->count; i++) {
+        const struct stack *stack = &stacks->items[i];
+
+        for (uint32_t first = 0, layer = 0; layer < stack->layers; layer++) {
+            if (!ends_a_pass(stack, layer, sequence))
+                continue;
+            vec_push(&parts, (struct stack){layer + 1 - first, stack->length, &stack->starts[first], stack->typical,
+                                            &stack->positions[stack->starts[first] - stack->starts[0]]});
+            first = layer + 1;
+        }
+    }
+    return parts;
+}
+
 struct stacks stacks_find(const struct sequence *sequence, struct arena *arena)
 {
     struct chains chains = chains_find(sequence, arena);
@@ -171,6 +198,8 @@ struct stacks stacks_find(const struct sequence *sequence, struct arena *arena)
     }
     arena_adopt(arena, stacks.items);
     drop_small(&stacks, sequence);
+    stacks = split_at_embeddings(&stacks, sequence);
+    arena_adopt(arena, stacks.items);
     return stacks;
 }
 
