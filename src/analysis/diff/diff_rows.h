@@ -6,12 +6,11 @@
 
 struct diff_row {
     struct tree_row tree;
-    const char *name, *before_name, *after_name, *match, *verdict, *class_name, *category, *provenance;
+    const char *name, *before_name, *after_name, *match, *verdict, *category, *provenance;
     int64_t before_ps, after_ps, delta_ps, noise_ps; /* noise: the largest change that the steps' spread explains */
     double change_share;
-    double before_runs, after_runs; /* of an op; NAN for a group or idle time */
-    double variance;                /* of the change */
-    double by_count_ps;             /* the change that would come of the count of runs alone */
+    double variance;    /* of the change */
+    double by_count_ps; /* the change that would come of the count of runs alone */
     const struct host *host;
     const struct op *op; /* of the later run; or NULL */
 };
