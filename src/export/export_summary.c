@@ -113,7 +113,8 @@ static void put_step_parts(struct writer *in, const struct process *process, str
             put_row(&in->part, row->index, parts[0], parts[1], parts[2], parts[3], parts[4], parts[5], parts[6],
                     parts[7], row->inferred_input_ps, row->to_device_ps, row->untraced_ps, row->after_sync_ps[0],
                     row->after_sync_ps[1], row->after_sync_ps[2], COPIES(row->copies[1]), COPIES(row->copies[2]),
-                    COPIES(row->copies[3]));
+                    COPIES(row->copies[3]), row->short_gaps, row->short_gaps_ps[0], row->short_gaps_ps[1],
+                    row->short_gaps_ps[2]);
     }
     wire_put_message(out, 16, &in->part);
 }

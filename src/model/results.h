@@ -47,6 +47,7 @@ struct step_row {
     int64_t to_device_ps;      /* of the transfer */
     int64_t untraced_ps;       /* of the other time, what the device spends with nothing queued */
     int64_t after_sync_ps[3];  /* of the launch, host and other time, that in gaps which began as the host waited */
+    int64_t short_gaps, short_gaps_ps[3]; /* the other gaps, if short: how many, and the same three times */
     struct copies copies[DIRECTION_COUNT];
     struct position position;
     const struct host *host;

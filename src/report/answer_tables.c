@@ -10,9 +10,9 @@
 #define AT(member) offsetof(struct finding, member)
 static const struct column finding_columns[] = {
     {"rank",           "Rank",     UNIT_INDEX, AT(rank),           SHOW_IF_WIDE, "From 1; unexplained time comes last"},
-    {"kind",           "Kind",     UNIT_TEXT,  AT(kind),           SHOW_ALWAYS,  "input, compile, straggler, collective, transfer, launch, sync, host, layout, low-utilization, outlier or unexplained"},
+    {"kind",           "Kind",     UNIT_TEXT,  AT(kind),           SHOW_ALWAYS,  "input, compile, checkpoint, straggler, collective, offload, transfer, donation, sync, dispatch, launch, host, precision, layout, low-utilization, outlier or unexplained"},
     {"recoverable_ps", "A step",   UNIT_PS,    AT(recoverable_ps), SHOW_ALWAYS,  "What it costs each step and device; no other finding claims this time"},
-    {"step_share",     "Share",    UNIT_SHARE, AT(step_share),     SHOW_ALWAYS,  "Of the mean step"},
+    {"step_share",     "Share",    UNIT_SHARE, AT(step_share),     SHOW_ALWAYS,  "Of the mean step; with no steps, of the capture"},
     {"message",        "What to try", UNIT_TEXT, AT(message),      SHOW_NAME,    "One sentence"},
     {"evidence",       "Evidence", UNIT_TEXT,  AT(evidence),       SHOW_IF_WIDE, "Options that show it"},
 };

@@ -24,7 +24,7 @@ def capture(name):
     ("fault", "kind", "truth_ms", "named"),
     [
         ({"input_stall_ms": 8}, "input", 8, "next_batch"),
-        ({"recompile_step": 5}, "compile", 900 / 12, " 5:"),
+        ({"recompile_step": 5}, "compile", 900 / 12, "of step 5:"),
         (
             {"straggler": (1, 8), "hosts": 3},
             "straggler",

@@ -367,6 +367,23 @@ static int free_arena(void **state)
     return 0;
 }
 
+static void causes_of_findings_are_known_by_name(void **state)
+{
+    assert_true(call_saves_checkpoint("$checkpoint_manager.py:1305 save"));
+    assert_true(call_saves_checkpoint("torch/serialization.py(944): save") && call_saves_checkpoint("save_checkpoint"));
+    assert_false(call_saves_checkpoint("torch/utils/checkpoint.py(343): checkpoint") ||
+                 call_saves_checkpoint("$Image.py:2 save"));
+    assert_int_equal(driver_call_of("cudaFree"), DRIVER_ALLOCATES);
+    assert_int_equal(driver_call_of("hipMemcpyWithStream"), DRIVER_COPIES);
+    assert_int_equal(driver_call_of("cudaLaunchKernel"), DRIVER_LAUNCHES);
+    assert_int_equal(driver_call_of("cudaGraphLaunch"), DRIVER_NONE);
+    assert_true(is_plain_fp32_matmul("volta_scudnn_128x64_relu") && is_plain_fp32_matmul("dgrad_engine<float, 512>"));
+    assert_int_equal(kernel_generation("volta_sgemm_128x64_nn"), 7);
+    assert_int_equal(kernel_generation("maxwell_sgemm_128x64_nn"), 0);
+    assert_true(op_of("dynamic-slice-done.1", "async-done", "async-done((f32[8]{0:S(5)}) %start)").is_offload);
+    assert_false(op_of("dynamic-slice-done.1", "async-done", "async-done((f32[8]{0:S(1)}) %start)").is_offload);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -381,6 +398,7 @@ int main(void)
         cmocka_unit_test(a_hosts_calls_say_what_it_does),
         cmocka_unit_test(iterators_and_markers),
         cmocka_unit_test(servers_annotate_their_steps),
+        cmocka_unit_test(causes_of_findings_are_known_by_name),
         cmocka_unit_test(a_source_is_the_most_telling_frame),
     };
 

@@ -28,6 +28,9 @@ struct budget finder_mean_step(const struct finder *in, const struct host *host)
                 sum.parts_ps[part] += (double)row->parts_ps[part];
             for (size_t i = 0; i < COUNT(row->after_sync_ps); i++)
                 sum.after_sync_ps[STEP_LAUNCH + i] += (double)row->after_sync_ps[i];
+            for (size_t i = 0; i < COUNT(row->short_gaps_ps); i++)
+                sum.short_gaps_ps[STEP_LAUNCH + i] += (double)row->short_gaps_ps[i];
+            sum.short_gaps += (double)row->short_gaps;
             sum.to_device_ps += (double)row->to_device_ps;
             sum.untraced_ps += (double)row->untraced_ps;
             sum.rows++;

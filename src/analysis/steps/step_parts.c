@@ -58,10 +58,14 @@ static void measure_gaps(const struct device_time *time, struct step_row *rows, 
 
         for (struct step_row *row = rows; row < rows + count; row++) {
             row->after_sync_ps[i] = spans_time_in(&after_sync, step_row_window(row));
+            row->short_gaps_ps[i] = spans_time_in(&short_gaps, step_row_window(row));
         }
         free(after_sync.items);
         free(short_gaps.items);
     }
+    for (struct step_row *row = rows; row < rows + count; row++)
+        row->short_gaps = (int64_t)(spans_first_after(&time->short_gaps, step_row_window(row).until_ps) -
+                                    spans_first_after(&time->short_gaps, step_row_window(row).from_ps));
 }
 
 void split_steps(struct step_row *rows, size_t count)

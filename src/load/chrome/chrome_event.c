@@ -11,6 +11,11 @@ static bool slice_ends_with(struct slice text, const char *end)
     return text.length >= strlen(end) && memcmp(text.start + text.length - strlen(end), end, strlen(end)) == 0;
 }
 
+static bool is_only_a_signal(struct slice name)
+{
+    return slice_is(name, "event_wait") || slice_is(name, "event_record");
+}
+
 static enum category category_of(const struct chrome_event *event)
 {
 #define NAMED(text, category)                                                                                          \
@@ -52,8 +57,8 @@ static enum category category_of(const struct chrome_event *event)
         return CATEGORY_MEMORY;
     for (size_t i = 0; i < COUNT(known); i++)
         if (known[i].name.length == name.length && memcmp(known[i].name.start, name.start, name.length) == 0)
-            return known[i].category == CATEGORY_MTIA && slice_is(event->name.text, "event_wait") ? CATEGORY_NO_WORK
-                                                                                                  : known[i].category;
+            return known[i].category == CATEGORY_MTIA && is_only_a_signal(event->name.text) ? CATEGORY_NO_WORK
+                                                                                            : known[i].category;
     return slice_ends_with(name, "_runtime") || slice_ends_with(name, "_driver") ? CATEGORY_RUNTIME : CATEGORY_OTHER;
 }
 
@@ -78,6 +83,11 @@ static uint32_t add_thread(struct records *records, struct slice pid, struct sli
     add_ended(buffer, pid);
     add_ended(buffer, tid);
     return intern_add(&records->texts, buffer->text.items, buffer->text.count);
+}
+
+static bool describes_dma(struct slice key)
+{
+    return slice_is(key, "direction") || slice_is(key, "size");
 }
 
 static bool describes_launch(struct slice key)
@@ -119,8 +129,9 @@ static void take_details(struct records *records, const struct chrome_event *eve
             vec_push(&records->external_ids,
                      (struct external_id){(uint32_t)records->all.count, (uint32_t)json_whole(it->value.text)});
         } else if (describes_collective(it->key) ||
-                   (is_call ? (needs_inputs && describes_inputs(it->key)) || slice_is(it->key, "Call stack")
-                            : describes_launch(it->key))) {
+                   (is_call
+                        ? (needs_inputs && describes_inputs(it->key)) || slice_is(it->key, "Call stack")
+                        : describes_launch(it->key) || (record->category == CATEGORY_MTIA && describes_dma(it->key)))) {
             add_ended(buffer, it->key);
             add_ended(buffer, it->value.text);
         }

@@ -18,6 +18,18 @@ static int by_start(const void *left, const void *right)
     return COMPARE(((const struct kineto_step *)left)->span.from_ps, ((const struct kineto_step *)right)->span.from_ps);
 }
 
+static bool is_compiler(const char *name)
+{
+    return equals(name, "dynamo") || ends_with(name, "(dynamo_timed)");
+}
+
+/* After a graph break a region compiles the rest of its function. On a CPU, that time would pass for its work. */
+static void note_compile(struct kineto *kineto, uint32_t index)
+{
+    while ((index = kineto->trace->parents[index]) != NONE && idmap_get(&kineto->around_compiles, index) == NONE)
+        idmap_put(&kineto->around_compiles, index, 0);
+}
+
 struct kineto *kineto_open(struct trace *trace)
 {
     struct kineto *kineto = xcalloc(1, sizeof *kineto);
@@ -38,6 +50,8 @@ struct kineto *kineto_open(struct trace *trace)
         /* Operators that need no gradient leave the number as it is, so it is the last that has it. */
         if (record->category == CATEGORY_OPERATOR && record->link && !(record->link & LINK_IS_BACKWARD))
             idmap_put(&kineto->forwards, record->link, index);
+        if (record->category == CATEGORY_OPERATOR && is_compiler(kineto_name(kineto, index)))
+            note_compile(kineto, index);
         if (is_step_marker(kineto, index))
             vec_push(&kineto->steps,
                      (struct kineto_step){record_span(record),
@@ -136,15 +150,35 @@ static const struct launch *launch_shape(struct kineto *kineto, const struct rec
 static bool is_compiling(struct kineto *kineto, uint32_t index)
 {
     const struct record *record = kineto_record(kineto, index), *compilation = kineto->compilation;
-    const char *name = kineto_name(kineto, index);
 
     if (compilation && compilation->thread == record->thread &&
         range_encloses(record_span(compilation), record_span(record)))
         return true;
-    if (!equals(name, "dynamo") && !ends_with(name, "(dynamo_timed)"))
-        return false;
+    if (!is_compiler(kineto_name(kineto, index)))
+        return idmap_get(&kineto->around_compiles, index) != NONE;
     kineto->compilation = record;
     return true;
+}
+
+static enum direction direction_of(const struct kineto *kineto, uint32_t index)
+{
+    struct arena scratch = {0};
+    const char *name = kineto_copy_name(kineto, index, &scratch);
+    enum direction direction = name ? copy_direction(name) : DIRECTION_NONE;
+
+    arena_free(&scratch);
+    return direction;
+}
+
+/* UNKNOWN if it is no copy, or does not say. */
+static int64_t bytes_copied(const struct kineto *kineto, const struct record *record)
+{
+    if (record->category == CATEGORY_COPY)
+        return kineto->trace->records.amounts.items[record->details].bytes;
+
+    const char *size = record->category == CATEGORY_MTIA ? record_detail(kineto->trace, record, "size") : NULL;
+
+    return size ? json_whole(slice_of(size)) : UNKNOWN;
 }
 
 /* Beside a device, an operator on the host is only the launching of its work. */
@@ -169,7 +203,7 @@ void kineto_label(struct kineto *kineto, uint32_t index, struct label *label)
         label->op = kineto_device_op(kineto, index, origin_of(kineto, index));
         label->launch =
             record->category == CATEGORY_KERNEL ? launch_shape(kineto, record, origin_of(kineto, index)) : NULL;
-        label->copy = record->category == CATEGORY_COPY ? copy_direction(kineto_name(kineto, index)) : DIRECTION_NONE;
+        label->copy = direction_of(kineto, index);
     }
 }
 
@@ -199,10 +233,8 @@ void kineto_tag(struct kineto *kineto, uint32_t index, struct track_builder *eve
     if (record->category == CATEGORY_OPERATOR || record->category == CATEGORY_ANNOTATION || launch != NONE)
         raw->columns[COLUMN_STEP_ID] =
             group_at(kineto, (launch != NONE ? kineto_record(kineto, launch) : record)->start);
-    if (record->category == CATEGORY_COPY && kineto->trace->records.amounts.items[record->details].bytes >= 0)
-        track_builder_tag(
-            events, raw,
-            (struct tag){(uint64_t)kineto->trace->records.amounts.items[record->details].bytes, 0, TAG_COPIED, true});
+    if (bytes_copied(kineto, record) >= 0)
+        track_builder_tag(events, raw, (struct tag){(uint64_t)bytes_copied(kineto, record), 0, TAG_COPIED, true});
     if (call != NONE && kineto->ops[call] == kineto->trace->host->labels.items[raw->label].op + 1) {
         /* An operator in a graph runs once for each launch of the graph. */
         uint64_t run = idmap_get(&kineto->captured, index) != NONE ? (launch + UINT64_C(1)) << 32 | call : call;
@@ -230,6 +262,7 @@ void kineto_close(struct kineto *kineto)
     idmap_free(&kineto->op_by_name);
     idmap_free(&kineto->launch_by_details);
     idmap_free(&kineto->namesakes);
+    idmap_free(&kineto->around_compiles);
     idmap_free(&kineto->facts_by_call);
     free(kineto->facts.items);
     arena_free(&kineto->facts_arena);

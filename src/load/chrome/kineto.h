@@ -27,6 +27,7 @@ struct kineto {
     VEC(struct torch_facts) facts;
     struct arena facts_arena;
     struct idmap paged_by_op;
+    struct idmap around_compiles; /* by record */
     VEC(struct paged_attention) paged;
     VEC(const struct launch *) launch_shapes;
     const struct record *compilation; /* the latest; or NULL */
@@ -58,6 +59,8 @@ uint32_t kineto_operator_of(const struct kineto *kineto, uint32_t index);
 uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call, const char *kernel);
 /* The launch is NONE if the capture missed it. */
 uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch);
+/* A name from which copy_direction() can tell the direction; NULL if the event is no copy. */
+const char *kineto_copy_name(const struct kineto *kineto, uint32_t index, struct arena *arena);
 /* Without its module or shapes. */
 uint32_t kineto_plain_op(struct kineto *kineto, uint32_t index);
 

@@ -134,8 +134,9 @@ static uint32_t add_namesake(struct kineto *kineto, struct op op, struct arena *
 {
     const double figures[] = {op.cost.flops, op.cost.bytes};
     uint64_t name = hash_text(op.name);
-    uint64_t key = hash_mix(hash_mix(hash_mix(name, hash_text(op.source)), hash_text(op.shape)),
-                            hash_bytes(figures, sizeof figures));
+    uint64_t key =
+        hash_mix(hash_mix(hash_mix(name, hash_text(op.source)), hash_text(op.shape) ^ hash_text(op.expression)),
+                 hash_bytes(figures, sizeof figures));
 
     if (idmap_get(&kineto->op_by_name, key) == NONE) {
         uint32_t earlier = idmap_get(&kineto->namesakes, name), number = earlier == NONE ? 1 : earlier + 1;
@@ -165,19 +166,17 @@ static struct torch_facts facts_of(struct kineto *kineto, uint32_t index, const 
     return kineto->facts.items[idmap_get(&kineto->facts_by_call, key)];
 }
 
-static uint32_t add_operator(struct kineto *kineto, uint32_t index, const char *kernel, const struct context *context,
-                             struct arena *arena)
+/* The detail follows the operator's name. */
+static struct op operator_op(const struct kineto *kineto, uint32_t index, const char *detail,
+                             const struct context *context, struct arena *arena)
 {
     const char *name = kineto_name(kineto, index), *module = "";
-    struct torch_facts facts = facts_of(kineto, index, kernel);
     struct op op = op_blank(name);
 
-    op.cost = facts.cost;
-    op.shape = facts.shape;
     op.category = name;
     op.provenance = provenance_of(kineto, context, name, &module, arena);
     take_stack(kineto, index, context, &op, arena);
-    op.name = arena_printf(arena, "%s%s%s%s%s", name, facts.operands,
+    op.name = arena_printf(arena, "%s%s%s%s%s", name, detail,
                            *module      ? " in "
                            : *op.source ? " at "
                                         : "",
@@ -185,6 +184,17 @@ static uint32_t add_operator(struct kineto *kineto, uint32_t index, const char *
     if (!*module && !*op.source && strchr(op.provenance, '/') && !context->is_backward)
         op.name = arena_printf(arena, "%s in %.*s", op.name, (int)(base_name(op.provenance) - op.provenance - 1),
                                op.provenance);
+    return op;
+}
+
+static uint32_t add_operator(struct kineto *kineto, uint32_t index, const char *kernel, const struct context *context,
+                             struct arena *arena)
+{
+    struct torch_facts facts = facts_of(kineto, index, kernel);
+    struct op op = operator_op(kineto, index, facts.operands, context, arena);
+
+    op.cost = facts.cost;
+    op.shape = facts.shape;
 
     uint32_t added = add_namesake(kineto, op, arena);
 
@@ -192,9 +202,19 @@ static uint32_t add_operator(struct kineto *kineto, uint32_t index, const char *
     return added;
 }
 
-uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call, const char *kernel)
+static uint64_t context_key(const struct kineto *kineto, uint32_t call, const struct context *context)
 {
     const struct record *record = kineto_record(kineto, call);
+    uint64_t key = hash_mix(hash_mix(context->is_backward + 1, record->name), record->details);
+
+    for (size_t i = 0; i < context->count; i++)
+        if (*kineto_name(kineto, context->records[i]) != '<')
+            key = hash_mix(key, kineto_record(kineto, context->records[i])->name);
+    return key;
+}
+
+uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call, const char *kernel)
+{
     struct arena scratch = {0};
     struct context context;
 
@@ -202,13 +222,9 @@ uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call, const char *ke
         return kineto->ops[call] - 1;
     find_context(kineto, call, &context);
 
-    uint64_t key = hash_mix(hash_mix(context.is_backward + 1, record->name), record->details);
-
     /* A name is interned, so its address will do. */
-    key = hash_mix(key, (uintptr_t)kernel);
-    for (size_t i = 0; i < context.count; i++)
-        if (*kineto_name(kineto, context.records[i]) != '<')
-            key = hash_mix(key, kineto_record(kineto, context.records[i])->name);
+    uint64_t key = hash_mix(context_key(kineto, call, &context), (uintptr_t)kernel);
+
     if (idmap_get(&kineto->op_by_key, key) == NONE)
         idmap_put(&kineto->op_by_key, key, add_operator(kineto, call, kernel, &context, &scratch));
     arena_free(&scratch);
@@ -278,13 +294,53 @@ static uint32_t add_collective(struct kineto *kineto, struct op op, uint32_t lau
     return found;
 }
 
+/* An operator may launch kernels too, so its copies are an op apart. MTIA gives the direction as an argument. */
+static uint32_t copy_op(struct kineto *kineto, const char *copy, uint32_t call, struct arena *arena)
+{
+    static const char *const ways[DIRECTION_COUNT] = {[DIRECTION_TO_DEVICE] = " to device",
+                                                      [DIRECTION_TO_HOST] = " to host",
+                                                      [DIRECTION_AMONG_DEVICES] = " on device"};
+    struct context context;
+    struct op op = op_blank(copy);
+
+    op.category = "copy";
+    if (call == NONE)
+        return add_op(kineto, op);
+    find_context(kineto, call, &context);
+
+    uint64_t key = hash_mix(context_key(kineto, call, &context), hash_text(copy));
+
+    if (idmap_get(&kineto->op_by_key, key) == NONE) {
+        op = operator_op(kineto, call, ways[copy_direction(copy)], &context, arena);
+        op.expression = copy;
+        idmap_put(&kineto->op_by_key, key, add_namesake(kineto, op, arena));
+    }
+    return idmap_get(&kineto->op_by_key, key);
+}
+
+const char *kineto_copy_name(const struct kineto *kineto, uint32_t index, struct arena *arena)
+{
+    const struct record *record = kineto_record(kineto, index);
+    const char *name = kineto_name(kineto, index);
+
+    if ((record->category != CATEGORY_COPY && record->category != CATEGORY_MTIA) || !copy_direction(name))
+        return NULL;
+
+    const char *way = record->category == CATEGORY_MTIA ? record_detail(kineto->trace, record, "direction") : NULL;
+
+    return way ? arena_printf(arena, "%s %s", name, way) : name;
+}
+
 uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch)
 {
     uint32_t call = launch != NONE ? kineto_operator_of(kineto, launch) : NONE, found;
     struct arena scratch = {0};
     struct op op = op_blank("");
+    const char *copy = kineto_copy_name(kineto, index, &scratch);
 
-    if (kineto_describe_collective(kineto, index, launch, &op, &scratch))
+    if (copy)
+        found = copy_op(kineto, copy, call, &scratch);
+    else if (kineto_describe_collective(kineto, index, launch, &op, &scratch))
         found = add_collective(kineto, op, launch, &scratch);
     else if (call != NONE && kineto_is_graph_launch(kineto, launch))
         found = graph_op(kineto, index, call, &scratch);

@@ -125,8 +125,10 @@ static void unpack_step_parts(struct step_row *rows, size_t count)
         row->inferred_input_ps = amount(&table, 9);
         row->to_device_ps = amount(&table, 10);
         row->untraced_ps = amount(&table, 11);
+        row->short_gaps = amount(&table, 24);
         for (size_t i = 0; i < 3; i++) {
             row->after_sync_ps[i] = amount(&table, 12 + i);
+            row->short_gaps_ps[i] = amount(&table, 25 + i);
             row->copies[1 + i] = (struct copies){amount(&table, 15 + 3 * i), amount(&table, 16 + 3 * i),
                                                  number_or_unknown(&table, 17 + 3 * i)};
         }

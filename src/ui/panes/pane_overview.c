@@ -12,7 +12,15 @@
 #include "ui/widgets/class_bar.h"
 #include "ui/widgets/step_plot.h"
 
-enum { ITEM_WIDTH = 13, TIME_WIDTH = 8, CLASS_WIDTH = 12, ROOM_FOR_BARS = 75, LONGEST_LINE = 2, BLANK_LINES = 3 };
+enum {
+    ITEM_WIDTH = 13,
+    TIME_WIDTH = 8,
+    CLASS_WIDTH = 12,
+    ROOM_FOR_BARS = 75,
+    LONGEST_LINE = 2,
+    LONGEST_FINDING = 4,
+    BLANK_LINES = 3
+};
 
 struct overview_line {
     const char *item, *text;
@@ -86,8 +94,21 @@ static bool is_split_by_class(const struct overview_line *line)
     return line->figures && line->figures->grouping == GROUP_BY_CLASS;
 }
 
+/* The cure comes last in a finding, so it gets the lines that it needs. */
+static int height_of_finding(const struct figure *figure, int width)
+{
+    int cells = MAX(width - ITEM_WIDTH - TIME_WIDTH - text_width(strchrnul(figure->label, '/')) - 1, 1), height = 1;
+
+    for (const char *rest = figure->value; height < LONGEST_FINDING && *(rest += text_wrap(rest, cells));)
+        height++;
+    return height;
+}
+
 static int height_of(const struct overview_line *line, int width)
 {
+    if (line->figures && line->figures->finding)
+        return height_of_finding(line->figures, width);
+
     bool wraps = line->figures && line->count == 1 && !line->figures->op && !is_item(line, "Profile") &&
                  text_width(line->text) > width - ITEM_WIDTH - 1;
 
@@ -216,16 +237,19 @@ static void draw_layers(const struct overview_line *line, struct pen pen)
 
 static void draw_finding(const struct figure *figure, struct rect area)
 {
-    struct pen pen = pen_in(area, 0), below = pen_in(area, 1);
+    struct pen pen = pen_in(area, 0);
+    const char *rest = figure->value;
 
     pen_field(&pen, STYLE_STRONG, -(TIME_WIDTH - 1), format_time(figure->finding->recoverable_ps).text);
     pen_printf(&pen, STYLE_DIM, "%s ", strchrnul(figure->label, '/'));
+    for (int y = 0; y < area.height; y++) {
+        struct pen row = pen_in(area, y);
+        size_t length = y + 1 < area.height ? text_wrap(rest, MAX(pen.end - pen.x, 1)) : strlen(rest);
 
-    size_t first_line = area.height > 1 ? text_wrap(figure->value, MAX(pen.end - pen.x, 1)) : strlen(figure->value);
-
-    below.x = pen.x;
-    pen_printf(&pen, STYLE_PLAIN, "%.*s", (int)first_line, figure->value);
-    pen_text(&below, STYLE_PLAIN, figure->value + first_line);
+        row.x = pen.x;
+        pen_printf(&row, STYLE_PLAIN, "%.*s", (int)length, rest);
+        rest += length;
+    }
 }
 
 static void draw_line(const struct overview_pane *self, const struct overview_line *line, struct rect area)
