@@ -1,6 +1,7 @@
 #include "cli/gate.h"
 
 #include "analysis/diff/memory_diff.h"
+#include "analysis/memory/failures.h"
 #include "cli/tell.h"
 #include "model/completeness.h"
 
@@ -73,6 +74,9 @@ static bool memory_passes(double limit, struct request *request, struct error *e
     const char *option = "--fail-memory-over";
     struct memory_diff memory = memory_diff_compute(request);
 
+    /* Its peak is only what it got, which may be less than before. */
+    if (failures_compute(request).count && !run_has_failures(request->run->baseline))
+        return error_set(err, ERROR_REGRESSION, "the later run ran out of memory, and the earlier one did not");
     if (memory.before_bytes == UNKNOWN)
         return cannot_judge(option, memory.note, err);
     if (*request->query.scope.filter)

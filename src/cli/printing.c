@@ -1,5 +1,6 @@
 #include "cli/printing.h"
 
+#include "analysis/diff/memory_diff.h"
 #include "analysis/events/diagnostics.h"
 #include "cli/gate.h"
 #include "cli/ignored.h"
@@ -47,6 +48,9 @@ bool print_report(const struct options *options, const struct report *report, st
 
     if (!run)
         return false;
+
+    if (report == &diff_report && !options->pane && !options->report && !sort_by && runs_differ_only_in_memory(run))
+        report = &memory_diff_report;
 
     bool ok = request_open(&request, run, &options->query, &arena, &progress, err);
 

@@ -166,7 +166,8 @@ static void add_snapshots(struct builder_state *in, struct request *request)
         if (process->kind != PROCESS_HOST || !request_has_process(request, process))
             continue;
         for (size_t i = 0; i < snapshots->count; i++)
-            add_snapshot(in, plane_for(in, process), &snapshots->items[i]);
+            if (snapshots->items[i].kind == SNAPSHOT_BLOCK)
+                add_snapshot(in, plane_for(in, process), &snapshots->items[i]);
         return;
     }
 }

@@ -20,6 +20,7 @@ from functools import partial
 import peer
 import shapes
 from inputs import Inputs
+from make_snapshot import write_snapshot
 from make_trace import write_trace
 from measure import Cost, Verdicts, cpu_cost, medians, on_a_copy, whole_command
 from viewer import SlowLink, Viewer
@@ -58,6 +59,7 @@ class Bench(Verdicts):
         "extremes",
         "cold",
         "pytorch",
+        "snapshot",
         "pod",
     )
 
@@ -385,6 +387,20 @@ class Bench(Verdicts):
         )
         self.ratio("  peak memory", ours.mib, size / 2**20, "MiB", "the file", 1 / 2)
         self.times("  gzipped", packed, gzip, "gzip -dc", 1.5)
+
+    def snapshot(self) -> None:
+        path = self.inputs.directory / "snapshot" / "rank0.pickle"
+        if not path.exists():
+            write_snapshot(path)
+        load = "import os, pickle, sys; whole = pickle.load(open(sys.argv[1], 'rb')); os._exit(0)"
+        ours, python = medians(
+            min(self.rounds, 3),
+            lambda: whole_command([self.xpview, "report", "overview", str(path)], b"GPU 0"),
+            lambda: whole_command([sys.executable, "-c", load, str(path)]),
+        )
+        name = f"report overview, {path.stat().st_size / 1e6:.0f} MB of snapshot"
+        self.times(name, ours, python, "pickle.load", 1 / 3)
+        self.ratio("  peak memory", ours.mib, python.mib, "MiB", "pickle.load", 1 / 3)
 
     def pod(self) -> None:
         raw, summaries = str(self.inputs["pod"].parent), f"{self.inputs.directory}/summaries/"

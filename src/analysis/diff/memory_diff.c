@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 #include "analysis/diff/diff.h"
-#include "analysis/memory/allocators.h"
-#include "analysis/memory/heap.h"
+#include "analysis/memory/holdings.h"
 #include "analysis/trace/steps.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -148,6 +147,11 @@ static struct memory_diff conclude(struct comparer *in, struct arena *arena)
                                 .headline = arena_printf(arena, "%c%s: %s %s %s.", toupper(*subject), subject + 1,
                                                          format_bytes(peaks[0]).text, glyph("→", "->"),
                                                          format_bytes(peaks[1]).text)};
+}
+
+bool runs_differ_only_in_memory(const struct run *run)
+{
+    return run->baseline && run_is_of_memory(run) && run_is_of_memory(run->baseline);
 }
 
 struct memory_diff memory_diff_compute(struct request *request)

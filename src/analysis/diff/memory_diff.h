@@ -24,5 +24,7 @@ struct memory_diff {
 };
 
 struct memory_diff memory_diff_compute(struct request *request);
+/* Neither the run nor its baseline has any time to compare. */
+bool runs_differ_only_in_memory(const struct run *run);
 
 #endif

@@ -65,5 +65,6 @@ void find_outliers(struct finder *in);
 bool find_precision(struct finder *in);
 void find_wasteful_ops(struct finder *in, bool spares_fp32);
 void find_unexplained(struct finder *in);
+void find_undonated_state(struct finder *in);
 
 #endif

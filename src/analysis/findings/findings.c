@@ -146,6 +146,7 @@ struct findings findings_compute(struct request *request)
     }
     if (sees_devices)
         find_in_ops(&in);
+    find_undonated_state(&in);
     vec_sort(&in.found, by_size);
     if (in.steps->step_count && sees_devices && in.steps->rows->process)
         find_unexplained(&in);

@@ -3,8 +3,7 @@
 #include "analysis/device/host_activity.h"
 #include "analysis/events/diagnostics.h"
 #include "analysis/findings/findings_by_kind.h"
-#include "analysis/memory/allocators.h"
-#include "analysis/memory/heap.h"
+#include "analysis/memory/holdings.h"
 #include "analysis/ops/op_table.h"
 #include "analysis/ops/programs.h"
 #include "analysis/steps/input.h"
@@ -82,6 +81,13 @@ void overview_prepare(struct request *request)
     arena_merge(request->arena, &arena);
 }
 
+/* It is about memory, and so is among the cures of a run that has nothing else. */
+static void describe_untimed(struct request *request, struct figures *out, const struct finding *finding)
+{
+    if (!run_is_of_memory(request->run))
+        figure_add(out, "Findings", "finding_ps", "", finding->message)->pane = finding->pane;
+}
+
 static void describe_findings(struct request *request, struct figures *out)
 {
     overview_prepare(request);
@@ -89,6 +95,11 @@ static void describe_findings(struct request *request, struct figures *out)
     struct findings findings = findings_by_kind(request);
 
     for (size_t i = 0; i < findings.count; i++) {
+        if (findings.rows[i].recoverable_ps == UNKNOWN) {
+            describe_untimed(request, out, &findings.rows[i]);
+            continue;
+        }
+
         struct figure *figure =
             figure_add(out, "Findings", "finding_ps",
                        arena_printf(out->arena, "%s%s", format_time(findings.rows[i].recoverable_ps).text,
@@ -169,30 +180,6 @@ static void describe_steps(struct request *request, struct figures *out)
     }
 }
 
-static void describe_memory(struct request *request, struct figures *out)
-{
-    struct allocators allocators = allocator_peaks(request);
-    const struct allocator *fullest = fullest_allocator(&allocators);
-    struct heaps heaps = heaps_compute(request, false);
-
-    if (fullest) {
-        figure_add(out, "Peak memory", "allocator_peak_bytes", "",
-                   arena_printf(out->arena, "%s%s%s in use by allocator %s", format_bytes(fullest->peak_bytes).text,
-                                fullest->capacity_bytes == UNKNOWN ? "" : " of ",
-                                fullest->capacity_bytes == UNKNOWN ? "" : format_bytes(fullest->capacity_bytes).text,
-                                fullest->name))
-            ->amount = (double)fullest->peak_bytes;
-        figures_lead_to(out, 0, "allocations");
-    }
-    if (heaps.count) {
-        figure_add(out, fullest ? "Planned" : "Peak memory", "planned_peak_bytes", "",
-                   arena_printf(out->arena, "%s planned for %s", format_bytes(heaps.items->peak_bytes).text,
-                                heaps.items->program))
-            ->amount = (double)heaps.items->peak_bytes;
-        figures_lead_to(out, out->all.count - 1, "memory");
-    }
-}
-
 static void describe_warnings(struct request *request, struct figures *out)
 {
     struct diagnostic_rows diagnostics = diagnostics_compute(request->run, out->arena);
@@ -209,7 +196,8 @@ static void describe_warnings(struct request *request, struct figures *out)
 struct figures overview_section(struct request *request, enum section section)
 {
     static void (*const describe[SECTION_COUNT])(struct request *, struct figures *) = {
-        describe_steps, describe_ops, describe_findings, describe_memory, describe_capture, describe_warnings};
+        describe_failure, describe_steps,   describe_ops,     describe_findings,
+        describe_memory,  describe_capture, describe_warnings};
     struct figures out = {.arena = request->arena};
 
     describe[section](request, &out);

@@ -5,6 +5,7 @@
 
 /* In the order that they are shown. */
 enum section {
+    SECTION_FAILURE,
     SECTION_STEPS,
     SECTION_OPS,
     SECTION_FINDINGS,
@@ -40,7 +41,7 @@ struct figures {
 void overview_prepare(struct request *request);
 struct figures overview_section(struct request *request, enum section section);
 
-/* "4x TPU v6 Lite", "CPU", or "HLO" for bare programs. Cheap. */
+/* "4x TPU v6 Lite", "CPU", "HLO" for bare programs, or "Memory" for snapshots and logs. Cheap. */
 const char *run_hardware(const struct run *run, struct arena *arena);
 
 /* The rest is shared by the overview_*.c files. */
@@ -52,6 +53,8 @@ struct figure *figure_add_share(struct figures *out, const char *item, const cha
 void figures_lead_to(struct figures *out, size_t first, const char *pane);
 void describe_serving(struct figures *out);
 void describe_capture(struct request *request, struct figures *out);
+void describe_failure(struct request *request, struct figures *out);
+void describe_memory(struct request *request, struct figures *out);
 void describe_ops(struct request *request, struct figures *out);
 
 /* The ops of the main kind's whole steps: a table for each of their first few unbroken stretches. */

@@ -11,7 +11,7 @@ const char *run_hardware(const struct run *run, struct arena *arena)
 {
     const struct process *first = NULL;
     size_t devices = 0, processes = 0;
-    bool mixed = false, is_unknown = false;
+    bool has_records = false, mixed = false, is_unknown = false;
 
     for (size_t h = 0; h < run->hosts.count; h++) {
         const struct host *host = run->hosts.items[h];
@@ -19,6 +19,7 @@ const char *run_hardware(const struct run *run, struct arena *arena)
         if (host->stored.hardware)
             return host->stored.hardware;
         is_unknown |= host_has_unknown_work(host);
+        has_records |= host->snapshots.count || host->failures.count;
         processes += host->processes.count + host->stored.nodes.count;
         for (size_t i = 0; i < host->processes.count; i++) {
             if (host->processes.items[i].kind <= PROCESS_GPU && host->processes.items[i].track_count) {
@@ -30,7 +31,7 @@ const char *run_hardware(const struct run *run, struct arena *arena)
         }
     }
     if (!first)
-        return is_unknown ? "unknown device" : processes ? "CPU" : "HLO";
+        return is_unknown ? "unknown device" : processes ? "CPU" : has_records ? "Memory" : "HLO";
     if (mixed)
         return arena_printf(arena, "%zu unlike devices", devices);
     return arena_printf(arena, "%zux %s", devices,

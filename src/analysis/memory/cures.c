@@ -124,6 +124,8 @@ static void cure_growth(struct cures *cures, const struct holdings *holdings, st
 /* With no role to go by, the advice is on what to record. */
 static const char *next_step(const struct failure_row *row, const struct holdings *holdings)
 {
+    if (row->is.device && !row->is.is_of_program && !allocator_serves_a_device(row->is.device))
+        return "Check the shape of what was asked for; if that is right, use a smaller batch.";
     if (row->is.framework == IN_PYTORCH && !row->host->segments.count)
         return "Use a smaller batch. To see what fills it, record a snapshot: "
                "torch.cuda.memory._record_memory_history().";

@@ -118,6 +118,8 @@ static const char *say_reason(const struct failure_row *row, struct arena *arena
     case CAUSE_CAPACITY:
         return say_shortage(row, arena);
     case CAUSE_FRAGMENTATION:
+        if (it->largest_free_bytes >= it->requested_bytes)
+            return "Fragmentation: a hole is large enough, but belongs to another stream or pool.";
         return it->largest_free_bytes == UNKNOWN
                    ? "Fragmentation: enough is unused, but in no one piece."
                    : arena_printf(arena, "Fragmentation: enough is unused, but the largest hole is %s.",

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "analysis/diff/memory_diff.h"
 #include "analysis/events/diagnostics.h"
 #include "analysis/findings/overview.h"
 #include "model/completeness.h"
@@ -116,6 +117,8 @@ void app_start(struct app *app, const char *pane_name, const char *sort_column, 
 
     app->hardware = run_hardware(app->run, &app->arena);
     add_panes(app, app->reload.request->kinds);
+    if (pane_name && equals(pane_name, diff_report.name) && runs_differ_only_in_memory(app->run))
+        pane_name = memory_diff_report.name;
     app_show(app, pane_name ? app_pane(app, pane_name)
                             : app->panes.items[range_length(app->zoom) ? PANE_TIMELINE : PANE_OVERVIEW]);
     if (app->pane->list) {

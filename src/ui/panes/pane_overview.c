@@ -78,7 +78,7 @@ static void add_lines(struct overview_pane *self, const struct figures *section)
             builder_printf(&text, "%s%s%s%s", end > first ? "  " : "", figures[end].label,
                            *figures[end].label ? " " : "", figures[end].value);
         } while (++end < section->all.count && equals(figures[end].item, figures[first].item) &&
-                 !is_one_of(figures[end].key, "top_op_share warning finding_ps"));
+                 !is_one_of(figures[end].key, "top_op_share warning finding_ps cure_bytes"));
         vec_push(&self->lines, (struct overview_line){figures[first].item, builder_finish(&text, &self->arena),
                                                       &figures[first], end - first});
     }
@@ -152,7 +152,8 @@ static void fit_on_screen(struct overview_pane *self)
 
 static void list_lines(struct overview_pane *self)
 {
-    static const char *const awaited[SECTION_COUNT] = {"Step", "By class", "Findings", "Peak memory", "Capture", ""};
+    static const char *const awaited[SECTION_COUNT] = {"",        "Step", "By class", "Findings", "Peak memory",
+                                                       "Capture", ""};
 
     self->lines.count = 0;
     arena_free(&self->arena);
