@@ -218,7 +218,7 @@ const struct report steps_report =
            .obeys = PROGRAM_SCOPE | WITH_PATTERNS, .summaries = SERVE_ALWAYS);
 const struct report serving_report =
     REPORT("serving", "A server's step time and tokens a second, by phase and batch size", serving_columns,
-           build_serving, .obeys = DEVICE_SCOPE, .summaries = SERVE_ALWAYS);
+           build_serving, .obeys = PROGRAM_SCOPE, .summaries = SERVE_ALWAYS);
 const struct report pod_report = REPORT("pod", "Each core's bottleneck in each step", pod_columns, build_pod,
                                         .obeys = PROGRAM_SCOPE | WITH_PATTERNS, .summaries = SERVE_ALWAYS);
 const struct report input_report = REPORT("input", "Whether steps wait for input, and in what", input_columns,

@@ -23,6 +23,7 @@ ORDER = [
     "load/summary",
     "load",
     "analysis/cost",
+    "analysis/links",
     "analysis/trace",
     "analysis/device",
     "analysis/ops",

@@ -8,7 +8,7 @@ import pytest
 from bench.make_run import Plan, write_run
 from conftest import CAPTURES, REPORTS, XPVIEW, Command
 from profiles import MS, Plane, allocating_run, gpu_run, planned_module, programs, space, tpu_run
-from traces import MODEL, gpu_trace
+from traces import MODEL, Launcher, gpu_trace
 
 EXPORTS = ["chrome", "xplane", "op-profile", "summary"]
 # Each changes whatever obeys it, on one of the inputs or another.
@@ -49,6 +49,14 @@ def growing_run():
     return space(host.line("main", events), programs(planned_module()))
 
 
+def serving_trace():
+    job = Launcher()
+    for step in range(6):
+        job.mark("step[DECODE bs=4]", 100 * step, 100)
+        job.run(100 * step + 10, 100 * step + 20, 50)
+    return job.trace()
+
+
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
     xpview = Command(tmp_path_factory.mktemp("inputs"))
@@ -57,6 +65,7 @@ def inputs(tmp_path_factory):
     xpview.run("export", "summary", "-o", "summaries/", "pod")
     made = {"tpu": tpu_run(), "gpu": gpu_run(), "torch": gpu_trace(), "heap": allocating_run()}
     made["growing"] = growing_run()
+    made["serving"] = serving_trace()
     for capture in (MODEL, CAPTURES / "tf-slow-map.xplane.pb.gz"):
         made[capture.stem] = gzip.decompress(capture.read_bytes())
     names = ["pod", *(xpview.write(data, name) for name, data in made.items())]

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/trace/cohorts.h"
+#include "analysis/links/cohorts.h"
 #include "model/walk.h"
 
 struct observer {

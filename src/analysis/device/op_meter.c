@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/trace/links.h"
+#include "analysis/links/links.h"
 #include "analysis/trace/op_runs.h"
 #include "model/walk.h"
 

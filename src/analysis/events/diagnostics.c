@@ -54,7 +54,7 @@ static void examine_content(struct collector *collector, const struct host *host
             lacks_hlo});
     add(collector,
         (struct diagnostic){SEVERITY_NOTE, "no-step-markers",
-                            "there are no step markers, so steps are inferred from programs that repeat, if any do",
+                            "there are no step markers, so steps are inferred from work that repeats, if any does",
                             !marked && host->tracks.count});
 }
 

@@ -3,8 +3,8 @@
 #include <ctype.h>
 
 #include "analysis/cost/op_facts.h"
+#include "analysis/links/links.h"
 #include "analysis/ops/op_path.h"
-#include "analysis/trace/links.h"
 #include "model/walk.h"
 #include "names/classes.h"
 #include "names/scopes.h"

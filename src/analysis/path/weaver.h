@@ -1,8 +1,8 @@
 /* weaver.h - one host's part of a graph while it is built. Only for the files of this folder. */
 #ifndef WEAVER_H
 #define WEAVER_H
+#include "analysis/links/links.h"
 #include "analysis/path/graph.h"
-#include "analysis/trace/links.h"
 #include "names/calls.h"
 #include "names/markers.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/trace/iterator_calls.h"
+#include "analysis/links/iterator_calls.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "names/iterators.h"

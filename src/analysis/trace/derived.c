@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/trace/cohorts.h"
+#include "analysis/links/cohorts.h"
 #include "analysis/trace/op_spans.h"
 #include "analysis/trace/sweep.h"
 #include "model/track_builder.h"

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "analysis/cost/op_facts.h"
-#include "analysis/trace/cohorts.h"
+#include "analysis/links/cohorts.h"
+#include "analysis/links/program_calls.h"
 #include "analysis/trace/op_runs.h"
-#include "analysis/trace/program_calls.h"
 #include "base/text.h"
 #include "model/track_builder.h"
 #include "model/walk.h"

@@ -1,7 +1,7 @@
 #include "analysis/trace/program_runs.h"
 
+#include "analysis/links/links.h"
 #include "analysis/trace/derived.h"
-#include "analysis/trace/links.h"
 #include "model/walk.h"
 
 static void take_lane(struct program_runs *runs, const struct track *modules)

@@ -1,7 +1,7 @@
 /* queues.h - the work that has been launched on a stream or a core, and has not started yet. */
 #ifndef QUEUES_H
 #define QUEUES_H
-#include "analysis/trace/links.h"
+#include "analysis/links/links.h"
 
 /* A stream's events, or the runs of programs on a core. */
 bool track_is_queue(const struct host *host, const struct track *track);

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "analysis/trace/cohorts.h"
-#include "analysis/trace/links.h"
+#include "analysis/links/cohorts.h"
+#include "analysis/links/links.h"
 #include "analysis/trace/sweep.h"
 
 /* A stream is part of the bulk if it has this part of the compute of the step's busiest. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/trace/cohorts.h"
+#include "analysis/links/cohorts.h"
 #include "analysis/trace/step_census.h"
 #include "analysis/trace/step_windows.h"
 #include "base/builder.h"

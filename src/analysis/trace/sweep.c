@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "analysis/cost/op_facts.h"
-#include "analysis/trace/cohorts.h"
+#include "analysis/links/cohorts.h"
+#include "analysis/links/links.h"
 #include "analysis/trace/feeders.h"
-#include "analysis/trace/links.h"
 #include "model/track_time.h"
 #include "model/walk.h"
 #include "names/calls.h"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/layers/layer_track.h"
-#include "analysis/trace/links.h"
+#include "analysis/links/links.h"
 #include "ui/timeline/timeline.h"
 
 /* How many times the event's length a window is, after a jump that zooms. */

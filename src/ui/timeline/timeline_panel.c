@@ -4,7 +4,7 @@
 #include "analysis/cost/op_facts.h"
 #include "analysis/cost/peaks.h"
 #include "analysis/events/stats.h"
-#include "analysis/trace/links.h"
+#include "analysis/links/links.h"
 #include "names/expressions.h"
 #include "names/ops.h"
 #include "names/short_names.h"

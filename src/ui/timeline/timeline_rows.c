@@ -4,7 +4,7 @@
 
 #include "analysis/cost/op_facts.h"
 #include "analysis/layers/layer_track.h"
-#include "analysis/trace/links.h"
+#include "analysis/links/links.h"
 #include "ui/timeline/timeline.h"
 
 enum { FEWEST_PARTLY_SHOWN = 3 };

@@ -1,4 +1,4 @@
-#include "analysis/trace/step_marks.h"
+#include "analysis/links/step_marks.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
  * layer repeats too, so a unit must also look like a whole pass through a model. */
 #include <stdlib.h>
 
-#include "analysis/trace/program_calls.h"
-#include "analysis/trace/step_marks.h"
+#include "analysis/links/program_calls.h"
+#include "analysis/links/step_marks.h"
 #include "base/order.h"
 #include "model/walk.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/trace/links.h"
+#include "analysis/links/links.h"
 
 #include <stdlib.h>
 

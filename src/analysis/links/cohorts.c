@@ -1,12 +1,12 @@
-#include "analysis/trace/cohorts.h"
+#include "analysis/links/cohorts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/trace/links.h"
-#include "analysis/trace/program_calls.h"
-#include "analysis/trace/regions.h"
-#include "analysis/trace/step_marks.h"
+#include "analysis/links/links.h"
+#include "analysis/links/program_calls.h"
+#include "analysis/links/regions.h"
+#include "analysis/links/step_marks.h"
 #include "base/order.h"
 #include "base/units.h"
 #include "model/walk.h"

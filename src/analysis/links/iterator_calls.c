@@ -1,4 +1,4 @@
-#include "analysis/trace/iterator_calls.h"
+#include "analysis/links/iterator_calls.h"
 
 #include <stdlib.h>
 

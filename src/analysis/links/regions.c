@@ -1,4 +1,4 @@
-#include "analysis/trace/regions.h"
+#include "analysis/links/regions.h"
 
 #include <stdlib.h>
 

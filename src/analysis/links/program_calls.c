@@ -1,8 +1,8 @@
-#include "analysis/trace/program_calls.h"
+#include "analysis/links/program_calls.h"
 
 #include <stdlib.h>
 
-#include "analysis/trace/links.h"
+#include "analysis/links/links.h"
 #include "base/order.h"
 #include "model/walk.h"
 #include "names/markers.h"
