@@ -9,6 +9,7 @@ from conftest import ROOT
 # A file may include its own folder and those before it.
 ORDER = [
     "base",
+    "capture",
     "model",
     "names",
     "names/memory",
