@@ -1,5 +1,6 @@
 /* Steps from the order of launches alone. Some op runs once a step, so the rarest ops are tried in turn as anchors. A
  * layer repeats too, so a unit must also look like a whole pass through a model. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "analysis/links/program_calls.h"
@@ -155,7 +156,7 @@ static struct unit median_unit(const struct units *units)
     return *unit;
 }
 
-/* The whole sequence, cut before each run of the anchor. */
+/* The whole sequence, cut before each run of an anchor that comes at least twice. */
 static struct units cut_at(const struct sequence *in, uint32_t anchor)
 {
     struct units anchored = {0}, units = {0};
@@ -166,6 +167,7 @@ static struct units cut_at(const struct sequence *in, uint32_t anchor)
             last = i;
         }
     }
+    assert(anchored.all.items);
 
     size_t lead = lead_of(in, &anchored), first = anchored.all.items->first - MIN(lead, anchored.all.items->first);
 
