@@ -73,7 +73,7 @@ def terminal(xpview):
 @pytest.fixture
 def job():
     """Starts stand-ins for jobs."""
-    from jobs import Job  # gRPC is slow to import, and few tests need it
+    from stand_ins import Job  # gRPC is slow to import, and few tests need it
 
     started = []
 

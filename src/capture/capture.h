@@ -1,7 +1,7 @@
 /* capture.h - one capture of running jobs, all at once, saved as a run. It belongs to one thread at a time. */
 #ifndef CAPTURE_H
 #define CAPTURE_H
-#include "capture/target.h"
+#include "capture/remote.h"
 
 struct capture_plan {
     const struct addresses *addresses;
@@ -15,10 +15,10 @@ enum capture_stage { CAPTURE_GREETING, CAPTURE_TRACING, CAPTURE_COLLECTING, CAPT
 struct capture {
     const struct capture_plan *plan;
     enum capture_stage stage;
-    int64_t stage_began_ms;
+    int64_t began_ms, stage_began_ms;
     bool was_ended_early;
-    struct target *targets;
-    size_t target_count;
+    struct remote *remotes;
+    size_t remote_count;
     struct run_folder folder; /* once it is over: there is a run if this has files */
     struct error problem;     /* one that is no job's */
 };
@@ -35,7 +35,7 @@ void capture_end_early(struct capture *capture);
 /* It is over at once, with the profiles that have come. */
 void capture_give_up(struct capture *capture);
 
-size_t capture_count(const struct capture *capture, enum target_state state);
+size_t capture_count(const struct capture *capture, enum remote_state state);
 int64_t capture_bytes_received(const struct capture *capture);
 
 /* The run stays on the disk. */

@@ -28,6 +28,17 @@ void interruptions_hold(struct interruptions *interruptions)
     pthread_sigmask(SIG_BLOCK, &held, &interruptions->earlier_mask);
 }
 
+bool interruptions_wait(struct interruptions *interruptions, int milliseconds)
+{
+    struct signalfd_siginfo caught;
+
+    if (poll(&(struct pollfd){interruptions->fd, POLLIN, 0}, 1, milliseconds) <= 0 ||
+        read(interruptions->fd, &caught, sizeof caught) != sizeof caught)
+        return false;
+    interruptions->last = (int)caught.ssi_signo;
+    return true;
+}
+
 void interruptions_release(struct interruptions *interruptions)
 {
     close(interruptions->fd);
@@ -41,7 +52,7 @@ void interruptions_release(struct interruptions *interruptions)
 static void describe_progress(const struct capture *capture, struct builder *line)
 {
     int64_t spent_ms = milliseconds_now() - capture->stage_began_ms, whole_ms = capture->plan->duration_ms;
-    size_t jobs = capture_count(capture, capture->stage == CAPTURE_GREETING ? TARGET_GREETING : TARGET_CAPTURING);
+    size_t jobs = capture_count(capture, capture->stage == CAPTURE_GREETING ? REMOTE_GREETING : REMOTE_CAPTURING);
     const char *plural = jobs == 1 ? "" : "s";
 
     if (capture->stage == CAPTURE_GREETING) {
@@ -74,16 +85,6 @@ static void draw_progress(const struct capture *capture)
     arena_free(&scratch);
 }
 
-static void interrupt(struct capture *capture, struct interruptions *interruptions)
-{
-    struct signalfd_siginfo caught;
-
-    if (read(interruptions->fd, &caught, sizeof caught) != sizeof caught)
-        return;
-    interruptions->last = (int)caught.ssi_signo;
-    (interruptions->last == SIGINT ? capture_end_early : capture_give_up)(capture);
-}
-
 void capture_wait(struct capture *capture, struct interruptions *interruptions)
 {
     bool draws = isatty(STDERR_FILENO);
@@ -93,8 +94,8 @@ void capture_wait(struct capture *capture, struct interruptions *interruptions)
             draw_progress(capture);
             next_frame = milliseconds_now() + REDRAW_EVERY_MS;
         }
-        if (capture_work(capture, interruptions->fd))
-            interrupt(capture, interruptions);
+        if (capture_work(capture, interruptions->fd) && interruptions_wait(interruptions, 0))
+            (interruptions->last == SIGINT ? capture_end_early : capture_give_up)(capture);
     }
     if (draws)
         fputs("\r\033[K", stderr);
@@ -102,10 +103,10 @@ void capture_wait(struct capture *capture, struct interruptions *interruptions)
 
 bool capture_tell_problems(const struct capture *capture)
 {
-    for (size_t i = 0; i < capture->target_count && !capture->problem.kind; i++)
-        if (capture->targets[i].problem.kind)
-            tell("", capture->targets[i].problem.message);
-    return capture_count(capture, TARGET_CAPTURED) == capture->target_count;
+    for (size_t i = 0; i < capture->remote_count && !capture->problem.kind; i++)
+        if (capture->remotes[i].problem.kind)
+            tell("", capture->remotes[i].problem.message);
+    return capture_count(capture, REMOTE_CAPTURED) == capture->remote_count;
 }
 
 const char *capture_warning(const struct capture *capture, struct arena *arena)
@@ -113,8 +114,8 @@ const char *capture_warning(const struct capture *capture, struct arena *arena)
     struct builder out = {0};
     size_t count = 0;
 
-    for (const struct target *it = capture->targets; it < capture->targets + capture->target_count; it++)
-        if (it->state == TARGET_CAPTURED && !it->has_host_events && ++count <= MOST_NAMED)
+    for (const struct remote *it = capture->remotes; it < capture->remotes + capture->remote_count; it++)
+        if (it->state == REMOTE_CAPTURED && !it->has_host_events && ++count <= MOST_NAMED)
             builder_printf(&out, "%s%s", count > 1 ? ", " : "", it->address->text);
     if (!count)
         return NULL;

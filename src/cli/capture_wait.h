@@ -14,6 +14,9 @@ struct interruptions {
 
 void interruptions_hold(struct interruptions *interruptions);
 
+/* False if none comes in time. */
+bool interruptions_wait(struct interruptions *interruptions, int milliseconds);
+
 /* If the last was not Ctrl-C, it ends the program now. */
 void interruptions_release(struct interruptions *interruptions);
 

@@ -53,7 +53,7 @@ static bool browse_or_summarise(const struct options *options, struct error *err
             puts("\nRun it on a terminal to browse; `xpview report --list` names the tables.");
         return ok;
     }
-    return view_run(options, NULL, err);
+    return view_run(options, NULL, NULL, err);
 }
 
 static bool check_pattern(const char *option, const char *pattern, struct error *err)

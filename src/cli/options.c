@@ -23,6 +23,8 @@ enum option_id {
     OPTION_OUTPUT,
     OPTION_FORCE,
     OPTION_DURATION,
+    OPTION_EVERY,
+    OPTION_KEEP,
     OPTION_HOST_EVENTS,
     OPTION_FAIL_OVER,
     OPTION_FAIL_MEMORY_OVER,
@@ -91,6 +93,8 @@ static const struct described_option {
     {OPTION_OUTPUT,         "output",         "FILE",   "(-o) export: FILE, or DIR/; capture: a log directory"},
     {OPTION_FORCE,          "force",          NULL,     "export: replace a file that xpview did not write"},
     {OPTION_DURATION,       "duration",       "TIME",   "capture: for so long; by default 2s"},
+    {OPTION_EVERY,          "every",          "TIME",   "capture: repeat; fatal to a job that traces itself"},
+    {OPTION_KEEP,           "keep",           "N",      "capture --every: the last N runs stay; by default 8"},
     {OPTION_HOST_EVENTS,    "host-events",    NULL,     "capture: from any job, though JAX 0.5 to 0.8 hang"},
     {OPTION_FAIL_OVER,      "fail-over",      "PERCENT", "diff: exit 3 if the step, or --filter's ops, grew more"},
     {OPTION_FAIL_MEMORY_OVER, "fail-memory-over", "PERCENT", "diff: exit 3 if the peak memory grew more"},
@@ -223,6 +227,12 @@ static bool apply(struct options *options, int id, const char *value)
         return *value;
     case OPTION_DURATION:
         return parse_period(value, &options->duration_ms);
+    case OPTION_EVERY:
+        return parse_period(value, &options->every_ms);
+    case OPTION_KEEP:
+        ok = parse_natural(value, &number) && number >= 1;
+        options->keep = (size_t)number;
+        break;
     case OPTION_HOST_EVENTS:
         options->forces_host_events = true;
         break;
@@ -321,9 +331,11 @@ static void add_word(struct options *options, const char *word, size_t position,
 
 static bool settle_capture(const struct options *options, struct error *err)
 {
+    if (options->keep && !options->every_ms)
+        return error_set(err, ERROR_USAGE, "--keep is for xpview capture --every");
     if (options->command != COMMAND_CAPTURE)
-        return !(options->duration_ms || options->forces_host_events) ||
-               error_set(err, ERROR_USAGE, "--duration and --host-events are for xpview capture");
+        return !(options->duration_ms || options->every_ms || options->forces_host_events) ||
+               error_set(err, ERROR_USAGE, "--duration, --every and --host-events are for xpview capture");
     if (options->has_format || options->run_pattern || options->watches)
         return error_set(err, ERROR_USAGE, "--format, --run and --watch are not for xpview capture");
     return options->paths.count ||

@@ -29,7 +29,8 @@ struct options {
     bool is_diff;                    /* the first path is the baseline */
     double time_limit, memory_limit; /* per cent; NAN for no gate */
     size_t threads;
-    int64_t duration_ms; /* of a capture; 0 for the default */
+    int64_t duration_ms, every_ms; /* of captures; these and keep are 0 unless given */
+    size_t keep;
     bool forces_host_events;
 };
 

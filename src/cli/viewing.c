@@ -27,7 +27,7 @@ bool check_pane(const struct options *options, struct error *err)
                      options->pane);
 }
 
-bool view_run(const struct options *options, const char *warning, struct error *err)
+bool view_run(const struct options *options, const char *warning, struct series *series, struct error *err)
 {
     VEC(const char *) arguments = {0};
     const char *const kept[][2] = {{"--run", options->run_pattern},
@@ -62,7 +62,8 @@ bool view_run(const struct options *options, const char *warning, struct error *
                                               arguments.items,
                                               options->watches,
                                               options->aligns,
-                                              warning},
+                                              warning,
+                                              series},
                      err);
     free(arguments.items);
     return ok;

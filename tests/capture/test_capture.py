@@ -11,8 +11,8 @@ import threading
 import grpc
 import pytest
 from conftest import XPVIEW
-from jobs import RawServer, framed
 from profiles import field, message, tpu_run
+from stand_ins import RawServer, framed
 from terminal import eventually
 
 PROFILE = tpu_run()

@@ -34,7 +34,8 @@ CHOICES = {
 }
 VIEWER_ONLY = {"--pane": "ops", "--zoom": "1ms,2ms", "--select": "x", "--source-prefix": "a=b"}
 # These act on the files that are opened or on the output, whatever the report.
-GENERAL = """--duration --host-events --demo --run --step-pattern
+GENERAL = """--duration --every --keep --host-events
+    --demo --run --step-pattern
     --watch --align --format --sort --limit --output --force --fail-over
     --fail-memory-over --list --ascii --threads --allow --keys --patterns --help --version"""
 

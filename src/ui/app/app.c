@@ -8,6 +8,7 @@
 #include "analysis/events/diagnostics.h"
 #include "analysis/findings/overview.h"
 #include "model/completeness.h"
+#include "ui/app/follow.h"
 #include "ui/app/list.h"
 
 void app_say(struct app *app, const char *format, ...)
@@ -181,6 +182,7 @@ void app_key(struct app *app, const struct input *input)
     else if (input->key == KEY_PASTE)
         app_say(app, "Pasted text goes only into a prompt: press / to search for it, or & to filter");
     else if (!keymap_run(pane->kind.keymap, input->key, app, pane) &&
+             !(app->reload.following && keymap_run(&follow_keymap, input->key, app, app->reload.following)) &&
              !(list && list->table && list->table->is_tree && keymap_run(&tree_keymap, input->key, app, list)) &&
              !(list && keymap_run(&list_keymap, input->key, app, list)))
         keymap_run(&global_keymap, input->key, app, pane);

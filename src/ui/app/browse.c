@@ -6,6 +6,7 @@
 
 #include "base/memo.h"
 #include "ui/app/app.h"
+#include "ui/app/follow.h"
 #include "ui/app/list.h"
 
 /* A job that ends within its grace never shows as "working", and keys that follow it act on its result. */
@@ -179,6 +180,7 @@ static void run_loop(struct app *app, struct typed_ahead *typed)
                 settle(app, FIRST_TABLE_GRACE_MS);
             app_key(app, &input);
         }
+        stale |= follow_update(app);
         stale |= reload_update(app);
         if (stale && !app->quit && terminal_is_ready()) {
             settle(app, JOB_GRACE_MS);
@@ -189,7 +191,8 @@ static void run_loop(struct app *app, struct typed_ahead *typed)
             app_update(app);
             stale = false;
         }
-    } while (!app->quit && terminal_wait(app->job_pipe[0], reload_patience(&app->reload)));
+    } while (!app->quit && terminal_wait(app->job_pipe[0],
+                                         app->reload.following ? follow_patience(app) : reload_patience(&app->reload)));
 }
 
 bool browse(const struct browse_request *request, struct error *err)
@@ -198,6 +201,7 @@ bool browse(const struct browse_request *request, struct error *err)
     struct app app = {
         .query = request->query, .arguments = request->arguments, .zoom = request->zoom, .sources = request->sources};
     struct typed_ahead typed = {0};
+    struct following following;
 
     if (pipe2(app.job_pipe, O_CLOEXEC) != 0 || fcntl(app.job_pipe[0], F_SETFL, O_NONBLOCK) != 0)
         fatal("cannot make a pipe");
@@ -210,10 +214,13 @@ bool browse(const struct browse_request *request, struct error *err)
         app.run = loader.run;
         app.reload = (struct reload){.request = request, .shown = loader.fingerprint, .aligns = request->aligns};
         pattern_set(app.reload.held, request->query.scope.host);
+        if (request->series)
+            follow_start(&app, &following, request->series);
         app_start(&app, request->pane, request->sort, request->select);
         if (request->warning)
             app_warn(&app, "%s", request->warning);
         run_loop(&app, &typed);
+        follow_end(&app);
     }
     memo_only_peek(false);
     terminal_close();

@@ -23,7 +23,8 @@ struct browse_request {
     struct source_places sources;
     const char *const *arguments; /* the words that name the profile, ending in NULL */
     bool watches, aligns;
-    const char *warning; /* to start with; or NULL */
+    const char *warning;   /* to start with; or NULL */
+    struct series *series; /* of captures, whose first run is the one that opens; or NULL */
 };
 
 bool browse_has_pane(const char *name);

@@ -3,6 +3,7 @@
 
 #include "base/builder.h"
 #include "ui/app/app.h"
+#include "ui/app/follow.h"
 #include "ui/app/list.h"
 
 static struct pane *tab_pane(const struct app *app, size_t tab)
@@ -216,6 +217,7 @@ void app_draw(struct app *app)
 
     erase();
     draw_top(app, top, &scratch);
+    follow_draw(app, &area);
     app->pane->type->draw(app, app->pane, area);
     if (app->overlay.is_open)
         overlay_draw(&app->overlay, area);

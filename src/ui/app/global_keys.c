@@ -1,5 +1,6 @@
 /* The keys that work in every pane, and the help page. */
 #include "ui/app/app.h"
+#include "ui/app/follow.h"
 #include "ui/app/list.h"
 
 static void show_main(struct app *app, void *self, int index)
@@ -63,6 +64,8 @@ static void show_help(struct app *app, void *self, int argument)
         add_keymap(&card, &tree_keymap);
     if (app->pane->list)
         add_keymap(&card, &list_keymap);
+    if (app->reload.following)
+        add_keymap(&card, &follow_keymap);
     add_keymap(&card, &global_keymap);
     card_add(&card, NULL, "Patterns");
     card_add(&card, "fusion|dot", "PCRE2 over names; case counts only if the pattern has a capital");

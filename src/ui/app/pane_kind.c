@@ -1,6 +1,7 @@
 #include "ui/app/pane_kind.h"
 
 #include "ui/app/app.h"
+#include "ui/app/follow.h"
 
 static void print_panes(const struct pane_kinds *kinds, bool are_tables, FILE *out)
 {
@@ -16,4 +17,5 @@ void pane_kinds_print_keys(const struct pane_kinds *kinds, FILE *out)
     keymap_print(&list_keymap, "\n", out);
     keymap_print(&tree_keymap, "\n", out);
     print_panes(kinds, true, out);
+    keymap_print(&follow_keymap, "\n", out);
 }

@@ -15,6 +15,7 @@ struct errand {
     uint64_t turn; /* so that the slot does it again */
     int64_t step;
     char held[PATTERN_SIZE];
+    const char *baseline;
 };
 
 struct outcome {
@@ -37,6 +38,18 @@ static const void *look_around(struct request *request, const void *input, size_
     return outcome;
 }
 
+static void add_baseline(struct outcome *outcome, const struct errand *errand, struct progress *progress)
+{
+    const struct run_source *source = &errand->request->source;
+    struct opening how = {errand->baseline, *errand->held ? errand->held : NULL, .needs = NEEDS_ALL};
+
+    outcome->run->baseline = source->load(source->what, &how, progress, &outcome->err);
+    if (!outcome->run->baseline) {
+        run_free(outcome->run);
+        outcome->run = NULL;
+    }
+}
+
 static const void *load_again(struct request *request, const void *input, size_t size, struct error *err)
 {
     const struct errand *errand = input;
@@ -50,6 +63,8 @@ static const void *load_again(struct request *request, const void *input, size_t
                                                 &(struct opening){errand->path, *errand->held ? errand->held : NULL,
                                                                   errand->earlier, errand->aligns, .needs = NEEDS_ALL},
                                                 &progress, &outcome->err);
+    if (outcome->run && errand->baseline)
+        add_baseline(outcome, errand, &progress);
     query.scope.step = errand->step;
     outcome->has_step = request_open(&probe, outcome->run, &query, request->arena, &progress, &missing);
     request_close(&probe, &missing);
@@ -78,6 +93,13 @@ void reload_now(struct app *app, void *self, int argument)
 {
     begin(app, RELOAD_LOADING);
     app->reload.is_asked_for = true;
+}
+
+void reload_to_run(struct app *app, const char *path, const char *baseline)
+{
+    app->reload.wanted = path;
+    app->reload.wanted_baseline = baseline;
+    reload_now(app, NULL, 0);
 }
 
 /* It is the run on show, even if a newer one has come since. */
@@ -223,7 +245,7 @@ static const char *const *arguments_for(struct reload *reload, bool has_baseline
         for (size_t i = 0; i < 2 && !equals(*word, "--run"); i++)
             vec_push(&reload->arguments, word[i]);
     if (has_baseline)
-        vec_push(&reload->arguments, *word);
+        vec_push(&reload->arguments, reload->baseline ? reload->baseline : *word);
     vec_push(&reload->arguments, reload->chosen);
     vec_push(&reload->arguments, NULL);
     return reload->arguments.items;
@@ -255,7 +277,9 @@ static void replace_run(struct app *app, const struct outcome *outcome)
     struct app old = *app;
 
     old.reload.chosen = old.reload.keeps_files ? old.reload.chosen : old.reload.wanted;
+    old.reload.baseline = old.reload.wanted_baseline;
     *app = (struct app){.run = outcome->run,
+                        .hides_details = old.hides_details,
                         .sources = old.sources,
                         .zoom = old.zoom,
                         .query = old.query,
@@ -268,7 +292,7 @@ static void replace_run(struct app *app, const struct outcome *outcome)
     carry_view(app, &old);
     if (range_length(app->reload.meeting))
         show_meeting(app);
-    if (!*app->message && !app->reload.keeps_files)
+    if (!*app->message && !app->reload.keeps_files && !app->reload.following)
         app_say(app, "%s %s", equals(old.run->name, app->run->name) ? "Reloaded" : "Opened", app->run->name);
     app_free(&old);
     run_free((struct run *)old.run);
@@ -325,7 +349,8 @@ bool reload_update(struct app *app)
                             state == RELOAD_SURVEYING,
                             reload->turn,
                             reload->step,
-                            ""};
+                            "",
+                            reload->wanted_baseline};
 
     pattern_set(errand.held, reload->held);
     outcome =
@@ -348,6 +373,7 @@ bool reload_update(struct app *app)
     else
         (reload->is_asked_for ? app_warn : app_say)(app, "Not loaded: %s", without_directory(outcome->err.message));
     reload->wanted = reload->chosen;
+    reload->wanted_baseline = reload->baseline;
     reload->meeting = (struct range){0};
     return true;
 }

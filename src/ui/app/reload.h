@@ -9,7 +9,9 @@ enum reload_state { RELOAD_IDLE, RELOAD_SURVEYING, RELOAD_LOADING, RELOAD_POLLIN
 /* Starts zeroed but for the request. */
 struct reload {
     const struct browse_request *request;
-    const char *chosen, *wanted; /* the picked run that is on show, and that is to be; NULL for the newest */
+    const char *chosen, *wanted;            /* the picked run that is on show, and that is to be; NULL for the newest */
+    const char *baseline, *wanted_baseline; /* the same, of a run that was picked to compare with; NULL for none */
+    struct following *following;            /* or NULL */
     enum reload_state state;
     struct slot slot;
     uint64_t turn;
@@ -29,6 +31,8 @@ struct reload {
 
 void reload_now(struct app *app, void *self, int argument);
 void reload_pick(struct app *app, void *self, int argument);
+/* Only while it is idle. The baseline may be NULL, and both paths must last. */
+void reload_to_run(struct app *app, const char *path, const char *baseline);
 /* Opens the timelines of the two hosts there, on aligned clocks. */
 void reload_to_meeting(struct app *app, const struct host *late, const struct host *first, struct range meeting);
 
