@@ -3,6 +3,8 @@
 import gzip
 import pickle
 
+from traces import span, trace
+
 MIB, GIB = 1 << 20, 1 << 30
 TORCH = "/env/site-packages/torch/"
 
@@ -169,6 +171,25 @@ Program hbm requirement 17.00G:
      XLA label: %fusion.12 = fusion(iota.3), kind=kLoop
      ==========================
 """
+
+
+def memory_event(name, time, size, allocated, reserved):
+    totals = {"Total Allocated": allocated, "Total Reserved": reserved}
+    args = totals | {"Bytes": size, "Addr": time, "Device Type": 1, "Device Id": 0}
+    return {"ph": "i", "name": name, "pid": 1, "tid": 1, "ts": time, "args": args}
+
+
+def failing_trace():
+    return trace(
+        span("ProfilerStep#5", 0, 200, cat="user_annotation"),
+        span("aten::mm", 1, 99, cat="cpu_op"),
+        span("ProfilerStep#2", 200, 200, cat="user_annotation"),
+        span("aten::mm", 201, 99, cat="cpu_op"),
+        memory_event("[memory]", 10, GIB, 50 * GIB, 60 * GIB),
+        memory_event("[memory]", 20, -GIB, 49 * GIB, 78 * GIB),
+        memory_event("[OutOfMemory]", 30, 3 * GIB, 49 * GIB, 78 * GIB),
+        deviceProperties=[{"id": 0, "totalGlobalMem": 80 * GIB}],
+    )
 
 
 def varint(number):

@@ -152,6 +152,6 @@ const struct report memory_tree_report = REPORT(
     .obeys = OP_SCOPE | BY_ALLOCATOR | BY_MEMORY_SPACE | AT_POSITION | WITH_GROUPING | WITH_MEMORY_GROUPING);
 const struct report segments_report =
     REPORT("segments", "Reserved memory and its holes, at the peak (or --at)", segment_columns, build_segments,
-           .obeys = (DEVICE_SCOPE & ~BY_NAME) | BY_ALLOCATOR | AT_POSITION);
+           .obeys = BY_RANGE | BY_HOST | BY_DEVICE | BY_ALLOCATOR | AT_POSITION);
 const struct report oom_report = REPORT("oom", "The allocations that failed, and why", failure_columns, build_oom,
                                         .obeys = (DEVICE_SCOPE & ~BY_NAME) | BY_ALLOCATOR);

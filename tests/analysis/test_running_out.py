@@ -15,6 +15,7 @@ from memory_files import (
     torch_message,
     training,
 )
+from profiles import Module
 
 FAILURE = "requested_bytes allocated_bytes reserved_bytes free_bytes largest_free_bytes cause"
 
@@ -155,6 +156,59 @@ def test_large_logits_are_a_cure(xpview):
     gpu.allocate(10 * GIB, FORWARD)
     gpu.allocate(4 * GIB, LOSS)
     assert [size for size, text in cures(xpview, dumped(gpu)) if "logits" in text] == [4 * GIB]
+
+
+def step_module(donated):
+    """Four arrays of state that come back as results, a batch, and three temporaries."""
+    module, state = Module("jit_step"), "f32[512,512]"
+    paths = ["params['a']", "params['b']", "opt_state.mu['params']", "opt_state.nu['params']"]
+    for i, path in enumerate(paths):
+        module.add(f"state.{i}", "parameter", state, scope=path, f9=i)
+        module.add(f"new.{i}", "negate", state, f"state.{i}")
+        before, after = module.buffer(f"state.{i}", MIB), module.buffer(f"new.{i}", MIB)
+        if donated:
+            module.allocate(MIB, [before, after], f5=1, f7=1)
+        else:
+            module.allocate(MIB, [before], f5=1)
+            module.allocate(MIB, [after], f7=1)
+    module.add("batch", "parameter", "s32[256]", scope="tokens", f9=4)
+    module.allocate(1024, [module.buffer("batch", 1024)], f5=1)
+    temporaries = [
+        ("hidden", "f32[1024,512]", "jit(step)/jvp(mlp)/dot_general", 2 * MIB),
+        ("grad", state, "jit(step)/transpose(jvp(mlp))/dot_general", MIB),
+        ("scratch", "f32[256,512]", "jit(step)/transpose(jvp(mlp))/mul", MIB // 2),
+    ]
+    buffers = [
+        module.buffer(module.add(name, "negate", shape, "batch", scope=scope), size)
+        for name, shape, scope, size in temporaries
+    ]
+    module.allocate(4 * MIB, buffers)
+    module.trace(*(("alloc", b) for b in buffers), *(("free", b) for b in buffers))
+    module.add("results", "tuple", 4 * [state], *(f"new.{i}" for i in range(4)))
+    return module.encode()
+
+
+def test_a_plans_roles_come_from_its_names(xpview):
+    path = xpview.write(step_module(donated=True), "step.hlo.pb")
+    assert {name: size * 1024 for name, size in tree(xpview, path, "role").items()} == {
+        "parameter": 2,
+        "optimizer": 2,
+        "activation": 2,
+        "gradient": 1,
+        "temporary": 0.5,
+        "input": 1 / 1024,
+    }
+    assert xpview.report("findings", path) == []
+
+
+def test_state_that_is_not_donated_is_a_finding_and_the_first_cure(xpview):
+    path = xpview.write(step_module(donated=False), "step.hlo.pb")
+    (finding,) = xpview.report("findings", path)
+    assert (finding["kind"], finding["recoverable_ps"]) == ("donation", None)
+    assert "4.00 MiB twice" in finding["message"]
+    size, text = cures(xpview, path)[0]
+    assert size == 4 * MIB
+    assert "donate_argnums" in text
 
 
 def test_a_leak_is_the_diff_of_two_snapshots(xpview):

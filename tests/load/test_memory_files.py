@@ -18,6 +18,7 @@ from memory_files import (
     Allocator,
     device_memory,
     dumped,
+    failing_trace,
     snapshot_of,
     stack,
     torch_message,
@@ -248,20 +249,8 @@ def test_other_pprof_profiles_are_named(xpview):
     assert "no array" in refusal(xpview, device_memory())
 
 
-def memory_event(name, time, size, allocated, reserved):
-    totals = {"Total Allocated": allocated, "Total Reserved": reserved}
-    args = totals | {"Bytes": size, "Addr": time, "Device Type": 1, "Device Id": 0}
-    return {"ph": "i", "name": name, "pid": 1, "tid": 1, "ts": time, "args": args}
-
-
 def test_a_trace_has_reserved_memory_and_failures(xpview):
-    data = trace(
-        span("aten::mm", 0, 100, cat="cpu_op"),
-        memory_event("[memory]", 10, GIB, 50 * GIB, 60 * GIB),
-        memory_event("[memory]", 20, -GIB, 49 * GIB, 78 * GIB),
-        memory_event("[OutOfMemory]", 30, 3 * GIB, 49 * GIB, 78 * GIB),
-        deviceProperties=[{"id": 0, "totalGlobalMem": 80 * GIB}],
-    )
+    data = failing_trace()
     assert xpview.columns("allocators", data, PEAKS) == [("GPU 0", 50 * GIB, 78 * GIB)]
     assert xpview.columns("oom", data, f"{FIGURES} cause owner") == [
         (3 * GIB, 49 * GIB, 78 * GIB, None, "fragmentation", "aten::mm")

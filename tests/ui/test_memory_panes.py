@@ -5,7 +5,9 @@ from memory_files import FORWARD, GIB, MIB, TPU_LISTING, dumped, training
 
 def failed():
     gpu = training(steps=2)
-    gpu.allocate(8 * GIB, FORWARD)
+    for address in [start for start in gpu.segments if start not in gpu.blocks]:
+        gpu.release(address)
+    gpu.allocate(20 * GIB, FORWARD)
     gpu.fail(4 * GIB, 600 * MIB)
     return dumped(gpu)
 
@@ -21,9 +23,9 @@ def test_the_plot_opens_at_the_failure_and_rolls_up(terminal):
     terminal.expect("Failed to get 4.00 GiB", "m optimizer", "train.py:64 update")
     terminal.matches_snapshot("allocations-by-role")
     terminal.press("u", "by inferred role", "▸ optimizer")
-    terminal.press("u", "by stack", "train.py:90 <module>", "1 train.py:64 update")
+    terminal.press("u", "by stack", "train.py:90 <module>", "1 model.py:41 forward")
     terminal.press("m", "Segment", "Unused")
-    terminal.press("x", "Peak, at")
+    terminal.press(",", "At 81")
     terminal.press("f", "Failed to get")
 
 

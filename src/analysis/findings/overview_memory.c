@@ -5,28 +5,33 @@
 #include "base/units.h"
 #include "names/memory/buffers.h"
 
-enum { MOST_CURES = 3, MOST_ROLES = 5 };
+enum { MOST_CURES = 3, ROLES_A_LINE = 3 };
 
+/* On two lines, the second of which says that they are inferred. */
 static void describe_roles(struct figures *out, const struct holdings *holdings)
 {
     int64_t bytes[BUFFER_ROLES];
+    int listed = 0;
 
     holdings_by_role(holdings, bytes);
     if (bytes[BUFFER_UNKNOWN] >= holdings->whole_bytes)
         return;
-    figure_add(out, "By role", "role_basis", "", "inferred:");
-    for (int listed = 0; listed < MOST_ROLES; listed++) {
+    for (; listed < 2 * ROLES_A_LINE; listed++) {
         size_t role = 0;
 
         for (size_t i = 1; i < BUFFER_ROLES; i++)
             role = bytes[i] > bytes[role] ? i : role;
         if (bytes[role] <= holdings->whole_bytes / 100)
             break;
-        figure_add(out, "By role", arena_printf(out->arena, "%s_bytes", buffer_role_names[role]),
-                   buffer_role_names[role], format_bytes(bytes[role]).text)
+        figure_add(out, listed < ROLES_A_LINE ? "By role" : "(inferred)",
+                   arena_printf(out->arena, "%s_bytes", buffer_role_names[role]), buffer_role_names[role],
+                   format_bytes(bytes[role]).text)
             ->amount = (double)bytes[role];
         bytes[role] = 0;
     }
+    if (listed <= ROLES_A_LINE)
+        figure_add(out, "(inferred)", "role_basis", "",
+                   holdings->heap ? "from the names of arguments and scopes" : "from the stacks that allocated it");
 }
 
 /* Of the lines of source, or the buffers that have none. What has no owner at all says nothing. */

@@ -16,8 +16,8 @@ static const struct {
     int least_percent;
     const char *texts[2]; /* by framework */
 } role_cures[] = {
-    {BUFFER_ACTIVATION, 15, {"Recompute activations with jax.checkpoint, or use a smaller batch and accumulate gradients.",
-                             "Recompute activations with torch.utils.checkpoint, or use a smaller batch. If it does not train, use torch.no_grad."}},
+    {BUFFER_ACTIVATION, 15, {"Use a smaller batch and accumulate gradients, or recompute activations with jax.checkpoint.",
+                             "Use a smaller batch, or recompute activations with torch.utils.checkpoint. To infer, use no_grad."}},
     {BUFFER_OPTIMIZER,  25, {"Shard the optimizer's state over the data axis, or keep it in bfloat16.",
                              "Shard the optimizer's state (FSDP, ZeRO), or keep it in 8 bits."}},
     {BUFFER_PARAMETER,  40, {"Shard the parameters over more devices, or store them in fewer bits.",
@@ -43,15 +43,15 @@ static void cure_cause(struct cures *cures, const struct failure_row *row)
 
     if (row->cause == CAUSE_OTHER_PROCESS)
         add(cures, row->outside_bytes, true,
-            "Find the holder with nvidia-smi: ranks that all open GPU 0, a dead job, or JAX or TensorFlow "
-            "preallocating.");
+            "Find the holder with nvidia-smi: ranks that all open GPU 0, a stale job, or JAX preallocating.");
     else if (row->cause == CAUSE_FRAGMENTATION && it->framework == IN_XLA)
         add(cures, it->free_bytes, true, "Allocate what lives long first, and delete arrays that are done with.");
     else if (row->cause == CAUSE_FRAGMENTATION && it->has_expandable_segments)
         add(cures, row->idle_bytes, true,
-            "Segments are expandable already. Use fewer streams, CUDA graphs or distinct shapes: each keeps its own.");
+            "Segments are expandable already. Use fewer streams or CUDA graphs: each keeps its own.");
     else if (row->cause == CAUSE_FRAGMENTATION)
-        add(cures, row->idle_bytes, true, "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.");
+        add(cures, row->idle_bytes, true,
+            "Let segments grow, so that their holes join: set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.");
     else if (it->allowed_bytes != UNKNOWN && it->capacity_bytes > it->allowed_bytes)
         add(cures, it->capacity_bytes - it->allowed_bytes, true, "Raise set_per_process_memory_fraction().");
     else if (!it->is_of_program && it->capacity_bytes != UNKNOWN && it->requested_bytes > it->capacity_bytes)

@@ -8,7 +8,7 @@
 #include "base/wire.h"
 
 enum kind { KIND_INTEGER = 1, KIND_TEXT, KIND_LIST, KIND_DICT };
-enum { KIND_BITS = 3, MOST_KEYS = 64, LONGEST_HEADER = 9, LONGEST_TEXT = 4096 };
+enum { KIND_BITS = 3, MOST_KEYS = 32, LONGEST_HEADER = 9, LONGEST_TEXT = 4096 };
 
 /* clang-format off */
 enum opcode {
@@ -100,20 +100,24 @@ static bool extend_dict(struct pickle *pickle, pickled value, const pickled *pai
         return false;
 
     struct pickle_container *dict = container_of(pickle, value);
-    size_t total = MIN(dict->count + count / 2, MOST_KEYS);
-    pickled keys[MOST_KEYS];
+    pickled keys[MOST_KEYS], items[1 + MOST_KEYS];
+    size_t total = 0;
 
+    for (; total < dict->count; total++) {
+        keys[total] = sequence_at(pickle, dict->items[0])[total];
+        items[1 + total] = dict->items[1 + total];
+    }
+    for (size_t i = 0; i < count && total < MOST_KEYS; i += 2) {
+        if (is_a(pairs[i], KIND_TEXT) && pairs[i] >> KIND_BITS < pickle->word_count) {
+            keys[total] = pairs[i];
+            items[++total] = pairs[i + 1];
+        }
+    }
     if (total == dict->count)
         return true;
-
-    pickled *items = arena_new(&pickle->arena, pickled, 1 + total);
-
-    for (size_t i = 0; i < total; i++) {
-        keys[i] = i < dict->count ? sequence_at(pickle, dict->items[0])[i] : pairs[2 * (i - dict->count)];
-        items[1 + i] = i < dict->count ? dict->items[1 + i] : pairs[2 * (i - dict->count) + 1];
-    }
     items[0] = intern_add(&pickle->sequences, keys, total * sizeof *keys);
-    *dict = (struct pickle_container){items, (uint32_t)total, 0};
+    dict->items = memcpy(arena_new(&pickle->arena, pickled, 1 + total), items, (1 + total) * sizeof *items);
+    dict->count = (uint32_t)total;
     return true;
 }
 
@@ -318,6 +322,9 @@ static bool run(struct machine *in, struct progress *progress, struct error *err
 bool pickle_read(struct pickle *pickle, const struct source *source, struct progress *progress, struct error *err)
 {
     struct machine in = {pickle, .stream = stream_open(source, (struct extent){0, source->size})};
+
+    pickle->word_count = pickle->texts.all.count;
+
     bool ok = run(&in, progress, err);
 
     stream_close(&in.stream);

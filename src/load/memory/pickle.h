@@ -20,6 +20,7 @@ struct pickle {
     pickled top;
     VEC(struct pickle_container) containers;
     struct intern texts, sequences;
+    size_t word_count; /* the first of the texts */
     struct arena arena;
 };
 
@@ -27,11 +28,12 @@ struct pickle {
 bool pickle_read(struct pickle *pickle, const struct source *source, struct progress *progress, struct error *err);
 void pickle_free(struct pickle *pickle);
 
-/* The value of this text, to look for as a key or to compare with. */
+/* The value of this text, to look for as a key or to compare with. Name all before pickle_read(): a dict keeps only
+ * the keys that are among them. */
 pickled pickle_word(struct pickle *pickle, const char *text);
 
-/* Each takes a value of any kind, and gives PICKLED_OTHER, nothing, "" or UNKNOWN for one of another. A dict is taken
- * for a record, of which only the first 64 keys are kept. A tuple is a list, and a bool an integer. */
+/* Each takes a value of any kind, and gives PICKLED_OTHER, nothing, "" or UNKNOWN for one of another. A tuple is a
+ * list, and a bool an integer. */
 pickled pickle_get(const struct pickle *pickle, pickled dict, pickled key);
 struct pickled_list pickle_list(const struct pickle *pickle, pickled value);
 const char *pickle_text(const struct pickle *pickle, pickled value);

@@ -50,7 +50,17 @@ struct replay {
 
 static int64_t size_of(pickled value)
 {
-    return CLAMP(pickle_integer(value), 0, LARGEST_BLOCK);
+    int64_t size = pickle_integer(value);
+
+    return CLAMP(size, 0, LARGEST_BLOCK);
+}
+
+/* 0 if it is missing. */
+static int64_t number_of(pickled value)
+{
+    int64_t number = pickle_integer(value);
+
+    return MAX(number, 0);
 }
 
 static bool spend(struct snapshot_reader *in, size_t bytes)
@@ -160,7 +170,7 @@ static void take_entry(struct snapshot_reader *in, struct replay *replay, pickle
     if (kind == SNAPSHOT_FAILURE) {
         take_failure(in, &snapshot, entry);
     } else {
-        snapshot.address = (uint64_t)MAX(pickle_integer(GET(entry, addr)), 0);
+        snapshot.address = (uint64_t)number_of(GET(entry, addr));
         *level = CLAMP(*level + (snapshot.frees ? -snapshot.bytes : snapshot.bytes), -TIME_LIMIT, TIME_LIMIT);
     }
     if (kind == SNAPSHOT_BLOCK)
@@ -181,7 +191,7 @@ static void take_segment(struct snapshot_reader *in, const struct replay *replay
                          struct dumped *dumped)
 {
     struct pickled_list blocks = LIST(segment, blocks);
-    struct segment whole = {replay->allocator, (uint64_t)MAX(pickle_integer(GET(segment, address)), 0),
+    struct segment whole = {replay->allocator, (uint64_t)number_of(GET(segment, address)),
                             size_of(GET(segment, total_size)), pickle_integer(GET(segment, is_expandable)) == 1};
     uint64_t address = whole.address;
 
@@ -273,8 +283,7 @@ static void take_device(struct snapshot_reader *in, int64_t device, struct pickl
     for (size_t i = 0; i < trace.count && spend(in, sizeof(struct snapshot)); i++)
         take_entry(in, &replay, trace.items[i]);
     for (size_t i = 0; i < segments.count && spend(in, 1); i++)
-        if (MAX(pickle_integer(GET(segments.items[i], device)), 0) == device &&
-            size_of(GET(segments.items[i], total_size)))
+        if (number_of(GET(segments.items[i], device)) == device && size_of(GET(segments.items[i], total_size)))
             take_segment(in, &replay, segments.items[i], &dumped);
     if (dumped.reserved_bytes || host->snapshots.count > replay.first)
         settle_levels(host, &replay, &dumped);
@@ -294,7 +303,7 @@ static bool take_snapshot(struct snapshot_reader *in, struct error *err)
 
     in->is_expandable = pickle_integer(GET(GET(top, allocator_settings), expandable_segments)) == 1;
     for (size_t i = 0; i < segments.count; i++)
-        devices = MAX(devices, MAX(pickle_integer(GET(segments.items[i], device)), 0) + 1);
+        devices = MAX(devices, number_of(GET(segments.items[i], device)) + 1);
     if (devices > MOST_DEVICES)
         return error_set(err, ERROR_IO, "a damaged memory snapshot: it names device %" PRId64, devices - 1);
     for (size_t i = 0; i < traces.count; i++) {
