@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from bench.make_run import Plan, write_run
 from conftest import CAPTURES, REPORTS, XPVIEW, Command
+from memory_files import dumped, failing_trace, training
 from profiles import MS, Plane, allocating_run, gpu_run, planned_module, programs, space, tpu_run
 from traces import MODEL, Launcher, gpu_trace
 
@@ -71,6 +72,8 @@ def inputs(tmp_path_factory):
         made[capture.stem] = gzip.decompress(capture.read_bytes())
     names = ["pod", *(xpview.write(data, name) for name, data in made.items())]
     names.append(xpview.make_run("deep", devices=2, layers=4, steps=8))
+    names.append(xpview.write(dumped(training()), "snapshot"))
+    names.append(xpview.write(failing_trace(), "failing"))
     return [xpview.directory / name for name in names]
 
 
