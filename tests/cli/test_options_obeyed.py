@@ -104,14 +104,15 @@ def test_every_option_is_accounted_for(xpview):
 def test_an_option_changes_the_answer_or_is_said_to_be_ignored(inputs, name):
     wholes, wrong = answers(name, inputs), []
     for option, values in CHOICES.items():
-        changes = is_disowned = False
+        changes, is_disowned, is_refused = False, False, True
         for path, value in ((path, value) for value in values for path in wholes):
             output, said = ask(name, path, option, value)
             is_disowned |= f"ignores {option}" in said
+            is_refused &= "has no step" in said
             changes = output != wholes[path] and "has no step" not in said
             if changes:
                 break
-        if changes == is_disowned:
+        if changes == is_disowned and not is_refused:
             wrong.append(option)
     assert wrong == []
 

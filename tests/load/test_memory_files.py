@@ -118,6 +118,7 @@ def test_a_trace_stands_beside_a_snapshot_and_a_log(xpview):
     xpview.write(dumped(training()), "run/b.pickle")
     log(xpview, torch_message(), "run/job.log")
     assert xpview.report("kernels", "run")
+    assert "b.pickle: left out" in xpview.errors
     assert len(xpview.report("stats", trace(span(torch_message(), 0, 5)))) == 1
 
 
