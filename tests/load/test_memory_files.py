@@ -19,6 +19,7 @@ from memory_files import (
     device_memory,
     dumped,
     failing_trace,
+    memory_event,
     snapshot_of,
     stack,
     torch_message,
@@ -182,13 +183,15 @@ def test_a_message_gives_what_it_states_and_no_more(xpview, text, figures):
     "saved",
     [
         lambda text: ("\r\x1b[32m1/9\x1b[0m" * 9000 + text).encode(),
-        lambda text: ("\x08" * 40000 + text).encode(),
+        lambda text: ("\x08" * 40850 + text).encode(),
         lambda text: text.replace("2.00 GiB", "\x1b[1;35m2.00 GiB\x1b[0m").encode(),
         lambda text: f"[12:00] start\n{text}".replace("\n", "\r\n").encode("utf-16"),
         lambda text: f'{{"step": 1}}\n{json.dumps({"error": text})}\n'.encode(),
         lambda text: gzip.compress(text.encode()),
+        lambda text: text.replace(" ", "\xa0").encode(),
+        lambda text: f"step\0 1\n{text}".encode(),
     ],
-    ids=["bars", "one-long-line", "colours", "powershell", "json-lines", "gzip"],
+    ids=["bars", "one-long-line", "colours", "powershell", "json-lines", "gzip", "pasted", "zeros"],
 )
 def test_a_message_is_found_however_the_log_was_saved(xpview, saved):
     path = xpview.write(saved(torch_message()), "job.log")
@@ -257,3 +260,24 @@ def test_a_trace_has_reserved_memory_and_failures(xpview):
         (3 * GIB, 49 * GIB, 78 * GIB, None, "fragmentation", "aten::mm")
     ]
     assert ("[OutOfMemory]",) in xpview.columns("events", data, "name")
+
+
+def test_a_traces_blocks_take_their_roles_from_the_events_around_them(xpview):
+    release = memory_event("[memory]", 140, -2, 12, 0)
+    release["args"]["Addr"] = 120
+    data = trace(
+        span("nn.Module: Linear_0", 0, 90, cat="python_function"),
+        span("autograd::engine::evaluate_function: MmBackward0", 100, 90, cat="cpu_op"),
+        span("Optimizer.step#AdamW.step", 200, 90, cat="user_annotation"),
+        memory_event("[memory]", 10, 8, 8, 0),
+        memory_event("[memory]", 110, 4, 12, 0),
+        memory_event("[memory]", 120, 2, 14, 0),
+        release,
+        memory_event("[memory]", 210, 1, 13, 0),
+    )
+    kept = [("activation", 8), ("gradient", 4)]
+    assert xpview.columns("allocations", data, "role bytes") == [*kept, ("temporary", 2)]
+    assert xpview.columns("allocations", data, "role bytes", "--at", "4") == [
+        *kept,
+        ("optimizer", 1),
+    ]

@@ -137,15 +137,36 @@ struct strata strata_of_heap(const struct heap *heap, bool by_source, struct are
     return stack_up(&pieces, by_source, MAX(heap->peak_position, 0), arena);
 }
 
+/* An operator's name holds its shapes and its layer, which would make each block a source of its own. */
+static const char *source_of(const struct snapshot *block, struct arena *arena)
+{
+    if (block->stack)
+        return stack_owner(block->stack, arena);
+    return block->owner ? arena_text(arena, block->owner, strcspn(block->owner, " ")) : NULL;
+}
+
 struct strata strata_of_allocator(const struct allocator *allocator, bool by_source, struct arena *arena)
 {
     struct block_walk walk = block_walk_start(allocator);
     struct pieces pieces = {0};
+    struct idmap alike = {0}; /* to the first piece with that stack or owner */
 
-    for (struct block_life life; block_walk_next(&walk, &life);)
-        if (!life.block->frees)
-            vec_push(&pieces.all, (struct piece){life.block->owner, life.block->bytes, 0, (uint32_t)life.first,
-                                                 (uint32_t)life.end, life.block->role});
+    for (struct block_life life; block_walk_next(&walk, &life);) {
+        const struct snapshot *block = life.block;
+        uintptr_t origin = (uintptr_t)(block->stack ? block->stack : block->owner);
+        uint32_t first = idmap_get(&alike, origin);
+
+        if (block->frees)
+            continue;
+        if (first == NONE)
+            idmap_put(&alike, origin, (uint32_t)pieces.all.count);
+
+        const char *source = first < pieces.all.count ? pieces.all.items[first].source : source_of(block, arena);
+
+        vec_push(&pieces.all,
+                 (struct piece){source, block->bytes, 0, (uint32_t)life.first, (uint32_t)life.end, block->role});
+    }
+    idmap_free(&alike);
     return stack_up(&pieces, by_source, allocator->peak_position, arena);
 }
 

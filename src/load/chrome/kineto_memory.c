@@ -6,6 +6,9 @@
 #include "base/units.h"
 #include "load/chrome/kineto.h"
 #include "load/common/host_builder.h"
+#include "names/memory/buffers.h"
+
+enum { DEEPEST = 1000 };
 
 static int64_t device_bytes(const struct trace *trace, int64_t id)
 {
@@ -108,10 +111,50 @@ static int by_time(const void *left, const void *right)
     return COMPARE(((const struct failure *)left)->at_ps, ((const struct failure *)right)->at_ps);
 }
 
+/* `claims` is by text. */
+static enum buffer_role role_around(struct kineto *kineto, uint32_t index, const struct role_claim *claims)
+{
+    struct role_claim best = {0, BUFFER_UNKNOWN};
+    int depth = 0;
+
+    for (uint32_t at = kineto->trace->parents[index]; at != NONE && depth++ < DEEPEST; at = kineto->trace->parents[at])
+        if (claims[kineto_record(kineto, at)->name].strength > best.strength)
+            best = claims[kineto_record(kineto, at)->name];
+    return best.role;
+}
+
+static struct role_claim *claims_of_texts(const struct intern *texts)
+{
+    struct role_claim *claims = xcalloc(texts->all.count, sizeof *claims);
+
+    for (size_t i = 0; i < texts->all.count; i++)
+        claims[i] = role_of_event(texts->all.items[i].bytes);
+    return claims;
+}
+
+/* What the backward pass frees itself was no gradient. Until now, a release has the role of the events around it. */
+static void settle_roles(struct snapshots *snapshots)
+{
+    struct idmap last_at = {0}; /* by address */
+
+    snapshots_sort(snapshots);
+    for (uint32_t i = 0; i < snapshots->count; i++) {
+        struct snapshot *it = &snapshots->items[i];
+        uint32_t earlier = it->role == BUFFER_GRADIENT ? idmap_get(&last_at, it->address) : NONE;
+
+        if (it->frees && earlier != NONE && snapshots->items[earlier].role == BUFFER_GRADIENT)
+            snapshots->items[earlier].role = BUFFER_TEMPORARY;
+        idmap_put(&last_at, it->address, i);
+        it->role = it->frees ? BUFFER_UNKNOWN : it->role;
+    }
+    idmap_free(&last_at);
+}
+
 void kineto_add_snapshots(struct kineto *kineto)
 {
     const struct trace *trace = kineto->trace;
     bool lacks_totals = false;
+    struct role_claim *claims = NULL;
 
     for (uint32_t i = 0; i < trace->records.all.count; i++) {
         const struct record *record = kineto_record(kineto, i);
@@ -122,9 +165,13 @@ void kineto_add_snapshots(struct kineto *kineto)
             add_failure(trace->host, snapshot_of(kineto, i));
         } else if (trace->records.amounts.items[record->details].bytes != UNKNOWN) {
             host_add_snapshot(trace->host, snapshot_of(kineto, i));
+            claims = claims ? claims : claims_of_texts(&trace->records.texts);
+            vec_last(&trace->host->snapshots)->role = (uint8_t)role_around(kineto, i, claims);
             lacks_totals |= vec_last(&trace->host->snapshots)->heap_bytes == UNKNOWN;
         }
     }
+    free(claims);
+    settle_roles(&trace->host->snapshots);
     vec_sort(&trace->host->failures, by_time);
     if (lacks_totals)
         add_up_changes(trace->host);

@@ -60,7 +60,7 @@ static void add_failure(struct log *in, struct writer *writer, int64_t rank, str
 
 static void take_line(struct log *in, struct log_line line)
 {
-    bool is_telling = may_tell_of_failure(line.text);
+    bool is_telling = may_tell_of_failure(line.text) && !may_tell_of_failure(line.repeated);
     struct failure failure;
 
     if (!is_telling && idmap_get(&in->by_rank, (uint64_t)line.rank) == NONE)
@@ -153,12 +153,16 @@ static bool read_log(struct reading *reading, struct error *err)
                          : "a log that speaks of running out of memory, but in no words that give a size");
 }
 
-/* A log of JSON has an object on each line. */
+/* Ranks that append to one file leave a few zero bytes in it. A log of JSON has an object on each line. */
 static bool may_be_log(const struct head *head)
 {
-    for (size_t i = 0; i < head->size; i++)
-        if ((uint8_t)head->bytes[i] < ' ' && !(head->bytes[i] && strchr("\a\b\t\n\f\r\x1b", head->bytes[i])))
+    size_t zeros = 0;
+
+    for (size_t i = 0; i < head->size; i++) {
+        zeros += !head->bytes[i];
+        if (zeros > head->size / 32 || ((uint8_t)head->bytes[i] < ' ' && !strchr("\a\b\t\n\f\r\x1b", head->bytes[i])))
             return false;
+    }
 
     size_t first_line = strcspn(head->bytes, "\r\n");
 

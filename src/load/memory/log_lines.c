@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "base/text.h"
 
-enum { LONGEST_PREFIX = 120, MOST_RANK_DIGITS = 9 };
+enum { PART_STRIDE = LONGEST_LOG_LINE * 3 / 4, LONGEST_PREFIX = 120, MOST_RANK_DIGITS = 9 };
 #define DIGITS "0123456789"
 #define LARGEST_SIZE 0x1p59
 
@@ -39,29 +39,44 @@ static struct log_line without_prefix(const char *text)
         size_t digits = strspn(number, DIGITS);
 
         if (digits && digits <= MOST_RANK_DIGITS && starts_with(number + digits, rank_marks[i].after))
-            return (struct log_line){number + digits + strlen(rank_marks[i].after), strtol(number, NULL, 10)};
+            return (struct log_line){number + digits + strlen(rank_marks[i].after), strtol(number, NULL, 10), ""};
     }
-    return (struct log_line){text, UNKNOWN};
+    return (struct log_line){text, UNKNOWN, ""};
+}
+
+/* Copies one character, and returns how many bytes it took. Text from a web page has no-break spaces. */
+static size_t copy_plain(const uint8_t *bytes, size_t size, char *text, size_t *length)
+{
+    bool is_no_break = size > 1 && bytes[0] == 0xc2 && bytes[1] == 0xa0;
+    size_t taken = 2;
+
+    if (size > 2 && bytes[0] == '\x1b' && bytes[1] == '[') {
+        while (taken + 1 < size && (isdigit(bytes[taken]) || bytes[taken] == ';'))
+            taken++;
+        return taken + 1;
+    }
+    text[(*length)++] = (char)(is_no_break || bytes[0] < ' ' ? ' ' : bytes[0]);
+    return is_no_break ? 2 : 1;
 }
 
 bool log_next_line(struct log_lines *lines, struct log_line *line)
 {
     struct stream *stream = &lines->stream;
-    size_t size = MIN(stream->end - stream->at, LONGEST_LOG_LINE), at = 0, length = 0;
+    size_t size = MIN(stream->end - stream->at, LONGEST_LOG_LINE), at = 0, length = 0, unrepeated = 0;
     const uint8_t *bytes = size ? stream_view(stream, (struct extent){stream->at, size}) : NULL;
 
     if (!bytes)
         return false;
-    for (; at < size && bytes[at] != '\n' && bytes[at] != '\r'; at++) {
-        if (bytes[at] == '\x1b' && at + 1 < size && bytes[at + 1] == '[')
-            for (at += 2; at + 1 < size && (isdigit(bytes[at]) || bytes[at] == ';');)
-                at++;
-        else
-            lines->text[length++] = (char)(bytes[at] < ' ' ? ' ' : bytes[at]);
+    while (at < size && bytes[at] != '\n' && bytes[at] != '\r') {
+        unrepeated = at <= PART_STRIDE ? length : unrepeated;
+        at += copy_plain(bytes + at, size - at, lines->text, &length);
     }
+    while (length > 0 && lines->text[length - 1] == ' ')
+        length--;
     lines->text[length] = '\0';
-    stream->at += at >= LONGEST_LOG_LINE ? LONGEST_LOG_LINE * 3 / 4 : MIN(at + 1, size);
+    stream->at += at == LONGEST_LOG_LINE ? PART_STRIDE : MIN(at + 1, size);
     *line = without_prefix(lines->text + (starts_with(lines->text, "\xef\xbb\xbf") ? 3 : 0));
+    line->repeated = lines->text + (at == LONGEST_LOG_LINE ? MIN(unrepeated, length) : length);
     return true;
 }
 

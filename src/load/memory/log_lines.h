@@ -11,8 +11,9 @@ struct log_lines {
 };
 
 struct log_line {
-    const char *text; /* valid until the next line is read */
-    int64_t rank;     /* or UNKNOWN */
+    const char *text;     /* valid until the next line is read */
+    int64_t rank;         /* or UNKNOWN */
+    const char *repeated; /* its end, if the next part starts with that; else "" */
 };
 
 /* A carriage return ends a line too, as it does a progress bar. A line over the limit comes in parts that overlap. */

@@ -24,6 +24,15 @@ static const struct {
     {BUFFER_ACTIVATION, MODULE_PY,                      "_call_impl"},
 };
 
+static const struct {
+    enum buffer_role role;
+    const char *names;
+} event_rules[] = {
+    {BUFFER_OPTIMIZER,  "Optimizer.step#*"},
+    {BUFFER_GRADIENT,   "autograd::engine::evaluate_function*"},
+    {BUFFER_ACTIVATION, "nn.Module: *"},
+};
+
 /* The first that fits. An optimizer's state often has "params" in its path too. */
 static const struct {
     enum buffer_role role;
@@ -43,6 +52,14 @@ struct role_claim role_of_frame(const char *file, const char *function)
         if ((!frame_rules[i].files || name_fits(file, frame_rules[i].files)) &&
             (!frame_rules[i].functions || name_fits(function, frame_rules[i].functions)))
             return (struct role_claim){(int)(COUNT(frame_rules) - i), frame_rules[i].role};
+    return (struct role_claim){0, BUFFER_UNKNOWN};
+}
+
+struct role_claim role_of_event(const char *name)
+{
+    for (size_t i = 0; i < COUNT(event_rules); i++)
+        if (name_fits(name, event_rules[i].names))
+            return (struct role_claim){(int)(COUNT(event_rules) - i), event_rules[i].role};
     return (struct role_claim){0, BUFFER_UNKNOWN};
 }
 

@@ -14,6 +14,8 @@ struct role_claim {
 };
 
 struct role_claim role_of_frame(const char *file, const char *function);
+/* The same, of an event of a PyTorch trace. */
+struct role_claim role_of_event(const char *name);
 
 /* Of the recorder, the allocator, the interpreter or a kernel's launcher. */
 bool frame_is_native(const char *file);

@@ -130,12 +130,12 @@ static void draw_hint_right(struct pen *pen, const char *hint)
     draw_hint(&right, hint, strlen(hint));
 }
 
-/* A pane with a cursor has h and l for itself. */
+/* A pane with a cursor has h, l and * for itself. */
 static const char *hint_for(const struct keymap *own, const struct keymap *keymap, const struct binding *binding)
 {
     for (size_t i = 0; own && keymap == &tree_keymap && i < own->count; i++)
         if (own->bindings[i].keys[0] == binding->keys[0])
-            return "Space fold";
+            return binding->keys[0] == KEY_RIGHT ? "Space fold" : NULL;
     return binding->hint;
 }
 

@@ -267,7 +267,7 @@ static void draw_heading(const struct memory_pane *self, struct pen pen)
         pen_printf(&pen, STYLE_DIM, "  arguments ");
         pen_text(&pen, STYLE_PLAIN, format_bytes(heap->arguments_bytes).text);
     }
-    if (heap->flaw)
+    if (heap->flaw && heap->point_count)
         pen_printf(&pen, STYLE_WARNING, "  %s", heap->flaw);
     else if (pen.end - pen.x >= 50)
         pen_right(&pen, STYLE_DIM, "the compiler's plan, in program order, not time ");
