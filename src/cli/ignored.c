@@ -32,6 +32,7 @@ static void warn_of_choices(const struct options *options, struct request *reque
         {WITH_MEMORY_GROUPING, groups_memory,                              "--group-by"},
         {WITH_IDLE,            query->with_idle,                           "--with-idle"},
         {WITH_TYPES,           query->by_type,                             "--by-type"},
+        {WITH_PATH,            query->with_path,                           "--with-path"},
         {WITH_SPEEDUPS,        *query->speedups,                           "--speedup"},
         {WITH_INPUT_PATTERN,   *options->hints.input,                      "--input-pattern"},
         {WITH_COMPILE_PATTERN, *options->hints.compile,                    "--compile-pattern"},

@@ -32,6 +32,7 @@ enum option_id {
     OPTION_WITH_IDLE,
     OPTION_BY_TYPE,
     OPTION_STEP_PATTERN,
+    OPTION_WITH_PATH,
     OPTION_SPEEDUP,
     OPTION_INPUT_PATTERN,
     OPTION_COMPILE_PATTERN,
@@ -79,6 +80,7 @@ static const struct described_option {
     {OPTION_WITH_IDLE,      "with-idle",      NULL,     "op tree, framework ops: count idle time"},
     {OPTION_BY_TYPE,        "by-type",        NULL,     "framework ops: merge those of one type"},
     {OPTION_STEP_PATTERN,   "step-pattern",   "REGEX",  "host events that mark a step, in place of the usual ones"},
+    {OPTION_WITH_PATH,      "with-path",      NULL,     "ops, op tree, timeline: show the critical path"},
     {OPTION_SPEEDUP,        "speedup",        "REGEX=FACTOR", "what-if: this is so much faster; inf removes it"},
     {OPTION_INPUT_PATTERN,  "input-pattern",  "REGEX",  "host events that also count as loading input"},
     {OPTION_COMPILE_PATTERN, "compile-pattern", "REGEX", "host events that also count as compiling"},
@@ -254,6 +256,9 @@ static bool apply(struct options *options, int id, const char *value)
         break;
     case OPTION_STEP_PATTERN:
         options->hints.step = value;
+        break;
+    case OPTION_WITH_PATH:
+        options->query.with_path = true;
         break;
     case OPTION_SPEEDUP:
         return query_add_speedup(&options->query, value);

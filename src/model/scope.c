@@ -28,8 +28,8 @@ bool query_equals(const struct query *a, const struct query *b)
            equals(x->host, y->host) && equals(x->device, y->device) && equals(x->program, y->program) &&
            equals(x->filter, y->filter) && x->peak_flops == y->peak_flops && x->peak_bandwidth == y->peak_bandwidth &&
            a->memory_space == b->memory_space && a->position == b->position && a->grouping == b->grouping &&
-           a->with_idle == b->with_idle && a->by_type == b->by_type && equals(a->allocator, b->allocator) &&
-           equals(a->speedups, b->speedups);
+           a->with_idle == b->with_idle && a->by_type == b->by_type && a->with_path == b->with_path &&
+           equals(a->allocator, b->allocator) && equals(a->speedups, b->speedups);
 }
 
 bool query_add_speedup(struct query *query, const char *speedup)

@@ -35,7 +35,7 @@ struct query {
     int64_t memory_space;
     int64_t position; /* in a program's heap or among an allocator's snapshots; UNKNOWN for the peak */
     enum grouping grouping;
-    uint32_t with_idle, by_type;
+    uint32_t with_idle, by_type, with_path;
     char allocator[PATTERN_SIZE];
     char speedups[SPEEDUPS_SIZE]; /* a line of REGEX=FACTOR for each */
 };

@@ -50,6 +50,8 @@ enum tag_kind {
     TAG_ITERATOR_PARENT,
     TAG_ELEMENT,       /* joins the thread that produces an element to the one that consumes it */
     TAG_FUNCTION_CALL, /* type is the call's mode + CALL_MODES x its compiler; value, the tracings so far */
+    TAG_AWAITS,        /* the link of the last launch that a call waits for, or makes a stream wait for; 0 for none */
+    TAG_HOLDS,         /* the link of the first launch on that stream afterwards */
 };
 
 /* The type of a scope range, where the reader knows which kernel starts a run. */

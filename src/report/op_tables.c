@@ -1,6 +1,7 @@
 /* The tables about ops. */
 #include "analysis/ops/op_tree.h"
 #include "analysis/ops/roofline.h"
+#include "analysis/path/path_ops.h"
 #include "report/reports.h"
 
 /* clang-format off */
@@ -15,6 +16,7 @@ static const struct column op_columns[] = {
     {"total_ps",    "Total",      UNIT_PS,      AT(total_ps),      SHOW_IF_WIDE, "Device time, summed over devices"},
     {"self_ps",     "Self",       UNIT_PS,      AT(self_ps),       SHOW_ALWAYS,  "The same, less the ops inside it"},
     {"time_share",  "Share",      UNIT_SHARE,   AT(time_share),    SHOW_ALWAYS,  "Self time over all op time"},
+    {"path_share",  "On path",    UNIT_SHARE,   AT(path_share),    SHOW_USUALLY, "With --with-path: how much of its time is on the critical path"},
     {"mean_ps",     "Mean",       UNIT_PS,      AT(mean_ps),       SHOW_IF_WIDE, "Total time a run"},
     {"flops",       "FLOPs",      UNIT_FLOPS,   AT(flops),         SHOW_IF_WIDE, "Model FLOPs of all runs"},
     {"bytes",       "Bytes",      UNIT_TRAFFIC, AT(bytes),         SHOW_IF_WIDE, "Memory traffic of all runs"},
@@ -43,6 +45,7 @@ static const struct column node_columns[] = {
     {"kind",         "Kind",   UNIT_TEXT,    AT(kind_name),    SHOW_NEVER,   "group, program, idle, duplicates, op or fused"},
     {"time_ps",      "Time",   UNIT_PS,      AT(time_ps),      SHOW_USUALLY, "Self time of its ops, summed over devices"},
     {"time_share",   "Share",  UNIT_SHARE,   AT(time_share),   SHOW_ALWAYS,  "Of all the time in scope"},
+    {"path_share",   "On path", UNIT_SHARE,  AT(path_share),   SHOW_ALWAYS,  "After P, or with --with-path: how much of its time is on the critical path"},
     {"flops_util",   "FLOPS",  UNIT_SHARE,   AT(flops_util),   SHOW_ALWAYS,  "Share of the peak compute rate"},
     {"hbm_util",     "HBM",    UNIT_SHARE,   AT(hbm_util),     SHOW_ALWAYS,  "Share of the peak memory bandwidth"},
     {"wasted_share", "Wasted", UNIT_SHARE,   AT(wasted_share), SHOW_USUALLY, "Share of all time that running at the nearer peak would save"},
@@ -85,6 +88,7 @@ static void build_ops(struct request *request, struct table *table)
     struct op_table ops = op_table_compute(request);
     size_t kept = 0;
 
+    op_table_add_path(request, &ops);
     table->note = op_table_note(&ops, request);
     for (size_t i = 0; i < ops.count; i++)
         if (op_row_passes(request, &ops.rows[i]))
@@ -108,6 +112,7 @@ static void build_op_tree(struct request *request, struct table *table)
     struct op_tree *tree = arena_new(request->arena, struct op_tree, 1);
 
     *tree = op_tree_compute(request);
+    op_tree_add_path(request, tree);
     table_set_rows(table, tree->nodes, tree->count);
     table->result = tree;
     table->is_tree = true;
@@ -136,8 +141,10 @@ static void build_roofline(struct request *request, struct table *table)
 const struct report roofline_report =
     REPORT("roofline", "Each op's rate against its roof", point_columns, build_roofline, .obeys = OP_SCOPE | WITH_PEAKS,
            .summaries = SERVE_UNCUT, .needs = NEEDS_OPS);
-const struct report ops_report = REPORT("ops", "Time, cost and utilization of each op", op_columns, build_ops,
-                                        .obeys = OP_SCOPE | WITH_PEAKS, .summaries = SERVE_UNCUT, .needs = NEEDS_OPS);
+const struct report ops_report =
+    REPORT("ops", "Time, cost and utilization of each op", op_columns, build_ops,
+           .obeys = OP_SCOPE | WITH_PATH | WITH_PEAKS, .summaries = SERVE_UNCUT, .needs = NEEDS_OPS);
 const struct report op_tree_report =
     REPORT("op-tree", "The ops, grouped (--group-by, --with-idle)", node_columns, build_op_tree,
-           .obeys = OP_SCOPE | WITH_PEAKS | WITH_GROUPING | WITH_IDLE, .summaries = SERVE_UNCUT, .needs = NEEDS_OPS);
+           .obeys = OP_SCOPE | WITH_PATH | WITH_PEAKS | WITH_GROUPING | WITH_IDLE, .summaries = SERVE_UNCUT,
+           .needs = NEEDS_OPS);

@@ -1,6 +1,7 @@
 /* The tables about what decides a step's length, and what would shorten it. */
 #include "analysis/path/critical_path.h"
 #include "analysis/path/launches.h"
+#include "analysis/path/path_tree.h"
 #include "analysis/path/what_if.h"
 #include "report/reports.h"
 
@@ -66,8 +67,6 @@ static struct evidence path_evidence(const struct table *table, size_t index)
 
     return (struct evidence){.host = row->host,
                              .op = row->op,
-                             .track = row->track,
-                             .event = NO_EVENT,
                              .event_name = row->names_event ? row->name : NULL,
                              .has_range = true,
                              .events_first = true,
@@ -76,7 +75,7 @@ static struct evidence path_evidence(const struct table *table, size_t index)
 
 static void build_path(struct request *request, struct table *table)
 {
-    struct path_table path = critical_path_compute(request);
+    struct path_table path = critical_path_compute(request, MOST_GRAPHED_EVENTS, UNKNOWN);
 
     table_set_rows(table, path.rows, path.count);
     table_filter(table, &request->filter.filter, request->arena);
@@ -92,6 +91,7 @@ static struct evidence path_tree_evidence(const struct table *table, size_t inde
     return (struct evidence){.host = row->host,
                              .op = row->op,
                              .event_name = row->event_name,
+                             .speedup = row->speedup,
                              .has_range = true,
                              .events_first = true,
                              .range = range_shift(row->longest, row->host->offset_ps)};
@@ -139,8 +139,8 @@ static void build_launches(struct request *request, struct table *table)
 
 const struct report critical_path_report = REPORT("critical-path", "The chain that decides each step's length",
                                                   path_columns, build_path, .obeys = STEP_SCOPE | BY_NAME);
-const struct report path_tree_report = REPORT("path-tree", "The critical path by kind, class and op", path_tree_columns,
-                                              build_path_tree, .obeys = STEP_SCOPE);
+const struct report path_tree_report = REPORT("path-tree", "The critical path by kind, class and op (--speedup)",
+                                              path_tree_columns, build_path_tree, .obeys = STEP_SCOPE | WITH_SPEEDUPS);
 const struct report what_if_report = REPORT("what-if", "The step's length if some work were faster (--speedup)",
                                             what_if_columns, build_what_if, .obeys = STEP_SCOPE | WITH_SPEEDUPS);
 const struct report launches_report = REPORT("launches", "The delay from launch to start, and the queue's depth",

@@ -14,12 +14,18 @@ const struct report *report_find(const char *name)
     return *report;
 }
 
+static bool shows_path(const struct report *report, const struct query *query)
+{
+    return query->with_path && (report->obeys & WITH_PATH);
+}
+
 bool report_needs_events(const struct report *report, const struct query *query)
 {
     const struct scope *scope = &query->scope;
     bool is_cut = scope_has_range(scope) || scope->step != UNKNOWN || starts_with(scope->filter, "arg:");
 
-    return report->summaries == SERVE_NEVER || (report->summaries == SERVE_UNCUT && is_cut);
+    return report->summaries == SERVE_NEVER || shows_path(report, query) ||
+           (report->summaries == SERVE_UNCUT && is_cut);
 }
 
 enum needs report_needs(const struct report *report, const struct query *query)
@@ -27,7 +33,7 @@ enum needs report_needs(const struct report *report, const struct query *query)
     const struct scope *scope = &query->scope;
 
     /* Ranges and steps are placed by all tracks together, and --device may name the host. */
-    if (scope_has_range(scope) || scope->step != UNKNOWN || *scope->device)
+    if (scope_has_range(scope) || scope->step != UNKNOWN || *scope->device || shows_path(report, query))
         return NEEDS_ALL;
     return report->needs == NEEDS_NAMES && (*scope->filter || *scope->program) ? NEEDS_ALL : report->needs;
 }

@@ -42,6 +42,7 @@ struct evidence {
     const struct track *track;
     struct event_ref event; /* on the track, or NO_EVENT */
     const char *program, *event_name, *source;
+    const char *speedup;          /* what stands for the row in one, if its op or its event does not */
     const char *pane;             /* that says more about the row */
     bool has_range, events_first; /* events_first: they tell more than its op does */
     struct range range;           /* on the run's clock */

@@ -29,6 +29,7 @@ CHOICES = {
     "--group-by": ["category"],
     "--with-idle": [None],
     "--by-type": [None],
+    "--with-path": [None],
     "--speedup": [".=2"],
     "--input-pattern": ["."],
     "--compile-pattern": ["."],

@@ -12,6 +12,7 @@ struct op_row {
     int64_t occurrences, total_ps, self_ps, mean_ps, eager_ps, flops, bytes;
     int64_t batch, m, n, k; /* of a matmul */
     double time_share, flops_util, hbm_util;
+    double path_share;  /* only after op_table_add_path() */
     bool is_impossible; /* its cost would pass a peak, and is not believed */
     struct usage usage; /* over total_ps */
 };

@@ -11,6 +11,7 @@ struct op_node {
     enum node_kind kind;
     int64_t time_ps, occurrences, flops, bytes; /* time is self time, and UNKNOWN inside a fusion */
     double time_share, flops_util, hbm_util, wasted_share, costed_share;
+    double path_share; /* only after op_tree_add_path() */
     struct usage usage;
     const struct peaks *peaks; /* of the longest op under it that has a cost; set if its usage has one */
     const struct op *op;       /* of an op or a fused one; else the longest op under it; NULL for idle */

@@ -1,4 +1,4 @@
-/* critical_path.h - the chain that decides each step's length: stretch by stretch, and rolled up. */
+/* critical_path.h - the chain that decides each step's length: stretch by stretch. */
 #ifndef CRITICAL_PATH_H
 #define CRITICAL_PATH_H
 #include "analysis/path/replay.h"
@@ -18,36 +18,20 @@ struct path_row {
 struct path_table {
     struct path_row *rows; /* by step, then in order */
     size_t count;
+    bool is_sample;
     const char *headline, *note;
 };
 
-struct path_table critical_path_compute(struct request *request);
-
-/* A kind; under it a class of ops, or what the host is busy with; under that an op or a call. */
-struct path_node {
-    struct tree_row tree;
-    const char *name;
-    int64_t step_ps; /* the mean */
-    double share;
-    int64_t count;       /* of stretches, in all steps */
-    const char *speedup; /* the pattern that stands for it; NULL if there is none */
-    const struct host *host;
-    const struct op *op;
-    const char *event_name;
-    struct range longest; /* on that host's clock */
-};
-
-struct path_tree {
-    struct path_node *rows;
-    size_t count;
-    const char *headline, *note;
-};
-
-/* Over the whole steps in scope. */
-struct path_tree path_tree_compute(struct request *request);
+/* Of the steps that step_graph_build() chooses. */
+struct path_table critical_path_compute(struct request *request, int64_t most_events, int64_t around_ps);
 
 /* The op's, or else the event's. */
 const char *stretch_name(const struct path_stretch *stretch);
+/* Of work, else NULL. A kernel's name takes long to read, so `known`, which starts zeroed, keeps the answers by doing.
+ */
+const char *doing_class(const struct graph *graph, const struct doing *doing, const char **known);
+/* "The path is 70% compute, 30% host.", and path_trust(); NULL if it has no length. */
+const char *path_headline(const struct graph *graph, const double kinds_ps[PATH_KINDS], struct arena *arena);
 /* A sentence on how far a path can be trusted. */
 const char *path_trust(const struct graph *graph, double unexplained_share, struct arena *arena);
 #endif

@@ -31,6 +31,12 @@ struct doing {
     unsigned traits;
 };
 
+/* A step's marker says no more of its time than no event does. */
+static inline bool doing_is_named(const struct doing *doing)
+{
+    return doing->label && !(doing->label->flags & LABEL_STEP_MARKER);
+}
+
 enum { DOING_NO_EVENT, DOING_QUEUE_GAP, DOING_LAUNCH_DELAY, DOING_HAND_OVER, DOING_UNKNOWN, PLAIN_DOINGS };
 
 /* Until graph_settle(), own_ps is what such a delay usually takes. */

@@ -48,10 +48,10 @@ static struct way latest_way(const struct replay *replay, uint32_t index)
 struct replay replay_run(const struct step_graph *steps, struct speedups *speedups)
 {
     const struct graph *graph = &steps->graph;
-    struct replay replay = {steps, speedups_scales(speedups ? speedups : &(struct speedups){.count = 0}, graph),
-                            xcalloc(graph->nodes.count, sizeof *replay.shifts_ps),
-                            speedups && speedups_drop_syncs(speedups)};
+    struct replay replay = {steps, scales_of(speedups, graph), xcalloc(graph->nodes.count, sizeof(int64_t)), false};
 
+    for (size_t i = 0; speedups && i < speedups->count; i++)
+        replay.drops_syncs |= speedups->all[i].target == TARGET_SYNC;
     for (size_t i = 0; speedups && i < graph->order.count; i++)
         for (uint32_t node = graph->order.items[i].first; node < graph->order.items[i].end; node++)
             replay.shifts_ps[node] = latest_way(&replay, node).shift_ps;
@@ -81,6 +81,31 @@ static const struct graphed_row *longest_row(const struct replay *replay, const 
 int64_t replay_step_ps(const struct replay *replay, const struct graphed_step *step)
 {
     return row_ps(replay, longest_row(replay, step));
+}
+
+static int by_length(const void *left, const void *right)
+{
+    const struct median_step *a = left, *b = right;
+
+    return a->length_ps != b->length_ps ? COMPARE(a->length_ps, b->length_ps) : COMPARE(a->step, b->step);
+}
+
+struct median_step replay_median(const struct replay *replay, const char *kind)
+{
+    const struct step_graph *steps = replay->steps;
+    VEC(struct median_step) all = {0};
+
+    for (size_t i = 0; i < steps->steps.count; i++)
+        if (graphed_step_counts(&steps->steps.items[i], kind))
+            vec_push(&all,
+                     (struct median_step){&steps->steps.items[i], replay_step_ps(replay, &steps->steps.items[i]), 0});
+    vec_sort(&all, by_length);
+
+    struct median_step median = all.count ? all.items[(all.count - 1) / 2] : (struct median_step){0};
+
+    median.count = (int64_t)all.count;
+    free(all.items);
+    return median;
 }
 
 /* The path is made from its end, so this goes before the last. */

@@ -2,7 +2,7 @@
  * length then. With no speedups, all is as it was measured. */
 #ifndef REPLAY_H
 #define REPLAY_H
-#include "analysis/path/speedups.h"
+#include "analysis/path/scales.h"
 #include "analysis/path/step_graph.h"
 
 struct replay {
@@ -19,6 +19,14 @@ void replay_free(struct replay *replay);
 /* That of the device on which it is longest. */
 int64_t replay_step_ps(const struct replay *replay, const struct graphed_step *step);
 
+struct median_step {
+    const struct graphed_step *step; /* NULL if the graph has none of the kind */
+    int64_t length_ps, count;
+};
+
+/* Of the steps that count in a kind's figures. */
+struct median_step replay_median(const struct replay *replay, const char *kind);
+
 struct path_stretch {
     const struct doing *doing;
     enum path_kind kind;
@@ -27,6 +35,11 @@ struct path_stretch {
     int64_t until_ps;          /* as it was measured, on its host's clock */
     int64_t length_ps;
 };
+
+static inline struct range stretch_span(const struct path_stretch *stretch)
+{
+    return (struct range){stretch->until_ps - stretch->length_ps, stretch->until_ps};
+}
 
 struct path {
     VEC(struct path_stretch) stretches; /* in order; they add up to the step */

@@ -3,68 +3,96 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "names/short_names.h"
 
-#define WORK_ONLY "work:"
-
-static const char *const target_names[TARGETS] = {
-    [TARGET_HOST] = "side:host",         [TARGET_DEVICE] = "side:device",   [TARGET_OVERHEAD] = "part:overhead",
-    [TARGET_INPUT] = "part:input",       [TARGET_COMPILE] = "part:compile", [TARGET_COLLECTIVE] = "part:collective",
-    [TARGET_TRANSFER] = "part:transfer", [TARGET_SYNC] = "part:sync",       [TARGET_LAUNCH] = "part:launch",
-    [TARGET_COMPUTE] = "part:compute",
+/* clang-format off */
+static const struct {
+    const char *text, *words, *when_removed;
+} targets[TARGETS] = {
+    [TARGET_WORK]       = {.text = "work:"},
+    [TARGET_OP]         = {.text = "op:"},
+    [TARGET_NODE]       = {.text = "node:"},
+    [TARGET_HOST]       = {"side:host",       "the host",      "no work on the host"},
+    [TARGET_DEVICE]     = {"side:device",     "the device",    "no work on the device"},
+    [TARGET_OVERHEAD]   = {"part:overhead",   "host overhead", "no host overhead"},
+    [TARGET_INPUT]      = {"part:input",      "input",         "input prefetched"},
+    [TARGET_COMPILE]    = {"part:compile",    "compiling",     "no compiling"},
+    [TARGET_LAUNCH]     = {"part:launch",     "launches",      "instant launches"},
+    [TARGET_COMPUTE]    = {"part:compute",    "compute",       "no compute"},
+    [TARGET_COLLECTIVE] = {"part:collective", "collectives",   "collectives hidden"},
+    [TARGET_TRANSFER]   = {"part:transfer",   "copies",        "copies hidden"},
+    [TARGET_SYNC]       = {"part:sync",       "waits",         "no waits for results"},
 };
+/* clang-format on */
 
-static bool parse_target(struct speedup *speedup, const char *pattern, struct error *err)
+/* Two colons are a C++ name. */
+static bool has_prefix(const char *text, const char *prefix)
 {
-    for (enum target target = TARGET_HOST; target < TARGETS; target++)
-        if (equals(pattern, target_names[target]))
+    return starts_with(text, prefix) && text[strlen(prefix)] != ':';
+}
+
+static bool parse_node(struct speedup *speedup, struct error *err)
+{
+    for (speedup->grouping = 0; speedup->grouping < OP_GROUPINGS; speedup->grouping++) {
+        const char *name = grouping_names[speedup->grouping];
+
+        if (starts_with(speedup->subject, name) && speedup->subject[strlen(name)] == '/') {
+            speedup->subject += strlen(name) + 1;
+            return true;
+        }
+    }
+    return error_set(err, ERROR_USAGE, "a node starts with what the op tree is grouped by, as in node:layer/encoder");
+}
+
+static bool parse_target(struct speedup *speedup, struct error *err)
+{
+    for (enum target target = TARGET_WORK; target < TARGETS; target++)
+        if (target < FIRST_FIXED_TARGET ? has_prefix(speedup->text, targets[target].text)
+                                        : equals(speedup->text, targets[target].text))
             speedup->target = target;
+    speedup->subject = speedup->text + (speedup->target ? strlen(targets[speedup->target].text) : 0);
+    if (speedup->target == TARGET_NODE)
+        return parse_node(speedup, err);
     if (speedup->target == TARGET_SYNC && !isinf(speedup->factor))
         return error_set(err, ERROR_USAGE, "a wait has no time of its own, so the factor of %s can only be inf",
-                         pattern);
-    if (speedup->target != TARGET_MATCHES)
+                         speedup->text);
+    if (speedup->target > TARGET_WORK)
         return true;
-    if ((starts_with(pattern, "side:") || starts_with(pattern, "part:")) && pattern[strlen("side:")] != ':')
+    if (has_prefix(speedup->text, "side:") || has_prefix(speedup->text, "part:"))
         return error_set(err, ERROR_USAGE,
                          "the sides are host and device; the parts are overhead, input, compile, launch, compute, "
                          "collective, transfer and sync");
-    speedup->only_work = starts_with(pattern, WORK_ONLY) && pattern[strlen(WORK_ONLY)] != ':';
-    if (!matcher_compile(&speedup->matcher, pattern + (speedup->only_work ? strlen(WORK_ONLY) : 0), err))
+    if (!matcher_compile(&speedup->matcher, speedup->subject, err))
         return false;
-    speedup->only_work |= speedup->matcher.field != FIELD_NAME;
+    speedup->target = speedup->matcher.field == FIELD_NAME ? speedup->target : TARGET_WORK;
     return speedup->matcher.field != FIELD_ARGUMENT ||
            error_set(err, ERROR_USAGE, "a speedup cannot go by arguments; try a name, shape: or provenance:");
 }
 
-static bool parse_one(struct speedup *speedup, struct slice line, struct error *err)
+static bool parse_one(struct speedup *speedup, char *line, struct error *err)
 {
-    struct arena scratch = {0};
-    char *pattern = arena_text(&scratch, line.start, line.length), *factor = strrchr(pattern, '='), *end = NULL;
-    bool ok = factor && factor > pattern;
+    char *sign = strrchr(line, '='), *end = NULL;
 
-    if (ok) {
-        *factor++ = '\0';
-        speedup->text = (struct slice){line.start, strlen(pattern)};
-        speedup->factor = strtod(factor, &end);
-    }
-    if (!ok || end == factor || *end || !(speedup->factor > 0))
-        ok = error_set(err, ERROR_USAGE, "\"%.*s\" is not REGEX=FACTOR, with a factor above 0 such as 2, 0.5 or inf",
-                       (int)MIN(line.length, 100), line.start);
-    ok = ok && parse_target(speedup, pattern, err);
-    arena_free(&scratch);
-    return ok;
+    speedup->factor = sign && sign > line ? strtod(sign + 1, &end) : NAN;
+    if (!sign || !(speedup->factor > 0) || *end)
+        return error_set(err, ERROR_USAGE,
+                         "\"%.100s\" is not REGEX=FACTOR, with a factor above 0 such as 2, 0.5 or inf", line);
+    *sign = '\0';
+    speedup->text = line;
+    return parse_target(speedup, err);
 }
 
 bool speedups_parse(struct speedups *speedups, const char *lines, struct error *err)
 {
     *speedups = (struct speedups){.count = 0};
     while (*lines) {
-        struct slice line = {lines, strcspn(lines, "\n")};
+        size_t length = strcspn(lines, "\n");
 
         if (speedups->count == MOST_SPEEDUPS)
             return error_set(err, ERROR_USAGE, "there may be %d at most", MOST_SPEEDUPS);
-        if (!parse_one(&speedups->all[speedups->count++], line, err))
+        if (!parse_one(&speedups->all[speedups->count++], arena_text(&speedups->arena, lines, length), err))
             return false;
-        lines += line.length + (lines[line.length] != '\0');
+        lines += length + (lines[length] != '\0');
     }
     return true;
 }
@@ -77,94 +105,47 @@ bool speedups_close(struct speedups *speedups, struct error *err)
         ok = ok && filter_check(&speedups->all[i].matcher.filter, err);
         filter_free(&speedups->all[i].matcher.filter);
     }
+    arena_free(&speedups->arena);
     return ok;
 }
 
-static bool matches_label(struct speedup *speedup, const struct doing *doing)
+const char *speedup_of_op(const struct op *op, struct arena *arena)
 {
-    if (!(doing->traits & TRAIT_WORK))
-        return !speedup->only_work && matcher_name(&speedup->matcher, doing->label->name);
-    return matcher_kernel(&speedup->matcher, doing->label->name, doing->op);
+    return arena_printf(arena, "%s%s%s%s", targets[TARGET_OP].text, op->program, *op->program ? "/" : "", op->name);
 }
 
-/* A label is met under many callers, so the answers are kept. */
-static bool matches(struct speedup *speedup, const struct doing *doing, struct idmap *answers)
+const char *speedup_of_name(const char *name, struct arena *arena)
 {
-    uint64_t key = hash_mix((uintptr_t)doing->label, (uintptr_t)doing->op + (doing->traits & TRAIT_WORK));
+    char pattern[PATTERN_SIZE];
 
-    if (doing->label && idmap_get(answers, key) == NONE)
-        idmap_put(answers, key, matches_label(speedup, doing));
-    return doing->label && idmap_get(answers, key);
+    pattern_set_exact(pattern, name);
+    return arena_text(arena, pattern, strlen(pattern));
 }
 
-static bool is_target(enum target target, const struct doing *doing)
+static const char *subject_in_words(const struct speedup *speedup, struct arena *arena)
 {
-    switch (target) {
-    case TARGET_HOST:
-        return doing->traits & TRAIT_ON_HOST;
-    case TARGET_DEVICE:
-        return doing->traits & TRAIT_WORK;
-    case TARGET_OVERHEAD:
-        return (doing->traits & (TRAIT_ON_HOST | TRAIT_INPUT | TRAIT_COMPILE)) == TRAIT_ON_HOST;
-    case TARGET_INPUT:
-        return doing->traits & TRAIT_INPUT;
-    case TARGET_COMPILE:
-        return doing->traits & TRAIT_COMPILE;
-    case TARGET_LAUNCH:
-        return doing->kind == PATH_LAUNCH;
-    case TARGET_COMPUTE:
-        return doing->kind == PATH_COMPUTE;
-    case TARGET_COLLECTIVE:
-        return doing->kind == PATH_COLLECTIVE;
-    case TARGET_TRANSFER:
-        return doing->kind == PATH_TRANSFER;
-    default:
-        return false;
-    }
+    const char *subject = speedup->subject, *program_end = strstr(subject, ")/");
+    char plain[PATTERN_SIZE];
+
+    if (speedup->target >= FIRST_FIXED_TARGET)
+        return targets[speedup->target].words;
+    if (speedup->target > TARGET_WORK)
+        return op_short_name(program_end ? program_end + strlen(")/") : subject, arena);
+    if (speedup->matcher.field == FIELD_CLASS)
+        subject = strchr(subject, ':') + 1;
+    if (strlen(subject) < PATTERN_SIZE)
+        subject = pattern_plain(subject, plain);
+    return op_short_name(arena_text(arena, subject, strlen(subject)), arena);
 }
 
-/* A call that matches is faster with all that is inside it. What nothing explains is not known to be the host's own
- * work, so it shrinks only with a call around it. */
-static void apply(struct speedup *speedup, const struct graph *graph, struct scale *scales)
+const char *speedup_in_words(const struct speedup *speedup, struct arena *arena)
 {
-    bool *is_faster = xcalloc(graph->doings.count, sizeof *is_faster);
-    bool is_side =
-        speedup->target == TARGET_HOST || speedup->target == TARGET_OVERHEAD || speedup->target == TARGET_LAUNCH;
-    struct idmap answers = {0};
+    const char *subject = subject_in_words(speedup, arena);
 
-    for (size_t i = 0; i < graph->doings.count; i++) {
-        const struct doing *doing = &graph->doings.items[i];
-
-        is_faster[i] = speedup->target != TARGET_MATCHES
-                           ? is_target(speedup->target, doing)
-                           : (doing->outer != NONE && is_faster[doing->outer]) || matches(speedup, doing, &answers);
-        if (is_faster[i]) {
-            scales[i].own /= speedup->factor;
-            scales[i].unexplained /= is_side ? 1 : speedup->factor;
-            speedup->has_matched = true;
-        }
-    }
-    for (size_t i = 0; speedup->target == TARGET_SYNC && i < graph->edges.count; i++)
-        speedup->has_matched |= (graph->edges.items[i].flags & EDGE_SYNC) != 0;
-    idmap_free(&answers);
-    free(is_faster);
-}
-
-struct scale *speedups_scales(struct speedups *speedups, const struct graph *graph)
-{
-    struct scale *scales = xcalloc(graph->doings.count, sizeof *scales);
-
-    for (size_t i = 0; i < graph->doings.count; i++)
-        scales[i] = (struct scale){1, 1};
-    for (size_t i = 0; i < speedups->count; i++)
-        apply(&speedups->all[i], graph, scales);
-    return scales;
-}
-
-bool speedups_drop_syncs(const struct speedups *speedups)
-{
-    for (size_t i = 0; i < speedups->count; i++)
-        if (speedups->all[i].target == TARGET_SYNC)
-            return true;
-    return false;
+    if (isinf(speedup->factor))
+        return speedup->target >= FIRST_FIXED_TARGET ? targets[speedup->target].when_removed
+                                                     : arena_printf(arena, "%s removed", subject);
+    if (speedup->factor < 1)
+        return arena_printf(arena, "%s %.3gx slower", subject, 1 / speedup->factor);
+    return arena_printf(arena, "%s %gx faster", subject, speedup->factor);
 }

@@ -3,13 +3,17 @@
 #define SPEEDUPS_H
 #include "analysis/path/graph.h"
 #include "analysis/trace/matcher.h"
+#include "model/scope.h"
 
 enum { MOST_SPEEDUPS = 32 };
 
-/* What no pattern could pick out. */
 enum target {
-    TARGET_MATCHES,
-    TARGET_HOST,
+    TARGET_MATCHES, /* work and the host's calls that a filter's pattern matches */
+    TARGET_WORK,    /* the same, but for the calls */
+    TARGET_OP,      /* by its name, or by "program/name" */
+    TARGET_NODE,    /* the ops under a node of the op tree: "grouping/group/group" */
+    FIRST_FIXED_TARGET,
+    TARGET_HOST = FIRST_FIXED_TARGET,
     TARGET_DEVICE,
     TARGET_OVERHEAD, /* the host's own work, other than input and compiling */
     TARGET_INPUT,
@@ -23,10 +27,10 @@ enum target {
 };
 
 struct speedup {
-    struct slice text; /* without its factor */
+    const char *text, *subject; /* without its factor; and without its target's prefix too */
     enum target target;
     struct matcher matcher;
-    bool only_work; /* the pattern leaves the host's calls alone */
+    enum grouping grouping; /* of a node */
     double factor;
     bool has_matched;
 };
@@ -34,19 +38,17 @@ struct speedup {
 struct speedups {
     struct speedup all[MOST_SPEEDUPS];
     size_t count;
+    struct arena arena;
 };
 
-/* One on each line. They borrow the text. Call speedups_close() either way. */
+/* One on each line. Call speedups_close() either way. */
 bool speedups_parse(struct speedups *speedups, const char *lines, struct error *err);
 /* Fails if a pattern proved too costly. */
 bool speedups_close(struct speedups *speedups, struct error *err);
 
-/* What a replay multiplies the times of a doing by. */
-struct scale {
-    double own, unexplained;
-};
-
-/* By doing; the caller frees them. Speedups that match the same doing multiply. */
-struct scale *speedups_scales(struct speedups *speedups, const struct graph *graph);
-bool speedups_drop_syncs(const struct speedups *speedups);
+/* What stands before the "=" for just this op, and for all work or calls of just this name. */
+const char *speedup_of_op(const struct op *op, struct arena *arena);
+const char *speedup_of_name(const char *name, struct arena *arena);
+/* It fits after "with": "matmul 2x faster", "input prefetched". */
+const char *speedup_in_words(const struct speedup *speedup, struct arena *arena);
 #endif

@@ -61,7 +61,7 @@ int64_t events_per_step(struct request *request)
 static void add_step(struct maker *in, const struct run_step *step)
 {
     const struct step_table *table = request_steps(in->request);
-    struct graphed_step graphed = {step, (uint32_t)in->out.rows.count, 0, !step->partial};
+    struct graphed_step graphed = {step, step->kind, (uint32_t)in->out.rows.count, 0, !step->partial};
 
     for (size_t i = 0; !graphed.counts && i < table->kind_count; i++)
         graphed.counts = step_counts(&table->kinds[i], step);
@@ -76,14 +76,34 @@ static void add_step(struct maker *in, const struct run_step *step)
         vec_push(&in->out.steps, graphed);
 }
 
-static void choose_steps(struct maker *in, int64_t most_events)
+static size_t middle_step(const struct step_table *table, int64_t around_ps)
+{
+    const struct run_step *middle = around_ps == UNKNOWN ? table->kinds->first : table->steps;
+
+    for (int64_t i = 0; around_ps == UNKNOWN && i < (table->kinds->count + table->kinds->partial_count) / 2; i++)
+        middle = middle->next_of_kind;
+    while (middle + 1 < table->steps + table->step_count && middle->window.until_ps <= around_ps)
+        middle++;
+    return (size_t)(middle - table->steps);
+}
+
+static void choose_steps(struct maker *in, int64_t most_events, int64_t around_ps)
 {
     const struct step_table *table = request_steps(in->request);
     size_t count = MIN((size_t)MAX(most_events / MAX(events_per_step(in->request), 1), 1), table->step_count);
+    size_t first = MIN(MAX(middle_step(table, around_ps), count / 2) - count / 2, table->step_count - count);
+    struct idmap counted = {0};
 
     in->out.is_sample = count < table->step_count;
-    for (size_t i = 0; i < count; i++)
-        add_step(in, &table->steps[(table->step_count - count) / 2 + i]);
+    for (size_t i = first; i < first + count; i++)
+        add_step(in, &table->steps[i]);
+    for (size_t i = 0; i < in->out.steps.count; i++)
+        if (in->out.steps.items[i].counts)
+            idmap_put(&counted, hash_text(in->out.steps.items[i].kind), 0);
+    for (size_t i = 0; i < table->kind_count; i++)
+        if (idmap_get(&counted, hash_text(table->kinds[i].name)) != NONE)
+            vec_push(&in->out.kinds, table->kinds[i].name);
+    idmap_free(&counted);
 }
 
 static void choose_range(struct maker *in)
@@ -103,8 +123,11 @@ static void choose_range(struct maker *in)
             vec_push(&in->sources, NULL);
         }
     }
-    if (in->out.rows.count)
-        vec_push(&in->out.steps, (struct graphed_step){NULL, 0, (uint32_t)in->out.rows.count, true});
+    if (in->out.rows.count) {
+        vec_push(&in->out.kinds, "all");
+        vec_push(&in->out.steps,
+                 (struct graphed_step){NULL, *in->out.kinds.items, 0, (uint32_t)in->out.rows.count, true});
+    }
 }
 
 /* With the step before, during which a host that runs ahead launches this one's work. */
@@ -311,12 +334,12 @@ static bool has_any_steps(const struct run *run)
     return false;
 }
 
-struct step_graph step_graph_build(struct request *request, int64_t most_events)
+struct step_graph step_graph_build(struct request *request, int64_t most_events, int64_t around_ps)
 {
     struct maker in = {.request = request, .out.graph = graph_new()};
 
     if (request_steps(request)->step_count)
-        choose_steps(&in, most_events);
+        choose_steps(&in, most_events, around_ps);
     else if (!is_cancelled(request->progress) && !has_any_steps(request->run) && !filter_is_set(&request->programs))
         choose_range(&in);
     if (in.out.steps.count)
@@ -324,7 +347,7 @@ struct step_graph step_graph_build(struct request *request, int64_t most_events)
     for (size_t i = 0; i < in.hosts.count && !is_cancelled(request->progress); i++)
         weave_host(&in, &in.hosts.items[i]);
     if (is_cancelled(request->progress))
-        in.out.steps.count = 0;
+        in.out.steps.count = in.out.kinds.count = 0;
     else
         weave_meetings(in.hosts.items, in.hosts.count, request->run);
     for (size_t i = 0; i < in.hosts.count; i++)
@@ -341,4 +364,5 @@ void step_graph_free(struct step_graph *steps)
     graph_free(&steps->graph);
     free(steps->steps.items);
     free(steps->rows.items);
+    free(steps->kinds.items);
 }

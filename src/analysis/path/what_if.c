@@ -3,25 +3,14 @@
 #include <stdlib.h>
 
 #include "analysis/path/critical_path.h"
-#include "base/builder.h"
-#include "base/text.h"
+#include "analysis/path/supposition.h"
 #include "base/units.h"
 
 /* A cure that saves less of a step is not listed. */
 #define SMALLEST_SHARE 0.005
 
-/* clang-format off */
-static const struct {
-    const char *change, *speedup;
-} cures[] = {
-    {"no host overhead",      "part:overhead=inf"},
-    {"input prefetched",      "part:input=inf"},
-    {"collectives hidden",    "part:collective=inf"},
-    {"copies hidden",         "part:transfer=inf"},
-    {"no waits for results",  "part:sync=inf"},
-    {"compute twice as fast", "part:compute=2"},
-};
-/* clang-format on */
+static const char *const cures[] = {"part:overhead=inf", "part:input=inf", "part:collective=inf",
+                                    "part:transfer=inf", "part:sync=inf",  "part:compute=2"};
 
 struct asker {
     struct request *request;
@@ -29,41 +18,6 @@ struct asker {
     struct replay measured;
     VEC(struct what_if_row) rows;
 };
-
-struct timed_step {
-    int64_t length_ps;
-    const struct graphed_step *step;
-};
-
-static const char *kind_of(const struct graphed_step *step)
-{
-    return step->step ? step->step->kind : "all";
-}
-
-static int by_length(const void *left, const void *right)
-{
-    const struct timed_step *a = left, *b = right;
-
-    return a->length_ps != b->length_ps ? COMPARE(a->length_ps, b->length_ps) : COMPARE(a->step, b->step);
-}
-
-/* Its step is NULL if the graph has none of the kind. */
-static struct timed_step median_step(const struct replay *replay, const char *kind, int64_t *count)
-{
-    const struct step_graph *steps = replay->steps;
-    VEC(struct timed_step) all = {0};
-
-    for (const struct graphed_step *step = steps->steps.items; step < steps->steps.items + steps->steps.count; step++)
-        if (step->counts && equals(kind_of(step), kind))
-            vec_push(&all, (struct timed_step){replay_step_ps(replay, step), step});
-    vec_sort(&all, by_length);
-
-    struct timed_step median = all.count ? all.items[(all.count - 1) / 2] : (struct timed_step){0};
-
-    *count = (int64_t)all.count;
-    free(all.items);
-    return median;
-}
 
 static const char *longest_of_kind(const struct path *path, enum path_kind kind)
 {
@@ -112,12 +66,10 @@ static void find_limit(struct what_if_row *row, const struct replay *replay, con
 
 static void add_row(struct asker *in, const struct replay *replay, struct what_if_row row)
 {
-    struct timed_step before = median_step(&in->measured, row.kind, &row.steps),
-                      after = median_step(replay, row.kind, &row.steps);
+    struct median_step after = replay_median(replay, row.kind);
 
-    if (!after.step)
-        return;
-    row.before_ps = before.length_ps;
+    row.steps = after.count;
+    row.before_ps = replay_median(&in->measured, row.kind).length_ps;
     row.after_ps = after.length_ps;
     row.saved_ps = row.before_ps - row.after_ps;
     row.saved_share = ratio((double)row.saved_ps, (double)row.before_ps);
@@ -128,57 +80,36 @@ static void add_row(struct asker *in, const struct replay *replay, struct what_i
 }
 
 /* Returns what is wrong with the speedups, or NULL. */
-static const char *ask(struct asker *in, const char *change, const char *lines)
+static const char *ask(struct asker *in, const char *lines)
 {
-    const struct step_table *table = request_steps(in->request);
     struct arena *arena = in->request->arena;
-    struct builder unmatched = {0};
-    struct speedups speedups;
-    struct error err;
-    bool ok = speedups_parse(&speedups, lines, &err);
-    char *words = arena_text(arena, lines, strlen(lines));
+    struct supposition supposed = suppose(&in->steps, lines, arena);
+    const char *kept = arena_text(arena, lines, strlen(lines));
 
-    for (char *end = words; (end = strchr(end, '\n'));)
-        *end = ' ';
-    if (ok) {
-        struct replay replay = replay_run(&in->steps, &speedups);
-
-        for (size_t i = 0; i < MAX(table->kind_count, 1); i++)
-            add_row(in, &replay,
-                    (struct what_if_row){table->kind_count ? table->kinds[i].name : kind_of(in->steps.steps.items),
-                                         change ? change : words, .speedups = words});
-        replay_free(&replay);
-    }
-    for (size_t i = 0; ok && i < speedups.count; i++)
-        if (!speedups.all[i].has_matched)
-            builder_printf(&unmatched, "%s\"%.*s\"", unmatched.text.count ? " or " : "nothing in these steps matches ",
-                           (int)speedups.all[i].text.length, speedups.all[i].text.start);
-
-    const char *complaint = builder_finish(&unmatched, arena);
-
-    if (!speedups_close(&speedups, &err) || !ok) {
-        in->rows.count = 0;
-        return arena_printf(arena, "--speedup: %s", err.message);
-    }
-    return *complaint ? complaint : NULL;
+    for (size_t i = 0; supposed.is_sound && i < in->steps.kinds.count; i++)
+        add_row(in, &supposed.replay,
+                (struct what_if_row){in->steps.kinds.items[i], supposed.change, kept, .kind_rank = i});
+    replay_free(&supposed.replay);
+    return supposed.warning;
 }
 
-static size_t rank_of_kind(const struct step_table *table, const char *kind)
-{
-    size_t rank = 0;
-
-    while (rank < table->kind_count && table->kinds[rank].name != kind)
-        rank++;
-    return rank;
-}
-
-static int by_kind_then_saving(const void *left, const void *right, void *table)
+static int by_kind_then_saving(const void *left, const void *right)
 {
     const struct what_if_row *a = left, *b = right;
 
-    if (a->kind != b->kind)
-        return COMPARE(rank_of_kind(table, a->kind), rank_of_kind(table, b->kind));
+    if (a->kind_rank != b->kind_rank)
+        return COMPARE(a->kind_rank, b->kind_rank);
     return a->saved_ps != b->saved_ps ? COMPARE(b->saved_ps, a->saved_ps) : strcmp(a->change, b->change);
+}
+
+static const char *try_cures(struct asker *in)
+{
+    for (size_t i = 0; i < COUNT(cures) && !is_cancelled(in->request->progress); i++)
+        ask(in, cures[i]);
+    vec_sort(&in->rows, by_kind_then_saving);
+    return in->rows.count || !in->steps.kinds.count
+               ? NULL
+               : "none of the usual cures would shorten a step; try --speedup REGEX=FACTOR";
 }
 
 static const char *headline_of(const struct asker *in)
@@ -188,30 +119,20 @@ static const char *headline_of(const struct asker *in)
 
     if (!in->rows.count)
         return NULL;
-    return arena_printf(arena, "With %s, a step would take %s, not %s. %s", row->change,
+    return arena_printf(arena, "With %s, a step would take %s instead of %s. %s", row->change,
                         format_time(row->after_ps).text, format_time(row->before_ps).text,
                         path_trust(&in->steps.graph, row->after_ps ? row->unexplained_share : 0, arena));
 }
 
 struct what_if_table what_if_compute(struct request *request)
 {
-    struct asker in = {request, .steps = step_graph_build(request, MOST_GRAPHED_EVENTS)};
-    const char *note = in.steps.note, *complaint = NULL;
+    struct asker in = {request, .steps = step_graph_build(request, MOST_GRAPHED_EVENTS, UNKNOWN)};
 
     in.measured = replay_run(&in.steps, NULL);
-    if (in.steps.steps.count && *request->query.speedups) {
-        complaint = ask(&in, NULL, request->query.speedups);
-    } else if (in.steps.steps.count) {
-        for (size_t i = 0; i < COUNT(cures); i++)
-            ask(&in, cures[i].change, cures[i].speedup);
-        sort_with(in.rows.items, in.rows.count, sizeof *in.rows.items, by_kind_then_saving,
-                  (void *)request_steps(request));
-        complaint = in.rows.count ? NULL : "none of the usual cures would shorten a step; try --speedup REGEX=FACTOR";
-    }
-    if (complaint)
-        note = note ? arena_printf(request->arena, "%s; %s", complaint, note) : complaint;
 
-    struct what_if_table table = {arena_adopt(request->arena, in.rows.items), in.rows.count, headline_of(&in), note};
+    const char *warning = *request->query.speedups ? ask(&in, request->query.speedups) : try_cures(&in);
+    struct what_if_table table = {arena_adopt(request->arena, in.rows.items), in.rows.count, headline_of(&in),
+                                  notes_joined(warning, in.steps.note, request->arena)};
 
     replay_free(&in.measured);
     step_graph_free(&in.steps);

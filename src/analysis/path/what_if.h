@@ -5,11 +5,12 @@
 
 /* Lengths are medians. The limit is what fills most of the median step's path afterwards. */
 struct what_if_row {
-    const char *kind, *change, *speedups;
+    const char *kind, *change, *speedups; /* a line for each speedup */
     int64_t steps, before_ps, after_ps, saved_ps;
     double saved_share;
     const char *limit, *limit_name;
     double limit_share, unexplained_share;
+    size_t kind_rank;
 };
 
 struct what_if_table {

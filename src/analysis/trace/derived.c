@@ -4,6 +4,7 @@
 
 #include "analysis/links/cohorts.h"
 #include "analysis/trace/op_spans.h"
+#include "analysis/trace/queues.h"
 #include "analysis/trace/sweep.h"
 #include "model/track_builder.h"
 #include "model/walk.h"
@@ -20,6 +21,8 @@ bool track_exists(const struct host *host, struct track_id id)
                (process->runs_ops || (process->kind == PROCESS_HOST && track_has_tag(base, TAG_ROOT)));
     if (id.kind == DERIVED_LAYERS)
         return id.base == process->first_track && process->runs_ops;
+    if (id.kind == DERIVED_QUEUE)
+        return track_is_queue(host, base);
     if (id.kind == DERIVED_EXPOSED)
         return base->leads_ops && host->has_collectives;
     /* Old files store these tracks. */
@@ -40,6 +43,7 @@ const char *track_title(const struct host *host, struct track_id id)
         [DERIVED_FRAMEWORK_OPS] = "Framework ops",
         [DERIVED_SOURCE] = "Source",
         [DERIVED_EXPOSED] = "Exposed comms",
+        [DERIVED_QUEUE] = "Queued",
         [DERIVED_LAYERS] = "Layers",
     };
 
@@ -105,6 +109,32 @@ static void derive_busy(const struct host *host, struct track_id id, struct trac
     track->label_count = 1;
 }
 
+static void derive_queue(const struct host *host, const struct track *base, struct track *track,
+                         struct track_builder *builder, struct arena *arena)
+{
+    static const struct label queued = {.name = "queued", .op = NONE, .locator = NONE};
+    struct queue queue = queue_of(host, base);
+    VEC(double) depths = {0};
+
+    for (size_t launched = 0, started = 0, count = queue.starts_ps.count; started < count;) {
+        int64_t at_ps =
+            MIN(queue.starts_ps.items[started], launched < count ? queue.launches_ps.items[launched] : INT64_MAX);
+
+        while (launched < count && queue.launches_ps.items[launched] <= at_ps)
+            launched++;
+        while (started < count && queue.starts_ps.items[started] <= at_ps)
+            started++;
+        track_builder_append(builder, 0, (struct range){at_ps, at_ps}, 0);
+        vec_push(&depths, (double)(launched - started));
+    }
+    queue_free(&queue);
+    track->name = arena_printf(arena, "%s - from %s", track->name, base->name);
+    track->role = TRACK_COUNTER;
+    track->values = arena_adopt(arena, depths.items);
+    track->labels = &queued;
+    track->label_count = 1;
+}
+
 static void derive_exposed(const struct host *host, struct track *track, struct track_builder *builder)
 {
     static const struct label exposed = {.name = "exposed collective", .op = NONE, .locator = NONE};
@@ -140,9 +170,13 @@ static const void *derive(const void *owner, uint64_t key, struct arena *arena)
         derive_steps(host, track, &builder, arena);
     else if (id.kind == DERIVED_EXPOSED)
         derive_exposed(host, track, &builder);
+    else if (id.kind == DERIVED_QUEUE)
+        derive_queue(host, &host->tracks.items[id.base], track, &builder, arena);
     else
         derive_busy(host, id, track, &builder);
     track_builder_finish(&builder, track, arena);
+    if (track->role == TRACK_COUNTER)
+        counter_build_index(track, arena);
     return track;
 }
 

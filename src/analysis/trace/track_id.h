@@ -14,6 +14,7 @@ enum track_kind {
     DERIVED_FRAMEWORK_OPS,
     DERIVED_SOURCE,
     DERIVED_EXPOSED, /* the collectives of the whole process that no compute hides */
+    DERIVED_QUEUE,   /* a counter: the work that is launched and has not started */
     SHOWN_KINDS,
     DERIVED_BUSY = SHOWN_KINDS, /* one lane for a folded row: the time when any event of the track runs */
     DERIVED_PROCESS_BUSY,       /* the same for the base's whole process */

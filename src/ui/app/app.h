@@ -100,6 +100,7 @@ struct app {
     uint64_t search_serial;
     enum search_move search_move; /* asked for; the pane's update makes it once it knows the matches */
 
+    const char *supposed; /* what the prompt for a factor is about */
     struct visit before_prompt;
     VEC(struct visit) trail;
     bool on_trail; /* Enter led here from an op, so it goes on to that op's next evidence */
@@ -147,6 +148,7 @@ void filter_open(struct app *app, void *self, int argument);
 void search_step(struct app *app, void *self, int move);
 
 /* trail.c */
+struct evidence selected_evidence(struct app *app);
 struct visit visit_now(const struct app *app);
 void visit_return(struct app *app, const struct visit *visit);
 void trail_remember(struct app *app);
@@ -169,6 +171,11 @@ const struct run_step *scope_step(const struct app *app, const struct step_table
 void scope_choose_step(struct app *app, int64_t number, const char *name);
 void step_wish(struct app *app, void *self, int wish);
 void step_wish_update(struct app *app);
+
+/* what_if_keys.c. The target is what stands before the "=" of a speedup; NULL if the selection has none. */
+void what_if_ask(struct app *app, const char *target);
+void what_if_open(struct app *app, void *self, int argument);
+void path_toggle(struct app *app, void *self, int argument);
 
 /* share.c */
 void share_copy(struct app *app, void *self, int argument);

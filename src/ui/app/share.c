@@ -74,6 +74,11 @@ static const char *command_line(const struct app *app, struct arena *arena)
     add_option(&out, "--group-by", query->grouping ? grouping_names[query->grouping] : "");
     builder_add(&out, query->with_idle ? " --with-idle" : "");
     builder_add(&out, query->by_type ? " --by-type" : "");
+    builder_add(&out, query->with_path ? " --with-path" : "");
+    for (const char *line = query->speedups; *line; line += *line == '\n') {
+        add_option(&out, "--speedup", arena_text(arena, line, strcspn(line, "\n")));
+        line += strcspn(line, "\n");
+    }
     add_option(&out, "--allocator", query->allocator);
     if (query->memory_space)
         builder_printf(&out, " --memory-space %" PRId64, query->memory_space);

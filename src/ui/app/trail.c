@@ -48,7 +48,7 @@ void trail_back(struct app *app, void *self, int argument)
         app_say(app, "This is where you started");
 }
 
-static struct evidence selected_evidence(struct app *app)
+struct evidence selected_evidence(struct app *app)
 {
     if (app->pane->type->evidence)
         return app->pane->type->evidence(app, app->pane);

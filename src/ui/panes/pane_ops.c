@@ -1,5 +1,6 @@
 /* The op tree, with a card for the selected node. */
 #include "analysis/ops/op_tree.h"
+#include "analysis/path/speedups.h"
 #include "names/short_names.h"
 #include "ui/app/list.h"
 #include "ui/app/op_card.h"
@@ -57,6 +58,7 @@ static void update(struct app *app, struct pane *pane)
 
     query.grouping = app->query.grouping;
     query.with_idle = app->query.with_idle;
+    query.with_path = app->query.with_path;
     if (list_show_report(app, list, &op_tree_report, &query) && list_length(list)) {
         /* What a filter leaves is what the user came to see. */
         if (filtered != self->was_filtered) {
@@ -179,6 +181,37 @@ static void toggle_idle(struct app *app, void *self, int argument)
     app->query.with_idle = !app->query.with_idle;
 }
 
+/* A group goes by the names from the top of the tree down to it. */
+static const char *speedup_of_node(const struct op_tree *tree, const struct op_node *node, enum grouping grouping,
+                                   struct arena *arena)
+{
+    const char *names = node->name;
+
+    if (node->kind >= NODE_OP)
+        return speedup_of_op(&node->row->op, arena);
+    if (node->kind == NODE_IDLE || !node->tree.depth)
+        return node->tree.depth ? "side:host" : "side:device";
+    if (node->kind == NODE_DUPLICATES)
+        names = *node->op->duplicate_of ? node->op->duplicate_of : node->op->name;
+    for (const struct op_node *above = node; above > tree->nodes; above--) {
+        if (above->tree.depth < node->tree.depth) {
+            node = above;
+            names = arena_printf(arena, "%s/%s", node->name, names);
+        }
+    }
+    return arena_printf(arena, "node:%s/%s", grouping_names[grouping], names);
+}
+
+static void what_if(struct app *app, void *self, int argument)
+{
+    const struct list *list = app->pane->list;
+    const struct op_node *node = list_selected_row(list);
+    struct arena scratch = {0};
+
+    what_if_ask(app, node ? speedup_of_node(list->table->result, node, app->query.grouping, &scratch) : NULL);
+    arena_free(&scratch);
+}
+
 static void reveal(struct app *app, struct pane *pane)
 {
     ((struct ops_pane *)pane)->seeking = true;
@@ -200,6 +233,8 @@ static void destroy(struct pane *pane)
 static const struct binding bindings[] = {
     {{'p'}, pick_grouping, 0, "Pick what to group by", "p group by"},
     {{'i'}, toggle_idle, 0, "Count idle time, or leave it out", "i idle"},
+    {{'%'}, what_if, 0, "What if the ops under this node were faster", NULL},
+    {{'P'}, path_toggle, 0, "Show how much of each node's time is on the critical path", NULL},
 };
 const struct keymap ops_keymap = KEYMAP("Op tree", bindings);
 

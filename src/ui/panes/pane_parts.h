@@ -26,6 +26,10 @@ bool has_only_snapshots(const struct run *run);
 void rollup_advance(enum grouping *rollup, struct list *list);
 const char *rollup_title(enum grouping rollup);
 
+/* pane_path.c */
+extern const struct table_look path_look, path_tree_look, what_if_look;
+extern const struct keymap path_keymap, path_tree_keymap, what_if_keymap;
+
 /* pane_ops.c */
 void pick_grouping(struct app *app, void *self, int argument);
 

@@ -6,7 +6,11 @@ enum { LONGEST_HEADLINE = 4 };
 
 static void update(struct app *app, struct pane *pane)
 {
-    list_show_report(app, pane->list, ((struct table_pane *)pane)->report, &app->query);
+    const struct table_pane *self = (struct table_pane *)pane;
+
+    if (list_show_report(app, pane->list, self->report, &app->query) && self->look->warns &&
+        pane->list->table->row_count && pane->list->table->note)
+        app_warn(app, "%s", pane->list->table->note);
     list_update(app, pane);
 }
 

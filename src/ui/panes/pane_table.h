@@ -13,6 +13,7 @@ struct table_look {
     void (*draw_details)(const struct pane *pane, struct rect area);
     void (*draw_name)(const struct list *list, size_t row, struct pen *pen, int style);
     bool blanks_unknown;
+    bool warns;     /* of its table's note, even if it has rows */
     bool has_prose; /* so the details are wrapped, in all the room that the rows leave */
 };
 

@@ -74,6 +74,7 @@ static void update(struct app *app, struct pane *pane)
     timeline_update_search(app, self);
     timeline_update_flow(app, self);
     timeline_update_gap(app, self);
+    timeline_update_path(app, self);
     timeline_update_range(app, self);
     timeline_build_visible(app, self);
     /* The tracks come first, and are drawn first: the steps would take a core from them. */
@@ -104,8 +105,8 @@ static void carry(struct app *app, struct pane *pane, struct pane *before)
 static void destroy(struct pane *pane)
 {
     struct timeline *self = (struct timeline *)pane;
-    struct slot *slots[] = {&self->builder,    &self->filter_slot, &self->search_slot,
-                            &self->range_slot, &self->flow_slot,   &self->gap_slot};
+    struct slot *slots[] = {&self->builder,   &self->filter_slot, &self->search_slot, &self->range_slot,
+                            &self->flow_slot, &self->gap_slot,    &self->path_slot};
 
     for (size_t i = 0; i < COUNT(slots); i++)
         slot_clear(slots[i]);

@@ -1,6 +1,7 @@
 /* timeline.h - the timeline pane, shared by the timeline_*.c files. Its own times are on the run's clock. */
 #ifndef TIMELINE_H
 #define TIMELINE_H
+#include "model/spans.h"
 #include "model/track_time.h"
 #include "ui/app/app.h"
 #include "ui/app/slot.h"
@@ -68,6 +69,15 @@ struct timeline {
         uint32_t host, process;
         int64_t direction, at_ps, length_ps; /* the direction is 0 unless a jump is awaited */
     } gap;
+    struct slot path_slot;
+    const struct lit_path *path; /* NULL unless it is lit */
+    int64_t path_around_ps;
+    struct path_walk {
+        int direction; /* 0 unless a move is awaited */
+        size_t index;  /* with the cursor, where the last one ended, in the path of that serial */
+        int64_t cursor_ps;
+        uint64_t serial;
+    } walk;
     bool following;
     const struct link_ends *flow_ends;
 };
@@ -163,6 +173,13 @@ void timeline_reveal(struct app *app, struct pane *pane);
 /* timeline_gaps.c */
 void timeline_seek_gap(struct app *app, void *pane, int direction);
 void timeline_update_gap(struct app *app, struct timeline *self);
+
+/* timeline_path.c */
+void timeline_update_path(struct app *app, struct timeline *self);
+/* On the row's host's clock. NULL unless the path is lit. */
+const struct spans *timeline_lit_spans(const struct timeline *self, const struct row *row);
+void timeline_walk_path(struct app *app, void *pane, int direction);
+void timeline_what_if(struct app *app, void *pane, int argument);
 
 /* timeline_draw.c, timeline_lane.c */
 void timeline_draw(struct app *app, struct pane *pane, struct rect area);

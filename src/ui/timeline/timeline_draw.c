@@ -153,10 +153,10 @@ static void draw_name(const struct app *app, const struct timeline *self, const 
     }
 }
 
-/* Without the cursor, a filter or a search, a row's look depends only on its lane and the window. */
+/* Without the cursor, a filter, a search or the path, a row's look depends only on its lane and the window. */
 static void draw_row_or_recall(struct timeline *self, const struct row *row, struct pen pen)
 {
-    if (row == timeline_row(self) || !row->track || self->filtered || self->found) {
+    if (row == timeline_row(self) || !row->track || self->filtered || self->found || self->path) {
         timeline_draw_row(self, row, pen);
         return;
     }

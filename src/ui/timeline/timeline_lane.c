@@ -18,6 +18,7 @@ struct strip {
     int64_t from_ps, width_ps; /* on the host's clock */
     uint32_t selected;         /* index among those shown, or NONE */
     int ink;
+    const struct spans *lit; /* NULL unless the critical path is */
 };
 
 static bool is_full(const struct strip *strip, int64_t busy_ps)
@@ -67,6 +68,12 @@ static bool any_match(const struct strip *strip, uint32_t first, uint32_t count)
                matches_before(strip->matches, row_event(strip->row, first));
 }
 
+/* A cell is on the path if half of what happens in it is. */
+static bool is_off_path(const struct strip *strip, int column)
+{
+    return strip->lit && 2 * spans_time_in(strip->lit, cell_range(strip, column)) <= strip->cells[column].busy_ps;
+}
+
 static const struct label *label_of(const struct strip *strip, uint32_t event)
 {
     return &strip->row->track->labels[lane_label(strip->lane, event)];
@@ -100,6 +107,9 @@ static void draw_event(const struct strip *strip, uint32_t event, int first, int
         pen_text(&pen, style, name);
     /* Without colour the selected event is not filled, and only this shows how far it goes. */
     pen_fill(&pen, is_wide ? own_style : style, event == strip->selected && !draw_has_colour() ? "_" : " ");
+    for (int column = first; style != STYLE_CURSOR && column < end; column++)
+        if (is_off_path(strip, column))
+            draw_restyle(pen.y, strip->pen.x + column, 1, STYLE_MUTED);
     arena_free(&scratch);
 }
 
@@ -107,8 +117,8 @@ static void draw_density(const struct strip *strip, int column)
 {
     const struct bucket *cell = &strip->cells[column];
     struct range span = lane_span(strip->lane, cell->first), range = cell_range(strip, column);
-    bool searching = strip->timeline->found && strip->timeline->found->count;
-    int ink = any_match(strip, cell->first, cell->count) ? STYLE_MATCH_INK : searching ? STYLE_DIM : strip->ink;
+    bool is_dimmed = (strip->timeline->found && strip->timeline->found->count) || is_off_path(strip, column);
+    int ink = any_match(strip, cell->first, cell->count) ? STYLE_MATCH_INK : is_dimmed ? STYLE_DIM : strip->ink;
     int x = strip->pen.x + column, eighths = eighths_of(strip, cell->busy_ps);
 
     if (!cell->busy_ps) {
@@ -119,7 +129,7 @@ static void draw_density(const struct strip *strip, int column)
                range_length(span) >= strip->width_ps + strip->width_ps / 2) {
         /* The ragged end of a block. Unicode has only left-hand parts, so a right-hand one is those reversed. */
         ink = cell->first == strip->selected ? STYLE_PLAIN
-              : searching                    ? ink
+              : is_dimmed                    ? ink
                                              : STYLE_EVENT_INK + colour_of(strip, cell->first);
         if (span.from_ps <= range.from_ps)
             draw_glyph(strip->pen.y, x, ink, glyph_widening(eighths));
@@ -190,7 +200,8 @@ void timeline_draw_row(const struct timeline *self, const struct row *row, struc
                               self->place.from_ps - row->host->offset_ps,
                               timeline_column_ps(self),
                               is_current && self->place.event != NONE ? row_shown_index(row, self->place.event) : NONE,
-                              ink_of(row)};
+                              ink_of(row),
+                              timeline_lit_spans(self, row)};
 
         if (row->track->role == TRACK_COUNTER) {
             draw_counter(&strip, columns);

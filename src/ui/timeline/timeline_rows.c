@@ -61,7 +61,7 @@ static bool is_listed(const struct app *app, const struct timeline *self, struct
                   !is_device(track_process(host, &host->tracks.items[at.id.base]));
     return opened && timeline_fold(app, self, process) == FOLD_OPEN &&
            (at.id.kind == DERIVED_STEPS || at.id.kind == DERIVED_LAYERS ||
-            timeline_fold(app, self, base) >= FOLD_DERIVED);
+            host->tracks.items[at.id.base].role == TRACK_MODULES || timeline_fold(app, self, base) >= FOLD_DERIVED);
 }
 
 /* The leading device is the one with most events among the first host's, so that a nearly idle GPU is not it. */
