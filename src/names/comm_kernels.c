@@ -1,7 +1,6 @@
 #include "names/comm_kernels.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
@@ -56,8 +55,8 @@ static void add_part(struct kernel_function *function, const char *part, size_t 
     if (used + strlen("::") + length >= sizeof function->qualified)
         return;
     function->own = used ? used + strlen("::") : 0;
-    snprintf(function->qualified + used, sizeof function->qualified - used, "%s%.*s", used ? "::" : "", (int)length,
-             part);
+    memcpy(stpcpy(function->qualified + used, used ? "::" : ""), part, length);
+    function->qualified[function->own + length] = '\0';
 }
 
 /* "_ZN5aiter6kernelI...": each part follows its length. */
@@ -107,6 +106,9 @@ enum collective_kind library_kernel_kind(const char *name)
 {
     struct kernel_function function = kernel_function_of(name);
 
+    /* A path of scopes is no function. */
+    if (strchr(function.qualified, '/'))
+        return COLLECTIVE_NONE;
     for (size_t i = 0; i < COUNT(kernels); i++)
         if ((!kernels[i].namespaces || name_fits(function.qualified, kernels[i].namespaces)) &&
             name_fits(function.qualified + function.own, kernels[i].functions))

@@ -4,7 +4,8 @@
 #define FITS_H
 #include <stdbool.h>
 
-/* The pattern is "whole|prefix*|*suffix|*part*", after "(?i)" if case does not matter. NULL fits nothing. */
+/* The pattern is "whole|prefix*|*suffix|*part*", after "(?i)" if case does not matter. "*" fits everything,
+ * and NULL nothing. */
 bool name_fits(const char *name, const char *pattern);
 
 #endif

@@ -83,7 +83,8 @@ enum step_part work_part(const struct label *label, const struct op *op)
         return STEP_TRANSFER;
     if (!op)
         return STEP_COMPUTE;
-    return collective_of_kernel(label->name) ? STEP_COLLECTIVE : op_part(op);
+    /* The op's own name has been tried. */
+    return label->name != op->name && collective_of_kernel(label->name) ? STEP_COLLECTIVE : op_part(op);
 }
 
 bool op_is_custom_call(const struct op *op)

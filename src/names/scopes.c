@@ -100,9 +100,9 @@ bool path_next(struct slice *path, struct slice *part)
 /* Only the start of a long scope is tried. */
 static bool scope_fits(struct slice scope, const char *pattern)
 {
-    char word[32];
+    char word[32] = "";
 
-    snprintf(word, sizeof word, "%.*s", (int)MIN(scope.length, sizeof word - 1), scope.start);
+    memcpy(word, scope.start, MIN(scope.length, sizeof word - 1));
     return name_fits(word, pattern);
 }
 

@@ -118,7 +118,7 @@ static struct slice find_word(struct arguments_left *left, const char *pattern, 
 {
     for (struct word word; pattern && left->next(&left->at, left->end, &word);)
         if (!word.is_space && !slice_fits(word.text, generic) &&
-            (equals(pattern, "*") || slice_fits(word.text, pattern) || (or_called && word.is_called)))
+            (slice_fits(word.text, pattern) || (or_called && word.is_called)))
             return word.text;
     return (struct slice){"", 0};
 }

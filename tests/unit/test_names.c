@@ -49,6 +49,10 @@ static void a_pattern_is_open_only_at_a_star(void **state)
     assert_true(name_fits("a-copy.1", "x|*copy*") && name_fits("copy", "*copy") && name_fits("COPY", "(?i)x|*op*"));
     assert_false(name_fits("copy.1", "copy|*copy") || name_fits("a-copy", "copy|copy*") || name_fits("COPY", "copy"));
     assert_false(name_fits("opy", "*copy") || name_fits("", "copy*") || name_fits("", NULL));
+    assert_true(name_fits("copy", "*") && name_fits("", "*") && name_fits("cocopy", "*copy*") &&
+                name_fits("xy", "*y*"));
+    assert_true(name_fits("a cOpY", "(?i)*Copy*"));
+    assert_false(name_fits("a cop", "*copy*|*px*") || name_fits("a COP", "(?i)*copy*"));
 }
 
 static void ops_have_roles_and_phases(void **state)

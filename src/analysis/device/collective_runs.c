@@ -108,6 +108,18 @@ static void add_event(struct collector *in, const struct walk_step *event, const
     vec_push(&in->runs->all, run);
 }
 
+/* By label. */
+static const void *find_other_work(const void *owner, uint64_t key, struct arena *arena)
+{
+    const struct host *host = owner;
+    const uint8_t *parts = work_parts_by_label(host);
+    bool *is_other = arena_new(arena, bool, host->labels.count);
+
+    for (size_t i = 0; i < host->labels.count; i++)
+        is_other[i] = parts[i] != STEP_COLLECTIVE;
+    return is_other;
+}
+
 static const void *collect(const void *owner, uint64_t process_index, struct arena *arena)
 {
     const struct host *host = owner;
@@ -115,20 +127,14 @@ static const void *collect(const void *owner, uint64_t process_index, struct are
                            arena_new(arena, struct collective_runs, 1), .step = host_steps(host)->all.items};
     const struct spans *exposed = &device_time(host, in.process)->parts[STEP_COLLECTIVE];
     const struct op *ops = host_ops(host);
-    const uint8_t *parts = work_parts_by_label(host);
-    struct walk walk = {0};
+    struct walk walk = {.skipped = memo_get(host->results, find_other_work, host, 0)};
     struct walk_step event;
 
     for (uint32_t i = in.process->first_track; i < in.process->first_track + in.process->track_count; i++)
         if (host->tracks.items[i].runs_ops)
             walk_add(&walk, &host->tracks.items[i], ALL_TIME);
     while (walk_next(&walk, &event)) {
-        uint32_t label = track_label_id(event.track, event.ref);
-
-        if (parts[label] != STEP_COLLECTIVE)
-            continue;
-
-        uint32_t op = event.track->labels[label].op;
+        uint32_t op = walk_label(&event)->op;
 
         add_event(&in, &event, &ops[op], known_collective(&in, op), spans_time_in(exposed, event.span));
     }

@@ -53,6 +53,14 @@ struct likeness likeness_of(const char *name, const struct op *op, bool is_kerne
     return (struct likeness){work_of(name, op, is_kernel), is_kernel ? class_of_kernel(name, op) : op->op_class};
 }
 
+/* Many ops run the same kernel. Names are interned, so their addresses will do. */
+static struct likeness likeness_of_kernel(struct idmap *class_by_name, const char *name, const struct op *op)
+{
+    if (idmap_get(class_by_name, (uintptr_t)name) == NONE)
+        idmap_put(class_by_name, (uintptr_t)name, class_of_name(name));
+    return (struct likeness){work_of(name, op, true), class_within(idmap_get(class_by_name, (uintptr_t)name), op)};
+}
+
 /* By label. Those that are no work of the model have no op. */
 static const void *describe_labels(const void *owner, uint64_t of_kernels, struct arena *arena)
 {
@@ -61,6 +69,7 @@ static const void *describe_labels(const void *owner, uint64_t of_kernels, struc
     struct deed *deeds = arena_new(arena, struct deed, host->labels.count + 1);
     struct model_terms terms = {0};
     struct intern names = {0};
+    struct idmap class_by_name = {0};
     VEC(const char *) kept = {0};
 
     for (size_t i = 0; i < host->ops.count; i++)
@@ -72,7 +81,9 @@ static const void *describe_labels(const void *owner, uint64_t of_kernels, struc
 
         if (!op || op->role == ROLE_CONTAINER || op->role == ROLE_PIPELINE || (label->flags & LABEL_OPEN_ENDED))
             continue;
-        deeds[i] = (struct deed){likeness_of(label->name, op, of_kernels), is_backward(op), label->name, op, NULL};
+        deeds[i] = (struct deed){of_kernels ? likeness_of_kernel(&class_by_name, label->name, op)
+                                            : likeness_of(label->name, op, false),
+                                 is_backward(op), label->name, op, NULL};
         if (!op_layer(&terms, op, &layer) || !isalpha((unsigned char)*layer.start))
             continue;
 
@@ -83,6 +94,7 @@ static const void *describe_labels(const void *owner, uint64_t of_kernels, struc
         deeds[i].layer = kept.items ? kept.items[index] : NULL;
     }
     arena_adopt(arena, kept.items);
+    idmap_free(&class_by_name);
     intern_free(&names);
     model_terms_free(&terms);
     return deeds;

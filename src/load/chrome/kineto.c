@@ -263,6 +263,8 @@ void kineto_close(struct kineto *kineto)
     idmap_free(&kineto->launch_by_details);
     idmap_free(&kineto->namesakes);
     idmap_free(&kineto->around_compiles);
+    idmap_free(&kineto->collective_by_name);
+    idmap_free(&kineto->tf32_by_name);
     idmap_free(&kineto->facts_by_call);
     free(kineto->facts.items);
     arena_free(&kineto->facts_arena);

@@ -22,7 +22,8 @@ struct kineto {
     uint32_t *ops;           /* by record: 1 + the op that its work counts under, once that is known */
     bool *has_run;           /* by record of an operator */
     struct idmap op_by_key, op_by_name, launch_by_details;
-    struct idmap namesakes; /* by the hash of a name: how many ops asked for it */
+    struct idmap namesakes;                        /* by the hash of a name: how many ops asked for it */
+    struct idmap collective_by_name, tf32_by_name; /* what a kernel's name says */
     struct idmap facts_by_call;
     VEC(struct torch_facts) facts;
     struct arena facts_arena;
@@ -65,7 +66,7 @@ const char *kineto_copy_name(const struct kineto *kineto, uint32_t index, struct
 uint32_t kineto_plain_op(struct kineto *kineto, uint32_t index);
 
 /* kineto_collectives.c: false if the kernel is no collective. Sets the op's name, category, shape and expression. */
-bool kineto_describe_collective(const struct kineto *kineto, uint32_t index, uint32_t launch, struct op *op,
+bool kineto_describe_collective(struct kineto *kineto, uint32_t index, uint32_t launch, struct op *op,
                                 struct arena *arena);
 
 /* kineto_paged.c. These ignore an op that is no paged attention. The event is the first of a run. */

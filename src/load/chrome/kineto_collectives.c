@@ -30,6 +30,29 @@ static bool is_described(const struct trace *trace, const struct record *record)
     return name && !equals(name, "wait");
 }
 
+static enum collective_kind kind_by_name(struct kineto *kineto, uint32_t index)
+{
+    uint32_t name = kineto_record(kineto, index)->name;
+
+    if (idmap_get(&kineto->collective_by_name, name) == NONE)
+        idmap_put(&kineto->collective_by_name, name, collective_of_kernel(kineto_name(kineto, index)));
+    return idmap_get(&kineto->collective_by_name, name);
+}
+
+/* Most kernels are ruled out by this, without a look at the calls further out. */
+static bool operator_may_communicate(const struct kineto *kineto, uint32_t launch)
+{
+    for (int depth = 0; launch != NONE && depth < FARTHEST_CALL; launch = kineto->trace->parents[launch], depth++) {
+        const struct record *record = kineto_record(kineto, launch);
+
+        if (is_described(kineto->trace, record) || starts_with(kineto_name(kineto, launch), "symm_mem::"))
+            return true;
+        if (record->category == CATEGORY_OPERATOR)
+            break;
+    }
+    return false;
+}
+
 /* Recent kernels carry the figures; before that an operator around the launch did, or only an annotation's shapes. */
 static struct calls find_calls(const struct kineto *kineto, uint32_t index, uint32_t launch)
 {
@@ -78,14 +101,18 @@ static const char *shape_of(const struct kineto *kineto, struct calls calls, enu
                                                   : "";
 }
 
-bool kineto_describe_collective(const struct kineto *kineto, uint32_t index, uint32_t launch, struct op *op,
+bool kineto_describe_collective(struct kineto *kineto, uint32_t index, uint32_t launch, struct op *op,
                                 struct arena *arena)
 {
     const struct trace *trace = kineto->trace;
     const char *kernel = kineto_name(kineto, index);
+    enum collective_kind by_name = kind_by_name(kineto, index);
+    bool is_backend = (by_name && kernel_is_nccl(kernel)) || starts_with(kernel, "gloo:");
+
+    if (!by_name && !is_backend && !operator_may_communicate(kineto, launch))
+        return false;
+
     struct calls calls = find_calls(kineto, index, launch);
-    enum collective_kind by_name = collective_of_kernel(kernel);
-    bool is_backend = kernel_is_nccl(kernel) || starts_with(kernel, "gloo:");
 
     if (!by_name && !is_backend && !calls.communicates)
         return false;

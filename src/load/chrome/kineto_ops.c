@@ -331,6 +331,15 @@ const char *kineto_copy_name(const struct kineto *kineto, uint32_t index, struct
     return way ? arena_printf(arena, "%s %s", name, way) : name;
 }
 
+static bool is_tf32_kernel(struct kineto *kineto, uint32_t index)
+{
+    uint32_t name = kineto_record(kineto, index)->name;
+
+    if (idmap_get(&kineto->tf32_by_name, name) == NONE)
+        idmap_put(&kineto->tf32_by_name, name, uses_tf32(kineto_name(kineto, index)));
+    return idmap_get(&kineto->tf32_by_name, name);
+}
+
 uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch)
 {
     uint32_t call = launch != NONE ? kineto_operator_of(kineto, launch) : NONE, found;
@@ -352,7 +361,7 @@ uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch
     /* Only the kernel says whether a float matmul was allowed tensor cores. */
     struct cost *cost = &kineto->trace->host->ops.items[found].cost;
 
-    if (cost->precision == PRECISION_FP32 && uses_tf32(kineto_name(kineto, index)))
+    if (cost->precision == PRECISION_FP32 && is_tf32_kernel(kineto, index))
         cost->precision = PRECISION_TF32;
     return found;
 }
