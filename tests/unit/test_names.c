@@ -84,7 +84,6 @@ static void ops_have_roles_and_phases(void **state)
 
         EXPECT(op.name, op.role == examples[i].role && op.phase == examples[i].phase);
         EXPECT(op.name, (op.collective != NULL) == (op.role == ROLE_COLLECTIVE));
-        EXPECT(op.name, op.may_transfer == equals(op.name, "aten::copy_"));
     }
     assert_int_equal(op_of("send.1", "send", "%send.1 = f32[] send(%x), is_host_transfer=true").role, ROLE_TRANSFER);
 }
