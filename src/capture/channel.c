@@ -70,12 +70,6 @@ static int take_data(nghttp2_session *session, uint8_t flags, int32_t stream, co
     return 0;
 }
 
-static int note_frame(nghttp2_session *session, const nghttp2_frame *frame, void *user)
-{
-    ((struct channel *)user)->speaks_http2 = true;
-    return 0;
-}
-
 static int end_call(nghttp2_session *session, int32_t stream, uint32_t code, void *user)
 {
     struct call *call = nghttp2_session_get_stream_user_data(session, stream);
@@ -95,7 +89,6 @@ static void start_session(struct channel *channel)
     nghttp2_session_callbacks_set_send_callback(callbacks, send_bytes);
     nghttp2_session_callbacks_set_on_header_callback(callbacks, take_header);
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, take_data);
-    nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks, note_frame);
     nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, end_call);
     need_memory(nghttp2_session_client_new(&channel->session, callbacks, channel));
     nghttp2_session_callbacks_del(callbacks);

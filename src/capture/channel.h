@@ -26,7 +26,6 @@ struct channel {
     struct nghttp2_session *session;
     int fd;
     bool is_connected;
-    bool speaks_http2;
     char failure[200]; /* empty while it works; once set, no call goes on */
 };
 

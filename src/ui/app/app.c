@@ -137,6 +137,7 @@ void app_start(struct app *app, const char *pane_name, const char *sort_column, 
 void app_update(struct app *app)
 {
     step_wish_update(app);
+    app->pane->lines_above = follow_lines(app);
     app->pane->type->update(app, app->pane);
     if (!filter_is_set(&app->matcher.filter))
         app->search_move = SEARCH_STAY;

@@ -41,6 +41,7 @@ struct pane {
     struct pane_kind kind;
     const char *name, *title;
     struct list *list; /* or NULL */
+    int lines_above;   /* between it and the tabs */
 
     /* The plain bytes that say where the user is, beyond the list. Backspace and a cancelled search put them back. */
     void *place;
@@ -50,6 +51,12 @@ struct pane {
     size_t match_count, match_number; /* the number is 0 unless a match is selected */
     bool matches_known;
 };
+
+/* Where it is drawn, for a pane that must know before it draws. */
+static inline struct rect pane_area(const struct pane *pane)
+{
+    return (struct rect){1 + pane->lines_above, 0, MAX(LINES - 2 - pane->lines_above, 0), COLS};
+}
 
 /* A list's selection is a key, so it survives a new table. The row is only where to look first. */
 struct list_place {

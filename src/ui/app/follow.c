@@ -5,7 +5,7 @@
 #include "ui/app/app.h"
 #include "ui/widgets/vitals_strip.h"
 
-enum { LOOK_EVERY_MS = 100, MOST_TROUBLE_LINES = 3, COUNTDOWN_CAPTURING = -1, COUNTDOWN_STOPPED = -2 };
+enum { LOOK_EVERY_MS = 100, STRIP_LINES = 2, MOST_TROUBLE_LINES = 3, COUNTDOWN_CAPTURING = -1, COUNTDOWN_STOPPED = -2 };
 
 static struct series *series_of(const struct app *app)
 {
@@ -148,7 +148,7 @@ static void draw_status(struct app *app, struct pen pen)
         pen_printf(&pen, STYLE_DIM, "  next in %d s", seconds);
 
     const char *const hints[][2] = {{" Z", series->is_stopped ? " go on " : " stop "},
-                                    {" P", " pin "},
+                                    {" T", " pin "},
                                     {" C", " compare "},
                                     {" O/L", " older/later "}};
 
@@ -158,24 +158,31 @@ static void draw_status(struct app *app, struct pen pen)
     }
 }
 
-void follow_draw(struct app *app, struct rect *area)
+int follow_lines(const struct app *app)
+{
+    if (!app->reload.following)
+        return 0;
+
+    const struct error *trouble = &series_of(app)->trouble;
+    int lines = 0;
+
+    for (const char *rest = trouble->kind ? trouble->message : ""; *rest; rest += text_wrap(rest, MAX(COLS - 2, 1)))
+        lines++;
+    return STRIP_LINES + MIN(lines, MOST_TROUBLE_LINES);
+}
+
+void follow_draw(struct app *app, struct rect area)
 {
     if (!app->reload.following)
         return;
 
     const struct repeater *repeater = &app->reload.following->repeater;
-    const struct series *series = repeater->series;
-    const char *trouble = series->trouble.kind ? series->trouble.message : "";
 
-    vitals_strip_draw(pen_in(take_top(area, 1), 0), repeater->vitals.items, repeater->vitals.count, on_show(app));
-    draw_status(app, pen_in(take_top(area, 1), 0));
-    for (int line = 0; *trouble && line < MOST_TROUBLE_LINES; line++) {
-        struct pen pen = pen_in(take_top(area, 1), 0);
-        size_t length = text_wrap(trouble, MAX(area->width - 2, 1));
-
-        pen_printf(&pen, STYLE_WARNING, " %.*s", (int)length, trouble);
-        trouble += length;
-    }
+    vitals_strip_draw(pen_in(take_top(&area, 1), 0), repeater->vitals.items, repeater->vitals.count, on_show(app));
+    draw_status(app, pen_in(take_top(&area, 1), 0));
+    if (area.height)
+        draw_wrapped((struct rect){area.y, 1, area.height, MAX(area.width - 2, 1)}, STYLE_WARNING,
+                     repeater->series->trouble.message);
 }
 
 static void step_to(struct app *app, void *self, int direction)
@@ -198,7 +205,7 @@ static void step_to(struct app *app, void *self, int direction)
 static bool is_still_kept(struct app *app, int64_t capture)
 {
     if (series_of(app)->runs.items[capture].is_deleted)
-        app_warn(app, "That capture has just been deleted; P pins one");
+        app_warn(app, "That capture has just been deleted; T pins one");
     return !series_of(app)->runs.items[capture].is_deleted;
 }
 
@@ -282,7 +289,7 @@ static const struct binding bindings[] = {
     {{'L'}, step_to,       1,  "Show a later capture; on the newest, follow again", NULL},
     {{'R'}, pick,          0,  "Pick a capture", NULL},
     {{'C'}, compare,       0,  "Compare this capture with another; L then compares later ones", NULL},
-    {{'P'}, pin,           0,  "Pin this capture, so that it is never deleted; or unpin it", NULL},
+    {{'T'}, pin,           0,  "Pin this capture, so that it is never deleted; or unpin it", NULL},
     {{'Z'}, stop_or_go_on, 0,  "Stop capturing, or go on", NULL},
 };
 /* clang-format on */

@@ -23,7 +23,8 @@ void follow_end(struct app *app);
 bool follow_update(struct app *app);
 /* Milliseconds until it wants another update; -1 if never. */
 int follow_patience(const struct app *app);
-void follow_draw(struct app *app, struct rect *area);
+int follow_lines(const struct app *app);
+void follow_draw(struct app *app, struct rect area);
 
 extern const struct keymap follow_keymap;
 #endif

@@ -217,7 +217,7 @@ void app_draw(struct app *app)
 
     erase();
     draw_top(app, top, &scratch);
-    follow_draw(app, &area);
+    follow_draw(app, take_top(&area, app->pane->lines_above));
     app->pane->type->draw(app, app->pane, area);
     if (app->overlay.is_open)
         overlay_draw(&app->overlay, area);

@@ -180,9 +180,9 @@ static void update(struct app *app, struct pane *pane)
             slot_get(app, &self->slots[section], (struct recipe){compute, &query, &section, sizeof section});
         serial += self->slots[section].serial;
     }
-    if (serial != self->serial || self->height != LINES - 2) {
+    if (serial != self->serial || self->height != pane_area(pane).height) {
         self->serial = serial;
-        self->height = LINES - 2;
+        self->height = pane_area(pane).height;
         list_lines(self);
     }
 

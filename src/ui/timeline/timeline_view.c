@@ -6,7 +6,7 @@ enum { LONGEST_TAIL = 20, FEWEST_EVENTS_TO_JUDGE = 8 };
 
 struct timeline_layout timeline_layout(const struct timeline *self)
 {
-    struct rect area = {1, 0, MAX(LINES - 2, 0), COLS};
+    struct rect area = pane_area(&self->pane);
     struct timeline_layout layout = {.names = MIN(CLAMP(COLS / 6, 18, 30), COLS / 3)};
 
     layout.strip = take_top(&area, area.height >= 12);
