@@ -18,12 +18,15 @@ static const char *main_keeper(const struct allocator *allocator, int64_t from, 
 
         if (life.first < from || life.first >= until || life.end <= outlived)
             continue;
-        if (idmap_get(&by_owner, owner) == NONE) {
-            idmap_put(&by_owner, owner, (uint32_t)sums.count);
+
+        uint32_t index = idmap_get(&by_owner, owner);
+
+        if (index >= sums.count) {
+            idmap_put(&by_owner, owner, index = (uint32_t)sums.count);
             vec_push(&sums, 0);
         }
 
-        int64_t *sum = &sums.items[idmap_get(&by_owner, owner)];
+        int64_t *sum = &sums.items[index];
 
         *sum = add_capped(*sum, life.block->bytes);
         keeper = *sum > most ? life.block->owner : keeper;
