@@ -41,10 +41,27 @@ static size_t first_run_from(const struct collective_runs *runs, int64_t at_ps)
     return low;
 }
 
+/* XLA's CPU devices are threads of one process. Each runs a program's op once at a time, so runs of one op that overlap
+ * are of the devices that meet in it. `firsts` has, by collective, the first to come to its latest meeting. */
+static void seat_thread(struct attendees *out, struct idmap *firsts, uint32_t collective)
+{
+    struct attendee *attendee = vec_last(&out->all);
+    uint32_t first = idmap_get(firsts, collective);
+
+    if (first == NONE || out->all.items[first].span.until_ps <= attendee->span.from_ps) {
+        idmap_put(firsts, collective, (uint32_t)out->all.count - 1);
+        return;
+    }
+    if (!out->all.items[first].meeting)
+        out->all.items[first].meeting = hash_mix(first, collective);
+    attendee->meeting = out->all.items[first].meeting;
+}
+
 static void list_device(struct attendees *out, const struct weaver *in, const struct idmap *nodes, uint32_t process,
                         int64_t shift)
 {
     const struct collective_runs *runs = collective_runs_on(in->host, &in->host->processes.items[process]);
+    struct idmap firsts = {0};
 
     for (size_t i = first_run_from(runs, in->range.from_ps);
          i < runs->all.count && runs->all.items[i].span.from_ps < in->range.until_ps; i++) {
@@ -56,9 +73,13 @@ static void list_device(struct attendees *out, const struct weaver *in, const st
                                     runs->collectives.items[run->collective].facts.kind,
                                     run->receives};
 
-        if (attendee.start != NONE && attendee.end != NONE && graph_follows_in_chain(in->graph, attendee.end))
-            vec_push(&out->all, attendee);
+        if (attendee.start == NONE || attendee.end == NONE || !graph_follows_in_chain(in->graph, attendee.end))
+            continue;
+        vec_push(&out->all, attendee);
+        if (!is_device(&in->host->processes.items[process]) && *runs->collectives.items[run->collective].op->program)
+            seat_thread(out, &firsts, run->collective);
     }
+    idmap_free(&firsts);
 }
 
 static void list_host(struct attendees *out, const struct weaver *in, const struct run *run)

@@ -7,8 +7,6 @@
 /* A driver lets a launch wait once about 1,024 are in flight. To take one for a wait that was none does little harm,
  * since it only keeps the host from running further ahead. */
 enum { FULL_QUEUE = 512 };
-/* Of the work that ended last, no more than this is looked through for that of another stream. */
-enum { MOST_LOOKED_BACK = 64 };
 
 struct usual {
     int64_t launch_ps, gap_ps;

@@ -3,11 +3,7 @@
 
 #include "analysis/path/weaver.h"
 
-/* A thread that sleeps takes up to this long to go on after its cause. */
-#define LONGEST_WAKING_PS (300 * MICROSECOND_PS)
-/* A shorter stretch is not taken for a wait unless its name says so. */
-#define SHORTEST_UNNAMED_WAIT_PS (200 * MICROSECOND_PS)
-enum { MOST_LOOKED_BACK = 64, MOST_LEADERS = 16 };
+enum { MOST_LEADERS = 16 };
 
 struct handovers {
     struct weaver *in;
@@ -33,11 +29,15 @@ static const struct link_end *producer_before(const struct weaver *in, const str
     return low ? &ends.items[low - 1] : NULL;
 }
 
-/* XLA on the CPU hands an op to a thread pool, and marks where its work ends. */
-static void follow_op(struct weaver *in, uint32_t op_end, uint32_t mark)
+/* XLA on the CPU hands an op to a thread pool, and marks where its work ends. The thread that finishes it first runs
+ * the ops that waited for it, and only then writes the mark: the op was done when the first of those began. */
+static void follow_op(struct weaver *in, uint32_t op_end, const struct task *mark)
 {
-    graph_join(in->graph, op_end, mark, (struct delay){.doing = in->graph->nodes.items[op_end].delay.doing},
-               EDGE_DECIDES);
+    bool ran_others =
+        mark->region_start != NONE && graph_time(in->graph, mark->region_start) > graph_time(in->graph, op_end);
+
+    graph_join(in->graph, op_end, ran_others ? mark->region_start : mark->start,
+               (struct delay){.doing = in->graph->nodes.items[op_end].delay.doing}, EDGE_DECIDES);
 }
 
 static void follow_links(struct weaver *in, const struct task *task, struct event_ref ref)
@@ -59,7 +59,7 @@ static void follow_links(struct weaver *in, const struct task *task, struct even
         if (from == NONE || from == task->start)
             continue;
         if ((track_label(track, ref)->flags & LABEL_OP_END) && (weaver_doing(in, from)->traits & TRAIT_WORK))
-            follow_op(in, from, task->start);
+            follow_op(in, from, task);
         else if (producer != thread)
             weaver_follow(in, from, task->start, 0);
         producer->takes_part = thread->takes_part = true;
@@ -117,30 +117,13 @@ static void list_quiet(struct handovers *all)
         if (!thread->takes_part || thread->leads || (!is_last && !is_between_tasks(in, task[1].start)))
             continue;
 
-        uint32_t end = is_last ? in->graph->chains.items[thread->chain].end - 1 : MAX(task[1].start - 1, task->start);
+        uint32_t end = weaver_task_end(in, task);
 
         vec_push(task->is_for_caller ? &all->returns.all : &all->quiet.all,
                  (struct ending){graph_time(in->graph, end), end});
     }
     endings_sort(&all->quiet);
     endings_sort(&all->returns);
-}
-
-/* The last ending on another chain within so long before the node; or NULL. */
-static const struct ending *last_ending(const struct weaver *in, const struct endings *endings, uint32_t node,
-                                        int64_t within_ps)
-{
-    size_t count = endings_until(endings, graph_time(in->graph, node));
-
-    for (size_t i = count; i > 0 && count - i < MOST_LOOKED_BACK; i--) {
-        const struct ending *ending = &endings->all.items[i - 1];
-
-        if (graph_time(in->graph, node) - ending->at_ps >= within_ps)
-            break;
-        if (weaver_chain_of(in, ending->node) != weaver_chain_of(in, node))
-            return ending;
-    }
-    return NULL;
 }
 
 static bool follow_leader(struct handovers *all, uint32_t node)
@@ -212,6 +195,29 @@ static void await_all_quiet(struct weaver *in, const struct endings *endings, co
             weaver_await(in, it->node, node, flags);
 }
 
+/* A program's last op wakes its caller, which may run before the op's own thread has closed its task. */
+static bool await_last_op(struct weaver *in, uint32_t node)
+{
+    int64_t at_ps = graph_time(in->graph, node), least_ps = graph_least_gap_ps(in->graph, node);
+    uint32_t latest = NONE;
+
+    if (least_ps <= LONGEST_WAKING_PS)
+        return false;
+    for (const struct woven_thread *it = in->threads.items; it < in->threads.items + in->threads.count; it++) {
+        bool is_helper = it->takes_part && !it->leads && it->chain != weaver_chain_of(in, node);
+        uint32_t from = is_helper ? graph_node_at(in->graph, it->chain, at_ps) : NONE;
+
+        if (from != NONE && (weaver_doing(in, from)->traits & TRAIT_WORK) &&
+            at_ps - graph_time(in->graph, from) < least_ps) {
+            least_ps = at_ps - graph_time(in->graph, from);
+            latest = from;
+        }
+    }
+    if (latest != NONE)
+        weaver_await(in, latest, node, EDGE_INFERRED | EDGE_SYNC);
+    return latest != NONE;
+}
+
 static void infer_named_wait(struct handovers *all, const struct woven_thread *thread, uint32_t node)
 {
     struct weaver *in = all->in;
@@ -226,7 +232,7 @@ static void infer_named_wait(struct handovers *all, const struct woven_thread *t
 
     if (task)
         await_all_quiet(in, &all->quiet, task, node, EDGE_INFERRED | EDGE_SYNC);
-    else if (!work && !thread->leads)
+    if (!await_last_op(in, node) && !task && !work && !thread->leads)
         follow_leader(all, node);
 }
 
@@ -236,7 +242,7 @@ static void infer_unnamed_wait(struct handovers *all, const struct woven_thread 
 {
     struct weaver *in = all->in;
     int64_t length_ps = graph_chain_gap_ps(in->graph, node);
-    int64_t within_ps = MAX(length_ps / 10, MIN(length_ps / 4, LONGEST_WAKING_PS));
+    int64_t within_ps = waking_after_ps(length_ps);
     const struct ending *task = last_ending(in, &all->quiet, node, within_ps),
                         *work = thread->syncs_by_driver ? NULL : last_ending(in, &in->work_endings, node, within_ps);
 
@@ -286,6 +292,7 @@ void weave_threads(struct weaver *in)
     for (size_t i = 0; i < in->threads.count; i++)
         if (in->threads.items[i].takes_part)
             infer_waits(&all, &in->threads.items[i]);
+    weave_loaders(in);
     free(all.quiet.all.items);
     free(all.returns.all.items);
     free(all.leaders.items);

@@ -21,6 +21,8 @@ struct thread_walk {
     struct woven_thread *thread;
     VEC(struct open_event) open;
     struct event_ref region;
+    uint32_t region_start;
+    uint32_t blocked_in; /* the label of the event before, if a wait begins with that; or NONE */
 };
 
 static enum call_order order_of(struct weaver *in, uint32_t label)
@@ -134,10 +136,12 @@ static void pass_instant(struct thread_walk *walk, const struct walk_step *event
 {
     uint32_t flags = walk_label(event)->flags;
 
-    if (flags & (LABEL_REGION_START | LABEL_REGION_STOP))
+    if (flags & (LABEL_REGION_START | LABEL_REGION_STOP)) {
         walk->region = flags & LABEL_REGION_START ? event->ref : NO_EVENT;
-    else if (walk->open.count && track_find_tag(event->track, event->ref, TAG_PRODUCER))
+        walk->region_start = NONE;
+    } else if (walk->open.count && track_find_tag(event->track, event->ref, TAG_PRODUCER)) {
         reach(walk, event->span.from_ps);
+    }
 }
 
 static void note_event(struct thread_walk *walk, const struct walk_step *event, uint32_t start)
@@ -147,13 +151,30 @@ static void note_event(struct thread_walk *walk, const struct walk_step *event, 
     uint32_t thread = (uint32_t)(walk->thread - in->threads.items);
 
     if (!walk->open.count) {
-        vec_push(&in->tasks, (struct task){thread, start, event->ref, walk->region, order == ORDER_FOR_CALLER});
+        if (walk->region.lane != NONE)
+            walk->region_start = start;
+        vec_push(&in->tasks,
+                 (struct task){thread, start, event->ref, walk->region, walk->region_start, order == ORDER_FOR_CALLER});
         walk->region = NO_EVENT;
     }
     if (order != ORDER_NONE && order != ORDER_FOR_CALLER)
         vec_push(&in->calls, (struct ordering_call){thread, event->ref, order});
     walk->thread->syncs_by_driver |= is_awaiting(order) && (walk_label(event)->flags & LABEL_LAUNCH);
     walk->thread->launches |= classify(&in->classifier, event->label) == ACTIVITY_LAUNCH;
+}
+
+/* XLA writes a wait for a future as two short events of one name, which are linked. The wait is between them. */
+static void bridge_wait(struct thread_walk *walk, const struct walk_step *event, int64_t from_ps)
+{
+    bool is_wait = classify(&walk->in->classifier, event->label) == ACTIVITY_WAIT;
+
+    if (event->label == walk->blocked_in && track_find_tag(event->track, event->ref, TAG_CONSUMER)) {
+        uint32_t doing = doing_of(walk->in, event, innermost(walk));
+
+        vec_push(&walk->open, (struct open_event){from_ps, doing});
+        close_until(walk, from_ps);
+    }
+    walk->blocked_in = is_wait && track_find_tag(event->track, event->ref, TAG_PRODUCER) ? event->label : NONE;
 }
 
 static void open_event(struct thread_walk *walk, const struct walk_step *event, struct range span)
@@ -189,7 +210,8 @@ static void weave_thread(struct weaver *in, const struct track *track)
 
     vec_push(&in->threads, (struct woven_thread){.chain = chain});
 
-    struct thread_walk thread = {in, vec_last(&in->threads), .region = NO_EVENT};
+    struct thread_walk thread = {in, vec_last(&in->threads), .region = NO_EVENT, .region_start = NONE,
+                                 .blocked_in = NONE};
     struct walk walk = {0};
     struct walk_step event;
 
@@ -200,6 +222,7 @@ static void weave_thread(struct weaver *in, const struct track *track)
         close_until(&thread, span.from_ps);
         if ((flags & LABEL_ASYNC) || is_in_collective(&thread))
             continue;
+        bridge_wait(&thread, &event, span.from_ps);
         if (range_length(span) || (flags & (LABEL_LAUNCH | LABEL_OP_END)))
             open_event(&thread, &event, span);
         else

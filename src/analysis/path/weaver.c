@@ -40,6 +40,13 @@ struct woven_thread *weaver_thread(const struct weaver *in, uint32_t chain)
                                                               : NULL;
 }
 
+uint32_t weaver_task_end(const struct weaver *in, const struct task *task)
+{
+    if (task == vec_last(&in->tasks) || task[1].thread != task->thread)
+        return in->graph->chains.items[in->threads.items[task->thread].chain].end - 1;
+    return MAX(task[1].start - 1, task->start);
+}
+
 void weaver_await(struct weaver *in, uint32_t from, uint32_t to, unsigned flags)
 {
     struct delay *stretch = &in->graph->nodes.items[to].delay;
@@ -104,4 +111,20 @@ size_t endings_until(const struct endings *endings, int64_t at_ps)
             high = middle;
     }
     return low;
+}
+
+const struct ending *last_ending(const struct weaver *in, const struct endings *endings, uint32_t node,
+                                 int64_t within_ps)
+{
+    size_t count = endings_until(endings, graph_time(in->graph, node));
+
+    for (size_t i = count; i > 0 && count - i < MOST_LOOKED_BACK; i--) {
+        const struct ending *ending = &endings->all.items[i - 1];
+
+        if (graph_time(in->graph, node) - ending->at_ps >= within_ps)
+            break;
+        if (weaver_chain_of(in, ending->node) != weaver_chain_of(in, node))
+            return ending;
+    }
+    return NULL;
 }

@@ -8,6 +8,12 @@
 
 /* What follows its cause within this long was waiting for it. */
 #define SOON_PS (20 * MICROSECOND_PS)
+/* A thread that sleeps takes up to this long to go on after its cause. */
+#define LONGEST_WAKING_PS (300 * MICROSECOND_PS)
+/* A shorter stretch is not taken for a wait unless its name says so. */
+#define SHORTEST_UNNAMED_WAIT_PS (200 * MICROSECOND_PS)
+/* Of what ended last, no more than this is looked through for that of another chain. */
+enum { MOST_LOOKED_BACK = 64 };
 /* A call that waits on every stream looks at no more than this many. */
 enum { MOST_STREAMS = 256 };
 
@@ -45,6 +51,7 @@ struct task {
     uint32_t thread, start;
     struct event_ref ref;
     struct event_ref region; /* the start of the thread pool's task that it is the first in; or NO_EVENT */
+    uint32_t region_start;   /* the node of the first event in the thread pool's task that it is in; or NONE */
     bool is_for_caller;
 };
 
@@ -83,6 +90,8 @@ void weave_tracks(struct weaver *in);
 void weave_streams(struct weaver *in);
 /* weave_threads.c: hand-overs, and the waits that only times show. */
 void weave_threads(struct weaver *in);
+/* weave_loaders.c: the queue between a thread that loads ahead and the steps. Part of weave_threads(). */
+void weave_loaders(struct weaver *in);
 /* weave_meetings.c: across all hosts. */
 void weave_meetings(struct weaver *hosts, size_t count, const struct run *run);
 
@@ -91,6 +100,8 @@ struct weaver weaver_open(struct graph *graph, const struct host *host, struct r
 void weaver_close(struct weaver *in);
 /* NULL if the chain is no thread's. */
 struct woven_thread *weaver_thread(const struct weaver *in, uint32_t chain);
+/* The node at which it ends. */
+uint32_t weaver_task_end(const struct weaver *in, const struct task *task);
 /* Makes the stretch of a thread before `to` a wait for `from`. */
 void weaver_await(struct weaver *in, uint32_t from, uint32_t to, unsigned flags);
 /* An edge from a thread's node, in whose gap that thread goes on with what it does next. */
@@ -102,6 +113,15 @@ const struct work *stream_last_done(const struct weaver *in, const struct woven_
 void endings_sort(struct endings *endings);
 /* How many are at or before the time. */
 size_t endings_until(const struct endings *endings, int64_t at_ps);
+/* The last ending on another chain within so long before the node; or NULL. */
+const struct ending *last_ending(const struct weaver *in, const struct endings *endings, uint32_t node,
+                                 int64_t within_ps);
+
+/* How long after its cause a wait that has no name may end. */
+static inline int64_t waking_after_ps(int64_t wait_ps)
+{
+    return MAX(wait_ps / 10, MIN(wait_ps / 4, LONGEST_WAKING_PS));
+}
 
 static inline const struct track *weaver_track(const struct weaver *in, uint32_t chain)
 {
