@@ -100,7 +100,7 @@ static void menu_key(struct app *app, struct overlay *overlay, const struct inpu
         overlay->typed[length] = (char)key;
         overlay->selected = 0;
     } else if (key == KEY_PASTE) {
-        strncat(overlay->typed, input->text, room - 1);
+        snprintf(overlay->typed + length, room, "%.*s", (int)room - 1, input->text);
         overlay->selected = 0;
     } else {
         overlay->selected += distance_for(overlay, key);
