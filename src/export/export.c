@@ -7,7 +7,7 @@
 
 static bool export_summary(struct request *request, const struct host *host, FILE *out, struct error *err)
 {
-    struct wire_out bytes = summary_write(host, request->progress);
+    struct wire_out bytes = summary_write(host, NEEDS_ALL, request->progress);
 
     fwrite(bytes.items, 1, bytes.count, out);
     free(bytes.items);

@@ -17,6 +17,7 @@
 
 struct writer {
     const struct host *host;
+    enum needs needs;
     struct request request;
     struct intern texts;
     struct wire_out part;
@@ -244,7 +245,8 @@ static void put_process(struct writer *in, const struct process *process, struct
     wire_put_integer(out, 11, zigzag(time->span.until_ps));
     wire_put_integer(out, 12, (uint64_t)device_on_duty_ps(time, time->span));
     put_collective_runs(in, process, out);
-    put_layers(in, process, out);
+    if (in->needs != NEEDS_OPS)
+        put_layers(in, process, out);
 }
 
 static void put_remarks(struct writer *in, struct wire_out *out)
@@ -306,12 +308,12 @@ static void put_host(struct writer *in, struct wire_out *out)
     free(process.items);
 }
 
-struct wire_out summary_write(const struct host *host, const struct progress *progress)
+struct wire_out summary_write(const struct host *host, enum needs needs, const struct progress *progress)
 {
     struct run alone = {
         .name = host->name, .hosts = {(struct host *[]){(struct host *)host}, 1, 1}, .span = host->span};
     struct query query = query_default();
-    struct writer in = {.host = host};
+    struct writer in = {.host = host, .needs = needs};
     struct wire_out out = {0};
     struct arena scratch = {0};
     struct error never;

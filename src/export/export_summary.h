@@ -5,7 +5,7 @@
 #include "base/wire_out.h"
 #include "model/host.h"
 
-/* The caller frees the items. */
-struct wire_out summary_write(const struct host *host, const struct progress *progress);
+/* The caller frees the items. What only a report of ops will read has no layers. */
+struct wire_out summary_write(const struct host *host, enum needs needs, const struct progress *progress);
 
 #endif

@@ -46,7 +46,7 @@ static bool is_held(const struct loading *loading, const struct host *host, size
 
 static struct host *reduced(const struct host *whole, const struct loading *loading)
 {
-    struct wire_out bytes = loading->request->summarise(whole, loading->progress);
+    struct wire_out bytes = loading->request->summarise(whole, loading->request->needs, loading->progress);
     struct host *host = host_new(whole->path);
     struct error never;
 

@@ -16,7 +16,7 @@ struct load_request {
     size_t demo_size;
 
     /* With many hosts, all but the held ones are reduced by this as they are read. It may be NULL. */
-    struct wire_out (*summarise)(const struct host *host, const struct progress *progress);
+    struct wire_out (*summarise)(const struct host *host, enum needs needs, const struct progress *progress);
     const char *held;
     const struct run *earlier;
     enum needs needs;

@@ -75,7 +75,7 @@ static void write_export(struct request *request, uint64_t kind)
     if (kind == 0)
         export_op_profile(request, NULL, nowhere, &ignored);
     else if (kind == 1 && host_event_count(host))
-        free(summary_write(host, request->progress).items);
+        free(summary_write(host, NEEDS_ALL, request->progress).items);
     else if (kind == 2 && host_event_count(host) && !host_is_summary(host))
         export_chrome(request, NULL, nowhere, &ignored);
     else if (kind == 3 && host_event_count(host) && !host_is_summary(host))
