@@ -20,7 +20,7 @@ def after_ms(xpview, data, speedup):
     return pytest.approx(row["after_ps"] / MS, abs=0.2)
 
 
-def prefetching(load_ms, workers=1):
+def prefetching(load_ms, workers=1, waking=10 * US):
     """A step takes 10 ms once it has its batch. Each worker has a queue with room for one."""
     host, main, takes, at = Plane("/host:CPU"), [], [], 0
     loaders, free_at = [[] for _ in range(workers)], [0] * workers
@@ -28,7 +28,7 @@ def prefetching(load_ms, workers=1):
         worker = step % workers
         loaded_at = free_at[worker] + load_ms * MS
         loaders[worker].append(host.event("load_batch", free_at[worker], load_ms * MS))
-        free_at[worker] = max(loaded_at, takes[step - workers] if step >= workers else 0) + 10 * US
+        free_at[worker] = max(loaded_at, takes[step - workers] + waking if step >= workers else 0)
         takes.append(max(at, loaded_at) + 20 * US)
         main += [
             host.event("train", at, takes[-1] + 10 * MS - at, step_num=step, _r=1),
@@ -59,6 +59,10 @@ def test_a_loader_that_runs_ahead_matters_only_while_it_is_slower_than_the_step(
     xpview, load_ms, workers, speedup, expected_ms
 ):
     assert after_ms(xpview, prefetching(load_ms, workers), speedup) == expected_ms
+
+
+def test_a_loader_may_wake_before_the_call_that_made_room_returns(xpview):
+    assert after_ms(xpview, prefetching(4, waking=-10 * US), "load_batch=0.2") == 20
 
 
 def pooled(woken_after=50 * US):

@@ -10,7 +10,7 @@ static bool is_input(const struct weaver *in, uint32_t node)
            (weaver_doing(in, node)->traits & TRAIT_INPUT);
 }
 
-/* The ends of the calls by which the steps take their input. */
+/* The starts of the last stretch of each call by which a step takes its input. */
 static struct endings list_takes(const struct weaver *in)
 {
     struct endings takes = {0};
@@ -20,7 +20,7 @@ static struct endings list_takes(const struct weaver *in)
 
         for (uint32_t node = chain.first; in->threads.items[i].leads && node < chain.end; node++)
             if (is_input(in, node) && !is_input(in, node + 1))
-                vec_push(&takes.all, (struct ending){graph_time(in->graph, node), node});
+                vec_push(&takes.all, (struct ending){graph_time(in->graph, node - 1), node - 1});
     }
     endings_sort(&takes);
     return takes;
@@ -32,12 +32,16 @@ static void await_room(struct weaver *in, const struct endings *takes, uint32_t 
 {
     const struct ending *take = last_ending(in, takes, start, graph_chain_gap_ps(in->graph, start));
 
-    if (!take || graph_time(in->graph, take->node - 1) < graph_time(in->graph, start - 1))
+    if (!take)
         return;
+
+    /* The loader may wake before the call that woke it returns. */
+    bool has_returned = graph_time(in->graph, take->node + 1) <= graph_time(in->graph, start);
+
     in->graph->nodes.items[start].delay.is_wait = true;
-    graph_join(in->graph, take->node, start, (struct delay){.doing = DOING_HAND_OVER}, EDGE_INFERRED);
+    graph_join(in->graph, take->node + has_returned, start, (struct delay){.doing = DOING_HAND_OVER}, EDGE_INFERRED);
     if (take != vec_last(&takes->all))
-        graph_join(in->graph, start - 1, take[1].node, (struct delay){.doing = DOING_HAND_OVER}, EDGE_INFERRED);
+        graph_join(in->graph, start - 1, take[1].node + 1, (struct delay){.doing = DOING_HAND_OVER}, EDGE_INFERRED);
 }
 
 /* A long stretch of input that ends just after a load was waiting for it. */
@@ -63,7 +67,8 @@ void weave_loaders(struct weaver *in)
 
         if (in->threads.items[task->thread].takes_part || !is_input(in, start + 1))
             continue;
-        if (graph_follows_in_chain(in->graph, start) && graph_chain_gap_ps(in->graph, start) > LONGEST_WAKING_PS)
+        if (graph_follows_in_chain(in->graph, start) && !is_input(in, start) &&
+            graph_chain_gap_ps(in->graph, start) > LONGEST_WAKING_PS)
             await_room(in, &takes, start);
         else
             vec_push(&unrested_loads.all, (struct ending){graph_time(in->graph, end), end});

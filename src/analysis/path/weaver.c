@@ -44,6 +44,8 @@ uint32_t weaver_task_end(const struct weaver *in, const struct task *task)
 {
     if (task == vec_last(&in->tasks) || task[1].thread != task->thread)
         return in->graph->chains.items[in->threads.items[task->thread].chain].end - 1;
+    if (in->graph->nodes.items[task[1].start].delay.doing != DOING_NO_EVENT)
+        return task[1].start;
     return MAX(task[1].start - 1, task->start);
 }
 
