@@ -96,12 +96,21 @@ oracle/installed:
 compare-costs: all oracle/installed
 	oracle/bin/python $(srcdir)/tests/oracle/compare_costs.py ./xpview
 
+oracle/installed-torch: oracle/installed
+	oracle/bin/pip install --quiet torch && touch $@
+
+compare-what-if: all oracle/installed-torch
+	rm -rf oracle/changed
+	oracle/bin/python $(srcdir)/tests/oracle/record_changed_jax.py oracle/changed/jax
+	oracle/bin/python $(srcdir)/tests/oracle/record_changed_torch.py oracle/changed/torch
+	oracle/bin/python $(srcdir)/tests/oracle/compare_what_if.py ./xpview oracle/changed
+
 screenshots: all
 	/usr/bin/python3 $(srcdir)/doc/screenshot.py --size 100x28 --across 2 \
 		--keys 'SHOT 2 } } } } } j SHOT X 3 p lay Enter * SHOT 4 SHOT 5 * SHOT 6 roo Enter' \
 		$(srcdir)/doc/screenshot.png ./xpview --demo
 
-.PHONY: check-address check-threads coverage sources fuzz bench compare-costs screenshots
+.PHONY: check-address check-threads coverage sources fuzz bench compare-costs compare-what-if screenshots
 
 EXTRA_DIST = $(PROTOS) CONTRIBUTING.md LICENSE NEWS bootstrap pytest.ini ruff.toml
 
