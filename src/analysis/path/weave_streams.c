@@ -228,12 +228,44 @@ static void infer_stream_wait(struct weaver *in, const struct work *held, int64_
     }
 }
 
+/* The last work of a launch, or its first; NULL if the graph has none. */
+static const struct work *work_tagged(const struct weaver *in, const struct launches *launches, const struct tag *tag,
+                                      bool is_first)
+{
+    struct link_ends calls = links_across(in->host, &(struct tag){tag->value, tag->type, TAG_CONSUMER, true});
+    uint32_t chain = calls.count ? in->chains[calls.items->track] : NONE;
+    uint32_t node =
+        chain != NONE ? graph_node_at(in->graph, chain, track_start(weaver_track(in, chain), calls.items->ref)) : NONE;
+    const struct work *work = node != NONE ? launch_beside(in, launches, node + !is_first, is_first) : NULL;
+
+    return work && work->call == node ? work : NULL;
+}
+
+/* False if the file does not say what the call waits for. */
+static bool weave_stated_wait(struct weaver *in, const struct launches *launches, const struct ordering_call *call)
+{
+    uint32_t chain = in->threads.items[call->thread].chain;
+    const struct track *track = weaver_track(in, chain);
+    const struct tag *awaits = track_find_tag(track, call->ref, TAG_AWAITS),
+                     *holds = track_find_tag(track, call->ref, TAG_HOLDS);
+    const struct work *awaited = awaits ? work_tagged(in, launches, awaits, false) : NULL,
+                      *held = holds ? work_tagged(in, launches, holds, true) : NULL;
+
+    if (call->order != ORDER_HOLDS_STREAM)
+        hold_call(in, chain, track_span(track, call->ref), awaited, EDGE_SYNC);
+    else if (awaited && held)
+        follow_stream(in, awaited->start + 1, held, 0);
+    return awaits;
+}
+
 static void weave_call(struct weaver *in, const struct launches *launches, const struct ordering_call *call)
 {
     uint32_t chain = in->threads.items[call->thread].chain;
     struct range span = range_clip(track_span(weaver_track(in, chain), call->ref), in->range);
     uint32_t node = graph_node_at(in->graph, chain, span.from_ps);
 
+    if (weave_stated_wait(in, launches, call))
+        return;
     if (call->order == ORDER_HOLDS_STREAM) {
         infer_stream_wait(in, launch_beside(in, launches, node, true), span.from_ps);
     } else if (call->order == ORDER_AWAITS_STREAM) {

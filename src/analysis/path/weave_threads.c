@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/path/weaver.h"
+#include "model/track_time.h"
 
 enum { MOST_LEADERS = 16 };
 
@@ -82,18 +83,29 @@ static void weave_links(struct weaver *in)
     }
 }
 
-/* With no step markers, the threads that launch, or run ops, of their own accord. */
+/* The time in which a thread is busy, if it launches or runs ops and no link hands it that work. */
+static int64_t unbidden_ps(const struct weaver *in, const struct woven_thread *thread)
+{
+    return (thread->launches || thread->takes_part) && !thread->is_handed_work
+               ? track_busy_ps(weaver_track(in, thread->chain), in->range)
+               : 0;
+}
+
+/* With no step markers, the threads that work of their own accord. One that is nearly always idle is a runtime's. */
 static void find_leaders(struct handovers *all)
 {
     struct weaver *in = all->in;
     bool has_markers = false;
+    int64_t busiest_ps = 0;
 
-    for (size_t i = 0; i < in->threads.count; i++)
+    for (size_t i = 0; i < in->threads.count; i++) {
         has_markers |= in->threads.items[i].leads;
+        busiest_ps = MAX(busiest_ps, unbidden_ps(in, &in->threads.items[i]));
+    }
     for (size_t i = 0; i < in->threads.count; i++) {
         struct woven_thread *thread = &in->threads.items[i];
 
-        thread->leads |= !has_markers && (thread->launches || thread->takes_part) && !thread->is_handed_work;
+        thread->leads |= !has_markers && unbidden_ps(in, thread) > busiest_ps / 10;
         thread->takes_part |= thread->leads;
         if (thread->leads && all->leaders.count < MOST_LEADERS)
             vec_push(&all->leaders, thread->chain);
@@ -169,8 +181,8 @@ static void infer_waking(struct handovers *all, const struct task *task)
     if (cause)
         graph_join(in->graph, cause->node, task->start, (struct delay){0, DOING_HAND_OVER, .is_wait = false},
                    EDGE_INFERRED);
-    else if (in->graph->nodes.items[task->start].first_edge == NONE)
-        follow_leader(all, task->start);
+    else if (in->graph->nodes.items[task->start].first_edge == NONE && follow_leader(all, task->start))
+        vec_last(&in->graph->edges)->delay.is_wait = true; /* a leader that last moved long ago explains nothing */
 }
 
 static bool stays_quiet(const struct weaver *in, const struct ending *ending, uint32_t until)

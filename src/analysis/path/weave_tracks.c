@@ -71,7 +71,7 @@ static struct doing call_doing(struct weaver *in, const struct walk_step *event,
     if (is_host_work(in, event) && !is_busy && activity > ACTIVITY_WAIT) {
         doing = work_doing(in->host, event->label);
     } else if (!(outer.traits & TRAIT_WORK)) {
-        doing.name = label->name;
+        doing.name = label->flags & LABEL_STEP_MARKER ? in->graph->doings.items[DOING_NO_EVENT].name : label->name;
         doing.kind = activity == ACTIVITY_LAUNCH ? PATH_LAUNCH : outer.kind;
         doing.traits |= label->op != NONE || is_driver ? TRAIT_OPERATOR : 0;
         doing.traits |= activity == ACTIVITY_COMPILE ? TRAIT_COMPILE : 0;
@@ -144,6 +144,13 @@ static void pass_instant(struct thread_walk *walk, const struct walk_step *event
     }
 }
 
+static bool is_in_operator(const struct thread_walk *walk)
+{
+    const struct label *label = walk->in->graph->doings.items[innermost(walk)].label;
+
+    return label && label->op != NONE;
+}
+
 static void note_event(struct thread_walk *walk, const struct walk_step *event, uint32_t start)
 {
     struct weaver *in = walk->in;
@@ -159,7 +166,9 @@ static void note_event(struct thread_walk *walk, const struct walk_step *event, 
     }
     if (order != ORDER_NONE && order != ORDER_FOR_CALLER)
         vec_push(&in->calls, (struct ordering_call){thread, event->ref, order});
-    walk->thread->syncs_by_driver |= is_awaiting(order) && (walk_label(event)->flags & LABEL_LAUNCH);
+    /* Operators that call the driver to launch call it to wait too, unless they are TensorFlow's eager ones. */
+    walk->thread->syncs_by_driver |= (walk_label(event)->flags & LABEL_LAUNCH) &&
+                                     (is_awaiting(order) || (!in->host->has_eager_ops && is_in_operator(walk)));
     walk->thread->launches |= classify(&in->classifier, event->label) == ACTIVITY_LAUNCH;
 }
 

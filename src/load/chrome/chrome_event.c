@@ -96,6 +96,11 @@ static bool describes_launch(struct slice key)
            slice_is(key, "shared memory") || slice_is(key, "est. achieved occupancy %");
 }
 
+static bool describes_wait(struct slice key)
+{
+    return slice_is(key, "wait_on_stream") || slice_is(key, "wait_on_cuda_event_record_corr_id");
+}
+
 static bool describes_collective(struct slice key)
 {
     return slice_is(key, "Collective name") || slice_is(key, "In msg nelems") || slice_is(key, "Out msg nelems") ||
@@ -129,9 +134,9 @@ static void take_details(struct records *records, const struct chrome_event *eve
             vec_push(&records->external_ids,
                      (struct external_id){(uint32_t)records->all.count, (uint32_t)json_whole(it->value.text)});
         } else if (describes_collective(it->key) ||
-                   (is_call
-                        ? (needs_inputs && describes_inputs(it->key)) || slice_is(it->key, "Call stack")
-                        : describes_launch(it->key) || (record->category == CATEGORY_MTIA && describes_dma(it->key)))) {
+                   (is_call ? (needs_inputs && describes_inputs(it->key)) || slice_is(it->key, "Call stack")
+                            : describes_launch(it->key) || describes_wait(it->key) ||
+                                  (record->category == CATEGORY_MTIA && describes_dma(it->key)))) {
             add_ended(buffer, it->key);
             add_ended(buffer, it->value.text);
         }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "load/chrome/kineto.h"
+#include "load/chrome/kineto_waits.h"
 #include "load/common/host_builder.h"
 
 enum { LINK_FLOW = 1, LINK_CORRELATION };
@@ -20,6 +21,7 @@ struct maker {
     VEC(struct growing_track) tracks;
     uint32_t *plain_labels; /* by name: 1 + the label that has nothing else to it */
     int64_t open_ended;
+    struct kineto_waits waits;
 };
 
 /* What the host keeps, to read arguments later. By locator. */
@@ -142,6 +144,8 @@ static void tag_links(struct maker *in, uint32_t index, struct track_builder *ev
         track_builder_tag(events, raw,
                           (struct tag){record->link, LINK_CORRELATION,
                                        record->category == CATEGORY_RUNTIME ? TAG_PRODUCER : TAG_CONSUMER, true});
+    if (record->category == CATEGORY_RUNTIME)
+        kineto_tag_wait(&in->waits, record->link, LINK_CORRELATION, events, raw);
     for (uint32_t i = idmap_get(&trace->first_flow_end, index); i != NONE; i = trace->flow_ends.items[i].next) {
         const struct flow_end *end = &trace->flow_ends.items[i];
 
@@ -229,6 +233,8 @@ void chrome_make_tracks(struct trace *trace)
     struct maker in = {.trace = trace, .kineto = trace->records.is_kineto ? kineto_open(trace) : NULL};
 
     in.plain_labels = xcalloc(trace->records.texts.all.count, sizeof *in.plain_labels);
+    if (in.kineto)
+        in.waits = kineto_find_waits(trace);
     add_events(&in);
     for (struct growing_track *it = in.tracks.items; it && it < in.tracks.items + in.tracks.count; it++) {
         track_builder_finish(&it->events, &it->track, &host->arena);
@@ -240,6 +246,7 @@ void chrome_make_tracks(struct trace *trace)
     host_diagnose(host, SEVERITY_WARNING, "open-ended", in.open_ended,
                   "events with no usable end are drawn at their start and left out of statistics");
     kineto_close(in.kineto);
+    kineto_waits_free(&in.waits);
     keep_offsets(trace);
     intern_free(&in.process_keys);
     intern_free(&in.track_keys);
