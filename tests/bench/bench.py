@@ -21,6 +21,7 @@ import peer
 import shapes
 from inputs import Inputs
 from make_snapshot import write_snapshot
+from make_run import Plan, write_run
 from make_trace import write_trace
 from measure import Cost, Verdicts, cpu_cost, medians, on_a_copy, whole_command
 from viewer import SlowLink, Viewer
@@ -59,6 +60,7 @@ class Bench(Verdicts):
         "extremes",
         "cold",
         "pytorch",
+        "what_if",
         "snapshot",
         "pod",
     )
@@ -401,6 +403,15 @@ class Bench(Verdicts):
         name = f"report overview, {path.stat().st_size / 1e6:.0f} MB of snapshot"
         self.times(name, ours, python, "pickle.load", 1 / 3)
         self.ratio("  peak memory", ours.mib, python.mib, "MiB", "pickle.load", 1 / 3)
+
+    def what_if(self) -> None:
+        """The whole command, with the load."""
+        run = self.inputs.directory / "long-step"
+        if not run.exists():
+            write_run(run, Plan(devices=4, layers=782, steps=1))
+        ask = [self.xpview, "report", "what-if", "--speedup", "class:matmul=2", str(run)]
+        [cost] = medians(self.rounds, lambda: whole_command(ask, b"matmul 2x faster"))
+        self.at_most("report what-if, a step of 100,000 events", cost.seconds * 1e3, 100, "ms")
 
     def pod(self) -> None:
         raw, summaries = str(self.inputs["pod"].parent), f"{self.inputs.directory}/summaries/"
