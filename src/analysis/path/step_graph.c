@@ -114,9 +114,12 @@ static void choose_range(struct maker *in)
         const struct host *host = request->run->hosts.items[h];
         struct range span = NO_TIME;
 
-        for (const struct track *track = host->tracks.items; track < host->tracks.items + host->tracks.count; track++)
+        for (size_t i = 0; i < host->tracks.count; i++) {
+            const struct track *track = &host->tracks.items[i];
+
             if (track->runs_ops && track->event_count && request_has_process(request, track_process(host, track)))
                 span = range_union(span, track->span);
+        }
         span = range_clip(span, request_range(request, host));
         if (has_events(host) && request_has_host(request, host) && range_length(span)) {
             vec_push(&in->out.rows, (struct graphed_row){host, span, NONE, NONE});

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "load/chrome/kineto.h"
+#include "load/chrome/kineto_launches.h"
 
 #define INDEX "execution_details.json"
 enum { LOOK = 128 << 10 };

@@ -1,11 +1,8 @@
 /* kineto.h - what PyTorch's events mean: steps, launches, operators, modules, memory and collectives. */
 #ifndef KINETO_H
 #define KINETO_H
-#include "load/chrome/chrome.h"
+#include "load/chrome/kineto_launches.h"
 #include "load/torch/operators.h"
-
-/* Of the events around one, only this many are looked at. */
-enum { DEEPEST_CONTEXT = 256 };
 
 struct kineto_step {
     struct range span;
@@ -73,9 +70,6 @@ bool kineto_describe_collective(struct kineto *kineto, uint32_t index, uint32_t 
 void kineto_note_paged(struct kineto *kineto, uint32_t op, struct paged_attention attention);
 void kineto_tag_paged(const struct kineto *kineto, uint32_t op, uint32_t launch, struct track_builder *events,
                       struct raw_event *raw);
-
-/* kineto_launches.c: makes the operator that a launch names its parent. */
-void kineto_place_launches(struct trace *trace);
 
 /* kineto_graphs.c. The join adds records and texts. */
 void kineto_join_graphs(struct kineto *kineto);

@@ -1,6 +1,6 @@
 /* A launch is not always inside its operator: its tid may be another number for the same thread, and ROCm times it by
  * another clock. Its External id names the operator all the same. */
-#include "load/chrome/kineto.h"
+#include "load/chrome/kineto_launches.h"
 
 /* Further off, the id is that of an operator of another session, or of one that had returned long before. */
 #define FURTHEST_PS INT64_C(1000000000)

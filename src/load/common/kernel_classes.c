@@ -45,7 +45,8 @@ static double *stream_time_by_label(const struct host *host)
 {
     double *time_ps = xcalloc(host->labels.count, sizeof *time_ps);
 
-    for (const struct track *track = host->tracks.items; track < host->tracks.items + host->tracks.count; track++)
+    for (const struct track *track = host->tracks.items; track && track < host->tracks.items + host->tracks.count;
+         track++)
         for (uint32_t i = 0; track->role == TRACK_STREAM && i < track->shown_lanes; i++)
             for (uint32_t event = 0; event < track->lanes[i].count; event++)
                 time_ps[lane_label(&track->lanes[i], event)] += (double)lane_duration(&track->lanes[i], event);

@@ -379,7 +379,7 @@ static void fit_buffer(struct app *app, void *pane, int argument)
     struct memory_pane *self = pane;
     const struct buffer *buffer = selected_buffer(self);
 
-    if (buffer) {
+    if (buffer && buffer->lifetime != UNKNOWN) {
         self->place.view.length = MAX(buffer->lifetime * 5 / 4, FEWEST_POSITIONS);
         self->place.view.from = buffer->first - (self->place.view.length - buffer->lifetime) / 2;
         move_cursor(self, self->place.view.cursor);
