@@ -95,6 +95,7 @@ enum op_class {
     CLASS_OPTIMIZER,
     CLASS_COLLECTIVE,
     CLASS_COPY,
+    CLASS_UNKNOWN, /* the time that a saved table does not list */
     CLASS_COUNT
 };
 

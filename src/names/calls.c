@@ -168,6 +168,11 @@ enum driver_call driver_call_of(const char *name)
     return DRIVER_NONE;
 }
 
+bool call_launches_graph(const char *name)
+{
+    return name_fits(name, "cudaGraphLaunch*|cuGraphLaunch*|hipGraphLaunch*");
+}
+
 bool call_saves_checkpoint(const char *name)
 {
     for (size_t i = 0; i < COUNT(checkpoints); i++)

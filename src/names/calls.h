@@ -51,6 +51,8 @@ enum caller op_caller(const struct op *op);
 enum driver_call { DRIVER_NONE, DRIVER_ALLOCATES, DRIVER_COPIES, DRIVER_LAUNCHES };
 
 enum driver_call driver_call_of(const char *name);
+/* It replays a CUDA or HIP graph. */
+bool call_launches_graph(const char *name);
 /* It writes a model's state. jax.checkpoint and torch.utils.checkpoint, which recompute, do not. */
 bool call_saves_checkpoint(const char *name);
 /* Python's tracers have no file for it. */

@@ -9,9 +9,9 @@
 #include "names/fits.h"
 #include "names/short_names.h"
 
-const char *const class_names[CLASS_COUNT] = {"other",   "matmul",      "attention",  "convolution",
-                                              "norm",    "elementwise", "reduction",  "embedding",
-                                              "routing", "optimizer",   "collective", "copy"};
+const char *const class_names[CLASS_COUNT] = {"other",       "matmul",    "attention", "convolution", "norm",
+                                              "elementwise", "reduction", "embedding", "routing",     "optimizer",
+                                              "collective",  "copy",      "unknown"};
 
 struct rule {
     enum op_class op_class;

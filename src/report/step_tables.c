@@ -114,11 +114,14 @@ static const struct step_row *rows_to_show(const struct step_table *steps, struc
     struct step_row *shown = NULL;
 
     for (size_t i = 0; i < steps->row_count; i++) {
-        if (!is_unsplit(&steps->rows[i]))
+        if (!is_unsplit(&steps->rows[i]) && !steps->rows[i].host->stored.compute_has_collectives)
             continue;
         if (!shown)
             shown = memcpy(arena_new(arena, struct step_row, steps->row_count), steps->rows,
                            steps->row_count * sizeof *shown);
+        shown[i].parts_ps[STEP_COMPUTE] = shown[i].parts_ps[STEP_COLLECTIVE] = UNKNOWN;
+        if (!is_unsplit(&steps->rows[i]))
+            continue;
         for (size_t part = 0; part < STEP_PARTS; part++)
             shown[i].parts_ps[part] = UNKNOWN;
         for (size_t direction = 0; direction < DIRECTION_COUNT; direction++)
@@ -167,6 +170,8 @@ static const char *largest_part(const struct step_row *row, size_t first)
 {
     size_t largest = first;
 
+    if (row->parts_ps[first] == UNKNOWN)
+        return NULL;
     for (size_t part = first; part < STEP_PARTS; part++)
         largest = row->parts_ps[part] > row->parts_ps[largest] ? part : largest;
     return row->parts_ps[largest] > 0 ? step_part_names[largest] : NULL;

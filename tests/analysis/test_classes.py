@@ -180,5 +180,7 @@ def test_an_op_that_runs_more_often_is_not_called_slower(xpview):
     rows = {row["name"]: row for row in diff(xpview, before, after)}
     verdicts = [rows[name]["verdict"] for name in (GEMM, FLASH, NORM)]
     assert verdicts == ["more often", "slower", "less often"]
+    assert (rows[GEMM]["class"], rows[GEMM]["after_runs"]) == ("matmul", 2)
+    assert rows[GEMM]["before_runs"] == 1
     rows = {row["name"]: row for row in diff(xpview, before, after, "--group-by", "class")}
     assert rows["matmul"]["verdict"] == "more often"

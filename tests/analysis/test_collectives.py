@@ -259,3 +259,5 @@ def test_saved_ops_list_the_collectives_that_saved_steps_count_as_compute(xpview
     keys = "bytes group_size occurrences total_ps wait_ps"
     assert xpview.columns("collectives", "run", keys) == [(32, 4, 2, 6 * MS, None)]
     assert dict(xpview.columns("overview", "run", "key amount"))["collective_share"] is None
+    assert xpview.columns("steps", "run", "compute_ps collective_ps input_ps") == [(None, None, 0)]
+    assert xpview.columns("pod", "run", "bottleneck longest_wait") == [(None, None)]

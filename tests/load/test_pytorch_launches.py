@@ -114,6 +114,7 @@ def test_the_steps_of_a_device_that_we_do_not_know_have_times_and_no_parts(xpvie
     assert xpview.report("findings", path) == []
     assert xpview.columns("input", path, "step_ps verdict") == [(None, None)]
     assert "idle time" not in xpview.run("diff", path, path)
+    assert xpview.columns("steps", path, "device") == [("unknown",)]
 
 
 def test_the_viewer_says_that_such_a_steps_parts_are_unknown(terminal):

@@ -308,5 +308,6 @@ def test_an_overview_page_gives_steps_top_ops_and_input(xpview, kind, make):
     assert steps == [(7, 6 * MS, 2 * MS, 2 * MS)]
     assert "few steps" in xpview.errors
     assert xpview.columns("ops", path, "name self_ps")[0] == ("dot", None)
+    assert dict(xpview.columns("ops", path, "name class"))["(not listed)"] == "unknown"
     assert ("Iterator::Map", 2 * MS) in xpview.columns("input", path, "name self_ps")
     assert "41.0" in xpview.run(path)

@@ -206,12 +206,29 @@ static int64_t time_in(struct step_causes step, const char *name)
     return time_ps;
 }
 
+/* On the aligned clock; UNKNOWN if it has no such step. */
+static int64_t step_start_ps(const struct tabulator *in, const struct host *host, int64_t number)
+{
+    const struct step *step = number == UNKNOWN ? NULL : step_numbered(in->request->run, host, number);
+    struct range window = step ? step_window(host_steps(host), step, NULL) : NO_TIME;
+
+    return range_length(window) ? window.from_ps + aligned_offset_ps(in, idmap_get(&in->host_places, (uintptr_t)host))
+                                : UNKNOWN;
+}
+
+static bool starts_late(const struct tabulator *in, const struct lateness *cell)
+{
+    int64_t own_ps = step_start_ps(in, cell->host, cell->step), first_ps = step_start_ps(in, cell->first, cell->step);
+
+    return own_ps != UNKNOWN && first_ps != UNKNOWN && own_ps - first_ps > cell->late_ps / 2;
+}
+
 /* The call that keeps its devices idle for longest beyond what it does to the first host's. */
 static const char *what_it_did(const struct tabulator *in, const struct lateness *cell)
 {
     struct step_causes own = causes_in(in, cell->host, cell->step), others = causes_in(in, cell->first, cell->step);
     int64_t most_ps = cell->late_ps / 3;
-    const char *doing = OWN_OPS;
+    const char *doing = starts_late(in, cell) ? STEP_BEFORE : OWN_OPS;
 
     for (size_t i = 0; i < own.count; i++) {
         int64_t excess_ps = own.causes[i]->time_ps - time_in(others, own.causes[i]->name);

@@ -5,6 +5,8 @@
 
 /* What a host is doing when no call of its threads explains why it is late. */
 #define OWN_OPS "its own ops"
+/* The same, if it was behind already when the step started. */
+#define STEP_BEFORE "the step before"
 
 /* Of one host: in one step, or the mean over its steps. */
 struct lateness {

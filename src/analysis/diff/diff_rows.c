@@ -6,6 +6,7 @@
 #include "analysis/diff/verdict.h"
 #include "analysis/ops/op_path.h"
 #include "base/text.h"
+#include "names/classes.h"
 
 #define SMALLEST_OF_STEP 0.0005
 #define MOST_UNEXPLAINED 0.25
@@ -105,7 +106,10 @@ static void add_leaf(struct comparer *in, struct diff_row row, const struct op *
     for (size_t i = 0; i < path.count; i++) {
         at = branch_under(
             in, at,
-            (struct diff_row){.name = arena_text(in->request->arena, path.parts[i].start, path.parts[i].length)}, 0);
+            (struct diff_row){.name = arena_text(in->request->arena, path.parts[i].start, path.parts[i].length),
+                              .before_runs = NAN,
+                              .after_runs = NAN},
+            0);
         add_up(&in->branches.items[at].row, &row);
     }
     branch_under(in, at, row, op ? hash_mix(hash_text(op->program), row.op ? 1 : 2) : 0);
@@ -117,6 +121,8 @@ static struct diff_row compared(const struct comparer *in, const struct sample *
     bool counts = before && after && before->runs > 0 && after->runs > 0;
 
     return (struct diff_row){.by_count_ps = counts ? (after->runs / before->runs - 1) * before->mean_ps : 0,
+                             .before_runs = before ? before->runs : 0,
+                             .after_runs = after ? after->runs : 0,
                              .before_ps = before ? round_capped(before->mean_ps) : 0,
                              .after_ps = after ? round_capped(after->mean_ps) : 0,
                              .variance = (before ? before->variance / fmax(in->before.steps, 1) : 0) +
@@ -141,6 +147,7 @@ static int64_t add_ops(struct comparer *in)
         if (!shown || (!later && pairs.is_paired[earlier]) || (!row.before_ps && !row.after_ps))
             continue;
         row.name = shown->op.name;
+        row.class_name = class_names[shown->op.op_class];
         row.category = shown->op.category;
         row.provenance = shown->op.provenance;
         row.before_name = old ? old->op.name : NULL;
@@ -178,6 +185,7 @@ static void add_idle_time(struct comparer *in)
         row.name =
             i == SAMPLE_REST && !in->before.ops->count && !in->after.ops->count ? "(no ops account for it)" : names[i];
         row.match = row.category = "idle";
+        row.before_runs = row.after_runs = NAN;
         if (row.before_ps || row.after_ps)
             add_leaf(in, row, NULL);
     }

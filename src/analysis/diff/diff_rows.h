@@ -8,6 +8,8 @@ struct diff_row {
     struct tree_row tree;
     const char *name, *before_name, *after_name, *match, *verdict, *category, *provenance;
     int64_t before_ps, after_ps, delta_ps, noise_ps; /* noise: the largest change that the steps' spread explains */
+    const char *class_name;
+    double before_runs, after_runs; /* of an op in a step; NAN for a group or idle time */
     double change_share;
     double variance;    /* of the change */
     double by_count_ps; /* the change that would come of the count of runs alone */

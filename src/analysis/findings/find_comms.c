@@ -13,11 +13,17 @@ static const char *straggler_message(const struct stragglers *late, struct arena
 {
     const struct lateness *latest = late->hosts;
     bool is_in_ops = !latest->doing || equals(latest->doing, OWN_OPS);
+    const char *collective =
+        latest->collective ? name_in_sentence(slice_of(latest->collective), arena) : "a collective";
 
-    return arena_printf(arena, "The other hosts wait for %s, which is late in %s, by %s%s and most at %.*s: %s.",
+    if (!is_in_ops && equals(latest->doing, STEP_BEFORE))
+        return arena_printf(arena,
+                            "The other hosts wait for %s, which starts its step late and is %s behind, most at %s: see "
+                            "what it does before the step.",
+                            latest->host_name, format_time(latest->late_ps).text, collective);
+    return arena_printf(arena, "The other hosts wait for %s, which is late in %s, by %s%s and most at %s: %s.",
                         latest->host_name, is_in_ops ? OWN_OPS : call_short_name(latest->doing),
-                        format_time(latest->late_ps).text, latest->worst_step == UNKNOWN ? "" : " a step", LONGEST_NAME,
-                        latest->collective ? latest->collective : "a collective",
+                        format_time(latest->late_ps).text, latest->worst_step == UNKNOWN ? "" : " a step", collective,
                         is_in_ops ? "balance the work, or check that host's devices"
                                   : "take that off the host, or do it on another thread");
 }
@@ -91,8 +97,8 @@ static const char *collectives_message(const struct collective_table *table, str
                                              100 * (1 - exposed_ps / total_ps))
                               : "The longest collective";
 
-    return arena_printf(arena, "%s is %.*s%s%s%s: %s.", opening, LONGEST_NAME, worst->name, *size || *ranks ? "," : "",
-                        size, ranks, cure_for(worst));
+    return arena_printf(arena, "%s is %s%s%s%s: %s.", opening, name_in_sentence(slice_of(worst->name), arena),
+                        *size || *ranks ? "," : "", size, ranks, cure_for(worst));
 }
 
 void find_collectives(struct finder *in)

@@ -77,12 +77,12 @@ void find_donation(struct finder *in)
     time_ps = finder_take(in, part, time_ps);
     finder_point_at(
         in,
-        finder_add(
-            in, "donation", time_ps, "ops",
-            arena_printf(in->request->arena,
-                         "%s copies the argument %.*s only to update and return it, and such copies take %s: %s.",
-                         finder_op_name(in, &worst->op), LONGEST_NAME, argument, finder_share(in, time_ps),
-                         cure_for(CURE_DONATE, in->framework))),
+        finder_add(in, "donation", time_ps, "ops",
+                   arena_printf(in->request->arena,
+                                "%s copies the argument %s only to update and return it, and such copies take %s: %s.",
+                                finder_op_name(in, &worst->op),
+                                name_in_sentence(slice_of(argument), in->request->arena), finder_share(in, time_ps),
+                                cure_for(CURE_DONATE, in->framework))),
         worst);
 }
 

@@ -35,9 +35,7 @@ static double time_in(const double times_ps[STEP_PARTS], unsigned parts)
 
 static const char *call_name(const struct finder *in, const char *call)
 {
-    struct slice name = call_without_detail(call_short_name(call));
-
-    return arena_printf(in->request->arena, "%.*s", (int)MIN(name.length, LONGEST_NAME), name.start);
+    return name_in_sentence(call_without_detail(call_short_name(call)), in->request->arena);
 }
 
 struct blame {
@@ -73,8 +71,8 @@ static const char *where_input_is(struct finder *in, double time_ps)
     struct pipelines pipelines = pipelines_compute(in->request);
 
     if (pipelines.count && pipelines.rows->bottleneck)
-        return arena_printf(in->request->arena, " from tf.data, whose slowest stage is %.*s", LONGEST_NAME,
-                            chain_last(pipelines.rows->bottleneck));
+        return arena_printf(in->request->arena, " from tf.data, whose slowest stage is %s",
+                            name_in_sentence(slice_of(chain_last(pipelines.rows->bottleneck)), in->request->arena));
     return in->framework == CALLER_TENSORFLOW ? "" : blame_for(in, 1U << STEP_INPUT, time_ps).words;
 }
 
@@ -119,8 +117,8 @@ void find_compiles(struct finder *in)
     double time_ps = finder_take(in, STEP_COMPILE, INFINITY);
 
     finder_add(in, "compile", time_ps, "tf-functions",
-               arena_printf(arena, "Compiling%s%.*s takes %s%s: %s.", function ? " " : "", LONGEST_NAME,
-                            function ? function : "", finder_share(in, time_ps),
+               arena_printf(arena, "Compiling%s%s takes %s%s: %s.", function ? " " : "",
+                            function ? name_in_sentence(slice_of(function), arena) : "", finder_share(in, time_ps),
                             in->steps->kind_count
                                 ? arena_printf(arena, ", and %s of step %" PRId64,
                                                format_time(worst->parts_ps[STEP_COMPILE]).text, worst->number)
@@ -190,6 +188,23 @@ void find_syncs(struct finder *in)
                                 cure_for(CURE_SYNC, in->framework)));
 }
 
+static bool replays_graphs(const struct host *host)
+{
+    for (size_t i = 0; i < host->labels.count; i++)
+        if (call_launches_graph(host->labels.items[i].name))
+            return true;
+    return false;
+}
+
+static const char *cure_of_dispatch(const struct finder *in)
+{
+    if (in->ops->on_host)
+        return cure_for(CURE_CPU_DISPATCH, in->framework);
+    return in->framework == CALLER_PYTORCH && replays_graphs(in->steps->rows->host)
+               ? "graphs are in use already, so capture more of the step in them, or enlarge the batch"
+               : cure_for(CURE_DISPATCH, in->framework);
+}
+
 /* Untraced time in short gaps is the interpreter's, as long as the host is seen at work in them too. */
 void find_dispatch(struct finder *in)
 {
@@ -202,8 +217,7 @@ void find_dispatch(struct finder *in)
                    arena_printf(in->request->arena,
                                 "Ops run faster than the host launches them, with %s gaps of about %s%s: %s.",
                                 format_count(round_capped(gaps)).text, format_time(round_capped(all_ps / gaps)).text,
-                                in->steps->kind_count ? " in a step" : "",
-                                cure_for(in->ops->on_host ? CURE_CPU_DISPATCH : CURE_DISPATCH, in->framework)));
+                                in->steps->kind_count ? " in a step" : "", cure_of_dispatch(in)));
 }
 
 static const char *cure_of_stall(const struct finder *in, enum step_part part, const char *call)
@@ -251,10 +265,12 @@ void find_unexplained(struct finder *in)
         return;
 
     const char *call = is_queued ? "" : blame_for(in, 1U << STEP_OTHER, time_ps).words;
-    const char *when =
-        *call ? arena_printf(arena, "while the host waits%s", call) : "while the host waits or is in no traced call";
+    const char *when = is_queued          ? " between ops that were already launched"
+                       : *call            ? arena_printf(arena, " while the host waits%s", call)
+                       : in->ops->on_host ? ""
+                                          : " with nothing queued";
 
-    finder_add(in, "unexplained", finder_take(in, STEP_OTHER, time_ps), is_queued ? "timeline" : "gaps",
-               arena_printf(arena, "%s for %s %s; nothing traced says why.", idles(in), finder_share(in, time_ps),
-                            is_queued ? "between ops that were already launched" : when));
+    finder_add(
+        in, "unexplained", finder_take(in, STEP_OTHER, time_ps), is_queued ? "timeline" : "gaps",
+        arena_printf(arena, "%s for %s%s; nothing traced says why.", idles(in), finder_share(in, time_ps), when));
 }

@@ -7,8 +7,10 @@
 #include "names/scopes.h"
 #include "names/short_names.h"
 
-/* A shorter wait for the host may be the tracer's own cost. */
+/* A shorter wait for the host may be the tracer's own cost, unless it is much of a short step. */
 #define SHORTEST_WAIT_PS 2.5e8
+#define SHORTEST_LARGE_WAIT_PS 1e8
+#define LARGE_SHARE 0.2
 
 static bool is_counted(const struct finder *in, const struct run_step *step)
 {
@@ -69,7 +71,8 @@ bool finder_matters(const struct finder *in, double time_ps)
 
 bool finder_wait_matters(const struct finder *in, double time_ps)
 {
-    return finder_matters(in, time_ps) && time_ps >= SHORTEST_WAIT_PS;
+    return finder_matters(in, time_ps) &&
+           time_ps >= CLAMP(LARGE_SHARE * in->mean.whole_ps, SHORTEST_LARGE_WAIT_PS, SHORTEST_WAIT_PS);
 }
 
 struct finding *finder_add(struct finder *in, const char *kind, double time_ps, const char *pane, const char *message)
@@ -88,6 +91,21 @@ const char *finder_share(const struct finder *in, double time_ps)
                         wholes[MIN(in->steps->kind_count, 2)]);
 }
 
+const char *name_in_sentence(struct slice name, struct arena *arena)
+{
+    size_t length = LONGEST_NAME;
+
+    if (name.length <= LONGEST_NAME)
+        return arena_text(arena, name.start, name.length);
+    while (length > LONGEST_NAME / 2 && !strchr(" _/.:,<([", name.start[length]))
+        length--;
+    /* One long word is cut at the start of a character. */
+    if (length == LONGEST_NAME / 2)
+        for (length = LONGEST_NAME; length && (name.start[length] & 0xc0) == 0x80;)
+            length--;
+    return arena_printf(arena, "%.*s%s", (int)length, name.start, glyph("…", "..."));
+}
+
 const char *finder_op_name(const struct finder *in, const struct op *op)
 {
     struct arena *arena = in->request->arena;
@@ -96,8 +114,7 @@ const char *finder_op_name(const struct finder *in, const struct op *op)
     /* An operator's shapes and module are one key away. */
     if (strlen(name) > LONGEST_NAME && op_is_operator(op))
         name = op->category;
-    if (strlen(name) > LONGEST_NAME)
-        name = arena_printf(arena, "%.*s%s", LONGEST_NAME, name, glyph("…", "..."));
+    name = name_in_sentence(slice_of(name), arena);
     return *source && !strstr(name, source) ? arena_printf(arena, "%s (%s)", name, source) : name;
 }
 
@@ -117,7 +134,12 @@ double finder_op_scale(const struct finder *in, enum step_part part)
 {
     double time_ps = 0;
 
-    for (size_t i = 0; i < in->ops->count; i++)
-        time_ps += op_part(&in->ops->rows[i].op) == part ? (double)in->ops->rows[i].self_ps : 0;
+    for (const struct op_row *row = in->ops->rows; row < in->ops->rows + in->ops->count; row++) {
+        enum step_part own = op_part(&row->op);
+
+        if (own == STEP_COLLECTIVE && row->host->stored.compute_has_collectives)
+            own = STEP_COMPUTE;
+        time_ps += own == part ? (double)row->self_ps : 0;
+    }
     return time_ps > 0 ? in->mean.parts_ps[part] / time_ps : 0;
 }

@@ -40,6 +40,8 @@ struct finding *finder_add(struct finder *in, const char *kind, double time_ps, 
 
 /* "13% of a step", or of the capture. */
 const char *finder_share(const struct finder *in, double time_ps);
+/* A long name is cut between two words, and ends in an ellipsis. */
+const char *name_in_sentence(struct slice name, struct arena *arena);
 /* "fusion.3 (model.py:88)" */
 const char *finder_op_name(const struct finder *in, const struct op *op);
 void finder_point_at(const struct finder *in, struct finding *finding, const struct op_row *row);

@@ -90,7 +90,9 @@ static const char *note_on(const struct finder *in, bool sees_devices)
     if (!in->steps->kind_count)
         return in->found.count ? "there are no steps, so times are of the whole capture, for each device"
                                : "no problem takes 5% of the capture, which has no steps";
-    return in->found.count ? NULL : "no cause that can be named takes 5% of a step; waits under 0.25 ms are not judged";
+    return in->found.count
+               ? NULL
+               : "no cause that can be named takes 5% of a step; short waits, up to 0.25 ms, are not judged";
 }
 
 static bool has_devices(const struct run *run)

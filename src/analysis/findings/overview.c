@@ -12,6 +12,8 @@
 #include "base/units.h"
 #include "model/completeness.h"
 
+#define NOTABLE_SKEW 0.02
+
 enum { MOST_KINDS = 3 };
 
 struct figure *figure_add(struct figures *out, const char *item, const char *key, const char *label, const char *value)
@@ -133,6 +135,9 @@ static void describe_main_kind(struct figures *out, const struct step_kind *kind
                          ? arena_printf(out->arena, "; %s partial left out", format_count(kind->partial_count).text)
                          : ", all partial"))
         ->amount = (double)kind->count;
+    /* The parts, classes and findings are of the average device, so they need its time to add up to. */
+    if (kind->whole_ps > 0 && (double)kind->whole_ps < (1 - NOTABLE_SKEW) * (double)kind->mean_ps)
+        figure_add_time(out, "Steps", "step_device_mean_ps", "slowest device; average one", kind->whole_ps);
 }
 
 static void describe_other_kinds(struct figures *out)
@@ -147,7 +152,7 @@ static void describe_other_kinds(struct figures *out)
             ->amount = (double)other->mean_ps;
     if (out->steps.kind_count > MOST_KINDS)
         figure_add(out, "Other steps", "more_kinds", "",
-                   arena_printf(out->arena, "and %zu more kinds", out->steps.kind_count - MOST_KINDS));
+                   arena_printf(out->arena, "and %zu more", out->steps.kind_count - MOST_KINDS));
 }
 
 static void describe_steps(struct request *request, struct figures *out)

@@ -130,6 +130,15 @@ static void describe_top_ops(struct figures *out, struct op_families families, d
     }
 }
 
+static const char *classes_item(struct request *request, const struct step_ops *ops)
+{
+    /* The devices' ops were not recorded, and these are not to be taken for them. */
+    if (ops->tables->on_host && !equals(run_hardware(request->run, request->arena), "CPU"))
+        return "Host ops";
+    /* A summary has only the sums of all kinds of step. */
+    return ops->device_steps > 0 || request_steps(request)->kind_count < 2 ? "By class" : "All steps";
+}
+
 void describe_model(struct request *request, struct figures *out, const struct step_ops *ops)
 {
     struct op_families families = op_families_of(request, ops->tables, ops->count);
@@ -137,9 +146,7 @@ void describe_model(struct request *request, struct figures *out, const struct s
 
     for (size_t i = 0; i < ops->count; i++)
         whole_ps += (double)ops->tables[i].op_ps;
-    /* A summary has only the sums of all kinds of step. */
-    describe_classes(out, ops->device_steps > 0 || request_steps(request)->kind_count < 2 ? "By class" : "All steps",
-                     families, ops, whole_ps);
+    describe_classes(out, classes_item(request, ops), families, ops, whole_ps);
     /* A host's threads run their ops in no fixed order. */
     if (!ops->tables->on_host)
         describe_layers(request, out, request_steps(request));

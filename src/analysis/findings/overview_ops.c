@@ -23,6 +23,12 @@ static struct usage usage_in(struct request *request, const struct op_table *tab
     return usage;
 }
 
+/* A device that runs ops and no step has no part in a step's figures. */
+static size_t stepping_devices(const struct step_table *steps, const struct op_table *all)
+{
+    return all->on_host ? all->devices : MIN(all->devices, kind_median_step(steps->kinds)->row_count);
+}
+
 static struct step_ops ops_of_steps(struct request *request, const struct step_table *steps, const struct op_table *all)
 {
     struct range scope = request->range, op_time = NO_TIME;
@@ -39,11 +45,17 @@ static struct step_ops ops_of_steps(struct request *request, const struct step_t
                     range_union(op_time, range_shift(device_time(row->host, row->process)->span, row->host->offset_ps));
     }
     spans_settle(&stretches);
+    if (stepping_devices(steps, all) < all->devices) {
+        request->only_on = kind_median_step(steps->kinds)->rows;
+        request->only_on_count = stepping_devices(steps, all);
+    }
     for (; out.count < MIN(stretches.count, MOST_STRETCHES); out.count++) {
         struct op_table *ops = &tables[out.count];
 
         request->range = stretches.items[out.count];
-        *ops = range_encloses(request->range, range_clip(op_time, scope)) ? *all : op_table_compute(request);
+        *ops = !request->only_on_count && range_encloses(request->range, range_clip(op_time, scope))
+                   ? *all
+                   : op_table_compute(request);
         out.time_ps += (double)range_length(request->range) * (double)ops->devices;
     }
     for (const struct run_step *step = out.count ? steps->kinds->first : NULL; step; step = step->next_of_kind)
@@ -52,6 +64,7 @@ static struct step_ops ops_of_steps(struct request *request, const struct step_t
             out.device_steps += (double)tables->devices * ratio((double)range_length(range_clip(step->window, scope)),
                                                                 (double)range_length(step->window));
     request->range = scope;
+    request->only_on_count = 0;
     free(stretches.items);
     return out;
 }
@@ -70,9 +83,9 @@ static double whole_step_utilization(struct request *request, const struct step_
 }
 
 /* Summaries have no part in a range, and some steps run no op. */
-static bool stand_for_all(const struct step_ops *ops, const struct op_table *all)
+static bool stand_for_all(const struct step_ops *ops, const struct step_table *steps, const struct op_table *all)
 {
-    return ops->count && ops->tables->count && ops->tables->devices == all->devices;
+    return ops->count && ops->tables->count && ops->tables->devices == stepping_devices(steps, all);
 }
 
 /* A headline is read as the whole model's, so it comes with its cover, and not at all if that is small. */
@@ -118,6 +131,12 @@ static double duty_cycle(struct request *request)
     return ratio(busy_ps, whole_ps);
 }
 
+/* The lines above are of the main kind's steps, and this one is not. */
+static const char *whole_item(const struct request *request)
+{
+    return request_is_narrowed(request) ? "Whole scope" : "Whole trace";
+}
+
 static void describe_precision(struct request *request, struct figures *out, const struct op_table *table)
 {
     double by_answer_ps[3] = {0}, eager_ps = 0, whole_ps = 0;
@@ -135,9 +154,9 @@ static void describe_precision(struct request *request, struct figures *out, con
 
     double known_ps = by_answer_ps[ANSWER_NO] + by_answer_ps[ANSWER_YES];
 
-    figure_add_share(out, "Compute", "narrow_share", "16 bits or fewer",
+    figure_add_share(out, whole_item(request), "narrow_share", "16 bits or fewer",
                      known_ps < by_answer_ps[ANSWER_UNSURE] ? NAN : ratio(by_answer_ps[ANSWER_YES], known_ps));
-    figure_add_share(out, "Compute", "eager_share", "eager", tells_eager ? ratio(eager_ps, whole_ps) : NAN);
+    figure_add_share(out, whole_item(request), "eager_share", "eager", tells_eager ? ratio(eager_ps, whole_ps) : NAN);
 }
 
 void describe_ops(struct request *request, struct figures *out)
@@ -150,7 +169,7 @@ void describe_ops(struct request *request, struct figures *out)
         time_ps = add_capped(time_ps, op_row_passes(request, &table.rows[i]) ? table.rows[i].self_ps : 0);
     if (!time_ps) {
         if (request_is_narrowed(request))
-            figure_add(out, "Compute", "op_ps", "",
+            figure_add(out, whole_item(request), "op_ps", "",
                        table.devices ? "no op ran in this scope" : "no device with events is in this scope");
         return;
     }
@@ -159,14 +178,15 @@ void describe_ops(struct request *request, struct figures *out)
         steps.kind_count && steps.rows->process ? ops_of_steps(request, &steps, &table) : (struct step_ops){0};
 
     describe_model(request, out,
-                   stand_for_all(&of_steps, &table) ? &of_steps : &(struct step_ops){request_ops(request), .count = 1});
+                   stand_for_all(&of_steps, &steps, &table) ? &of_steps
+                                                            : &(struct step_ops){request_ops(request), .count = 1});
 
     size_t first = out->all.count;
 
     describe_utilization(request, out, &of_steps, &table);
-    figure_add_share(out, "Compute", "duty_share", "duty cycle", duty_cycle(request));
+    figure_add_share(out, whole_item(request), "duty_share", "duty cycle", duty_cycle(request));
     describe_precision(request, out, &table);
     if (!table.has_only_shares)
-        figure_add_time(out, "Compute", "op_ps", table.on_host ? "host ops" : "ops", time_ps);
+        figure_add_time(out, whole_item(request), "op_ps", table.on_host ? "host ops" : "ops", time_ps);
     figures_lead_to(out, first, "ops");
 }

@@ -63,7 +63,8 @@ static void list_device(struct tabulator *in, const struct host *host, size_t de
         bool host_encloses =
             range_length(step->marker) && (!range_length(place.work) || range_encloses(step->marker, place.work));
         struct step_row row = {.host_name = host->name,
-                               .device = process->short_name,
+                               .device =
+                                   !is_device(process) && host_has_unknown_work(host) ? "unknown" : process->short_name,
                                .name = step->name,
                                .title = step->title,
                                .kind = step->programs,

@@ -60,7 +60,12 @@ bool request_has_host(struct request *request, const struct host *host)
 
 bool request_has_process(struct request *request, const struct process *process)
 {
-    return filter_matches(&request->devices, process->name) || filter_matches(&request->devices, process->short_name);
+    bool is_listed = !request->only_on_count;
+
+    for (size_t i = 0; !is_listed && i < request->only_on_count; i++)
+        is_listed = request->only_on[i].process == process;
+    return is_listed &&
+           (filter_matches(&request->devices, process->name) || filter_matches(&request->devices, process->short_name));
 }
 
 struct range request_device_range(const struct request *request, const struct host *host, const struct process *process)

@@ -10,6 +10,8 @@ struct request {
     struct query query;
     struct range range; /* the scope's range and step together, on the run's clock */
     struct filter hosts, devices, programs, allocators;
+    const struct step_row *only_on; /* if there are any, the devices of these rows alone are in scope */
+    size_t only_on_count;
     struct matcher filter;
     struct arena *arena;
     const struct progress *progress;

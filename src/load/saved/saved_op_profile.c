@@ -78,6 +78,8 @@ static void add_node(const struct tree_reader *in, const node *of, struct op aro
 
     struct saved_op rest = measured(in, of, around);
 
+    if (!*rest.op.category)
+        rest.op.op_class = CLASS_UNKNOWN;
     for (size_t i = 0; i < of->n_children; i++) {
         struct saved_op child = measured(in, of->children[i], around);
 

@@ -68,9 +68,12 @@ void saved_add_top_op(struct saved_reader *reader, const char *name, const char 
     struct saved_ops *ops = &reader->device_ops;
     struct saved_op op = saved_framework_op(reader, name, type);
 
-    if (!ops->all.count)
-        saved_add_op(ops, (struct saved_op){op_blank("(not listed)"), 0, saved_ps(1, NOMINAL_PS),
-                                            saved_ps(1, NOMINAL_PS), false});
+    if (!ops->all.count) {
+        struct op rest = op_blank("(not listed)");
+
+        rest.op_class = CLASS_UNKNOWN;
+        saved_add_op(ops, (struct saved_op){rest, 0, saved_ps(1, NOMINAL_PS), saved_ps(1, NOMINAL_PS), false});
+    }
     op.total_ps = op.self_ps = MIN(saved_ps(share, NOMINAL_PS), ops->all.items->self_ps);
     ops->all.items->total_ps = ops->all.items->self_ps -= op.self_ps;
     ops->has_only_shares = true;
