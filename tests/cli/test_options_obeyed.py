@@ -11,6 +11,8 @@ from memory_files import dumped, failing_trace, training
 from profiles import MS, Plane, allocating_run, gpu_run, planned_module, programs, space, tpu_run
 from traces import MODEL, Launcher, gpu_trace
 
+pytestmark = pytest.mark.sweeps
+
 EXPORTS = ["chrome", "xplane", "op-profile", "summary"]
 # Each changes whatever obeys it, on one of the inputs or another.
 CHOICES = {
