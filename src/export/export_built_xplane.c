@@ -8,6 +8,7 @@
 #include "load/xplane/xplane.h"
 #include "load/xplane/xspace.h"
 #include "model/op_message.h"
+#include "names/memory/buffers.h"
 
 struct builder_state {
     const struct host *host;
@@ -149,6 +150,10 @@ static void add_snapshot(struct builder_state *in, struct xspace_plane *plane, c
         add_number(&stats, "bytes_available", snapshot->free_bytes);
     if (snapshot->owner)
         vec_push(&stats.list, (struct argument){"tf_op", snapshot->owner});
+    if (snapshot->stack)
+        vec_push(&stats.list, (struct argument){"source_stack", snapshot->stack});
+    if (snapshot->role != BUFFER_UNKNOWN)
+        vec_push(&stats.list, (struct argument){"buffer_role", buffer_role_names[snapshot->role]});
     xspace_event(&in->space, plane, xspace_line(&in->space, plane, 0, "Allocators"), metadata,
                  (struct range){snapshot->at_ps, snapshot->at_ps},
                  (struct stat_list){stats.list.items, stats.list.count, .packed = NULL});

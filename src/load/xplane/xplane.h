@@ -79,6 +79,7 @@ enum stat_id {
     STAT_GRANTED,
     STAT_ADDRESS,
     STAT_REGION,
+    STAT_ROLE, /* only our exports have it */
     STAT_DATA_TYPE,
     STAT_COUNT
 };

@@ -1,6 +1,7 @@
 /* Allocator events, as snapshots. These are large, so they stay in the file until they are asked for. */
 #include "base/order.h"
 #include "load/xplane/xplane_event.h"
+#include "names/memory/buffers.h"
 
 static enum stat_id allocator_stat(const struct known_stats *stats)
 {
@@ -86,6 +87,14 @@ static const char *text(struct allocator_event *event, enum stat_id id)
     return *value && !equals(value, "(null)") && !equals(value, "dummy") ? value : NULL;
 }
 
+static uint8_t role_named(const char *name)
+{
+    for (size_t role = 0; name && role < BUFFER_ROLES; role++)
+        if (equals(name, buffer_role_names[role]))
+            return (uint8_t)role;
+    return BUFFER_UNKNOWN;
+}
+
 static struct snapshot snapshot_of(struct allocator_event *event, int64_t shift_ps)
 {
     const char *allocator = text(event, allocator_stat(&event->stats));
@@ -108,6 +117,8 @@ static struct snapshot snapshot_of(struct allocator_event *event, int64_t shift_
         .region = text(event, STAT_REGION),
         .type = type_name(bits_of(event, STAT_DATA_TYPE)),
         .shape = text(event, STAT_SHAPE),
+        .stack = text(event, STAT_STACK),
+        .role = role_named(text(event, STAT_ROLE)),
     };
 }
 

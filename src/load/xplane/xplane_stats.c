@@ -77,6 +77,7 @@ enum stat_id xplane_stat_id(const char *name)
         {"allocation_bytes", STAT_GRANTED},
         {"addr", STAT_ADDRESS},
         {"region_type", STAT_REGION},
+        {"buffer_role", STAT_ROLE},
         {"data_type", STAT_DATA_TYPE},
         {"shape", STAT_SHAPE},
     };
