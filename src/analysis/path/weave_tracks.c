@@ -263,9 +263,10 @@ static void find_call(struct weaver *in, const struct walk_step *event, struct w
 static struct work *add_work(struct weaver *in, struct range span, uint32_t doing, const struct walk_step *launched)
 {
     struct woven_stream *stream = vec_last(&in->streams);
-    const struct work *before = stream->end > stream->first ? vec_last(&in->works) : NULL;
-    int64_t from_ps = before ? MAX(span.from_ps, graph_time(in->graph, before->start + 1)) : span.from_ps;
-    struct work work = {.call = NONE, .launched_ps = before ? before->launched_ps : INT64_MIN};
+    bool is_first = stream->end == stream->first;
+    int64_t from_ps =
+        is_first ? span.from_ps : MAX(span.from_ps, graph_time(in->graph, vec_last(&in->works)->start + 1));
+    struct work work = {.call = NONE, .launched_ps = is_first ? INT64_MIN : vec_last(&in->works)->launched_ps};
 
     work.start = graph_add_node(in->graph, from_ps, (struct delay){0, DOING_QUEUE_GAP, .is_wait = true});
     graph_add_node(in->graph, MAX(from_ps, span.until_ps), (struct delay){.doing = doing});
@@ -312,7 +313,7 @@ static void weave_stream(struct weaver *in, const struct track *track, const str
     if (programs)
         walk_add_lane(&walk, programs, 0, in->range);
     for (walk_add(&walk, track, in->range); walk_next(&walk, &event);) {
-        bool is_program = event.track == programs;
+        bool is_program = programs && event.track == programs;
 
         if (is_program || event.span.from_ps >= program_until_ps)
             end_program(in, &program_until_ps);
