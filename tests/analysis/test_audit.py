@@ -142,7 +142,9 @@ def test_exposed_time_is_within_total_time(report):
 
 
 def test_findings_claim_no_more_than_their_parts(report):
-    findings, steps = report("findings"), report("steps")
+    # A finding about memory claims no time.
+    findings = [row for row in report("findings") if row["recoverable_ps"] is not None]
+    steps = report("steps")
     assert sum(row["step_share"] for row in findings) <= 1.000001
     # Findings are of all whole steps, or of the main kind's alone.
     cut = {(row["step"], row["name"]) for row in steps if row["partial"]}
@@ -180,5 +182,9 @@ def test_ops_steps_and_the_timeline_agree_on_busy_time(report):
     tracks = [row for row in report("tracks") if row["process"].startswith("/device:")]
     busy_ps = sum(row["busy_ps"] or 0 for row in tracks if not row["derived"])
     if rows and busy_ps:
-        assert work_ps <= 1.001 * op_ps
-        assert op_ps <= 1.000001 * busy_ps
+        assert work_ps <= 1.000001 * op_ps
+        # A kernel may start before the last on its stream has ended: ops count that time twice.
+        if op_ps > 1.000001 * busy_ps:
+            streams = {row["track"] for row in tracks if not row["derived"]}
+            events = report("events", "--device", "GPU")
+            assert op_ps == sum(row["duration_ps"] for row in events if row["track"] in streams)
