@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/builder.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "names/fits.h"
 #include "names/kernels.h"
@@ -173,12 +174,24 @@ bool call_launches_graph(const char *name)
     return name_fits(name, "cudaGraphLaunch*|cuGraphLaunch*|hipGraphLaunch*");
 }
 
+/* Every step makes the same calls, so answers are kept. */
 bool call_saves_checkpoint(const char *name)
 {
-    for (size_t i = 0; i < COUNT(checkpoints); i++)
-        if (name_fits(call_short_name(name), checkpoints[i].functions) && name_fits(name, checkpoints[i].files))
-            return true;
-    return false;
+    static _Thread_local struct answer_kept {
+        uint64_t hash;
+        bool saves;
+    } kept[1024];
+    uint64_t hash = hash_text(name);
+    struct answer_kept *answer = &kept[hash % COUNT(kept)];
+
+    if (answer->hash != hash) {
+        const char *function = call_short_name(name);
+
+        *answer = (struct answer_kept){hash, false};
+        for (size_t i = 0; i < COUNT(checkpoints); i++)
+            answer->saves |= name_fits(function, checkpoints[i].functions) && name_fits(name, checkpoints[i].files);
+    }
+    return answer->saves;
 }
 
 bool call_is_built_in(const char *name)
