@@ -1,10 +1,13 @@
 #include "analysis/layers/sequence.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "analysis/cost/op_facts.h"
 #include "analysis/links/links.h"
 #include "analysis/ops/op_path.h"
+#include "analysis/trace/steps.h"
+#include "model/span_index.h"
 #include "model/walk.h"
 #include "names/classes.h"
 #include "names/scopes.h"
@@ -142,23 +145,53 @@ static void read_track(struct sequence *sequence, const struct host *host, const
     walk_stop(&walk);
 }
 
+struct op_tracks {
+    struct span_index when;
+    size_t count;
+};
+
+/* A track with fewer events than there are steps is listed event by event, so that a step need not ask every track. */
+static const void *index_op_tracks(const void *owner, uint64_t process_index, struct arena *arena)
+{
+    const struct host *host = owner;
+    const struct process *process = &host->processes.items[process_index];
+    struct op_tracks *tracks = arena_new(arena, struct op_tracks, 1);
+
+    for (uint32_t i = process->first_track; i < process->first_track + process->track_count; i++) {
+        const struct track *track = &host->tracks.items[i];
+        struct walk walk = {0};
+        struct walk_step step;
+
+        if (!track->runs_ops)
+            continue;
+        tracks->count++;
+        if (track->event_count >= host_steps(host)->all.count)
+            vec_push(&tracks->when.all, (struct indexed_span){track->span, .id = i});
+        else
+            walk_add(&walk, track, ALL_TIME);
+        while (walk_next(&walk, &step))
+            vec_push(&tracks->when.all, (struct indexed_span){step.span, .id = i});
+    }
+    span_index_finish(&tracks->when, arena);
+    return tracks;
+}
+
 bool sequence_read(struct sequence *sequence, const struct host *host, const struct process *process,
                    struct range within)
 {
-    const struct track *tracks = &host->tracks.items[process->first_track];
-    size_t busy = 0;
+    const struct op_tracks *tracks =
+        memo_get(host->results, index_op_tracks, host, (uint64_t)(process - host->processes.items));
+    struct span_ids busy = span_index_touching(&tracks->when, &within, 1);
 
     sequence->count = 0;
     sequence->of_kernels = process->kind == PROCESS_GPU;
     sequence->of_threads = !is_device(process);
-    for (uint32_t i = 0; i < process->track_count; i++)
-        busy += tracks[i].runs_ops;
-    for (uint32_t i = 0; i < process->track_count; i++)
-        if (tracks[i].runs_ops)
-            read_track(sequence, host, &tracks[i], within, busy > 1);
+    for (size_t i = 0; i < busy.all.count; i++)
+        read_track(sequence, host, &host->tracks.items[busy.all.items[i]], within, tracks->count > 1);
+    free(busy.all.items);
     if (sequence->count > LONGEST_SEQUENCE)
         return false;
-    if (busy > 1)
+    if (tracks->count > 1)
         vec_sort(sequence, by_launch);
     return true;
 }
