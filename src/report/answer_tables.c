@@ -11,10 +11,11 @@
 static const struct column finding_columns[] = {
     {"rank",           "Rank",     UNIT_INDEX, AT(rank),           SHOW_IF_WIDE, "From 1; unexplained time comes last"},
     {"kind",           "Kind",     UNIT_TEXT,  AT(kind),           SHOW_ALWAYS,  "input, compile, checkpoint, straggler, collective, offload, transfer, donation, sync, dispatch, launch, host, precision, layout, low-utilization, outlier or unexplained"},
-    {"recoverable_ps", "A step",   UNIT_PS,    AT(recoverable_ps), SHOW_ALWAYS,  "What it costs each step and device; no other finding claims this time"},
+    {"recoverable_ps", "A step",   UNIT_PS,    AT(recoverable_ps), SHOW_ALWAYS,  "What its cure would save each step; no other finding claims this time"},
     {"step_share",     "Share",    UNIT_SHARE, AT(step_share),     SHOW_ALWAYS,  "Of the mean step; with no steps, of the capture"},
     {"message",        "What to try", UNIT_TEXT, AT(message),      SHOW_NAME,    "One sentence"},
     {"evidence",       "Evidence", UNIT_TEXT,  AT(evidence),       SHOW_IF_WIDE, "Options that show it"},
+    {"basis",          "Basis",    UNIT_TEXT,  AT(basis),          SHOW_USUALLY, "A replay of the cure; or an upper bound, the time that the fault takes"},
 };
 #undef AT
 
@@ -89,6 +90,7 @@ struct evidence finding_evidence(const struct finding *finding)
 {
     return (struct evidence){.host = finding->host,
                              .op = finding->op,
+                             .speedup = finding->remedy.removed,
                              .pane = finding->op ? NULL : finding->pane,
                              .has_step = finding->step != UNKNOWN,
                              .step = finding->step};

@@ -37,7 +37,10 @@ def test_many_short_gaps_are_dispatch(xpview):
 def test_a_summary_keeps_the_short_gaps(xpview):
     name = xpview.write(torch_steps(small_ops), "rank.json")
     xpview.run("export", "summary", "-o", "rank.summary", name)
-    assert xpview.report("findings", "rank.summary") == xpview.report("findings", name)
+    keys = "kind recoverable_ps message"
+    assert xpview.columns("findings", "rank.summary", keys) == xpview.columns(
+        "findings", name, keys
+    )
 
 
 def test_with_no_steps_the_whole_capture_is_judged(xpview):

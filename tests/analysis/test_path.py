@@ -292,3 +292,23 @@ def test_launches_and_the_queue_go_by_stream(xpview):
         ("long", 8 * US, 8 * US, 1),
         ("missed", None, None, None),
     ]
+
+
+def test_a_finding_recovers_what_a_replay_saves_and_a_summary_gives_its_bound(xpview):
+    """No compute hides the collective, but the host is busy meanwhile."""
+
+    def step(job):
+        job.host("load_batch", 8000)
+        job.kernel("gemm", 2000)
+        job.all_reduce(3000, MAIN)
+        job.host("log", 12_000)
+
+    path = job(xpview, step, ranks=2)
+    found = {row["kind"]: row for row in xpview.report("findings", path)}
+    assert "collective" not in found
+    assert found["input"]["basis"] == "replay"
+    assert found["input"]["recoverable_ps"] == pytest.approx(8 * MS, rel=0.01)
+    xpview.run("export", "summary", "-o", "out/", path)
+    bounds = {row["kind"]: row for row in xpview.report("findings", "out")}
+    assert bounds["collective"]["recoverable_ps"] == pytest.approx(3 * MS, rel=0.01)
+    assert bounds["collective"]["basis"] == "upper bound"

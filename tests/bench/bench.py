@@ -20,8 +20,8 @@ from functools import partial
 import peer
 import shapes
 from inputs import Inputs
-from make_snapshot import write_snapshot
 from make_run import Plan, write_run
+from make_snapshot import write_snapshot
 from make_trace import write_trace
 from measure import Cost, Verdicts, cpu_cost, medians, on_a_copy, whole_command
 from viewer import SlowLink, Viewer

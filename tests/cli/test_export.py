@@ -11,7 +11,6 @@ from traces import MODEL, gpu_trace, span, trace
 
 SUMMED = [
     "overview",
-    "findings",
     "ops",
     "kernels",
     "framework-ops",
@@ -31,9 +30,9 @@ SOURCES = {
 
 
 def rows_of(xpview, report, path, *scope):
-    """The overview's layers may be of one step, which a summary does not have."""
+    """A summary has no steps for the overview's layers, and no events to replay for a finding."""
     rows = xpview.report(report, path, *scope)
-    return [row for row in rows if row.get("item") not in ("Profile", "Layers")]
+    return [row for row in rows if row.get("item") not in ("Profile", "Layers", "Findings")]
 
 
 @pytest.mark.parametrize("source", SOURCES)
@@ -158,6 +157,9 @@ def test_summaries_give_what_the_files_give(xpview, make):
     xpview.run("export", "summary", "-o", "summaries/", run)
     for report in SUMMED:
         assert rows_of(xpview, report, "summaries") == rows_of(xpview, report, run), report
+    bounds = dict(xpview.columns("findings", "summaries", "message recoverable_ps"))
+    for message, time_ps in xpview.columns("findings", run, "message recoverable_ps"):
+        assert time_ps <= bounds[message]
     assert xpview.report("events", "summaries") == []
     assert "hosts in scope are summaries" in xpview.errors
 

@@ -2,6 +2,7 @@
  */
 #ifndef OP_FACTS_H
 #define OP_FACTS_H
+#include "base/idmap.h"
 #include "model/hlo.h"
 
 /* Names an op on any host. */
@@ -12,6 +13,12 @@ struct op_key {
 static inline struct op_key op_key_of(const struct op *op)
 {
     return (struct op_key){hash_text(op->program), hash_text(op->name)};
+}
+
+/* The same in one word. */
+static inline uint64_t op_hash(const struct op *op)
+{
+    return hash_mix(hash_text(op->program), hash_text(op->name));
 }
 
 /* The host's ops, in the same order, with all that can be known filled in. */

@@ -65,9 +65,14 @@ void find_straggler(struct finder *in)
         finder_add(in, "straggler", time_ps, "stragglers", straggler_message(&late, in->request->arena));
 }
 
+static bool mostly_waits(const struct collective_row *row)
+{
+    return row->wait_ps != UNKNOWN && row->wait_ps > row->total_ps / 2;
+}
+
 static const char *cure_for(const struct collective_row *worst)
 {
-    if (worst->wait_ps != UNKNOWN && worst->wait_ps > worst->total_ps / 2)
+    if (mostly_waits(worst))
         return "most of its time is waiting for the last device, so even out the work before it";
     if (worst->bytes != UNKNOWN && worst->bytes < SMALL_BYTES)
         return "it is too small to fill a link, so merge it with others or run it less often";
@@ -110,4 +115,7 @@ void find_collectives(struct finder *in)
 
     finder_add(in, "collective", finder_take(in, STEP_COLLECTIVE, INFINITY), "collectives",
                collectives_message(&table, in->request->arena));
+    /* No faster transfer cures that. */
+    if (table.count && mostly_waits(table.rows))
+        vec_last(&in->found)->remedy = (struct remedy){0};
 }

@@ -1,4 +1,5 @@
 /* Findings on data that moves: to and from the host, and into a buffer that need not exist. */
+#include "analysis/cost/op_facts.h"
 #include "analysis/cost/undonated.h"
 #include "analysis/findings/cures.h"
 #include "analysis/findings/finder.h"
@@ -20,6 +21,7 @@ void find_offload(struct finder *in)
                ops_are_unsplit(in) ? ratio(in->mean.parts_ps[part], (double)in->ops->op_ps) : finder_op_scale(in, part),
            time_ps = 0;
     const struct op_row *worst = NULL;
+    struct savings savings = {0};
 
     for (size_t i = 0; i < in->ops->count; i++) {
         const struct op_row *row = &in->ops->rows[i];
@@ -27,8 +29,12 @@ void find_offload(struct finder *in)
         if (row->op.is_offload && op_row_passes(in->request, row)) {
             worst = worst ? worst : row;
             time_ps += scale * (double)row->self_ps;
+            vec_push(&savings.all, (struct saving){op_hash(&row->op), 1});
         }
     }
+
+    struct remedy remedy = remedy_in_ops(savings, part, in->request->arena);
+
     if (!worst || !finder_matters(in, fmin(time_ps, in->left.parts_ps[part])))
         return;
 
@@ -45,6 +51,7 @@ void find_offload(struct finder *in)
                                                                      format_bytes(round_capped(bytes)).text)
                                                       : "")),
                     worst);
+    vec_last(&in->found)->remedy = remedy;
 }
 
 static bool runs_on_gpu(const struct op_row *row)
@@ -57,6 +64,7 @@ void find_donation(struct finder *in)
 {
     double scale = finder_op_scale(in, STEP_COMPUTE), time_ps = 0;
     const struct op_row *worst = NULL;
+    struct savings savings = {0};
     const char *argument = NULL;
 
     for (size_t i = 0; i < in->ops->count; i++) {
@@ -67,10 +75,12 @@ void find_donation(struct finder *in)
             argument = worst ? argument : copied;
             worst = worst ? worst : row;
             time_ps += scale * (double)row->self_ps;
+            vec_push(&savings.all, (struct saving){op_hash(&row->op), 1});
         }
     }
 
     enum step_part part = worst && runs_on_gpu(worst) ? STEP_TRANSFER : STEP_COMPUTE;
+    struct remedy remedy = remedy_in_ops(savings, part, in->request->arena);
 
     if (!worst || !finder_matters(in, fmin(time_ps, in->left.parts_ps[part])))
         return;
@@ -84,6 +94,7 @@ void find_donation(struct finder *in)
                                 name_in_sentence(slice_of(argument), in->request->arena), finder_share(in, time_ps),
                                 cure_for(CURE_DONATE, in->framework))),
         worst);
+    vec_last(&in->found)->remedy = remedy;
 }
 
 bool copies_are_pageable(const struct finder *in)

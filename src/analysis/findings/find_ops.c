@@ -1,4 +1,5 @@
 /* Findings on the ops that compute. */
+#include "analysis/cost/op_facts.h"
 #include "analysis/cost/undonated.h"
 #include "analysis/findings/cures.h"
 #include "analysis/findings/finder.h"
@@ -17,6 +18,7 @@ struct wasters {
     const struct op_row *worst;
     double time_ps, worst_ps;
     int64_t count;
+    struct savings savings;
 };
 
 static bool multiplies_matrices(const struct op *op)
@@ -113,6 +115,8 @@ void find_wasteful_ops(struct finder *in, bool spares_fp32)
 
             ops->time_ps += waste_ps;
             ops->count += waste_ps > 0;
+            if (waste_ps > 0)
+                vec_push(&ops->savings.all, (struct saving){op_hash(&row->op), waste_ps / (double)row->self_ps});
             ops->worst = waste_ps > ops->worst_ps ? row : ops->worst;
             ops->worst_ps = fmax(ops->worst_ps, waste_ps);
         }
@@ -120,11 +124,15 @@ void find_wasteful_ops(struct finder *in, bool spares_fp32)
     for (enum waste waste = 0; waste < WASTES; waste++) {
         const struct wasters *ops = &wasters[waste];
         double time_ps = fmin(scale * ops->time_ps, in->left.parts_ps[STEP_COMPUTE]);
+        struct remedy remedy = remedy_in_ops(ops->savings, STEP_COMPUTE, in->request->arena);
 
-        if (ops->worst && finder_matters(in, time_ps))
-            finder_point_at(in,
-                            finder_add(in, kinds[waste], finder_take(in, STEP_COMPUTE, time_ps), "ops",
-                                       describe(in, waste, ops, time_ps)),
-                            ops->worst);
+        if (!ops->worst || !finder_matters(in, time_ps))
+            continue;
+
+        struct finding *finding = finder_add(in, kinds[waste], finder_take(in, STEP_COMPUTE, time_ps), "ops",
+                                             describe(in, waste, ops, time_ps));
+
+        finder_point_at(in, finding, ops->worst);
+        finding->remedy = remedy;
     }
 }

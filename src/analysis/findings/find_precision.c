@@ -50,5 +50,12 @@ bool find_precision(struct finder *in)
                arena_printf(in->request->arena, "For %s, fp32 kernels such as %s leave the tensor cores idle: %s.",
                             finder_share(in, plain_ps), kernel_short_name(worst->name, in->request->arena),
                             cure_for(has_tf32 ? CURE_TF32 : CURE_FP16, in->framework)));
+
+    struct savings savings = {0};
+
+    for (size_t i = 0; i < kernels.count; i++)
+        if (is_plain_fp32_matmul(kernels.rows[i].name))
+            vec_push(&savings.all, (struct saving){hash_text(kernels.rows[i].name), 1 - 1 / speedup});
+    vec_last(&in->found)->remedy = remedy_in_ops(savings, STEP_COMPUTE, in->request->arena);
     return true;
 }

@@ -77,9 +77,9 @@ bool finder_wait_matters(const struct finder *in, double time_ps)
 
 struct finding *finder_add(struct finder *in, const char *kind, double time_ps, const char *pane, const char *message)
 {
-    vec_push(&in->found,
-             (struct finding){kind, message, arena_printf(in->request->arena, "--pane %s", pane), 0,
-                              round_capped(time_ps), ratio(time_ps, in->left.whole_ps), pane, .step = UNKNOWN});
+    vec_push(&in->found, (struct finding){kind, message, arena_printf(in->request->arena, "--pane %s", pane), 0,
+                                          round_capped(time_ps), ratio(time_ps, in->left.whole_ps), pane,
+                                          .step = UNKNOWN, .remedy = usual_remedy(kind)});
     return vec_last(&in->found);
 }
 

@@ -51,6 +51,17 @@ double finder_op_scale(const struct finder *in, enum step_part part);
 /* Whether most of the time of the copies to the device is in those from pageable memory. */
 bool copies_are_pageable(const struct finder *in);
 
+/* replay_cures.c */
+struct savings {
+    VEC(struct saving) all;
+};
+
+struct remedy usual_remedy(const char *kind);
+/* The arena takes the savings. */
+struct remedy remedy_in_ops(struct savings savings, enum step_part part, struct arena *arena);
+/* Lowers each claim to what its remedy saves, and drops those that then do not matter. */
+void replay_cures(struct finder *finder);
+
 /* The rules, in the order in which they claim. */
 void find_straggler(struct finder *in);
 void find_input(struct finder *in);

@@ -149,10 +149,13 @@ struct findings findings_compute(struct request *request)
     if (sees_devices)
         find_in_ops(&in);
     find_undonated_state(&in);
+    replay_cures(&in);
     vec_sort(&in.found, by_size);
     if (in.steps->step_count && sees_devices && in.steps->rows->process)
         find_unexplained(&in);
-    for (size_t i = 0; i < in.found.count; i++)
+    for (size_t i = 0; i < in.found.count; i++) {
         in.found.items[i].rank = (int64_t)i + 1;
+        in.found.items[i].basis = in.found.items[i].is_replayed ? "replay" : "upper bound";
+    }
     return (struct findings){arena_adopt(request->arena, in.found.items), in.found.count, note_on(&in, sees_devices)};
 }

@@ -104,7 +104,8 @@ static void describe_findings(struct request *request, struct figures *out)
 
         struct figure *figure =
             figure_add(out, "Findings", "finding_ps",
-                       arena_printf(out->arena, "%s%s", format_time(findings.rows[i].recoverable_ps).text,
+                       arena_printf(out->arena, "%s%s%s", findings.rows[i].is_replayed ? "" : glyph("≤", "<"),
+                                    format_time(findings.rows[i].recoverable_ps).text,
                                     request_steps(request)->step_count ? "/step" : ""),
                        findings.rows[i].message);
 

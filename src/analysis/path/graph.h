@@ -29,12 +29,13 @@ struct doing {
     uint32_t outer;      /* an earlier doing, or NONE */
     enum path_kind kind;
     unsigned traits;
+    bool marks_step;
 };
 
 /* A step's marker says no more of its time than no event does. */
 static inline bool doing_is_named(const struct doing *doing)
 {
-    return doing->label && !(doing->label->flags & LABEL_STEP_MARKER);
+    return doing->label && !doing->marks_step;
 }
 
 enum { DOING_NO_EVENT, DOING_QUEUE_GAP, DOING_LAUNCH_DELAY, DOING_HAND_OVER, DOING_UNKNOWN, PLAIN_DOINGS };

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "analysis/cost/op_facts.h"
 #include "analysis/path/replay.h"
-#include "base/text.h"
 
 struct op_on_path {
     double all_ps, path_ps, devices;
@@ -16,22 +16,17 @@ struct tally {
     uint32_t *by_doing; /* NONE for what is no op's work */
 };
 
-static uint64_t key_of(const struct op *op)
-{
-    return hash_mix(hash_text(op->program), hash_text(op->name));
-}
-
 static void list_ops(struct tally *in, const struct graph *graph)
 {
     in->by_doing = xcalloc(graph->doings.count, sizeof *in->by_doing);
     for (size_t i = 0; i < graph->doings.count; i++) {
         const struct op *op = graph->doings.items[i].op;
 
-        if (op && idmap_get(&in->by_key, key_of(op)) == NONE) {
-            idmap_put(&in->by_key, key_of(op), (uint32_t)in->ops.count);
+        if (op && idmap_get(&in->by_key, op_hash(op)) == NONE) {
+            idmap_put(&in->by_key, op_hash(op), (uint32_t)in->ops.count);
             vec_push(&in->ops, (struct op_on_path){0});
         }
-        in->by_doing[i] = op ? idmap_get(&in->by_key, key_of(op)) : NONE;
+        in->by_doing[i] = op ? idmap_get(&in->by_key, op_hash(op)) : NONE;
     }
 }
 
@@ -94,7 +89,7 @@ void op_table_add_path(struct request *request, struct op_table *table)
     if (request->query.with_path)
         measure(&in, request);
     for (size_t i = 0; i < table->count; i++) {
-        uint32_t index = in.ops.count ? idmap_get(&in.by_key, key_of(&table->rows[i].op)) : NONE;
+        uint32_t index = in.ops.count ? idmap_get(&in.by_key, op_hash(&table->rows[i].op)) : NONE;
         const struct op_on_path *op = index != NONE ? &in.ops.items[index] : NULL;
 
         table->rows[i].path_share = op && op->all_ps > 0 ? fmin(op->path_ps * op->devices / op->all_ps, 1) : NAN;

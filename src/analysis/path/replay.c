@@ -45,17 +45,33 @@ static struct way latest_way(const struct replay *replay, uint32_t index)
     return latest;
 }
 
-struct replay replay_run(const struct step_graph *steps, struct speedups *speedups)
+static struct replay unmoved(const struct step_graph *steps, struct scale *scales)
 {
-    const struct graph *graph = &steps->graph;
-    struct replay replay = {steps, scales_of(speedups, graph), xcalloc(graph->nodes.count, sizeof(int64_t)), false};
+    return (struct replay){steps, scales, xcalloc(steps->graph.nodes.count, sizeof(int64_t)), false};
+}
 
-    for (size_t i = 0; speedups && i < speedups->count; i++)
-        replay.drops_syncs |= speedups->all[i].target == TARGET_SYNC;
-    for (size_t i = 0; speedups && i < graph->order.count; i++)
+static struct replay moved(struct replay replay)
+{
+    const struct graph *graph = &replay.steps->graph;
+
+    for (size_t i = 0; i < graph->order.count; i++)
         for (uint32_t node = graph->order.items[i].first; node < graph->order.items[i].end; node++)
             replay.shifts_ps[node] = latest_way(&replay, node).shift_ps;
     return replay;
+}
+
+struct replay replay_run(const struct step_graph *steps, struct speedups *speedups)
+{
+    struct replay replay = unmoved(steps, scales_of(speedups, &steps->graph));
+
+    for (size_t i = 0; speedups && i < speedups->count; i++)
+        replay.drops_syncs |= speedups->all[i].target == TARGET_SYNC;
+    return speedups ? moved(replay) : replay;
+}
+
+struct replay replay_scaled(const struct step_graph *steps, struct scale *scales)
+{
+    return moved(unmoved(steps, scales));
 }
 
 void replay_free(struct replay *replay)

@@ -14,6 +14,8 @@ struct replay {
 
 /* The speedups may be NULL. End with replay_free(). */
 struct replay replay_run(const struct step_graph *steps, struct speedups *speedups);
+/* The same for scales of the caller's, which it takes over. */
+struct replay replay_scaled(const struct step_graph *steps, struct scale *scales);
 void replay_free(struct replay *replay);
 
 /* That of the device on which it is longest. */

@@ -47,6 +47,8 @@ static bool is_named(struct picker *in, const struct doing *doing)
         return doing->op && is_op(speedup->subject, doing->op);
     if (speedup->target == TARGET_NODE)
         return doing->op && is_under_node(in, doing->op);
+    if (speedup->matcher.field == FIELD_CLASS && doing->op && !doing->label->launch)
+        return matcher_op(&speedup->matcher, doing->op);
     if (doing->traits & TRAIT_WORK)
         return matcher_kernel(&speedup->matcher, doing->label->name, doing->op);
     return speedup->target == TARGET_MATCHES && matcher_name(&speedup->matcher, doing->label->name);

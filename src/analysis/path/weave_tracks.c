@@ -50,7 +50,8 @@ static struct doing work_doing(const struct host *host, uint32_t label_id)
                           label->op != NONE ? &host_ops(host)[label->op] : NULL,
                           NONE,
                           part == STEP_COMPUTE ? PATH_COMPUTE : kind,
-                          TRAIT_WORK | (brings_input ? TRAIT_INPUT : 0)};
+                          TRAIT_WORK | (brings_input ? TRAIT_INPUT : 0),
+                          false};
 }
 
 static bool is_host_work(const struct weaver *in, const struct walk_step *event)
@@ -71,7 +72,8 @@ static struct doing call_doing(struct weaver *in, const struct walk_step *event,
     if (is_host_work(in, event) && !is_busy && activity > ACTIVITY_WAIT) {
         doing = work_doing(in->host, event->label);
     } else if (!(outer.traits & TRAIT_WORK)) {
-        doing.name = label->flags & LABEL_STEP_MARKER ? in->graph->doings.items[DOING_NO_EVENT].name : label->name;
+        doing.marks_step = (label->flags & LABEL_STEP_MARKER) || track_find_tag(event->track, event->ref, TAG_ROOT);
+        doing.name = doing.marks_step ? in->graph->doings.items[DOING_NO_EVENT].name : label->name;
         doing.kind = activity == ACTIVITY_LAUNCH ? PATH_LAUNCH : outer.kind;
         doing.traits |= label->op != NONE || is_driver ? TRAIT_OPERATOR : 0;
         doing.traits |= activity == ACTIVITY_COMPILE ? TRAIT_COMPILE : 0;
