@@ -45,7 +45,7 @@ static const struct column node_columns[] = {
     {"kind",         "Kind",   UNIT_TEXT,    AT(kind_name),    SHOW_NEVER,   "group, program, idle, duplicates, op or fused"},
     {"time_ps",      "Time",   UNIT_PS,      AT(time_ps),      SHOW_USUALLY, "Self time of its ops, summed over devices"},
     {"time_share",   "Share",  UNIT_SHARE,   AT(time_share),   SHOW_ALWAYS,  "Of all the time in scope"},
-    {"path_share",   "On path", UNIT_SHARE,  AT(path_share),   SHOW_ALWAYS,  "After P, or with --with-path: how much of its time is on the critical path"},
+    {"path_share",   "On path", UNIT_SHARE,  AT(path_share),   SHOW_IF_KNOWN, "After P, or with --with-path: how much of its time is on the critical path"},
     {"flops_util",   "FLOPS",  UNIT_SHARE,   AT(flops_util),   SHOW_ALWAYS,  "Share of the peak compute rate"},
     {"hbm_util",     "HBM",    UNIT_SHARE,   AT(hbm_util),     SHOW_ALWAYS,  "Share of the peak memory bandwidth"},
     {"wasted_share", "Wasted", UNIT_SHARE,   AT(wasted_share), SHOW_USUALLY, "Share of all time that running at the nearer peak would save"},

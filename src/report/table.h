@@ -22,7 +22,7 @@ enum unit {
 };
 
 /* Which columns a screen gives up first. */
-enum showing { SHOW_NAME, SHOW_ALWAYS, SHOW_USUALLY, SHOW_IF_WIDE, SHOW_NEVER };
+enum showing { SHOW_NAME, SHOW_ALWAYS, SHOW_IF_KNOWN, SHOW_USUALLY, SHOW_IF_WIDE, SHOW_NEVER };
 
 struct column {
     const char *key; /* a public name: scripts depend on it */

@@ -44,7 +44,7 @@ def test_moving_between_events_parents_and_children(terminal):
     terminal.press("i", "─ add.3 ─")
     terminal.press(".", "─ add.4 ─")
     terminal.press("u", "─ while.2 ─")
-    terminal.press("k", "─ jit_step(7) ─", "run_id 1")
+    terminal.press("k k", "─ jit_step(7) ─", "run_id 1")
     terminal.press("G", "run_id 2")
     terminal.press("v", "Stats", "11.000000000 ms")
 

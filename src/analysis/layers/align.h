@@ -14,7 +14,7 @@ static inline int likeness_worth(struct likeness a, struct likeness b)
 /* Above 0 if pairs of this worth make a list pass for a pattern of this length. */
 static inline int64_t worth_to_spare(int64_t worth, size_t length)
 {
-    return 5 * worth - 3 * SAME_WORK * (int64_t)length;
+    return 5 * worth - 3 * (int64_t)length * SAME_WORK;
 }
 
 /* Reads forwards or, with a stride of -1, backwards. */

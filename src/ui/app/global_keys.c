@@ -125,7 +125,6 @@ static const struct binding bindings[] = {
     {{'}'},              step_wish,       STEP_WISH_NEXT,  "Narrow every pane to the next step", NULL},
     {{'{'},              step_wish,       STEP_WISH_PREVIOUS, "Narrow every pane to the previous step", NULL},
     {{'='},              trail_compare,   0,               "Compare the selected step, or the one in scope, with the median step", NULL},
-    {{'%'},              what_if_open,    0,               "What if the selection were faster: the new step, and its path", "% what if"},
     {{'X'},              scope_clear,     0,               "Clear the scope and the filter", NULL},
     {{KEY_RETURN},       trail_enter,     0,               "Go to the evidence; the bottom line says which", NULL},
     {{KEY_BACKSPACE},    trail_back,      0,               "Go back", NULL},
@@ -145,6 +144,7 @@ static const struct binding bindings[] = {
     {{KEY_CONTROL('l')}, redraw,          0,               "Redraw the screen", NULL},
     {{'?'},              show_help,       0,               "Help", NULL},
     {{'q'},              quit,            0,               "Close what is open, then quit", "q quit"},
+    {{'%'},              what_if_open,    0,               "What if the selection were faster: the new step, and its path", "% what if"},
 };
 /* clang-format on */
 

@@ -281,7 +281,7 @@ static const struct binding bindings[] = {
     {{'<'},                      timeline_walk_path, -1, "Back along the critical path", NULL},
     {{'>'},                      timeline_walk_path, 1, "On along it", NULL},
     {{'%'},                      timeline_what_if, 0,  "What if all events like this one were faster", NULL},
-    {{'m'},                      mark,             0,  "Start to mark a range; again, make it every pane's scope", "m mark"},
+    {{'m'},                      mark,             0,  "Start to mark a range; again, make it every pane's scope", NULL},
     {{KEY_ESCAPE},               cancel,           0,  "Stop marking, or end the search", NULL},
     {{'t'},                      show_statistics,  0,  "Statistics of the events in scope", NULL},
     {{' '},                      toggle_fold,      0,  "Fold or unfold the process or track", "Space fold"},
