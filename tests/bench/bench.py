@@ -405,13 +405,18 @@ class Bench(Verdicts):
         self.ratio("  peak memory", ours.mib, python.mib, "MiB", "pickle.load", 1 / 3)
 
     def what_if(self) -> None:
-        """The whole command, with the load."""
+        """What it adds to loading the profile and finding its steps, as in the viewer."""
         run = self.inputs.directory / "long-step"
         if not run.exists():
             write_run(run, Plan(devices=4, layers=782, steps=1))
         ask = [self.xpview, "report", "what-if", "--speedup", "class:matmul=2", str(run)]
-        [cost] = medians(self.rounds, lambda: whole_command(ask, b"matmul 2x faster"))
-        self.at_most("report what-if, a step of 100,000 events", cost.seconds * 1e3, 100, "ms")
+        replayed, loaded = medians(
+            self.rounds,
+            lambda: whole_command(ask, b"matmul 2x faster"),
+            lambda: whole_command([self.xpview, "report", "steps", str(run)], b"train"),
+        )
+        added_ms = (replayed.seconds - loaded.seconds) * 1e3
+        self.at_most("what-if, a step of 100,000 events", added_ms, 100, "ms")
 
     def pod(self) -> None:
         raw, summaries = str(self.inputs["pod"].parent), f"{self.inputs.directory}/summaries/"

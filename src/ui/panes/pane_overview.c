@@ -240,8 +240,12 @@ static void draw_finding(const struct figure *figure, struct rect area)
 {
     struct pen pen = pen_in(area, 0);
     const char *rest = figure->value;
+    char amount[sizeof(struct formatted) + sizeof "≤"];
 
-    pen_field(&pen, STYLE_STRONG, -(TIME_WIDTH - 1), format_time(figure->finding->recoverable_ps).text);
+    snprintf(amount, sizeof amount, "%s%s", figure->finding->is_replayed ? "" : glyph("≤", "<"),
+             format_time(figure->finding->recoverable_ps).text);
+    pen.x--;
+    pen_field(&pen, STYLE_STRONG, -TIME_WIDTH, amount);
     pen_printf(&pen, STYLE_DIM, "%s ", strchrnul(figure->label, '/'));
     for (int y = 0; y < area.height; y++) {
         struct pen row = pen_in(area, y);
