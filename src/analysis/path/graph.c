@@ -141,10 +141,11 @@ static void put_in_order(struct graph *graph)
 static const struct delay *binding_delay(const struct graph *graph, uint32_t index)
 {
     const struct node *node = &graph->nodes.items[index];
-    const struct delay *binding = graph_follows_in_chain(graph, index) ? &node->delay : NULL;
-    int64_t least_ps = binding ? graph_chain_gap_ps(graph, index) - binding->own_ps : INT64_MAX;
+    const struct delay *binding = &node->delay;
+    bool follows = graph_follows_in_chain(graph, index);
+    int64_t least_ps = follows ? graph_chain_gap_ps(graph, index) - binding->own_ps : INT64_MAX;
 
-    if (binding && !binding->is_wait)
+    if (follows && !binding->is_wait)
         return binding;
     for (uint32_t i = node->first_edge; i != NONE; i = graph->edges.items[i].next) {
         const struct edge *edge = &graph->edges.items[i];

@@ -106,24 +106,20 @@ struct subtotal {
 /* From the last node back, so that a node's children are summed up before it. */
 void op_tree_add_path(struct request *request, struct op_tree *tree)
 {
-    VEC(struct subtotal) by_depth = {0};
+    struct subtotal *by_depth = xcalloc(tree->count + 1, sizeof *by_depth);
 
     op_table_add_path(request, &tree->table);
     for (size_t i = tree->count; i-- > 0;) {
         struct op_node *node = &tree->nodes[i];
         size_t depth = (size_t)node->tree.depth;
-
-        while (by_depth.count < depth + 2)
-            vec_push(&by_depth, (struct subtotal){0});
-
-        struct subtotal own = by_depth.items[depth + 1];
+        struct subtotal own = by_depth[depth + 1];
 
         if (node->kind == NODE_OP && !isnan(node->row->path_share))
             own = (struct subtotal){(double)node->row->self_ps, (double)node->row->self_ps * node->row->path_share};
         node->path_share = ratio(own.path_ps, own.known_ps);
-        by_depth.items[depth + 1] = (struct subtotal){0};
-        by_depth.items[depth].known_ps += own.known_ps;
-        by_depth.items[depth].path_ps += own.path_ps;
+        by_depth[depth + 1] = (struct subtotal){0};
+        by_depth[depth].known_ps += own.known_ps;
+        by_depth[depth].path_ps += own.path_ps;
     }
-    free(by_depth.items);
+    free(by_depth);
 }

@@ -29,7 +29,7 @@ static struct path_node *add_to_branch(struct roller *in, uint32_t *parent, cons
     const struct tree_row *above = *parent != NONE ? &in->branches.items[*parent].node.tree : NULL;
     struct tree_row tree = {above ? above->depth + 1 : 0, hash_mix(above ? above->key : 1, hash_text(name)), false};
 
-    if (idmap_get(&in->by_key, tree.key) == NONE) {
+    if (!in->branches.items || idmap_get(&in->by_key, tree.key) == NONE) {
         idmap_put(&in->by_key, tree.key, (uint32_t)in->branches.count);
         vec_push(&in->branches, (struct branch){{tree, name, .longest = NO_TIME}, *parent, 0});
     }

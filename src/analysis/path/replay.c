@@ -129,8 +129,8 @@ static void prepend(struct path *path, struct path_stretch stretch)
 {
     struct path_stretch *next = path->stretches.count ? vec_last(&path->stretches) : NULL;
 
-    if (next && next->doing == stretch.doing && next->kind == stretch.kind && next->track == stretch.track &&
-        next->host == stretch.host)
+    if (path->stretches.count && next->doing == stretch.doing && next->kind == stretch.kind &&
+        next->track == stretch.track && next->host == stretch.host)
         next->length_ps += stretch.length_ps;
     else if (stretch.length_ps)
         vec_push(&path->stretches, stretch);

@@ -74,7 +74,7 @@ static bool parse_one(struct speedup *speedup, char *line, struct error *err)
     char *sign = strrchr(line, '='), *end = NULL;
 
     speedup->factor = sign && sign > line ? strtod(sign + 1, &end) : NAN;
-    if (!sign || !(speedup->factor > 0) || *end)
+    if (!end || !(speedup->factor > 0) || *end)
         return error_set(err, ERROR_USAGE,
                          "\"%.100s\" is not REGEX=FACTOR, with a factor above 0 such as 2, 0.5 or inf", line);
     *sign = '\0';

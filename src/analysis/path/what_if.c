@@ -30,7 +30,7 @@ static const char *longest_of_kind(const struct path *path, enum path_kind kind)
         const struct path_stretch *stretch = &path->stretches.items[i];
         uint64_t key = stretch->kind == kind ? hash_text(stretch_name(stretch)) : 0;
 
-        if (idmap_get(&by_name, key) == NONE) {
+        if (!times_ps.items || idmap_get(&by_name, key) == NONE) {
             idmap_put(&by_name, key, (uint32_t)times_ps.count);
             vec_push(&times_ps, 0);
         }
