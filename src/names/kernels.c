@@ -88,7 +88,7 @@ bool uses_tf32(const char *name)
 
 bool is_plain_fp32_matmul(const char *name)
 {
-    return name_fits(name, "*sgemm*|*scudnn*|*_engine<float*|*f32f32*ffma*") && !name_fits(name, narrow_types) &&
+    return name_fits(name, "*sgemm*|*scudnn*|*_engine<float*|*_ffma*") && !name_fits(name, narrow_types) &&
            !uses_tf32(name) && uses_tensor_cores(name, NULL) != ANSWER_YES;
 }
 

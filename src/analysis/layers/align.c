@@ -56,7 +56,7 @@ static struct corner fill(const struct table *table)
                                      [MOVE_OP] = i ? score_at(above, cell + shift) - GAP_COST : UNREACHED,
                                      [MOVE_PATTERN] = score_at(row, cell - 1) - GAP_COST};
 
-            for (uint8_t move = MOVE_PAIR; move < COUNT(after); move++) {
+            for (uint8_t move = MOVE_PAIR; move < (uint8_t)COUNT(after); move++) {
                 if (after[move] > MAX(row[cell], UNREACHED / 2)) {
                     row[cell] = after[move];
                     table->moves[i][cell] = move;

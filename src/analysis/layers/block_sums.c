@@ -1,5 +1,6 @@
 #include "analysis/layers/block_sums.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "analysis/layers/align.h"
@@ -103,6 +104,7 @@ static void add_block(struct block_sums *sums, const struct layer_block *block, 
     struct layer_block *into = NULL;
     size_t count = sums->is.blocks.count;
 
+    assert(sums->is.blocks.items || !sums->is.blocks.capacity);
     for (size_t back = 1, aligned = 0; !into && back <= MIN(count, MOST_LOOKED_AT) && aligned < MOST_ALIGNED; back++) {
         struct layer_block *earlier = &sums->is.blocks.items[count - back];
 

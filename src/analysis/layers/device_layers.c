@@ -1,5 +1,6 @@
 #include "analysis/layers/device_layers.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "analysis/layers/block_sums.h"
@@ -123,6 +124,7 @@ static struct slots count_slots(const struct step_reader *reader, const struct s
             vec_push(&slots, (struct slot){op_of(reader, i), position, slot_of[at]});
         }
 
+        assert(slots.items);
         struct layer_op *op = &slots.items[slot_of[at]].op;
 
         op->runs++;

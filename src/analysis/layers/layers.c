@@ -1,5 +1,6 @@
 #include "analysis/layers/layers.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -96,6 +97,7 @@ static struct block_row block_row_of(const struct layer_block *block, struct are
     }
     for (size_t layer = 0; layer < block->layers; layer++)
         row.layer_ps[layer] = layer_mean_ps(block, row.layer_ps[layer]);
+    assert(block->layers);
     row.mean_ps = layer_mean_ps(block, row.total_ps) / block->layers;
     return row;
 }

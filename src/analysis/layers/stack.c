@@ -1,5 +1,6 @@
 #include "analysis/layers/stack.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "analysis/layers/align.h"
@@ -169,6 +170,7 @@ static struct stack stack_of(const struct fitting *in, struct cut cut, struct ar
     VEC(uint32_t) positions = {0};
     size_t started = 0;
 
+    assert(in->length);
     for (size_t i = 0; i < in->length; i++)
         stack.typical[i] = in->typical + (uint32_t)((cut.first_place + i) % in->length);
     for (const struct pair *pair = in->pairs.items; pair && pair < in->pairs.items + in->pairs.count; pair++) {
@@ -202,7 +204,7 @@ bool stack_fit(struct stack *stack, const struct chain *chain, struct room room,
     int64_t worth =
         in.worth_before[cut.first_place + (size_t)cut.layers * in.length] - in.worth_before[cut.first_place];
     /* On the whole, three quarters must agree. */
-    bool fits = cut.layers && 4 * worth >= 3 * SAME_WORK * (int64_t)cut.layers * in.length;
+    bool fits = cut.layers && 4 * worth >= 3 * (int64_t)cut.layers * SAME_WORK * in.length;
 
     if (fits)
         *stack = stack_of(&in, cut, arena);
