@@ -103,6 +103,11 @@ static bool has_devices(const struct run *run)
     return false;
 }
 
+bool devices_went_untraced(struct request *request)
+{
+    return has_devices(request->run) && request_ops(request)->on_host;
+}
+
 static void find_in_steps(struct finder *in, bool sees_devices)
 {
     if (in->steps->kind_count && in->request->run->hosts.count > 1)
@@ -133,7 +138,7 @@ struct findings findings_compute(struct request *request)
 {
     struct finder in = {
         .request = request, .steps = request_steps(request), .ops = request_ops(request), .counts_partial = true};
-    bool sees_devices = !in.ops->on_host || !has_devices(request->run);
+    bool sees_devices = !devices_went_untraced(request);
 
     if (!in.steps->step_count || (!in.ops->count && in.steps->rows->process && !host_is_summary(in.steps->rows->host)))
         in.steps = whole_capture(request);

@@ -12,4 +12,7 @@ struct findings {
 
 struct findings findings_compute(struct request *request);
 
+/* The run has devices, but only its host's ops were recorded. */
+bool devices_went_untraced(struct request *request);
+
 #endif

@@ -152,6 +152,7 @@ static struct layer_row row_of(const struct layer_table *table, const struct blo
     const struct layer_op *op = &block->ops.items[position];
     uint32_t slowest = 0;
 
+    assert(block->layers);
     for (uint32_t layer = 0; layer < block->layers; layer++)
         slowest = op->layer_ps[layer] > op->layer_ps[slowest] ? layer : slowest;
     return (struct layer_row){.of = of,

@@ -1,5 +1,6 @@
 #include "analysis/memory/strata.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -51,6 +52,7 @@ static void name_top_sources(struct strata *strata, const struct pieces *pieces,
 
         if (index == sums.count)
             vec_push(&sums, (struct source_sum){piece->source, 0});
+        assert(index < sums.count);
         sums.items[index].bytes = add_capped(sums.items[index].bytes, piece->bytes);
     }
     vec_sort(&sums, by_size);

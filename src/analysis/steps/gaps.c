@@ -335,7 +335,7 @@ struct gap_table gaps_compute(struct request *request)
 {
     const struct step_table *steps = request_steps(request);
     struct call_tree tree = {0};
-    double whole_ps = 0, device_steps = 0;
+    double whole_ps = 0, device_steps = 0, in_steps_ps = 0;
 
     for (size_t h = 0; h < request->run->hosts.count && !is_cancelled(request->progress); h++) {
         const struct host *host = request->run->hosts.items[h];
@@ -352,11 +352,16 @@ struct gap_table gaps_compute(struct request *request)
             }
         }
     }
-    for (size_t i = 0; i < steps->row_count; i++)
+    for (size_t i = 0; i < steps->row_count; i++) {
         device_steps += !host_is_summary(steps->rows[i].host);
+        in_steps_ps += (double)steps->rows[i].duration_ps;
+    }
 
     struct lister in = list_rows(&tree, request);
 
+    /* More idle time than the steps could hold lies outside them, and is no figure of a step. */
+    if ((double)in.idle_ps > in_steps_ps)
+        device_steps = 0;
     for (struct gap_row *row = in.table.rows; row < in.table.rows + in.table.count; row++) {
         row->step_ps = round_capped(ratio((double)row->total_ps, device_steps));
         row->idle_share = ratio((double)row->total_ps, (double)in.idle_ps);

@@ -133,11 +133,10 @@ static void name_kinds(struct tabulator *in)
         const struct step_row *row = &in->rows.items[i];
         uint32_t first = idmap_get(&first_with_title, hash_text(row->title));
 
-        if (row->load.is_served)
-            idmap_put(&mixed, hash_text(row->title), 0);
-        else if (first == NONE)
+        if (first == NONE && !row->load.is_served)
             idmap_put(&first_with_title, hash_text(row->title), i);
-        else if (!equals(in->rows.items[first].kind, row->kind) && in->rows.items[first].host == row->host)
+        else if (row->load.is_served ||
+                 (!equals(in->rows.items[first].kind, row->kind) && in->rows.items[first].host == row->host))
             idmap_put(&mixed, hash_text(row->title), 0);
     }
     for (struct step_row *row = in->rows.items; row && row < in->rows.items + in->rows.count; row++) {
