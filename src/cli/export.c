@@ -165,8 +165,6 @@ static bool check_usage(const struct export_kind *kind, const struct options *op
 {
     const struct scope *scope = &options->query.scope;
 
-    if (!kind)
-        return error_set(err, ERROR_USAGE, "export what? There are chrome, xplane, op-profile and summary");
     if (!options->target)
         return error_set(err, ERROR_USAGE, "export needs -o FILE, or -o - for standard output");
     if (!kind->suffix && ends_with(options->target, "/"))
@@ -190,6 +188,8 @@ bool export_run(const struct options *options, struct error *err)
     struct arena arena = {0};
     struct exporter in = {kind, .is_forced = options->forces};
 
+    if (!kind)
+        return error_set(err, ERROR_USAGE, "export what? There are chrome, xplane, op-profile and summary");
     if (!check_usage(kind, options, err))
         return false;
 

@@ -76,7 +76,7 @@ struct table memory_tree_table(const struct holdings *holdings, enum grouping gr
 
 static void build_memory_tree(struct request *request, struct table *table)
 {
-    struct holdings holdings = holdings_compute(request);
+    struct holdings holdings = holdings_compute(request, request->query.position);
     enum grouping asked = request->query.grouping, grouping = memory_grouping(asked);
 
     *table = memory_tree_table(&holdings, grouping, request->arena);

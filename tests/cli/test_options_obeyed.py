@@ -6,13 +6,14 @@ import subprocess
 
 import pytest
 from bench.make_run import Plan, write_run
-from conftest import CAPTURES, REPORTS, XPVIEW, Command
+from conftest import CAPTURES, REPORTS, ROOT, XPVIEW, Command
 from memory_files import dumped, failing_trace, training
 from profiles import MS, Plane, allocating_run, gpu_run, planned_module, programs, space, tpu_run
 from traces import MODEL, Launcher, gpu_trace
 
 pytestmark = pytest.mark.sweeps
 
+DEMO = ROOT / "data/demo.xplane.pb.gz"
 EXPORTS = ["chrome", "xplane", "op-profile", "summary"]
 # Each changes whatever obeys it, on one of the inputs or another.
 CHOICES = {
@@ -26,8 +27,8 @@ CHOICES = {
     "--allocator": ["no-such"],
     "--memory-space": ["7"],
     "--at": ["0"],
-    "--peak-flops": ["1M"],
-    "--peak-bandwidth": ["1M"],
+    "--peak-flops": ["1M", "1000P"],
+    "--peak-bandwidth": ["1M", "1000P"],
     "--group-by": ["category"],
     "--with-idle": [None],
     "--by-type": [None],
@@ -105,7 +106,8 @@ def test_every_option_is_accounted_for(xpview):
 
 @pytest.mark.parametrize("name", REPORTS + EXPORTS)
 def test_an_option_changes_the_answer_or_is_said_to_be_ignored(inputs, name):
-    wholes, wrong = answers(name, inputs), []
+    # Only the demo has ops that are far from both of their roofs.
+    wholes, wrong = answers(name, [*inputs, DEMO] if name == "findings" else inputs), []
     for option, values in CHOICES.items():
         changes, is_disowned, is_refused = False, False, True
         for path, value in ((path, value) for value in values for path in wholes):

@@ -48,7 +48,8 @@ static struct sample *make_sample(uint64_t seed)
 
     random_state = seed;
     for (int i = 0; seed % 8 == 3 && i < 900; i++)
-        add(sample, 2 * i + random_below(3), 1500 + random_below(random_below(9) ? 4 : 900), random_below(9) == 0);
+        add(sample, 2 * (int64_t)i + random_below(3), 1500 + random_below(random_below(9) ? 4 : 900),
+            random_below(9) == 0);
     add_nested(sample, -50, HORIZON / 2, 0);
     for (int i = 0; seed % 2 && i < 40; i++)
         add(sample, random_below(HORIZON / 2), 1 + random_below(300), random_below(4) == 0);

@@ -149,7 +149,7 @@ void describe_memory(struct request *request, struct figures *out)
 
     struct holdings holdings =
         heaps.count ? holdings_of_heap(heaps.items, MAX(heaps.items->peak_position, 0), NULL, request->arena)
-                    : holdings_compute(request);
+                    : holdings_compute(request, UNKNOWN);
 
     describe_holdings(out, NULL, &holdings);
 }

@@ -67,31 +67,28 @@ struct holdings holdings_of_allocator(struct request *request, const struct allo
     return out;
 }
 
-static struct holdings no_such_position(struct request *request, const char *subject)
+static struct holdings no_such_position(struct request *request, const char *subject, int64_t asked)
 {
-    return (struct holdings){
-        .note = arena_printf(request->arena, "%s has no position %" PRId64, subject, request->query.position)};
+    return (struct holdings){.note = arena_printf(request->arena, "%s has no position %" PRId64, subject, asked)};
 }
 
-static struct holdings of_plan(struct request *request, const struct heap *heap)
+static struct holdings of_plan(struct request *request, const struct heap *heap, int64_t asked)
 {
-    int64_t asked = request->query.position;
     bool *passes = arena_new(request->arena, bool, heap->buffer_count);
 
     if (asked >= MAX((int64_t)heap->point_count, 1))
-        return no_such_position(request, heap->program);
+        return no_such_position(request, heap->program, asked);
     for (size_t i = 0; i < heap->buffer_count; i++)
         passes[i] = buffer_passes(&request->filter, &heap->buffers[i]);
     return holdings_of_heap(heap, asked != UNKNOWN ? asked : MAX(heap->peak_position, 0), passes, request->arena);
 }
 
-struct holdings holdings_compute(struct request *request)
+struct holdings holdings_compute(struct request *request, int64_t asked)
 {
     struct heaps heaps = *request->query.allocator ? (struct heaps){0} : heaps_compute(request, false);
-    int64_t asked = request->query.position;
 
     if (heaps.count)
-        return of_plan(request, heaps.items);
+        return of_plan(request, heaps.items, asked);
     if (*request->query.scope.program || request->query.memory_space)
         return (struct holdings){.note = heaps.note ? heaps.note : "an allocator serves all programs and one space"};
 
@@ -101,7 +98,7 @@ struct holdings holdings_compute(struct request *request)
     if (!allocator)
         return (struct holdings){.note = allocators.note};
     if (asked >= allocator->count)
-        return no_such_position(request, allocator->name);
+        return no_such_position(request, allocator->name, asked);
     return holdings_of_allocator(request, allocator, asked != UNKNOWN ? asked : allocator->peak_position);
 }
 

@@ -26,8 +26,9 @@ struct holdings {
 struct holdings holdings_of_heap(const struct heap *heap, int64_t position, const bool *passes, struct arena *arena);
 struct holdings holdings_of_allocator(struct request *request, const struct allocator *allocator, int64_t position);
 
-/* At the query's position, of the largest plan; with none, or if the query names one, of the fullest allocator. */
-struct holdings holdings_compute(struct request *request);
+/* At that position, or the peak if it is UNKNOWN: of the largest plan; with none, or if the query names one, of the
+ * fullest allocator. */
+struct holdings holdings_compute(struct request *request, int64_t asked);
 
 void holdings_by_role(const struct holdings *holdings, int64_t bytes[BUFFER_ROLES]);
 

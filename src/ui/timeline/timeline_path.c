@@ -189,8 +189,10 @@ void timeline_what_if(struct app *app, void *pane, int argument)
     struct arena scratch = {0};
     const char *target = NULL;
 
-    if (!row || !selected.event_name)
-        target = row && row_is_process(row) ? (is_device(row_process(row)) ? "side:device" : "side:host") : NULL;
+    if (!row)
+        target = NULL;
+    else if (!selected.event_name)
+        target = row_is_process(row) ? (is_device(row_process(row)) ? "side:device" : "side:host") : NULL;
     else if (kind == DERIVED_MODULES || row->track->role == TRACK_MODULES)
         target = arena_printf(&scratch, "node:program/%s", selected.op ? selected.op->program : selected.event_name);
     else if (kind == DERIVED_SCOPES || kind == DERIVED_FRAMEWORK_OPS)
