@@ -9,7 +9,7 @@ AC_PROG_RANLIB
 AM_PROG_AR
 AC_CHECK_PROGS([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing (Debian: protobuf-c-compiler)])])
-PKG_CHECK_MODULES([DEPS], [ncursesw libprotobuf-c libpcre2-8 zlib jansson snappy libnghttp2 sqlite3 libbrotlidec libzstd libisal])
+PKG_CHECK_MODULES([DEPS], [ncursesw libprotobuf-c libpcre2-8 jansson snappy libnghttp2 sqlite3 libbrotlidec libzstd libisal])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([cmocka is missing, so `make check` will not build])])
 
 AC_CHECK_PROGS([PYTEST], [pytest-3 pytest], [pytest])

@@ -6,25 +6,16 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/alloc.h"
 #include "base/intern.h"
-#include "base/limits.h"
 #include "base/text.h"
 
-enum {
-    SPOOL_CHUNK = 256 * 1024,
-    FREE_EXPANSION = 64 << 20,
-    RECODE_CHUNK = 16 << 10,
-    FINGERPRINT_BYTES = 4096,
-    LONGEST_MAGIC = 4
-};
+enum { SPOOL_CHUNK = 256 * 1024, RECODE_CHUNK = 16 << 10, FINGERPRINT_BYTES = 4096 };
 
 static bool fail_with_errno(struct error *err)
 {
@@ -67,131 +58,24 @@ static int open_spool(void)
     return fd;
 }
 
-struct spooler {
-    struct source *source;
-    struct progress *progress;
-    int input;
-    uint64_t taken, most; /* bytes read from the input, and wanted in the source */
-    uint8_t *next;        /* those that wait in packed */
-    size_t waiting;
-    uint8_t packed[SPOOL_CHUNK], plain[SPOOL_CHUNK];
-};
-
-/* Has enough bytes waiting for any magic, unless the input ends first. */
-static bool take_input(struct spooler *in, struct error *err)
-{
-    while (in->waiting < LONGEST_MAGIC) {
-        in->next = memmove(in->packed, in->next, in->waiting);
-
-        ssize_t got = read(in->input, in->packed + in->waiting, SPOOL_CHUNK - in->waiting);
-
-        if (got <= 0)
-            return got == 0 || fail_with_errno(err);
-        in->waiting += (size_t)got;
-        in->taken += (uint64_t)got;
-    }
-    return true;
-}
-
-static bool keep(struct spooler *in, const uint8_t *bytes, size_t size, struct error *err)
-{
-    struct source *source = in->source;
-
-    source->size += size;
-    source->cut_off |= source->size > in->most;
-    in->progress->total += size;
-    if (is_cancelled(in->progress))
-        return error_set(err, ERROR_IO, "cancelled");
-    if (source->size > FREE_EXPANSION && !limit_check(LIMIT_EXPANSION, source->size / (in->taken - in->waiting), err))
-        return false;
-    return write_all(source->fd, (const char *)bytes, size) || fail_to_spool(err);
-}
-
-static bool copy_waiting(struct spooler *in, struct error *err)
-{
-    size_t size = in->waiting;
-
-    in->waiting = 0;
-    return keep(in, in->next, size, err);
-}
-
-/* gzread() would be shorter, but cannot tell how much of a pipe it has taken. */
-static bool unpack_gzip(struct spooler *in, struct error *err)
-{
-    z_stream zlib = {0};
-    int status = inflateInit2(&zlib, 16 + MAX_WBITS);
-    bool ok = true;
-
-    while (ok && status == Z_OK && !in->source->cut_off) {
-        zlib.next_in = in->next;
-        zlib.avail_in = (uInt)in->waiting;
-        zlib.next_out = in->plain;
-        zlib.avail_out = SPOOL_CHUNK;
-        status = inflate(&zlib, Z_NO_FLUSH);
-        in->next = zlib.next_in;
-        in->waiting = zlib.avail_in;
-        ok = keep(in, in->plain, SPOOL_CHUNK - zlib.avail_out, err) && take_input(in, err);
-    }
-    inflateEnd(&zlib);
-    if (status == Z_MEM_ERROR)
-        fatal("out of memory");
-    in->source->cut_off |= status == Z_BUF_ERROR;
-    return ok &&
-           (status == Z_STREAM_END || in->source->cut_off || error_set(err, ERROR_IO, "the gzip data is damaged"));
-}
-
-static const struct decompressor {
-    const char *suffix, *magic;
-    bool (*unpack)(struct spooler *in, struct error *err); /* one member or frame; others may follow */
-} decompressors[] = {
-    {".gz", "\x1f\x8b", unpack_gzip},
-};
-
-static const struct decompressor *decompressor_for(const uint8_t *bytes, size_t size)
-{
-    for (const struct decompressor *it = decompressors; it < decompressors + COUNT(decompressors); it++)
-        if (size >= strlen(it->magic) && memcmp(bytes, it->magic, strlen(it->magic)) == 0)
-            return it;
-    return NULL;
-}
-
-size_t length_less_compression(const char *name)
-{
-    const char *suffix = strrchr(name, '.');
-
-    for (size_t i = 0; suffix && i < COUNT(decompressors); i++)
-        if (strcasecmp(suffix, decompressors[i].suffix) == 0)
-            return (size_t)(suffix - name);
-    return strlen(name);
-}
-
-static bool is_compressed(int fd)
-{
-    uint8_t magic[LONGEST_MAGIC];
-    ssize_t got = pread(fd, magic, sizeof magic, 0);
-
-    return got > 0 && decompressor_for(magic, (size_t)got);
-}
-
 /* Copies the input to source->fd, unpacked if it is compressed, and closes it. Stops soon after the most. */
 static bool spool(struct source *source, int input, uint64_t most, struct progress *progress, struct error *err)
 {
     bool ok = source->fd >= 0 || fail_to_spool(err);
-    struct spooler *in = xcalloc(1, sizeof *in);
+    struct decoder *decoder = decoder_new(input);
+    char *bytes = xmalloc(SPOOL_CHUNK);
 
-    in->source = source;
-    in->progress = progress;
-    in->input = input;
-    in->most = most;
-    in->next = in->packed;
-    ok = ok && take_input(in, err);
-
-    const struct decompressor *packing = decompressor_for(in->next, in->waiting);
-
-    while (ok && !source->cut_off && (packing ? decompressor_for(in->next, in->waiting) == packing : in->waiting > 0))
-        ok = (packing ? packing->unpack(in, err) : copy_waiting(in, err)) && take_input(in, err);
+    for (size_t size = SPOOL_CHUNK; ok && size == SPOOL_CHUNK && source->size <= most;) {
+        ok = decoder_read(decoder, bytes, SPOOL_CHUNK, &size, err);
+        ok = (write_all(source->fd, bytes, size) || fail_to_spool(err)) && ok &&
+             (!is_cancelled(progress) || error_set(err, ERROR_IO, "cancelled"));
+        source->size += size;
+        progress->total += size;
+    }
+    source->cut_off = decoder_is_cut_off(decoder) || source->size > most;
+    decoder_free(decoder);
     close(input);
-    free(in);
+    free(bytes);
     return ok;
 }
 

@@ -4,7 +4,7 @@
 #define SOURCE_H
 #include <time.h>
 
-#include "base/error.h"
+#include "base/decoder.h"
 #include "base/job.h"
 
 struct source {
@@ -39,7 +39,4 @@ bool source_read(const struct source *source, uint64_t offset, void *out, size_t
  * then lack something, so this also sets was_missed. */
 bool source_is_intact(const struct source *source);
 void source_close(struct source *source);
-
-/* The length of a file's name without a suffix such as ".gz". */
-size_t length_less_compression(const char *name);
 #endif

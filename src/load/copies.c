@@ -12,25 +12,29 @@ enum { CHUNK = 64 << 10 };
 struct suspect {
     struct found_file *file;
     uint64_t mark; /* files with different marks differ */
-    bool is_gzipped;
+    bool is_compressed;
 };
 
 struct suspects {
     VEC(struct suspect) all;
 };
 
-/* Marks it with its unpacked size modulo 2^32, which is what gzip records. */
-static struct suspect suspect_of(struct found_file *file)
+/* Marks it with its unpacked size modulo 2^32, which is what gzip records. PyTorch's zstd does not tell its size. */
+static struct suspect suspect_of(struct found_file *file, bool *is_size_unknown)
 {
     int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+    struct suspect suspect = {file, (uint32_t)file->status.st_size, fd >= 0 && is_compressed(fd)};
     uint32_t size = 0;
     char magic[2];
-    bool is_gzipped = fd >= 0 && pread(fd, magic, 2, 0) == 2 && memcmp(magic, "\x1f\x8b", 2) == 0 &&
-                      pread(fd, &size, sizeof size, file->status.st_size - 4) == 4;
 
+    if (suspect.is_compressed && pread(fd, magic, 2, 0) == 2 && memcmp(magic, "\x1f\x8b", 2) == 0 &&
+        pread(fd, &size, sizeof size, file->status.st_size - 4) == 4)
+        suspect.mark = le32toh(size);
+    else
+        *is_size_unknown |= suspect.is_compressed;
     if (fd >= 0)
         close(fd);
-    return (struct suspect){file, is_gzipped ? le32toh(size) : (uint32_t)file->status.st_size, is_gzipped};
+    return suspect;
 }
 
 static int by_mark_then_merit(const void *left, const void *right)
@@ -39,8 +43,8 @@ static int by_mark_then_merit(const void *left, const void *right)
 
     if (a->mark != b->mark)
         return COMPARE(a->mark, b->mark);
-    if (a->is_gzipped != b->is_gzipped)
-        return COMPARE(a->is_gzipped, b->is_gzipped);
+    if (a->is_compressed != b->is_compressed)
+        return COMPARE(a->is_compressed, b->is_compressed);
     if (strlen(a->file->path) != strlen(b->file->path))
         return COMPARE(strlen(a->file->path), strlen(b->file->path));
     return strcmp(a->file->path, b->file->path);
@@ -95,12 +99,14 @@ static void compare_contents(struct suspects *suspects, bool is_whole)
 void drop_copies(struct found_files *files, struct omissions *omissions)
 {
     struct suspects suspects = {0};
+    bool is_any_size_unknown = false;
     size_t kept = 0;
 
     for (size_t i = 0; files->all.count > 1 && i < files->all.count; i++)
         if (files->all.items[i].kind >= RANK_EVENTS && S_ISREG(files->all.items[i].status.st_mode))
-            vec_push(&suspects.all, suspect_of(&files->all.items[i]));
-    keep_alike(&suspects);
+            vec_push(&suspects.all, suspect_of(&files->all.items[i], &is_any_size_unknown));
+    if (!is_any_size_unknown)
+        keep_alike(&suspects);
     compare_contents(&suspects, false);
     compare_contents(&suspects, true);
     for (size_t i = 1; i < suspects.all.count; i++) {

@@ -1,4 +1,4 @@
-/* copies.h - finds the files that repeat another, under any name and whether gzipped or not. */
+/* copies.h - finds the files that repeat another, under any name and whether compressed or not. */
 #ifndef COPIES_H
 #define COPIES_H
 #include "load/found.h"

@@ -26,7 +26,7 @@ static const struct reader *reader_of_packed(const char *path)
 {
     const char *dot = strrchr(base_name(path), '.');
     struct arena scratch = {0};
-    const struct reader *reader = dot && is_one_of(dot + 1, "zst xz bz2 lz4 br zip")
+    const struct reader *reader = dot && is_one_of(dot + 1, "xz bz2 lz4 br zip")
                                       ? reader_by_name(arena_text(&scratch, path, (size_t)(dot - path)))
                                       : NULL;
 

@@ -25,7 +25,7 @@ static const struct mark {
     const char *cause;
 } marks[] = {
     {0, MAGIC("\xfd" "7zXZ"),       "compressed with xz; use: xz -dc FILE | xpview -"},
-    {0, MAGIC("\x28\xb5\x2f\xfd"),  "compressed with zstd; use: zstd -dc FILE | xpview -"},
+    {0, MAGIC("\x28\xb5\x2f\xfd"),  "compressed twice; use: zstd -dc FILE | xpview -"},
     {0, MAGIC("BZh"),               "compressed with bzip2; use: bzip2 -dc FILE | xpview -"},
     {0, MAGIC("\x04\x22\x4d\x18"),  "compressed with lz4; use: lz4 -dc FILE | xpview -"},
     {0, MAGIC("\x1f\x8b"),          "gzipped twice; use: gzip -dc FILE | xpview -"},

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <zlib.h>
 
 #include "base/text.h"
 #include "base/wire.h"
@@ -78,16 +77,16 @@ bool starts_as_xplane_export(const void *head, size_t size)
 static bool find_mark(const char *path, struct origin *origin)
 {
     struct stat status;
-    gzFile file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? gzopen(path, "rbe") : NULL;
+    struct source source = {.fd = -1};
     char head[HEAD_SIZE + 1] = "";
+    bool is_read = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+                   source_open_start(&source, path, HEAD_SIZE, &(struct error){0}) &&
+                   source_read(&source, 0, head, MIN(source.size, HEAD_SIZE));
+    struct wire wire = {(const uint8_t *)head, (const uint8_t *)head + MIN(source.size, HEAD_SIZE), false};
 
-    if (!file)
+    source_close(&source);
+    if (!is_read)
         return false;
-
-    int size = gzread(file, head, HEAD_SIZE);
-    struct wire wire = {(const uint8_t *)head, (const uint8_t *)head + MAX(size, 0), false};
-
-    gzclose(file);
     return starts_with(head, CHROME_EXPORT_START) || starts_with(head, OP_PROFILE_EXPORT_START) ||
            read_mark(wire, SUMMARY_MAGIC, origin) || read_xplane_mark(wire, origin);
 }

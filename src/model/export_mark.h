@@ -12,7 +12,7 @@
 void put_xplane_export_start(struct wire_out *out, const struct host *host);
 bool starts_as_xplane_export(const void *head, size_t size);
 
-/* These read the start of a regular file, gzipped or not, and are false of anything else. */
+/* These read the start of a regular file, compressed or not, and are false of anything else. */
 bool file_is_export(const char *path);
 /* Whether it is an export of another host that was being profiled at the same time as this one. */
 bool file_is_export_of_peer(const char *path, const struct host *host);
