@@ -89,7 +89,7 @@ static const struct described_option {
     {OPTION_MEMORY_SPACE,   "memory-space",   "N",      "heap: 0 is main memory (the default), 1 VMEM, 5 host"},
     {OPTION_ALLOCATOR,      "allocator",      "REGEX",  "only these allocators"},
     {OPTION_AT,             "at",             "N",      "buffers, allocations: at this position, not the peak"},
-    {OPTION_FORMAT,         "format",         "FORMAT", "text (the default), csv or json"},
+    {OPTION_FORMAT,         "format",         "FORMAT", "text (the default), csv, json or markdown"},
     {OPTION_SORT,           "sort",           "COLUMN", "amounts descend, names ascend; -COLUMN reverses"},
     {OPTION_LIMIT,          "limit",          "N",      "print at most N rows"},
     {OPTION_OUTPUT,         "output",         "FILE",   "(-o) export: FILE, or DIR/; capture: a log directory"},
@@ -206,7 +206,7 @@ static bool apply_to_scope(struct scope *scope, int id, const char *value)
 
 static bool apply(struct options *options, int id, const char *value)
 {
-    static const char *const formats[] = {"text", "csv", "json"};
+    static const char *const formats[] = {"text", "csv", "json", "markdown"};
     unsigned choice = 0;
     int64_t number = 0;
     bool ok = true;

@@ -20,6 +20,19 @@ void warn_of_problems(const struct run *run, struct arena *arena)
             tell(rows.items[i].is.severity == SEVERITY_NOTE ? "" : "warning: ", rows.items[i].is.message);
 }
 
+/* Whoever sorts by a column wants to see it, however short the space. */
+static void insist_on_column(struct table *table, const struct column *wanted, struct arena *arena)
+{
+    struct column *columns = arena_new(arena, struct column, table->column_count);
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        columns[i] = table->columns[i];
+        if (equals(columns[i].key, wanted->key))
+            columns[i].showing = MIN(columns[i].showing, SHOW_ALWAYS);
+    }
+    table->columns = columns;
+}
+
 /* The exit gives memory back sooner than free() does. Kept here, the run is no leak. */
 static struct run *volatile left_to_the_exit;
 
@@ -68,6 +81,8 @@ bool print_report(const struct options *options, const struct report *report, st
         if (table.note)
             tell(table.row_count ? "warning: " : "", table.note);
         output.order = sort_by ? table_sort(&table, sort_by, reversed, &arena) : NULL;
+        if (sort_by)
+            insist_on_column(&table, sort_by, &arena);
         table_write(&table, &output, stdout);
     }
     arena_free(&arena);

@@ -109,6 +109,7 @@ static void build_findings(struct request *request, struct table *table)
     table->note = !findings.note && *request->query.scope.filter
                       ? "the filter narrows only the findings about ops; the rest are of whole steps"
                       : findings.note;
+    table->form = FORM_SENTENCES;
     table->evidence = findings_evidence;
 }
 
@@ -129,6 +130,7 @@ static void build_gaps(struct request *request, struct table *table)
 
     table_set_rows(table, gaps.rows, gaps.count);
     table->is_tree = true;
+    table->size_key = "total_ps";
     table->headline = gaps.count ? gaps.headline : NULL;
     table->note = gaps.note;
     table->evidence = gap_evidence;
@@ -179,6 +181,8 @@ static void build_diff(struct request *request, struct table *table)
     table_set_rows(table, diff->rows, diff->count);
     table->result = diff;
     table->is_tree = true;
+    table->size_key = "after_ps";
+    table->before_key = "before_ps";
     table->headline =
         diff->headline && memory ? arena_printf(request->arena, "%s %s", diff->headline, memory) : diff->headline;
     table->note = diff->note;
@@ -191,6 +195,8 @@ static void build_memory_diff(struct request *request, struct table *table)
 
     table_set_rows(table, diff.rows, diff.count);
     table->is_tree = true;
+    table->size_key = "after_bytes";
+    table->before_key = "before_bytes";
     table->headline = diff.headline;
     table->note = diff.note;
 }

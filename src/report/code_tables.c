@@ -61,7 +61,8 @@ static struct evidence line_evidence(const struct table *table, size_t index)
 
 struct table listing_table(struct listing *listing, struct arena *arena)
 {
-    struct table table = {.columns = line_columns, .column_count = COUNT(line_columns), .evidence = line_evidence};
+    struct table table = {
+        .columns = line_columns, .column_count = COUNT(line_columns), .form = FORM_LINES, .evidence = line_evidence};
 
     arena_adopt(arena, listing->lines.items);
     table_set_rows(&table, listing->lines.items, listing->lines.count);
@@ -111,6 +112,7 @@ static void build_code(struct request *request, struct table *table)
 
     table_set_rows(table, tree.rows, tree.count);
     table->is_tree = true;
+    table->size_key = "time_ps";
     table->note = tree.count && (grouping == GROUP_BY_PASS || grouping == GROUP_BY_SHAPE || grouping == GROUP_BY_CLASS)
                       ? arena_printf(request->arena, "the code report ignores --group-by %s", grouping_names[grouping])
                       : tree.note;

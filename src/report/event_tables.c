@@ -136,6 +136,7 @@ static void build_diagnostics(struct request *request, struct table *table)
 
     table_set_rows(table, rows.items, rows.count);
     table_filter(table, &request->filter.filter, request->arena);
+    table->form = FORM_SENTENCES;
     table->note = rows.count ? NULL : "the profiler reported no problem, and nothing needed repair";
 }
 
@@ -152,6 +153,7 @@ static void build_overview(struct request *request, struct table *table)
     }
     arena_adopt(request->arena, all.items);
     table_set_rows(table, all.items, all.count);
+    table->form = FORM_FIGURES;
 }
 
 const struct report tracks_report =

@@ -32,6 +32,8 @@ static void build_layer_diff(struct request *request, struct table *table)
 
     table_set_rows(table, diff.rows, diff.count);
     table->is_tree = true;
+    table->size_key = "after_ps";
+    table->before_key = "before_ps";
     table->headline = diff.headline;
     table->note = diff.note;
     table->evidence = layer_change_evidence;

@@ -116,6 +116,7 @@ static void build_op_tree(struct request *request, struct table *table)
     table_set_rows(table, tree->nodes, tree->count);
     table->result = tree;
     table->is_tree = true;
+    table->size_key = tree->table.has_only_shares ? "time_share" : "time_ps";
     table->note = op_table_note(&tree->table, request);
     table->evidence = node_evidence;
 }

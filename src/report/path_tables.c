@@ -103,6 +103,7 @@ static void build_path_tree(struct request *request, struct table *table)
 
     table_set_rows(table, tree.rows, tree.count);
     table->is_tree = true;
+    table->size_key = "step_ps";
     table->headline = tree.headline;
     table->note = tree.note;
     table->evidence = path_tree_evidence;

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "names/short_names.h"
 
+enum { SAMPLED_ROWS = 10000 };
+
 const void *table_row(const struct table *table, size_t index, struct row_buffer *buffer)
 {
     if (!table->fill)
@@ -70,6 +72,22 @@ struct cell column_cell(const struct column *column, const void *row)
         cell.known = cell.integer != UNKNOWN;
     }
     return cell;
+}
+
+bool table_column_is_empty_in(const struct table *table, const struct column *column, const uint32_t *order,
+                              size_t count)
+{
+    struct row_buffer buffer;
+
+    for (size_t place = 0; place < count; place += count / SAMPLED_ROWS + 1)
+        if (column_cell(column, table_row(table, order ? order[place] : place, &buffer)).known)
+            return false;
+    return column->showing != SHOW_NAME;
+}
+
+bool table_column_is_empty(const struct table *table, const struct column *column)
+{
+    return table_column_is_empty_in(table, column, NULL, table->row_count);
 }
 
 const char *cell_format(const struct column *column, struct cell cell, struct formatted *buffer)

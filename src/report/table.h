@@ -53,6 +53,14 @@ struct evidence {
     bool stands_for_many;   /* the row is a group, and the op only its longest */
 };
 
+/* What the name column holds. Only in plain rows may it be cut. */
+enum form {
+    FORM_ROWS,
+    FORM_LINES, /* of code */
+    FORM_SENTENCES,
+    FORM_FIGURES, /* the rows are the overview's */
+};
+
 struct table {
     const struct column *columns;
     size_t column_count, row_count;
@@ -63,6 +71,11 @@ struct table {
     const char *headline; /* what the rows come to, for people; or NULL */
     const void *result;
     bool names_kernels;
+    enum form form;
+
+    /* Of a tree whose nodes are at least the sum of their children: the key of the column that says how large each is,
+     * and in a diff, how large it was. Else NULL. */
+    const char *size_key, *before_key;
 
     /* For rows that are too many to store: fill makes one up, and name_at only its name. */
     void (*fill)(const struct table *table, size_t index, void *row);
@@ -93,6 +106,12 @@ static inline bool column_ascends(const struct column *column)
 {
     return column->unit == UNIT_TEXT || column->unit == UNIT_INDEX || column->unit == UNIT_MOMENT;
 }
+
+/* Whether it says nothing in any row, or in the first so many of an order, which may be NULL. The name column is never
+ * empty. Of more than 10,000 rows, only a sample is looked at. */
+bool table_column_is_empty(const struct table *table, const struct column *column);
+bool table_column_is_empty_in(const struct table *table, const struct column *column, const uint32_t *order,
+                              size_t count);
 
 struct cell column_cell(const struct column *column, const void *row);
 

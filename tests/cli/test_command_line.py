@@ -24,7 +24,7 @@ def nasty():
         ("report ops --from 5", "such as 1.5s"),
         ("report ops --from 2s --until 1s", "earlier than"),
         ("report ops --sort nope", 'no column "nope"'),
-        ("report ops --format xml", "csv or json"),
+        ("report ops --format xml", "json or markdown"),
         ("report ops --demo --step 99", "no step 99"),
         ("--pane nope", 'no pane "nope"'),
         ("--threads 0", "--threads"),

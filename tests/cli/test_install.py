@@ -117,7 +117,7 @@ def test_tab_offers_every_option_report_pane_and_column(xpview, shell, options):
 
 def test_tab_offers_choices_that_the_program_takes(xpview, shell):
     choices = {
-        "--format": "text csv json",
+        "--format": "text csv json markdown",
         "--group-by": "program category provenance source layer pass shape class",
         "export": "chrome xplane op-profile summary",
     }

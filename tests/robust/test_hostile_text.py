@@ -47,6 +47,9 @@ def test_reports_and_exports_keep_it_text(xpview, path):
     shown = ""
     for report in REPORTS:
         shown += xpview.run("report", report, "--", path) + xpview.errors
+        markdown = xpview.run("report", report, "--format", "markdown", "--", path)
+        assert "touch" not in re.sub(r"(`+)(?!`).*?(?<!`)\1(?!`)", "", markdown), report
+        shown += markdown
         table = xpview.run("report", report, "--format", "csv", "--", path)
         assert is_inert(table), report
         assert [
