@@ -1,4 +1,5 @@
 /* The tables about steps. */
+#include "analysis/findings/findings.h"
 #include "analysis/steps/input.h"
 #include "analysis/steps/serving.h"
 #include "report/reports.h"
@@ -109,24 +110,26 @@ static bool is_unsplit(const struct step_row *row)
     return row->duration_ps > 0;
 }
 
-static const struct step_row *rows_to_show(const struct step_table *steps, struct arena *arena)
+static const struct step_row *rows_to_show(struct request *request, const struct step_table *steps)
 {
     struct step_row *shown = NULL;
 
     for (size_t i = 0; i < steps->row_count; i++) {
-        if (!is_unsplit(&steps->rows[i]) && !steps->rows[i].host->stored.compute_has_collectives)
+        const struct step_row *row = &steps->rows[i];
+
+        if (!is_unsplit(row) && step_part_is_known(request->run, row->host, STEP_COMPUTE))
             continue;
         if (!shown)
-            shown = memcpy(arena_new(arena, struct step_row, steps->row_count), steps->rows,
+            shown = memcpy(arena_new(request->arena, struct step_row, steps->row_count), steps->rows,
                            steps->row_count * sizeof *shown);
-        shown[i].parts_ps[STEP_COMPUTE] = shown[i].parts_ps[STEP_COLLECTIVE] = UNKNOWN;
-        if (!is_unsplit(&steps->rows[i]))
-            continue;
-        for (size_t part = 0; part < STEP_PARTS; part++)
-            shown[i].parts_ps[part] = UNKNOWN;
-        for (size_t direction = 0; direction < DIRECTION_COUNT; direction++)
-            shown[i].copies[direction] = (struct copies){UNKNOWN, UNKNOWN, UNKNOWN};
-        shown[i].inferred_input_ps = UNKNOWN;
+        for (enum step_part part = 0; part < STEP_PARTS; part++)
+            if (is_unsplit(row) || !step_part_is_known(request->run, row->host, part))
+                shown[i].parts_ps[part] = UNKNOWN;
+        if (shown[i].parts_ps[STEP_TRANSFER] == UNKNOWN)
+            for (size_t direction = 0; direction < DIRECTION_COUNT; direction++)
+                shown[i].copies[direction] = (struct copies){UNKNOWN, UNKNOWN, UNKNOWN};
+        if (shown[i].parts_ps[STEP_INPUT] == UNKNOWN)
+            shown[i].inferred_input_ps = UNKNOWN;
     }
     return shown ? shown : steps->rows;
 }
@@ -136,7 +139,7 @@ static void build_steps(struct request *request, struct table *table)
     struct step_table *steps = arena_new(request->arena, struct step_table, 1);
 
     *steps = step_table_compute(request, true);
-    table_set_rows(table, rows_to_show(steps, request->arena), steps->row_count);
+    table_set_rows(table, rows_to_show(request, steps), steps->row_count);
     table->result = steps;
     table->note = steps->note;
     table->evidence = step_evidence;

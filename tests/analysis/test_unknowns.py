@@ -19,6 +19,21 @@ def test_a_step_on_devices_that_were_not_traced_has_only_its_waits(xpview):
     untraced = shares(xpview, on_the_cpu + space(Plane("/device:GPU:0")))
     known = {key: share for key, share in untraced.items() if share is not None}
     assert known == {key: whole[key] for key in ("input_share", "compile_share")}
+    step = xpview.report("steps", on_the_cpu + space(Plane("/device:GPU:0")))[0]
+    assert step["input_ps"] > 0
+    assert [step[key] for key in ("compute_ps", "host_ps", "to_device_count")] == [None] * 3
+
+
+def test_work_that_xla_hands_to_its_thread_pool_is_named_beside_the_ops(xpview):
+    def pool_ps(ends_at):
+        host = Plane("/host:CPU")
+        host.line("worker", [host.event("a", US, 10 * US, hlo_op="a", _p=1, flops=5)])
+        host.line("pool", [host.event("end: a", ends_at, 1, _c=1)])
+        rows = xpview.report("overview", space(host))
+        return [row["amount"] for row in rows if row["key"] == "thread_pool_ps"]
+
+    assert pool_ps(101 * US) == [90 * US]
+    assert pool_ps(11 * US) == []
 
 
 def test_idle_time_outside_the_steps_is_no_figure_of_a_step(xpview):

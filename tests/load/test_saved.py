@@ -254,6 +254,22 @@ def test_the_op_stats_cache_has_ops_steps_and_functions(xpview):
     assert xpview.columns("tf-functions", path, "name compiles compile_ps") == [("train", 3, MS)]
 
 
+def test_saved_steps_that_do_not_split_their_time_still_give_findings(xpview):
+    ops = [
+        message(f1=time, f3=1, f6=f"{kind}.1", f7=time, f11=kind, f13=3)
+        for kind, time in (("dot", 3 * MS), ("all-reduce", MS))
+    ]
+    step = message(
+        f1=6, f2=entry(1, message(f2=10 * MS, f4=message(f2=message(f2=entry("dot", 8 * MS)))))
+    )
+    path = saved(
+        xpview, "ALL_HOSTS.op_stats_v2.pb", message(f2=message(f10=ops), f4=message(f1=step))
+    )
+    assert xpview.columns("steps", path, "compute_ps collective_ps") == [(None, None)]
+    found = xpview.columns("findings", path, "kind recoverable_ps")
+    assert found == [("collective", 2 * MS), ("unexplained", 2 * MS)]
+
+
 def test_the_json_tables_of_framework_ops_and_kernels(xpview):
     times = {"occurrences": 2, "total_time": 30.0, "total_self_time": 20.0}
     ops = [

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "names/calls.h"
+#include "names/ops.h"
 
 /* Below this size, a collective's time is mostly latency. */
 enum { SMALL_BYTES = 1 << 20 };
@@ -106,14 +107,29 @@ static const char *collectives_message(const struct collective_table *table, str
                         *size || *ranks ? "," : "", size, ranks, cure_for(worst));
 }
 
+/* A TPU's saved steps count collectives as compute. Its core runs one op at a time, so their share of the ops is
+ * exposed. */
+static double collectives_in_compute(const struct finder *in)
+{
+    double time_ps = 0;
+
+    for (const struct op_row *row = in->ops->rows; row < in->ops->rows + in->ops->count; row++)
+        if (row->host->stored.compute_has_collectives && op_part(&row->op) == STEP_COLLECTIVE)
+            time_ps += (double)row->self_ps;
+    return time_ps > 0 ? time_ps * finder_op_scale(in, STEP_COMPUTE) : 0;
+}
+
 void find_collectives(struct finder *in)
 {
-    if (!finder_matters(in, in->left.parts_ps[STEP_COLLECTIVE]))
+    double in_compute_ps = collectives_in_compute(in);
+
+    if (!finder_matters(in, in->left.parts_ps[STEP_COLLECTIVE] + in_compute_ps))
         return;
 
     struct collective_table table = collectives_compute(in->request);
 
-    finder_add(in, "collective", finder_take(in, STEP_COLLECTIVE, INFINITY), "collectives",
+    finder_add(in, "collective",
+               finder_take(in, STEP_COLLECTIVE, INFINITY) + finder_take(in, STEP_COMPUTE, in_compute_ps), "collectives",
                collectives_message(&table, in->request->arena));
     /* No faster transfer cures that. */
     if (table.count && mostly_waits(table.rows))

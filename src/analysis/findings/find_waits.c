@@ -264,6 +264,13 @@ void find_unexplained(struct finder *in)
     if (!finder_wait_matters(in, time_ps) || time_ps < SMALLEST_SHARE * in->mean.whole_ps)
         return;
 
+    if (!in->steps->rows->process) {
+        finder_add(in, "unexplained", finder_take(in, STEP_OTHER, time_ps), "steps",
+                   arena_printf(arena, "%s for %s; saved results do not say why, so open the capture's own events.",
+                                idles(in), finder_share(in, time_ps)));
+        return;
+    }
+
     const char *call = is_queued ? "" : blame_for(in, 1U << STEP_OTHER, time_ps).words;
     const char *when = is_queued          ? " between ops that were already launched"
                        : *call            ? arena_printf(arena, " while the host waits%s", call)

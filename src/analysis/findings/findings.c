@@ -95,17 +95,28 @@ static const char *note_on(const struct finder *in, bool sees_devices)
                : "no cause that can be named takes 5% of a step; short waits, up to 0.25 ms, are not judged";
 }
 
-static bool has_devices(const struct run *run)
+/* The run has devices, but only its hosts' ops were recorded. */
+static bool devices_went_untraced(const struct run *run)
 {
-    for (size_t h = 0; h < run->hosts.count; h++)
-        if (run->hosts.items[h]->processes.count && run->hosts.items[h]->processes.items->kind <= PROCESS_GPU)
-            return true;
-    return false;
+    bool has_devices = false;
+
+    for (size_t h = 0; h < run->hosts.count; h++) {
+        for (size_t i = 0; i < run->hosts.items[h]->processes.count; i++) {
+            const struct process *process = &run->hosts.items[h]->processes.items[i];
+
+            if (is_device(process) && process->runs_ops)
+                return false;
+            has_devices |= process->kind <= PROCESS_GPU;
+        }
+    }
+    return has_devices;
 }
 
-bool devices_went_untraced(struct request *request)
+bool step_part_is_known(const struct run *run, const struct host *host, enum step_part part)
 {
-    return has_devices(request->run) && request_ops(request)->on_host;
+    if (devices_went_untraced(run))
+        return part == STEP_INPUT || part == STEP_COMPILE;
+    return part > STEP_COLLECTIVE || !host->stored.compute_has_collectives;
 }
 
 static void find_in_steps(struct finder *in, bool sees_devices)
@@ -138,7 +149,7 @@ struct findings findings_compute(struct request *request)
 {
     struct finder in = {
         .request = request, .steps = request_steps(request), .ops = request_ops(request), .counts_partial = true};
-    bool sees_devices = !devices_went_untraced(request);
+    bool sees_devices = !devices_went_untraced(request->run);
 
     if (!in.steps->step_count || (!in.ops->count && in.steps->rows->process && !host_is_summary(in.steps->rows->host)))
         in.steps = whole_capture(request);
@@ -156,7 +167,7 @@ struct findings findings_compute(struct request *request)
     find_undonated_state(&in);
     replay_cures(&in);
     vec_sort(&in.found, by_size);
-    if (in.steps->step_count && sees_devices && in.steps->rows->process)
+    if (in.steps->step_count && sees_devices)
         find_unexplained(&in);
     for (size_t i = 0; i < in.found.count; i++) {
         in.found.items[i].rank = (int64_t)i + 1;

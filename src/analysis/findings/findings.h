@@ -12,7 +12,7 @@ struct findings {
 
 struct findings findings_compute(struct request *request);
 
-/* The run has devices, but only its host's ops were recorded. */
-bool devices_went_untraced(struct request *request);
+/* False for all but the waits if the devices were not traced, and for two parts that a saved result has as one. */
+bool step_part_is_known(const struct run *run, const struct host *host, enum step_part part);
 
 #endif

@@ -156,13 +156,6 @@ static void describe_other_kinds(struct figures *out)
                    arena_printf(out->arena, "and %zu more", out->steps.kind_count - MOST_KINDS));
 }
 
-static bool is_known(struct request *request, const struct host *host, enum step_part part)
-{
-    if (devices_went_untraced(request))
-        return part == STEP_INPUT || part == STEP_COMPILE;
-    return part > STEP_COLLECTIVE || !host->stored.compute_has_collectives;
-}
-
 static void describe_steps(struct request *request, struct figures *out)
 {
     out->steps = *request_steps(request);
@@ -180,7 +173,7 @@ static void describe_steps(struct request *request, struct figures *out)
     for (size_t part = 0; part < STEP_PARTS; part++)
         figure_add_share(out, "Goes to", arena_printf(out->arena, "%s_share", step_part_names[part]),
                          step_part_names[part],
-                         is_known(request, out->steps.rows->host, (enum step_part)part)
+                         step_part_is_known(request->run, out->steps.rows->host, (enum step_part)part)
                              ? ratio((double)kind->parts_ps[part], (double)kind->whole_ps)
                              : NAN);
     figures_lead_to(out, 0, "steps");

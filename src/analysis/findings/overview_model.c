@@ -8,6 +8,8 @@
 #include "names/scopes.h"
 #include "names/short_names.h"
 
+#define NOTABLE_IN_POOL 0.1
+
 enum { TOP_OPS = 10, MOST_EVENTS_FOR_ALL_LAYERS = 20000 };
 
 static void describe_classes(struct figures *out, const char *item, struct op_families families,
@@ -130,6 +132,25 @@ static void describe_top_ops(struct figures *out, struct op_families families, d
     }
 }
 
+/* XLA's ops on the CPU may end long after their events do, and the steps count that as compute. */
+static void describe_thread_pool(struct figures *out, const struct step_ops *ops, double whole_ps)
+{
+    double later_ps = 0;
+
+    for (const struct op_table *table = ops->tables; table < ops->tables + ops->count; table++)
+        for (size_t i = 0; i < table->count; i++)
+            later_ps += fmax(table->rows[i].usage.elapsed_ps - (double)table->rows[i].total_ps, 0);
+    if (later_ps <= NOTABLE_IN_POOL * whole_ps)
+        return;
+
+    int64_t time_ps = round_capped(later_ps / fmax(ops->device_steps, 1));
+
+    figure_add(out, "Thread pool", "thread_pool_ps", "",
+               arena_printf(out->arena, "the ops' times leave out up to %s%s, in which they wait or run there",
+                            format_time(time_ps).text, ops->device_steps > 0 ? " a step" : ""))
+        ->amount = (double)time_ps;
+}
+
 static const char *classes_item(struct request *request, const struct step_ops *ops)
 {
     /* The devices' ops were not recorded, and these are not to be taken for them. */
@@ -148,7 +169,9 @@ void describe_model(struct request *request, struct figures *out, const struct s
         whole_ps += (double)ops->tables[i].op_ps;
     describe_classes(out, classes_item(request, ops), families, ops, whole_ps);
     /* A host's threads run their ops in no fixed order. */
-    if (!ops->tables->on_host)
+    if (ops->tables->on_host)
+        describe_thread_pool(out, ops, whole_ps);
+    else
         describe_layers(request, out, request_steps(request));
     describe_top_ops(out, families, whole_ps);
 }
