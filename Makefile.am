@@ -107,7 +107,7 @@ compare-what-if: all oracle/installed-torch
 
 screenshots: all
 	/usr/bin/python3 $(srcdir)/doc/screenshot.py --size 100x28 --across 2 \
-		--keys 'SHOT 2 } } } } } j SHOT X 3 p lay Enter * SHOT 4 SHOT 5 * SHOT 6 roo Enter' \
+		--keys 'SHOT 2 } } } } } j SHOT X 3 p lay Enter * SHOT 4 SHOT 5 * SHOT : roo Enter' \
 		$(srcdir)/doc/screenshot.png ./xpview --demo
 
 .PHONY: check-address check-threads coverage sources fuzz bench compare-costs compare-what-if screenshots

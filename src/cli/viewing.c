@@ -15,9 +15,35 @@ static struct run *load_run(const void *options, const struct opening *how, stru
     return open_run(options, how, progress, err);
 }
 
+static struct options without_baseline(const struct options *options)
+{
+    struct options alone = *options;
+
+    alone.paths.items += options->is_diff;
+    alone.paths.count -= options->is_diff;
+    alone.is_diff = false;
+    return alone;
+}
+
+static struct run *load_alone(const void *options, const struct opening *how, struct progress *progress,
+                              struct error *err)
+{
+    struct options alone = without_baseline(options);
+
+    return open_run(&alone, how, progress, err);
+}
+
+/* Whoever opened one run of a log directory is offered the others too. */
 static uint64_t survey(const void *options, struct run_list *runs, struct arena *arena, const struct progress *progress)
 {
-    return survey_options(options, runs, arena, progress);
+    struct options around = without_baseline(options);
+    const char *path = *around.paths.items, *plugin = strstr(path, "plugins/profile/");
+
+    if (runs && plugin && around.paths.count == 1) {
+        path = arena_text(arena, path, (size_t)(plugin - path) + strlen("plugins/profile"));
+        around.paths.items = &path;
+    }
+    return survey_options(&around, runs, arena, progress);
 }
 
 bool check_pane(const struct options *options, struct error *err)
@@ -52,7 +78,7 @@ bool view_run(const struct options *options, const char *warning, struct series 
     struct source_places sources = {options->prefixes.items, options->prefixes.count,
                                     equals(*options->paths.items, DEMO_PATH) ? DEMO_SCRIPT_NAME : NULL, demo_script};
     bool ok = browse(&(struct browse_request){&all_panes,
-                                              {load_run, survey, options},
+                                              {load_run, load_alone, survey, options},
                                               options->query,
                                               !options->pane && options->is_diff ? "diff" : options->pane,
                                               options->sort,
@@ -63,7 +89,8 @@ bool view_run(const struct options *options, const char *warning, struct series 
                                               options->watches,
                                               options->aligns,
                                               warning,
-                                              series},
+                                              series,
+                                              options->is_diff},
                      err);
     free(arguments.items);
     return ok;

@@ -131,7 +131,7 @@ def test_gaps_go_down_to_the_python_function(xpview):
 
 def test_gap_keys_and_the_way_from_a_finding(terminal, xpview):
     terminal.open(xpview.make_run("run", input_stall_ms=8), pane=None, ready="Steps wait for input")
-    terminal.press("/ another Enter Escape Enter", "6 Input")
+    terminal.press("/ another Enter Escape Enter", "Input wait of")
     terminal.press(
         "2 )", "TPU:0 is idle for 8.45 ms; by inference, it waits for $train.py:88 next_batch"
     )

@@ -112,7 +112,7 @@ def test_the_viewer_follows_and_keeps_its_pane_and_selection(terminal, job):
 def test_a_pane_stays_below_the_strip(terminal, job, pane):
     slowing = Slowing(1)
     follow(terminal, job(slowing), f"--pane {pane}")
-    lines = terminal.expect("capturing").splitlines()
+    lines = terminal.expect("capturing").splitlines()[pane not in ("timeline", "overview") :]
     assert re.fullmatch(r" step 10.0 ms  █ +idle 90.0% +▇ +peak - +\?", lines[1])
     assert re.fullmatch(r" 1 of 1 [\d:]+  capturing +O/L .* Z stop", lines[2])
 
@@ -130,7 +130,7 @@ def test_what_is_pinned_held_or_compared_is_not_deleted(xpview, terminal, job):
     follow(terminal, it, "--keep 2")
     terminal.expect(" 1 of 1")
     terminal.press("C", "no other capture yet")
-    terminal.press("T", "pinned")
+    terminal.press("B", "pinned")
     slowing.turns.release(2)
     terminal.expect(" 3 of 3")
     terminal.press("O", " 2 of 3", "held", "step 20.0 ms")
@@ -179,4 +179,4 @@ def test_a_lost_terminal_leaves_nothing_running_or_half_written(xpview, terminal
 def test_no_pane_takes_the_keys_of_captures(xpview):
     others, ours = xpview.run("--keys").split("Under capture --every")
     keys = set(re.findall(r"^ +(\S) ", ours, re.M))
-    assert keys & set(re.findall(r"^ +(?:\S+ )?(\S) ", others, re.M)) == {"R"}
+    assert keys & set(re.findall(r"^ +(?:\S+ )?(\S) ", others, re.M)) == {"C", "R"}

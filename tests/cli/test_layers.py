@@ -40,6 +40,7 @@ ORDER = [
     "export",
     "ui/term",
     "ui/widgets",
+    "ui/feed",
     "ui/app",
     "ui/timeline",
     "ui/panes",

@@ -62,9 +62,11 @@ def test_everything_opens_in_every_pane(terminal, path):
         for r in REPORTS
         if r not in ("overview", "steps", "ops", "op-tree", "memory", "allocations")
     ]
-    for keys in ["2 w l j", "3 * j", "4 l t l", "5 l", *(f"6 {name} Enter j" for name in others)]:
+    for keys in ["2 w l j", "3 * j", "4 l t l", "5 l", *(f": {name} Enter j" for name in others)]:
         terminal.send(keys)
-        assert eventually(lambda: not re.search("Computing| working|More panes", terminal.screen()))
+        assert eventually(
+            lambda: not re.search("Computing| working|Find a pane", terminal.screen())
+        )
     terminal.press("q", "exit status 0")
 
 
@@ -72,9 +74,9 @@ def test_everything_opens_in_every_pane(terminal, path):
 def test_the_panes_of_an_xplane_answer_keys(terminal, path):
     terminal.open(path, ready="/col")
     terminal.press("w w l j j u i 3", "by_program")
-    terminal.press("* 4", "h/l cursor")
-    terminal.press("l l j 6 roo Enter", "6 Roofline")
-    terminal.press("l l 6 sou Enter", "6 Source")
+    terminal.press("* 4", "What filled the memory?")
+    terminal.press("l l j : roo Enter", "Intensity")
+    terminal.press("l l : sou Enter", " Source ")
     terminal.press("j u 1", "Capture")
     terminal.press("5 l 4 t l", "? help", without=["Computing"])
     terminal.press("q", "exit status 0")

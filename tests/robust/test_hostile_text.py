@@ -74,8 +74,8 @@ def test_reports_and_exports_keep_it_text(xpview, path):
 def test_no_pane_sends_it_to_the_terminal_or_a_shell(xpview, path):
     pty = Pty("--", path, cwd=xpview.directory, env={"ESCDELAY": "1", "EDITOR": "true"})
     output = pty.read_until(b"help")
-    for pane in [*"12345", *(f"6{name}\r" for name in REPORTS)]:
-        for keys in (pane, "j", "v", "\x1b", "yY", "\x1b", "S", "\x1b", "cE", "\x1b"):
+    for pane in [*"1234567", *(f":{name}\r" for name in REPORTS)]:
+        for keys in (pane, "j", "v", "\x1b", "yTY", "\x1b", "S", "\x1b", "cE", "\x1b"):
             output += pty.press(keys)
     pty.close()
     assert rb"\x1b]666" in output

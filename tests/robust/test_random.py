@@ -27,12 +27,12 @@ PROFILES["summary"] = (CAPTURES / "version-1/worker-1.summary.pb").read_bytes()
 WALKS = [*PROFILES, "--demo", str(CAPTURES / "jax-straggler")]
 KEYS_A_WALK = ROUNDS * int(os.environ.get("XPVIEW_RANDOM_KEYS", "10000")) // len(WALKS)
 DOWN, ESCAPE = "\x1bOB", "\x1b\x0c"
-PANES = [f"{ESCAPE}{ESCAPE}6{name}\r" for name in REPORTS]
+PANES = [f"{ESCAPE}{ESCAPE}:{name}\r" for name in REPORTS]
 
 # All but the keys that quit, write a file or start a program.
 KEYS = [
-    *"123455{}wsadfF0hjkl,.gGJKui[]mtzp*x<>InNSXoeHcbv?()=r\r\r\r\x7f \t",
-    *[ESCAPE, DOWN, "\x1b[5~", "\x1b[6~", f"6{DOWN}\r", f"6{DOWN * 3}\r"],
+    *"12345567T{}wsadfF0hjkl,.gGJKui[]mtzp*x<>InNSXoeHcbv?()=r\r\r\r\x7f \t",
+    *[ESCAPE, DOWN, "\x1b[5~", "\x1b[6~", f":{DOWN}\r", f":{DOWN * 3}\r"],
     *["/add\r", "&fus\r", "&\r", "/shape:f32\r", "&arg:id\r"],
 ]
 

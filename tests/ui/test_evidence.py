@@ -152,7 +152,7 @@ def test_the_scope_menu_rescopes_every_pane(terminal):
     terminal.press("End Enter", "| step 6", "16.0 ms", without=["32.0 ms"])
     terminal.press("S dev Enter TPU:1 Enter", "| device TPU:1", without=["16.0 ms"])
     terminal.press("2", "▾ TPU:1", without=["TPU:0", "train 5"])
-    terminal.press("6 sou Enter", "model.py:12  4.00 ms")
+    terminal.press(": sou Enter", "model.py:12  4.00 ms")
     terminal.press("X", "model.py:12  16.0 ms")
 
 
@@ -162,7 +162,7 @@ def test_the_scope_menu_rescopes_every_pane(terminal):
         ("w w w d", "40.3 µs/col"),
         ("& fus|it's Enter 3 i p lay Enter", "by_layer"),
         ("4 l", "At 3"),
-        ("6 hlo Enter *", "─ fusion.1 ─"),
+        (": hlo Enter *", "─ fusion.1 ─"),
     ],
 )
 def test_the_command_that_it_shows_reopens_the_view(terminal, xpview, keys, sign):

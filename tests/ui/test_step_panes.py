@@ -18,7 +18,7 @@ def test_the_overview_is_first_fits_and_leads_on(terminal):
     terminal.expect(
         "Devices", "Goes to", "By class", "Top ops", "Findings", "input-bound", without=["…\n"]
     )
-    terminal.press("/ bound Enter Escape Enter", "6 Input", "next_batch")
+    terminal.press("/ bound Enter Escape Enter", "Input wait of", "next_batch")
     terminal.press("j Enter", "2 Timeline", "─ next_batch ─")
     terminal.press("BSpace BSpace / planned Enter Escape Enter", "Plan of jit_train_step")
 
@@ -47,7 +47,7 @@ def test_the_memory_pane_says_which_view_it_shows(terminal):
     terminal.press("2 4", "900 B in use")
     terminal.press("* w w", "Peak, at 3.0", "logits")
     terminal.press("t", "Plan of jit_step(7)")
-    terminal.press("6 allocators Enter", "Capacity")
+    terminal.press(": allocators Enter", "Capacity")
     terminal.press("Enter", "At run time")
 
 

@@ -53,9 +53,9 @@ def test_wide_and_hostile_names_stay_in_their_cells(terminal):
     names = ["矩阵乘法" * 9, "a\x1b[2J\r\b%s%n", "\u202eabc"]
     data = space(one_thread(*((name, 10 * i, 9 - i) for i, name in enumerate(names))))
     lines = terminal.open(data, "--pane", "stats").splitlines()
-    assert r"a\x1b[2J\r\x08%s%n" in lines[3]
-    assert r"\u202eabc" in lines[4]
-    assert len({len(line) + sum(c >= "\u4e00" for c in line) for line in lines[1:5]}) == 1
+    assert r"a\x1b[2J\r\x08%s%n" in lines[4]
+    assert r"\u202eabc" in lines[5]
+    assert len({len(line) + sum(c >= "\u4e00" for c in line) for line in lines[2:6]}) == 1
     terminal.press("/ 阵 Enter", "match 1/1")
 
 
@@ -115,8 +115,8 @@ def test_pasted_text_is_never_keys(terminal, xpview):
     paste(terminal, "\nfusi\x15ón\r\n\tq\x1b[2x\n", "/fusión q[2x")
     paste(terminal, "q" * 2000, "/fusión q[2x   too long")
     terminal.press("Escape", "? help")
-    terminal.press("6", "More panes")
-    paste(terminal, "kern\n", "More panes: kern")
+    terminal.press(":", "Find a pane")
+    paste(terminal, "kern\n", "or an action: kern")
 
 
 def test_a_paste_ends_however_slowly_its_mark_comes(pty):

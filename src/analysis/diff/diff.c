@@ -275,6 +275,16 @@ static struct diff compare_with_median(struct request *whole, int64_t number)
     return diff;
 }
 
+/* Of the main kind. */
+static const struct run_step *slowest_step(const struct step_table *steps)
+{
+    const struct run_step *step = steps->kinds->first;
+
+    while (step->next_of_kind && !(step_counts(steps->kinds, step) && step->duration_ps == steps->kinds->max_ps))
+        step = step->next_of_kind;
+    return step;
+}
+
 static bool lacks_events(struct request *request, const struct run *run)
 {
     for (size_t i = 0; run && i < run->hosts.count; i++)
@@ -300,20 +310,29 @@ bool request_open_baseline(struct request *before, const struct request *after, 
 struct diff diff_compute(struct request *request)
 {
     struct query unstepped = request->query;
+    int64_t number = request->query.scope.step;
     struct request other;
     struct error err;
     struct diff diff;
 
     unstepped.scope.step = UNKNOWN;
-    if (!request->run->baseline && request->query.scope.step == UNKNOWN)
-        return nothing("choose a step to compare with the median one (= or --step), or run xpview diff BEFORE AFTER");
+    if (!request->run->baseline && number == UNKNOWN) {
+        const struct step_table *steps = request_steps(request);
+
+        if (steps->step_count < 2)
+            return nothing(
+                "there are no two steps to compare; xpview diff BEFORE AFTER, or C in the viewer, compares two runs");
+        if (lacks_events(request, request->run))
+            return nothing(
+                "a summary or a saved result has no ops of one step; narrow the scope to a host that has events");
+        number = slowest_step(steps)->number;
+    }
     if (diff_why_uncut(request))
         return nothing(diff_why_uncut(request));
     if (request->run->baseline
             ? request_open_baseline(&other, request, &err)
             : request_open(&other, request->run, &unstepped, request->arena, request->progress, &err))
-        diff = request->run->baseline ? compare_runs(&other, request)
-                                      : compare_with_median(&other, request->query.scope.step);
+        diff = request->run->baseline ? compare_runs(&other, request) : compare_with_median(&other, number);
     else
         diff = nothing(arena_printf(request->arena, "before: %s", err.message));
     request_close(&other, &err);

@@ -42,30 +42,15 @@ struct pane *app_pane(struct app *app, const char *name)
     return NULL;
 }
 
-static void put_on_its_tab(struct app *app, struct pane *pane)
+struct pane *app_pane_of(struct app *app, const struct report *report)
 {
-    struct pane **tab = &app->panes.items[pane->kind.tab - 1];
-
-    for (size_t i = MAIN_PANES; i < app->panes.count; i++)
-        if (app->panes.items[i] == pane)
-            app->panes.items[i] = *tab;
-    *tab = pane;
-}
-
-void tab_switch(struct app *app, void *self, int argument)
-{
-    for (size_t i = MAIN_PANES; i < app->panes.count; i++) {
-        if (app->panes.items[i]->kind.tab == app->pane->kind.tab) {
-            app_show(app, app->panes.items[i]);
-            return;
-        }
-    }
+    return report ? app_pane(app, report->name) : app->fronts[TAB_TIMELINE];
 }
 
 void app_show(struct app *app, struct pane *pane)
 {
-    if (pane->kind.tab)
-        put_on_its_tab(app, pane);
+    if (pane->kind.standing == STANDS_FIRST && pane_applies(app, pane))
+        app->fronts[pane->kind.tab] = pane;
     /* A position among snapshots means nothing in a plan. */
     if (app->pane && app->pane->kind.walks_snapshots != pane->kind.walks_snapshots) {
         app->query.position = UNKNOWN;
@@ -77,39 +62,22 @@ void app_show(struct app *app, struct pane *pane)
     if (app->search.ops_only && pane != app->pane)
         search_set(app, &(struct search){0});
     app->pane = pane;
-    app->last_extra = pane->kind.tab ? app->last_extra : pane;
     app->on_trail = false;
     app->search_move = SEARCH_STAY;
 }
 
-static void add_pane(struct app *app, struct pane_kind kind)
-{
-    struct pane *pane = kind.create(&kind);
-
-    pane->kind = kind;
-    vec_push(&app->panes, pane);
-}
-
-static struct pane_kind kind_for(const struct pane_kinds *kinds, const struct report *report)
-{
-    for (size_t i = 0; i < kinds->count; i++)
-        if (kinds->items[i].report == report)
-            return kinds->items[i];
-    return (struct pane_kind){.report = report, .create = kinds->create_plain};
-}
-
 static void add_panes(struct app *app, const struct pane_kinds *kinds)
 {
-    for (size_t i = 0; i < kinds->count; i++)
-        if (kinds->items[i].tab == ON_TAB(app->panes.count))
-            add_pane(app, kinds->items[i]);
-    assert(app->panes.count == MAIN_PANES);
+    for (const struct pane_kind *kind = kinds->items; kind < kinds->items + kinds->count; kind++) {
+        struct pane *pane = (kind->create ? kind->create : kinds->create_plain)(kind);
+
+        pane->kind = *kind;
+        pane->title = kind->title_in_pytorch && app_has(app, RUN_PYTORCH) ? kind->title_in_pytorch : kind->title;
+        vec_push(&app->panes, pane);
+    }
     for (const struct report *const *report = all_reports; *report; report++)
-        if (!app_pane(app, (*report)->name))
-            add_pane(app, kind_for(kinds, *report));
-    for (size_t i = MAIN_PANES; i < app->panes.count; i++)
-        if (app->panes.items[i]->kind.suits && app->panes.items[i]->kind.suits(app->run))
-            put_on_its_tab(app, app->panes.items[i]);
+        assert(app_pane_of(app, *report));
+    tabs_start(app);
 }
 
 void app_start(struct app *app, const char *pane_name, const char *sort_column, const char *selected_row)
@@ -120,15 +88,15 @@ void app_start(struct app *app, const char *pane_name, const char *sort_column, 
     add_panes(app, app->reload.request->kinds);
     if (pane_name && equals(pane_name, diff_report.name) && runs_differ_only_in_memory(app->run))
         pane_name = memory_diff_report.name;
-    app_show(app, pane_name ? app_pane(app, pane_name)
-                            : app->panes.items[range_length(app->zoom) ? PANE_TIMELINE : PANE_OVERVIEW]);
+    app_show(app,
+             pane_name ? app_pane(app, pane_name) : app->fronts[range_length(app->zoom) ? TAB_TIMELINE : TAB_OVERVIEW]);
     if (app->pane->list) {
         app->pane->list->sort_key = sort_column;
         app->pane->list->wanted_name = selected_row;
     }
     if (!diagnostics.count)
         return;
-    if (diagnostics.items->is.severity != SEVERITY_NOTE && app->pane != app->panes.items[PANE_OVERVIEW])
+    if (diagnostics.items->is.severity != SEVERITY_NOTE && app->pane != app->fronts[TAB_OVERVIEW])
         app_warn(app, "%s", diagnostics.items->is.message);
     else if (tells_of_other_files(&diagnostics.items->is))
         app_say(app, "%s", diagnostics.items->is.message);
@@ -137,7 +105,7 @@ void app_start(struct app *app, const char *pane_name, const char *sort_column, 
 void app_update(struct app *app)
 {
     step_wish_update(app);
-    app->pane->lines_above = follow_lines(app);
+    app->pane->lines_above = tab_panes_lines(app) + follow_lines(app);
     app->pane->type->update(app, app->pane);
     if (!filter_is_set(&app->matcher.filter))
         app->search_move = SEARCH_STAY;
@@ -154,25 +122,19 @@ void app_describe(struct app *app, struct card *card)
 
 static void click(struct app *app, const struct input *input)
 {
-    struct pane *pane = app->pane, *tab = input->y == 0 ? app_tab_at(app, input->x) : NULL;
+    struct pane *pane = app->pane;
 
-    if (tab)
-        app_show(app, tab);
-    else if (!(pane->list && list_click(pane->list, input->y)) && pane->type->click)
+    if (!frame_click(app, input) && !(pane->list && list_click(pane->list, input->y)) && pane->type->click)
         pane->type->click(app, pane, input->y, input->x);
 }
 
 void app_key(struct app *app, const struct input *input)
 {
-    struct pane *pane = app->pane;
-    struct list *list = pane->list;
-
     if (input->key == KEY_RESIZE)
         return;
     *app->message = '\0';
     app_update(app);
-    if (app->overlay.is_open && !app->overlay.choose &&
-        (input->key == KEY_TAB || (input->key >= '1' && input->key <= '9')))
+    if (app->overlay.is_open && !app->overlay.choose && keymap_find(&tab_keymap, input->key))
         overlay_close(&app->overlay);
     if (app->prompt.label)
         prompt_key(app, &app->prompt, input);
@@ -182,11 +144,8 @@ void app_key(struct app *app, const struct input *input)
         click(app, input);
     else if (input->key == KEY_PASTE)
         app_say(app, "Pasted text goes only into a prompt: press / to search for it, or & to filter");
-    else if (!keymap_run(pane->kind.keymap, input->key, app, pane) &&
-             !(app->reload.following && keymap_run(&follow_keymap, input->key, app, app->reload.following)) &&
-             !(list && list->table && list->table->is_tree && keymap_run(&tree_keymap, input->key, app, list)) &&
-             !(list && keymap_run(&list_keymap, input->key, app, list)))
-        keymap_run(&global_keymap, input->key, app, pane);
+    else
+        app_press(app, input->key);
 }
 
 void app_free(struct app *app)

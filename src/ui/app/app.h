@@ -5,6 +5,7 @@
 #include "report/reports.h"
 #include "ui/app/pane_kind.h"
 #include "ui/app/reload.h"
+#include "ui/app/tabs.h"
 #include "ui/widgets/keys.h"
 #include "ui/widgets/overlay.h"
 #include "ui/widgets/prompt.h"
@@ -90,12 +91,13 @@ struct app {
     const struct run *run;
     const char *const *arguments; /* the paths that were opened, ending in NULL */
     const char *hardware;
+    unsigned traits; /* enum run_trait */
     struct source_places sources;
     struct range zoom; /* the timeline's window, for the command line; NO_TIME until there is one */
     struct query query;
 
-    VEC(struct pane *) panes;       /* the first few are the tabs; a shared one holds the pane that was shown last */
-    struct pane *pane, *last_extra; /* last_extra is the one that stands on the last tab */
+    VEC(struct pane *) panes;         /* by tab */
+    struct pane *pane, *fronts[TABS]; /* a tab opens on its front */
     struct overlay overlay;
     struct prompt prompt;
     struct reload reload;
@@ -120,6 +122,11 @@ struct app {
     struct arena arena;
 };
 
+static inline bool app_has(const struct app *app, unsigned traits)
+{
+    return (app->traits & traits) == traits;
+}
+
 /* The lines under a pane that describe its selection. */
 static inline struct rect take_details(const struct app *app, struct rect *area, int height)
 {
@@ -135,8 +142,8 @@ void app_start(struct app *app, const char *pane_name, const char *sort_column, 
 void app_show(struct app *app, struct pane *pane);
 /* By its own name or that of its report. */
 struct pane *app_pane(struct app *app, const char *name);
-/* To the other pane that shares this one's tab. */
-void tab_switch(struct app *app, void *self, int argument);
+/* NULL stands for the timeline. */
+struct pane *app_pane_of(struct app *app, const struct report *report);
 void app_key(struct app *app, const struct input *input);
 void app_update(struct app *app);
 void app_describe(struct app *app, struct card *card);
@@ -146,7 +153,29 @@ void app_free(struct app *app);
 
 /* frame.c */
 void app_draw(struct app *app);
-struct pane *app_tab_at(struct app *app, int x);
+/* False if it is not on the lines of tabs and panes. */
+bool frame_click(struct app *app, const struct input *input);
+
+/* keymaps.c */
+struct active_keymap {
+    const struct keymap *keymap;
+    void *self;
+};
+
+/* The first that has a key takes it. */
+struct keymaps {
+    struct active_keymap items[16];
+    size_t count;
+};
+
+struct keymaps app_keymaps(const struct app *app);
+void app_press(struct app *app, int key);
+/* One binding of one of them, with just the keys that reach it; with none if it is of no use in this run. */
+struct binding keymaps_offer(const struct app *app, const struct keymaps *keymaps, size_t map, size_t index);
+
+/* finder.c */
+void finder_open(struct app *app, void *self, int argument);
+void help_open(struct app *app, void *self, int argument);
 
 /* search.c */
 void search_set(struct app *app, const struct search *search);
@@ -166,6 +195,10 @@ void trail_enter(struct app *app, void *self, int argument);
 
 /* What Enter would open, or NULL. */
 const char *trail_next_name(struct app *app);
+
+/* run_menus.c */
+void runs_offer(struct app *app, const struct run_list *runs);
+void baselines_offer(struct app *app, const struct run_list *runs);
 
 /* scope_menu.c */
 void scope_menu_open(struct app *app, void *self, int argument);
@@ -187,8 +220,10 @@ void path_toggle(struct app *app, void *self, int argument);
 /* share.c */
 void share_copy(struct app *app, void *self, int argument);
 void share_command(struct app *app, void *self, int argument);
+void share_table(struct app *app, void *self, int argument);
 void share_save(struct app *app, void *self, int argument);
 
 /* global_keys.c and list_keys.c */
-extern const struct keymap global_keymap, list_keymap, tree_keymap;
+extern const struct keymap *const global_keymaps[]; /* ends in NULL */
+extern const struct keymap tab_keymap, list_keymap, tree_keymap;
 #endif

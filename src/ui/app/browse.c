@@ -22,6 +22,7 @@ struct loader {
     struct job job;
     const struct browse_request *request;
     struct run *run;
+    unsigned traits;
     uint64_t fingerprint;
     struct error err, earlier; /* earlier: why a watch is still waiting */
 };
@@ -52,6 +53,8 @@ static void load(struct job *job)
         &job->progress, &loader->err);
     if (!loader->run)
         return;
+    loader->traits = run_traits(loader->run);
+
     bool in_scope =
         request_open(&request, loader->run, &loader->request->query, &scratch, &job->progress, &loader->err);
     if (!request_close(&request, &loader->err) || !in_scope) {
@@ -212,6 +215,7 @@ bool browse(const struct browse_request *request, struct error *err)
     bool loaded = load_first(&loader, app.job_pipe, &typed);
     if (loaded && loader.run) {
         app.run = loader.run;
+        app.traits = loader.traits;
         app.reload = (struct reload){.request = request, .shown = loader.fingerprint, .aligns = request->aligns};
         pattern_set(app.reload.held, request->query.scope.host);
         if (request->series)

@@ -1,17 +1,10 @@
 /* browse.h - the viewer, from an empty terminal to the last key. */
 #ifndef BROWSE_H
 #define BROWSE_H
-#include "model/host.h"
 #include "model/scope.h"
 #include "ui/app/pane_kind.h"
+#include "ui/feed/run_source.h"
 #include "ui/widgets/source_file.h"
-
-struct run_source {
-    struct run *(*load)(const void *what, const struct opening *how, struct progress *progress, struct error *err);
-    /* Lists the runs unless `runs` is NULL, and returns a number that changes when the one that would open does. */
-    uint64_t (*survey)(const void *what, struct run_list *runs, struct arena *arena, const struct progress *progress);
-    const void *what;
-};
 
 struct browse_request {
     const struct pane_kinds *kinds;
@@ -25,6 +18,7 @@ struct browse_request {
     bool watches, aligns;
     const char *warning;   /* to start with; or NULL */
     struct series *series; /* of captures, whose first run is the one that opens; or NULL */
+    bool is_diff;          /* the first path is the baseline's */
 };
 
 bool browse_has_pane(const char *name);

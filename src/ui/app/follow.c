@@ -148,7 +148,7 @@ static void draw_status(struct app *app, struct pen pen)
         pen_printf(&pen, STYLE_DIM, "  next in %d s", seconds);
 
     const char *const hints[][2] = {{" Z", series->is_stopped ? " go on " : " stop "},
-                                    {" T", " pin "},
+                                    {" B", " pin "},
                                     {" C", " compare "},
                                     {" O/L", " older/later "}};
 
@@ -205,7 +205,7 @@ static void step_to(struct app *app, void *self, int direction)
 static bool is_still_kept(struct app *app, int64_t capture)
 {
     if (series_of(app)->runs.items[capture].is_deleted)
-        app_warn(app, "That capture has just been deleted; T pins one");
+        app_warn(app, "That capture has just been deleted; B pins one");
     return !series_of(app)->runs.items[capture].is_deleted;
 }
 
@@ -225,7 +225,7 @@ static void choose_other(struct app *app, int64_t other, const char *name)
         want(app, MAX(shown, (size_t)other), MIN(shown, (size_t)other));
         app->reload.following->is_held = true;
         app->query.scope.step = UNKNOWN;
-        app_show(app, app_pane(app, "diff"));
+        app_show(app, app_pane_of(app, &diff_report));
     }
 }
 
@@ -289,7 +289,7 @@ static const struct binding bindings[] = {
     {{'L'}, step_to,       1,  "Show a later capture; on the newest, follow again", NULL},
     {{'R'}, pick,          0,  "Pick a capture", NULL},
     {{'C'}, compare,       0,  "Compare this capture with another; L then compares later ones", NULL},
-    {{'T'}, pin,           0,  "Pin this capture, so that it is never deleted; or unpin it", NULL},
+    {{'B'}, pin,           0,  "Pin this capture, so that it is never deleted; or unpin it", NULL},
     {{'Z'}, stop_or_go_on, 0,  "Stop capturing, or go on", NULL},
 };
 /* clang-format on */

@@ -1,7 +1,7 @@
 /* follow.h - the viewer under `capture --every`: which capture is on show, the strip, and their keys. */
 #ifndef FOLLOW_H
 #define FOLLOW_H
-#include "ui/app/repeater.h"
+#include "ui/feed/repeater.h"
 #include "ui/term/draw.h"
 #include "ui/widgets/keys.h"
 

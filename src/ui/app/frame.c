@@ -1,15 +1,11 @@
 /* One whole screen: the tabs and scope at the top, the pane, and the hints, message or prompt at the bottom. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/builder.h"
 #include "ui/app/app.h"
 #include "ui/app/follow.h"
 #include "ui/app/list.h"
-
-static struct pane *tab_pane(const struct app *app, size_t tab)
-{
-    return tab < MAIN_PANES ? app->panes.items[tab] : app->last_extra;
-}
 
 /* "a|b" of "^a$|^b$". */
 static const char *without_anchors(const char *pattern, struct arena *arena)
@@ -74,37 +70,22 @@ static const char *scope_text(const struct app *app, struct arena *arena)
     return builder_finish(&out, arena);
 }
 
-/* Tabs that are not open shrink to their digits when the scope needs their room. */
-static const char *tab_text(const struct app *app, size_t tab, struct arena *arena)
-{
-    const struct pane *pane = tab_pane(app, tab);
-    const char *title = tab == MAIN_PANES && pane != app->pane ? "More" : pane->title;
-    bool cramped = text_width(scope_text(app, arena)) + 61 > COLS;
-
-    return cramped && pane != app->pane ? arena_printf(arena, " %zu", tab + 1)
-                                        : arena_printf(arena, " %zu %s ", tab + 1, title);
-}
-
-struct pane *app_tab_at(struct app *app, int x)
+bool frame_click(struct app *app, const struct input *input)
 {
     struct arena scratch = {0};
-    size_t tab = 0;
+    bool is_taken = tabs_click(app, input->y, input->x, text_width(scope_text(app, &scratch)));
 
-    while (tab <= MAIN_PANES && (x -= text_width(tab_text(app, tab, &scratch))) >= 0)
-        tab++;
     arena_free(&scratch);
-    return tab <= MAIN_PANES ? tab_pane(app, tab) : NULL;
+    return is_taken;
 }
 
 static void draw_top(const struct app *app, struct pen pen, struct arena *scratch)
 {
     const char *scope = scope_text(app, scratch);
 
-    for (size_t tab = 0; tab <= MAIN_PANES; tab++)
-        pen_text(&pen, tab_pane(app, tab) == app->pane ? STYLE_SELECTED : STYLE_PLAIN, tab_text(app, tab, scratch));
-    pen.x++;
+    tabs_draw(app, &pen, text_width(scope));
     pen_right(&pen, STYLE_ACCENT, scope);
-    if (text_width(app->hardware) < pen.end - pen.x)
+    if (text_width(app->hardware) + 1 < pen.end - pen.x)
         pen_right(&pen, STYLE_DIM, arena_printf(scratch, "%s ", app->hardware));
 }
 
@@ -130,21 +111,32 @@ static void draw_hint_right(struct pen *pen, const char *hint)
     draw_hint(&right, hint, strlen(hint));
 }
 
-/* A pane with a cursor has h, l and * for itself. */
-static const char *hint_for(const struct keymap *own, const struct keymap *keymap, const struct binding *binding)
+/* The pane's own keys come first, and those of every table last. */
+static void draw_key_hints(const struct app *app, struct pen *pen)
 {
-    for (size_t i = 0; own && keymap == &tree_keymap && i < own->count; i++)
-        if (own->bindings[i].keys[0] == binding->keys[0])
-            return binding->keys[0] == KEY_RIGHT ? "Space fold" : NULL;
-    return binding->hint;
+    struct keymaps keymaps = app_keymaps(app);
+    const struct list *list = app->pane->list;
+
+    for (int of_tables = 0; of_tables <= (list && !list->keeps_order); of_tables++) {
+        for (size_t map = 0; map < keymaps.count; map++) {
+            const struct keymap *keymap = keymaps.items[map].keymap;
+
+            for (size_t i = 0; (keymap == &list_keymap) == of_tables && i < keymap->count; i++) {
+                const char *hint = keymap->bindings[i].hint;
+                int key = *keymap->bindings[i].keys;
+
+                /* A pane with a cursor has h and l for itself. */
+                if (hint && *keymaps_offer(app, &keymaps, map, i).keys != key)
+                    hint = keymap == &tree_keymap && key == KEY_RIGHT ? "Space fold" : NULL;
+                if (hint)
+                    draw_hint(pen, hint, strlen(hint));
+            }
+        }
+    }
 }
 
 static void draw_hints(struct app *app, struct pen pen, struct arena *scratch)
 {
-    const struct list *list = app->pane->list;
-    const struct keymap *keymaps[] = {app->pane->kind.keymap,
-                                      list && list->table && list->table->is_tree ? &tree_keymap : NULL, &global_keymap,
-                                      list && !list->keeps_order ? &list_keymap : NULL};
     const char *next = trail_next_name(app);
 
     if (app->overlay.is_open) {
@@ -154,22 +146,14 @@ static void draw_hints(struct app *app, struct pen pen, struct arena *scratch)
         }
         return;
     }
-    pen_right(&pen, STYLE_DIM, " help ");
-    pen_right(&pen, STYLE_ACCENT, " ?");
+    draw_hint_right(&pen, "? help");
+    draw_hint_right(&pen, ": find");
     /* These two come and go with the cursor. On the right, they do not push the others about. */
     if (app->trail.count)
         draw_hint_right(&pen, "Bksp back");
     if (next)
         draw_hint_right(&pen, arena_printf(scratch, "Enter %s", next));
-    for (size_t i = 0; i < COUNT(keymaps); i++) {
-        for (size_t j = 0; keymaps[i] && j < keymaps[i]->count; j++) {
-            const struct binding *binding = &keymaps[i]->bindings[j];
-            const char *hint = binding->hint ? hint_for(keymaps[0], keymaps[i], binding) : NULL;
-
-            if (hint)
-                draw_hint(&pen, hint, strlen(hint));
-        }
-    }
+    draw_key_hints(app, &pen);
 }
 
 static void draw_activity(const struct app *app, struct pen *pen, struct arena *scratch)
@@ -208,6 +192,18 @@ static void draw_message(const struct app *app, struct rect screen, struct pen l
     }
 }
 
+/* A question that the run cannot answer says why, in its framework's terms. */
+static void draw_pane(struct app *app, struct rect area, struct arena *scratch)
+{
+    struct pane *pane = app->pane;
+    const char *why = pane_why_blank(app);
+
+    if (why)
+        draw_notice(area, arena_printf(scratch, "%c%s.", toupper((unsigned char)*why), why + 1));
+    else
+        pane->type->draw(app, pane, area);
+}
+
 void app_draw(struct app *app)
 {
     struct rect screen = {0, 0, LINES, COLS}, area = screen;
@@ -217,8 +213,10 @@ void app_draw(struct app *app)
 
     erase();
     draw_top(app, top, &scratch);
-    follow_draw(app, take_top(&area, app->pane->lines_above));
-    app->pane->type->draw(app, app->pane, area);
+    if (tab_panes_lines(app))
+        tab_panes_draw(app, pen_in(take_top(&area, 1), 0));
+    follow_draw(app, take_top(&area, follow_lines(app)));
+    draw_pane(app, area, &scratch);
     if (app->overlay.is_open)
         overlay_draw(&app->overlay, area);
     if (!(app->prompt.label && app->prompt.problem.kind))

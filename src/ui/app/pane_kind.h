@@ -1,33 +1,42 @@
 /* pane_kind.h - how the viewer is told which panes there are. */
 #ifndef PANE_KIND_H
 #define PANE_KIND_H
+#include "analysis/trace/traits.h"
 #include "report/reports.h"
 #include "ui/widgets/keys.h"
 
 struct pane;
 struct table_look;
 
-/* The tabs, in the order of their keys. */
-enum { PANE_OVERVIEW, PANE_TIMELINE, PANE_OPS, PANE_MEMORY, PANE_STEPS, MAIN_PANES };
-#define ON_TAB(index) ((index) + 1)
+/* In the order of their keys. From the third on, each is a question. */
+enum tab { TAB_OVERVIEW, TAB_TIMELINE, TAB_OPS, TAB_MEMORY, TAB_STEPS, TAB_RANKS, TAB_DIFF, TABS };
+
+enum { PANE_TIMELINE = 2 }; /* its place among the kinds */
+
+enum standing {
+    STANDS_FIRST, /* its tab opens on the first such pane that applies, and later on the one that was shown last */
+    STANDS_BESIDE,
+    STANDS_WITHIN, /* the nearest pane above that does not has a view of the same, so only its name finds it */
+};
 
 struct pane_kind {
-    const struct report *report; /* NULL for a pane that is no table */
-    struct pane *(*create)(const struct pane_kind *kind);
-    const struct table_look *look; /* for create(), or NULL */
-    const struct keymap *keymap;   /* or NULL */
+    const struct report *report; /* NULL for the timeline */
+    enum tab tab;
+    enum standing standing;
+    const char *title, *about;
+    unsigned needs; /* enum run_trait: it is offered if the run has them all */
 
-    /* ON_TAB(), or 0 for the menu. Of the panes that share a tab the first starts on it, unless another suits the run.
-     */
-    size_t tab;
-    bool (*suits)(const struct run *run);
+    const struct table_look *look;                        /* or NULL */
+    const struct keymap *keymap;                          /* or NULL */
+    struct pane *(*create)(const struct pane_kind *kind); /* NULL for the plain table */
+    const char *title_in_pytorch;                         /* NULL if it is the same */
     bool walks_snapshots; /* so the query's position and allocator mean nothing to other panes */
 };
 
 struct pane_kinds {
-    const struct pane_kind *items;
+    const struct pane_kind *items; /* by tab */
     size_t count;
-    struct pane *(*create_plain)(const struct pane_kind *kind); /* for a report that has no row */
+    struct pane *(*create_plain)(const struct pane_kind *kind);
 };
 
 /* Every key of the viewer. */

@@ -1,7 +1,6 @@
 #include "ui/app/reload.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #include "ui/app/list.h"
 
@@ -20,7 +19,8 @@ struct errand {
 
 struct outcome {
     struct run_list runs;
-    struct run *run;
+    struct run *run, *baseline;
+    unsigned traits;
     uint64_t fingerprint;
     bool has_step;
     struct error err;
@@ -38,51 +38,74 @@ static const void *look_around(struct request *request, const void *input, size_
     return outcome;
 }
 
-static void add_baseline(struct outcome *outcome, const struct errand *errand, struct progress *progress)
+static struct run *load_baseline(const struct errand *errand, struct progress *progress, struct error *err)
 {
     const struct run_source *source = &errand->request->source;
     struct opening how = {errand->baseline, *errand->held ? errand->held : NULL, .needs = NEEDS_ALL};
 
-    outcome->run->baseline = source->load(source->what, &how, progress, &outcome->err);
+    return source->load_alone(source->what, &how, progress, err);
+}
+
+static void add_baseline(struct outcome *outcome, const struct errand *errand, struct progress *progress)
+{
+    outcome->run->baseline = load_baseline(errand, progress, &outcome->err);
     if (!outcome->run->baseline) {
         run_free(outcome->run);
         outcome->run = NULL;
     }
 }
 
+/* The run on show stays as it is in memory. */
+static const void *load_only_baseline(struct request *request, const void *input, size_t size, struct error *err)
+{
+    const struct errand *errand = input;
+    struct outcome *outcome = arena_new(request->arena, struct outcome, 1);
+    struct progress progress = {0};
+
+    outcome->baseline = errand->baseline ? load_baseline(errand, &progress, &outcome->err) : NULL;
+    outcome->run = outcome->baseline || !errand->baseline ? (struct run *)errand->earlier : NULL;
+    return outcome;
+}
+
 static const void *load_again(struct request *request, const void *input, size_t size, struct error *err)
 {
     const struct errand *errand = input;
     struct outcome *outcome = (struct outcome *)look_around(request, input, size, err);
+    const struct run_source *source = &errand->request->source;
+    struct opening how = {errand->path, *errand->held ? errand->held : NULL, errand->earlier, errand->aligns,
+                          .needs = NEEDS_ALL};
     struct query query = query_default();
     struct progress progress = {0};
     struct request probe;
     struct error missing;
 
-    outcome->run = errand->request->source.load(errand->request->source.what,
-                                                &(struct opening){errand->path, *errand->held ? errand->held : NULL,
-                                                                  errand->earlier, errand->aligns, .needs = NEEDS_ALL},
-                                                &progress, &outcome->err);
+    outcome->run = (errand->baseline ? source->load_alone : source->load)(source->what, &how, &progress, &outcome->err);
     if (outcome->run && errand->baseline)
         add_baseline(outcome, errand, &progress);
+    outcome->traits = outcome->run ? run_traits(outcome->run) : 0;
     query.scope.step = errand->step;
     outcome->has_step = request_open(&probe, outcome->run, &query, request->arena, &progress, &missing);
     request_close(&probe, &missing);
     return outcome;
 }
 
-static void begin(struct app *app, enum reload_state state)
+static bool can_read_again(struct app *app)
 {
     for (const char *const *word = app->arguments; *word; word++) {
         if (equals(*word, "-")) {
             app_warn(app, "Standard input can be read only once");
-            return;
+            return false;
         }
     }
+    return true;
+}
+
+static void begin(struct app *app, enum reload_state state)
+{
     if (app->reload.state != RELOAD_LOADING) {
         app->reload.state = state;
         app->reload.step = app->query.scope.step;
-        app->reload.keeps_files = false;
+        app->reload.keeps_files = app->reload.compares = false;
         if (state == RELOAD_LOADING)
             pattern_set(app->reload.held, app->query.scope.host);
         app->reload.turn++;
@@ -91,7 +114,8 @@ static void begin(struct app *app, enum reload_state state)
 
 void reload_now(struct app *app, void *self, int argument)
 {
-    begin(app, RELOAD_LOADING);
+    if (can_read_again(app))
+        begin(app, RELOAD_LOADING);
     app->reload.is_asked_for = true;
 }
 
@@ -100,6 +124,12 @@ void reload_to_run(struct app *app, const char *path, const char *baseline)
     app->reload.wanted = path;
     app->reload.wanted_baseline = baseline;
     reload_now(app, NULL, 0);
+}
+
+/* It is, unless the user named several; "#2" or "+" may follow a directory's. */
+static bool is_named_by_path(const struct run *run)
+{
+    return run->files.count && strncmp(run->files.items[0], run->name, strcspn(run->name, "#+")) == 0;
 }
 
 /* It is the run on show, even if a newer one has come since. */
@@ -112,8 +142,7 @@ static void reopen(struct app *app)
     reload_now(app, NULL, 0);
     pattern_set(reload->held, app->query.scope.host);
     reload->keeps_files = true;
-    /* A run's name is its path, unless the user named several; "#2" or "+" may follow a directory's. */
-    if (app->run->files.count && strncmp(app->run->files.items[0], app->run->name, strcspn(app->run->name, "#+")) == 0)
+    if (is_named_by_path(app->run))
         reload->wanted = arena_printf(&reload->arena, "%s", app->run->name);
 }
 
@@ -126,7 +155,7 @@ static void show_meeting(struct app *app)
                                        .range = reload->meeting}};
     app->focus.is.met_host = app->focus.is.host;
     reload->meeting = (struct range){0};
-    app_show(app, app->panes.items[PANE_TIMELINE]);
+    app_show(app, app->fronts[TAB_TIMELINE]);
     app->pane->type->reveal(app, app->pane);
 }
 
@@ -167,86 +196,45 @@ void reload_to_meeting(struct app *app, const struct host *late, const struct ho
         reopen(app);
 }
 
-void reload_pick(struct app *app, void *self, int argument)
+void reload_pick(struct app *app, void *self, int to_compare)
 {
+    if (app->reload.state == RELOAD_LOADING || (!to_compare && !can_read_again(app)))
+        return;
     begin(app, RELOAD_SURVEYING);
+    app->reload.compares = to_compare;
 }
 
-static void choose_run(struct app *app, int64_t index, const char *name)
+void reload_baseline(struct app *app, const char *path)
 {
     struct reload *reload = &app->reload;
-    const char *path = reload->listed->all.items[index].path;
 
     if (reload->state == RELOAD_LOADING)
         return;
-    reload->wanted = arena_text(&reload->arena, path, strlen(path));
-    reload_now(app, NULL, 0);
-}
-
-/* The length of the directories with which all the paths start. */
-static size_t common_length(const struct run_list *runs)
-{
-    const char *first = runs->all.items->path;
-    size_t common = (size_t)(base_name(first) - first);
-
-    for (size_t i = 0; i < runs->all.count; i++)
-        while (common && (strncmp(first, runs->all.items[i].path, common) != 0 || first[common - 1] != '/'))
-            common--;
-    return common;
-}
-
-/* The part of a path that tells its run apart, less the directories that TensorBoard always has. */
-static const char *run_label(const char *path, size_t common, struct arena *arena)
-{
-    const char *plugin = strstr(path, "plugins/profile/");
-
-    if (plugin && plugin >= path + common)
-        return arena_printf(arena, "%.*s%s", (int)(plugin - path - (ptrdiff_t)common), path + common,
-                            plugin + strlen("plugins/profile/"));
-    return path[common] ? path + common : path;
-}
-
-static void offer_runs(struct app *app, const struct run_list *runs)
-{
-    struct arena scratch = {0};
-
-    if (!runs->all.count) {
-        app_say(app, "There are no runs to pick from");
-        return;
-    }
-
-    size_t common = common_length(runs);
-
-    menu_open(&app->overlay, "Runs, newest first", choose_run);
-    for (size_t i = 0; i < runs->all.count; i++) {
-        const struct run_entry *run = &runs->all.items[i];
-        struct tm local;
-        char saved[32] = "";
-
-        if (localtime_r(&(time_t){run->modified}, &local))
-            strftime(saved, sizeof saved, "%Y-%m-%d %H:%M", &local);
-        menu_add(&app->overlay, run_label(run->path, common, &scratch),
-                 arena_printf(&scratch, "%s %4zu host%s %9s", saved, run->hosts, run->hosts == 1 ? " " : "s",
-                              format_bytes(run->bytes).text),
-                 (int64_t)i, equals(run->path, app->run->name));
-    }
-    arena_free(&scratch);
+    begin(app, RELOAD_LOADING);
+    reload->wanted_baseline = path;
+    reload->compares = reload->keeps_files = reload->is_asked_for = true;
 }
 
 /* The command that reopens the view names the run that was picked. */
-static const char *const *arguments_for(struct reload *reload, bool has_baseline)
+static const char *const *arguments_for(struct reload *reload, const struct run *run)
 {
     const char *const *word = reload->request->arguments;
 
-    if (!reload->chosen)
+    if (!reload->chosen && !reload->baseline)
         return word;
     reload->arguments.count = 0;
     for (; starts_with(*word, "--") && word[1]; word += 2)
         for (size_t i = 0; i < 2 && !equals(*word, "--run"); i++)
             vec_push(&reload->arguments, word[i]);
-    if (has_baseline)
+    if (run->baseline)
         vec_push(&reload->arguments, reload->baseline ? reload->baseline : *word);
-    vec_push(&reload->arguments, reload->chosen);
+    word += reload->request->is_diff;
+    /* A log directory stands for its newest run, which this one need not be, or stay. */
+    if (reload->chosen || is_named_by_path(run))
+        vec_push(&reload->arguments, reload->chosen ? reload->chosen : run->name);
+    else
+        for (; *word; word++)
+            vec_push(&reload->arguments, *word);
     vec_push(&reload->arguments, NULL);
     return reload->arguments.items;
 }
@@ -261,8 +249,6 @@ static void carry_view(struct app *app, struct app *old)
         if (pane->type->carry)
             pane->type->carry(app, pane, before);
     }
-    if (old->last_extra)
-        app->last_extra = app_pane(app, old->last_extra->name);
     search_set(app, &old->search);
     /* A pane's own place is in terms of the old run's tracks and buffers. */
     for (size_t i = 0; i < old->trail.count; i++)
@@ -279,13 +265,14 @@ static void replace_run(struct app *app, const struct outcome *outcome)
     old.reload.chosen = old.reload.keeps_files ? old.reload.chosen : old.reload.wanted;
     old.reload.baseline = old.reload.wanted_baseline;
     *app = (struct app){.run = outcome->run,
+                        .traits = outcome->traits,
                         .hides_details = old.hides_details,
                         .sources = old.sources,
                         .zoom = old.zoom,
                         .query = old.query,
                         .reload = old.reload,
                         .job_pipe = {old.job_pipe[0], old.job_pipe[1]}};
-    app->arguments = arguments_for(&app->reload, app->run->baseline);
+    app->arguments = arguments_for(&app->reload, app->run);
     app->query.position = UNKNOWN;
     app->query.scope.step = outcome->has_step ? old.reload.step : UNKNOWN;
     app_start(app, old.pane->name, NULL, NULL);
@@ -295,7 +282,20 @@ static void replace_run(struct app *app, const struct outcome *outcome)
     if (!*app->message && !app->reload.keeps_files && !app->reload.following)
         app_say(app, "%s %s", equals(old.run->name, app->run->name) ? "Reloaded" : "Opened", app->run->name);
     app_free(&old);
-    run_free((struct run *)old.run);
+    if (old.run != app->run)
+        run_free((struct run *)old.run);
+}
+
+static void replace_baseline(struct app *app, const struct outcome *outcome)
+{
+    struct run *old = outcome->run->baseline;
+    unsigned traits = outcome->baseline ? app->traits | RUN_BASELINE : app->traits & ~(unsigned)RUN_BASELINE;
+
+    outcome->run->baseline = outcome->baseline;
+    app_show(app, app_pane_of(app, &diff_report));
+    replace_run(app, &(struct outcome){.run = outcome->run, .traits = traits});
+    if (old)
+        run_free(old);
 }
 
 /* A run is loaded once it has looked the same twice, since its files may still be being written. */
@@ -353,9 +353,11 @@ bool reload_update(struct app *app)
                             reload->wanted_baseline};
 
     pattern_set(errand.held, reload->held);
-    outcome =
-        slot_get(app, &reload->slot,
-                 (struct recipe){state == RELOAD_LOADING ? load_again : look_around, &query, &errand, sizeof errand});
+    outcome = slot_get(app, &reload->slot,
+                       (struct recipe){state != RELOAD_LOADING ? look_around
+                                       : reload->compares      ? load_only_baseline
+                                                               : load_again,
+                                       &query, &errand, sizeof errand});
     if (!slot_is_current(&reload->slot) || (outcome->run && !is_at_rest(app)))
         return false;
     reload->state = RELOAD_IDLE;
@@ -367,7 +369,9 @@ bool reload_update(struct app *app)
     }
     reload->shown = state == RELOAD_LOADING && !reload->keeps_files ? outcome->fingerprint : reload->shown;
     if (state == RELOAD_SURVEYING)
-        offer_runs(app, &outcome->runs);
+        (reload->compares ? baselines_offer : runs_offer)(app, &outcome->runs);
+    else if (outcome->run && reload->compares)
+        replace_baseline(app, outcome);
     else if (outcome->run)
         replace_run(app, outcome);
     else

@@ -18,6 +18,7 @@ struct reload {
     int64_t step;
     const struct run_list *listed;
     bool is_asked_for, aligns;
+    bool compares;           /* the survey or the load is for a baseline */
     bool keeps_files;        /* only the clocks or the held hosts are to change */
     char held[PATTERN_SIZE]; /* the scope's hosts when the run was loaded */
     struct range meeting;    /* to show once the run is there; empty if none */
@@ -30,7 +31,9 @@ struct reload {
 };
 
 void reload_now(struct app *app, void *self, int argument);
-void reload_pick(struct app *app, void *self, int argument);
+void reload_pick(struct app *app, void *self, int to_compare);
+/* Compares the run on show with that one, or with none. The path must last. */
+void reload_baseline(struct app *app, const char *path);
 /* Only while it is idle. The baseline may be NULL, and both paths must last. */
 void reload_to_run(struct app *app, const char *path, const char *baseline);
 /* Opens the timelines of the two hosts there, on aligned clocks. */

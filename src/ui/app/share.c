@@ -1,4 +1,4 @@
-/* Taking things out of the viewer: the selection, the command that reopens the view, the table as CSV. */
+/* Taking things out of the viewer: the selection, the command that reopens the view, the table. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,6 +10,28 @@
 #include "ui/app/app.h"
 #include "ui/app/list.h"
 
+/* Terminals drop a longer sequence, the strictest at 100,000 bytes of base64. A comment on GitHub holds this much too.
+ */
+enum { LARGEST_CLIP = 64000, MOST_CLIPPED_ROWS = 1000 };
+
+/* NULL, and the user is told, if it is too long. */
+static const char *send(struct app *app, const char *text)
+{
+    if (strlen(text) <= LARGEST_CLIP)
+        return terminal_send_to_clipboard(text);
+    app_warn(app, "That is too long for a terminal's clipboard; W saves the table to a file");
+    return NULL;
+}
+
+static FILE *open_text(char **text, size_t *size)
+{
+    FILE *out = open_memstream(text, size);
+
+    if (!out)
+        fatal("out of memory");
+    return out;
+}
+
 void share_copy(struct app *app, void *self, int argument)
 {
     struct card card = {0};
@@ -17,17 +39,75 @@ void share_copy(struct app *app, void *self, int argument)
     size_t size;
 
     app_describe(app, &card);
-    FILE *out = card.title ? open_memstream(&text, &size) : NULL;
-    if (out) {
+    if (card.title) {
+        FILE *out = open_text(&text, &size);
+
         /* Escaped as on screen: a newline in a name would run a command when pasted. */
-        text_print(out, card.title);
+        text_print(out, card.whole_title ? card.whole_title : card.title);
         fclose(out);
-        app_say(app, "Sent to %s (W saves a table to a file): %.200s", terminal_send_to_clipboard(text), text);
+
+        const char *place = send(app, text);
+
+        if (place)
+            app_say(app, "Sent to %s (W saves a table to a file): %.200s", place, text);
     } else {
         app_say(app, "Nothing is selected");
     }
     free(text);
     card_free(&card);
+}
+
+static bool has_table(struct app *app)
+{
+    if (!app->pane->list)
+        app_say(app, "This pane has no table; in the timeline, t opens the statistics of its events");
+    else if (!app->pane->list->table || slot_is_working(&app->pane->list->slot))
+        app_say(app, "The table is not there yet");
+    else
+        return true;
+    return false;
+}
+
+/* The first of the rows that no fold hides, in their order. The caller frees the text. */
+static char *rows_as_text(const struct list *list, size_t count)
+{
+    uint32_t order[MOST_CLIPPED_ROWS];
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_text(&text, &size);
+
+    for (size_t i = 0; i < count; i++)
+        order[i] = (uint32_t)list_row_at(list, i);
+    table_write(list->table, &(struct output){OUTPUT_MARKDOWN, order, count}, out);
+    fclose(out);
+    return text;
+}
+
+void share_table(struct app *app, void *self, int argument)
+{
+    if (!has_table(app))
+        return;
+
+    const struct list *list = app->pane->list;
+    size_t count = MIN(list_length(list), MOST_CLIPPED_ROWS);
+    char *text = rows_as_text(list, count);
+
+    while (strlen(text) > LARGEST_CLIP && count > 1) {
+        count = MAX(MIN(count * LARGEST_CLIP / strlen(text), count * 9 / 10), 1);
+        free(text);
+        text = rows_as_text(list, count);
+    }
+
+    const char *place = count ? send(app, text) : NULL;
+
+    if (!count)
+        app_say(app, "The table has no rows");
+    else if (place && count < list_length(list))
+        app_warn(app, "Sent the first %zu of %s rows to %s; W saves all to a file", count,
+                 format_count((int64_t)list_length(list)).text, place);
+    else if (place)
+        app_say(app, "Sent %zu row%s to %s, as Markdown", count, count == 1 ? "" : "s", place);
+    free(text);
 }
 
 static void add_option(struct builder *out, const char *name, const char *value)
@@ -61,7 +141,7 @@ static const char *command_line(const struct app *app, struct arena *arena)
     add_option(&out, "--host", scope->host);
     add_option(&out, "--device", scope->device);
     add_option(&out, "--program", program);
-    if (app->pane == app->panes.items[PANE_TIMELINE])
+    if (app->pane == app->fronts[TAB_TIMELINE])
         builder_printf(&out, " --zoom %" PRId64 "ps,%" PRId64 "ps", app->zoom.from_ps, app->zoom.until_ps);
     if (list && list->table && list->sort.column)
         builder_printf(&out, " --sort=%s%s", list->sort.reversed ? "-" : "",
@@ -100,7 +180,7 @@ void share_command(struct app *app, void *self, int argument)
 
     card_set_title(&card, "The command that reopens this view");
     card_add(&card, NULL, command);
-    card_printf(&card, "Sent to", "%s", terminal_send_to_clipboard(command));
+    card_add(&card, "Sent to", send(app, command));
     page_open(&app->overlay, &card);
 }
 
@@ -139,10 +219,8 @@ void share_save(struct app *app, void *self, int argument)
 {
     char name[PATTERN_SIZE];
 
-    if (!app->pane->list || !app->pane->list->table) {
-        app_say(app, "This pane has no table; in the timeline, t opens the statistics of its events");
+    if (!has_table(app))
         return;
-    }
     snprintf(name, sizeof name, "xpview-%s.csv", app->pane->name);
     prompt_open(&app->prompt, "Save as: ", name, on_file_name);
 }

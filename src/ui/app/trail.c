@@ -5,9 +5,13 @@
 enum { LONGEST_TRAIL = 200 };
 
 static const struct {
-    const char *pane, *name;
-} leads[LEAD_NONE] = {
-    {"ops", "op"}, {"timeline", "events"}, {"hlo", "HLO"}, {"source", "source"}, {"memory", "buffers"}};
+    const struct report *report; /* NULL for the timeline */
+    const char *name;
+} leads[LEAD_NONE] = {{&op_tree_report, "op"},
+                      {NULL, "events"},
+                      {&hlo_report, "HLO"},
+                      {&source_report, "source"},
+                      {&memory_report, "buffers"}};
 
 struct visit visit_now(const struct app *app)
 {
@@ -81,8 +85,6 @@ static bool leads_to(struct app *app, const struct evidence *evidence, enum lead
     const struct op *op = evidence->op;
     bool has_events = app->run->span.from_ps <= app->run->span.until_ps;
 
-    if (!app_pane(app, leads[lead].pane))
-        return false;
     if (lead <= LEAD_EVENTS && evidence->never_ran)
         return false;
     if (lead == LEAD_OP)
@@ -99,7 +101,7 @@ static enum lead next_lead(struct app *app, const struct evidence *evidence)
 {
     enum lead here = LEAD_OP;
 
-    while (here < LEAD_NONE && !equals(leads[here].pane, app->pane->name))
+    while (here < LEAD_NONE && leads[here].report != app->pane->kind.report)
         here++;
     if (here == LEAD_NONE && evidence->program)
         return LEAD_BUFFERS;
@@ -121,15 +123,13 @@ const char *trail_next_name(struct app *app)
     struct evidence evidence = selected_evidence(app);
     enum lead lead = next_lead(app, &evidence);
 
-    if (evidence.pane && equals(evidence.pane, "tf-functions"))
-        return "compiles";
-    return evidence.pane ? evidence.pane : lead == LEAD_NONE ? NULL : leads[lead].name;
+    return evidence.pane ? app_pane(app, evidence.pane)->title : lead == LEAD_NONE ? NULL : leads[lead].name;
 }
 
 void trail_follow(struct app *app, void *self, int lead)
 {
     struct evidence evidence = selected_evidence(app);
-    bool from_op = app->on_trail || app->pane == app->panes.items[PANE_OPS];
+    bool from_op = app->on_trail || app->pane->kind.report == &op_tree_report;
 
     if (evidence.met_host && lead == LEAD_EVENTS) {
         trail_remember(app);
@@ -144,7 +144,7 @@ void trail_follow(struct app *app, void *self, int lead)
     if (evidence.ran_as && lead != LEAD_HLO && lead != LEAD_SOURCE)
         evidence.op = evidence.ran_as;
     set_focus(app, evidence);
-    app_show(app, app_pane(app, leads[lead].pane));
+    app_show(app, app_pane_of(app, leads[lead].report));
     app->on_trail = from_op;
     app->pane->type->reveal(app, app->pane);
 }
@@ -156,7 +156,7 @@ void trail_compare(struct app *app, void *self, int argument)
     trail_remember(app);
     if (evidence.has_step && !app->run->baseline)
         app->query.scope.step = evidence.step;
-    app_show(app, app_pane(app, "diff"));
+    app_show(app, app_pane_of(app, &diff_report));
 }
 
 void trail_enter(struct app *app, void *self, int argument)
@@ -171,7 +171,7 @@ void trail_enter(struct app *app, void *self, int argument)
         app->query.scope.step = evidence.has_step ? evidence.step : app->query.scope.step;
         app->query.grouping = evidence.grouping ? evidence.grouping : app->query.grouping;
         app_show(app, app_pane(app, evidence.pane));
-        if (app->pane == app_pane(app, "allocations"))
+        if (app->pane->kind.report == &allocations_report)
             app->pane->type->reveal(app, app->pane);
         return;
     }

@@ -3,19 +3,13 @@
 #include "base/builder.h"
 #include "ui/term/terminal.h"
 
-bool keymap_run(const struct keymap *keymap, int key, struct app *app, void *self)
+const struct binding *keymap_find(const struct keymap *keymap, int key)
 {
-    for (size_t i = 0; keymap && i < keymap->count; i++) {
-        const struct binding *binding = &keymap->bindings[i];
-
-        for (size_t j = 0; j < COUNT(binding->keys); j++) {
-            if (binding->keys[j] == key) {
-                binding->run(app, self, binding->argument);
-                return true;
-            }
-        }
-    }
-    return false;
+    for (size_t i = 0; i < keymap->count; i++)
+        for (size_t j = 0; j < COUNT(keymap->bindings->keys); j++)
+            if (key && keymap->bindings[i].keys[j] == key)
+                return &keymap->bindings[i];
+    return NULL;
 }
 
 static void add_key_name(struct builder *out, int key)

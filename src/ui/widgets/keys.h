@@ -1,4 +1,4 @@
-/* keys.h - one table for each set of keys. Dispatch, the hint line, the help page and the man page all read it. */
+/* keys.h - one table for each set of keys. Dispatch, the hint line, the help, the finder and the man page read it. */
 #ifndef KEYS_H
 #define KEYS_H
 #include <stdbool.h>
@@ -20,15 +20,17 @@ struct keymap {
     const char *title;
     const struct binding *bindings;
     size_t count;
+    unsigned needs; /* enum run_trait: of a run without them all, its keys are not offered */
 };
 
-#define KEYMAP(title, bindings)                                                                                        \
+#define KEYMAP_FOR(needs, title, bindings)                                                                             \
     {                                                                                                                  \
-        title, bindings, COUNT(bindings)                                                                               \
+        title, bindings, COUNT(bindings), needs                                                                        \
     }
+#define KEYMAP(title, bindings) KEYMAP_FOR(0, title, bindings)
 
-/* False if the keymap, which may be NULL, lacks the key. */
-bool keymap_run(const struct keymap *keymap, int key, struct app *app, void *self);
+/* NULL if it lacks the key. */
+const struct binding *keymap_find(const struct keymap *keymap, int key);
 
 /* "w +" */
 const char *binding_keys(const struct binding *binding, struct arena *arena);

@@ -2,30 +2,30 @@
 #ifndef OVERLAY_H
 #define OVERLAY_H
 #include "base/number.h"
-#include "ui/term/terminal.h"
 #include "ui/widgets/card.h"
+#include "ui/widgets/menu.h"
 
 struct app;
 
 typedef void menu_choose(struct app *app, int64_t value, const char *name);
 
-/* Closed when zeroed. A menu's items are its card's entries: the label is the name, and the value a remark. */
+/* Closed when zeroed. */
 struct overlay {
     bool is_open;
-    struct card card;
+    struct card card; /* of a menu, only its title */
     int top, height, lines;
+    bool has_columns; /* where the screen is wide */
 
     menu_choose *choose; /* NULL for a page */
-    VEC(int64_t) values;
-    int widest_name, widest_remark;
-    int selected;
-    char typed[64]; /* narrows a menu to the items that contain it */
+    struct menu menu;
 };
 
 /* Takes the card. */
 void page_open(struct overlay *overlay, struct card *card);
 void menu_open(struct overlay *overlay, const char *title, menu_choose *choose);
 void menu_add(struct overlay *overlay, const char *name, const char *remark, int64_t value, bool is_current);
+void menu_add_item(struct overlay *overlay, struct menu_item item);
+void menu_add_heading(struct overlay *overlay, const char *heading);
 
 /* Does not ask about a menu of one item, but chooses it. False, with the menu closed, if it has none. */
 bool menu_settle(struct app *app, struct overlay *overlay);

@@ -1,7 +1,9 @@
 #include "ui/widgets/prompt.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <wchar.h>
 
 static void set_text(struct prompt *prompt, const char *text)
@@ -14,9 +16,23 @@ void prompt_open(struct prompt *prompt, const char *label, const char *text, pro
 {
     prompt->label = label;
     prompt->listen = listen;
+    prompt->takes_path = false;
     prompt->problem.kind = ERROR_NONE;
     prompt->recalled = prompt->history.count;
     set_text(prompt, text);
+}
+
+void prompt_open_path(struct prompt *prompt, const char *label, prompt_listen *listen)
+{
+    prompt_open(prompt, label, "", listen);
+    prompt->takes_path = true;
+}
+
+const char *path_from_home(const char *typed, struct arena *arena)
+{
+    const char *home = getenv("HOME");
+
+    return home && starts_with(typed, "~/") ? arena_printf(arena, "%s%s", home, typed + 1) : typed;
 }
 
 /* The start of the next character in that direction. */
@@ -58,6 +74,43 @@ static void recall(struct prompt *prompt, bool older)
     set_text(prompt, prompt->recalled < prompt->history.count ? prompt->history.items[prompt->recalled] : "");
 }
 
+/* Adds what all the names that start so have in common. */
+static void complete_path(struct prompt *prompt)
+{
+    struct arena scratch = {0};
+    const char *path = path_from_home(prompt->text, &scratch), *start = base_name(path);
+    DIR *directory = opendir(start > path ? arena_text(&scratch, path, (size_t)(start - path)) : ".");
+    char *common = NULL;
+    size_t count = 0;
+    struct stat status;
+
+    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+        const char *rest = entry->d_name + strlen(start);
+        size_t same = 0;
+
+        if (!starts_with(entry->d_name, start) || (*entry->d_name == '.' && !*start))
+            continue;
+        common = count++ ? common : arena_text(&scratch, rest, strlen(rest));
+        while (common[same] && common[same] == rest[same])
+            same++;
+        while (same && (common[same] & 0xc0) == 0x80)
+            same--;
+        common[same] = '\0';
+    }
+    if (count) {
+        bool is_directory =
+            count == 1 && stat(arena_printf(&scratch, "%s%s", path, common), &status) == 0 && S_ISDIR(status.st_mode);
+
+        replace(prompt, strlen(prompt->text), strlen(prompt->text),
+                arena_printf(&scratch, "%s%s", common, is_directory ? "/" : ""));
+    }
+    if (count != 1)
+        error_set(&prompt->problem, ERROR_USAGE, "%zu names start so", count);
+    if (directory)
+        closedir(directory);
+    arena_free(&scratch);
+}
+
 static void edit(struct prompt *prompt, const struct input *input)
 {
     char typed[MB_LEN_MAX + 1] = "";
@@ -77,6 +130,8 @@ static void edit(struct prompt *prompt, const struct input *input)
         replace(prompt, prompt->cursor, step(prompt, true), "");
     else if (key == KEY_CONTROL('u') || key == KEY_CONTROL('w'))
         replace(prompt, key == KEY_CONTROL('u') ? 0 : word_start(prompt), prompt->cursor, "");
+    else if (key == KEY_TAB && prompt->takes_path)
+        complete_path(prompt);
     else if (key == KEY_PASTE)
         replace(prompt, prompt->cursor, prompt->cursor, input->text);
     else if (input->character >= ' ' && wcrtomb(typed, (wchar_t)input->character, &(mbstate_t){0}) != (size_t)-1)
@@ -109,13 +164,18 @@ int prompt_draw(const struct prompt *prompt, struct pen pen)
     const char *shown = before;
 
     snprintf(before, sizeof before, "%.*s", (int)prompt->cursor, prompt->text);
+    /* A path is long enough to push its problem off the line. */
+    if (prompt->problem.kind && prompt->takes_path) {
+        pen_right(&pen, STYLE_WARNING, prompt->problem.message);
+        pen.end -= 2;
+    }
     pen_text(&pen, STYLE_ACCENT, prompt->label);
     while (*shown && text_width(shown) >= pen.end - pen.x)
         text_decode(&shown);
     pen_text(&pen, STYLE_PLAIN, shown);
     int cursor = pen.x;
     pen_text(&pen, STYLE_PLAIN, prompt->text + prompt->cursor);
-    if (prompt->problem.kind)
+    if (prompt->problem.kind && !prompt->takes_path)
         pen_printf(&pen, STYLE_WARNING, "   %s", prompt->problem.message);
     return cursor;
 }

@@ -17,6 +17,7 @@ struct prompt {
     prompt_listen *listen;
     char text[PATTERN_SIZE];
     size_t cursor;
+    bool takes_path; /* so Tab completes it */
     struct error problem;
 
     VEC(const char *) history;
@@ -25,6 +26,9 @@ struct prompt {
 };
 
 void prompt_open(struct prompt *prompt, const char *label, const char *text, prompt_listen *listen);
+void prompt_open_path(struct prompt *prompt, const char *label, prompt_listen *listen);
+/* With a leading "~/" expanded, as a shell would. */
+const char *path_from_home(const char *typed, struct arena *arena);
 void prompt_key(struct app *app, struct prompt *prompt, const struct input *input);
 
 /* Returns the column of the cursor. */

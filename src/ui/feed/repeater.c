@@ -1,4 +1,4 @@
-#include "ui/app/repeater.h"
+#include "ui/feed/repeater.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define REPEATER_H
 #include "analysis/steps/vitals.h"
 #include "capture/series.h"
-#include "ui/app/browse.h"
+#include "ui/feed/run_source.h"
 
 struct repeater {
     struct job job;
