@@ -11,9 +11,9 @@ import grpc
 from profiles import field, tpu_run
 
 
-def fields_of(data):
-    """The last value of each field of a message that has only numbers and bytes."""
-    fields, at = {}, 0
+def fields_in(data):
+    """The number and value of each field of a message that has only numbers and bytes."""
+    at = 0
 
     def take_varint():
         nonlocal at
@@ -25,8 +25,11 @@ def fields_of(data):
         tag, value = take_varint(), take_varint()
         if tag & 7 == 2:
             value, at = data[at : at + value], at + value
-        fields[tag >> 3] = value
-    return fields
+        yield tag >> 3, value
+
+
+def fields_of(data):
+    return dict(fields_in(data))
 
 
 class Request:

@@ -7,17 +7,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/decoder.h"
 #include "base/draft.h"
 #include "cli/export_target.h"
 #include "cli/ignored.h"
 #include "cli/opening.h"
 #include "cli/printing.h"
+#include "cli/tell.h"
 #include "export/export.h"
 
 struct exporter {
     const struct export_kind *kind;
     struct request request;
     VEC(const struct host *) hosts; /* one for each file; NULL if it holds them all */
+    struct stacks stacks;           /* of a kind that writes them */
     bool is_forced;
 };
 
@@ -28,7 +31,10 @@ static bool fail_to_write(const char *path, struct error *err)
 
 static bool write_checked(struct exporter *in, const struct host *host, FILE *out, struct error *err)
 {
-    bool ok = in->kind->write(&in->request, host, out, err);
+    if (in->kind->write_stacks)
+        in->kind->write_stacks(&in->stacks, out);
+
+    bool ok = !in->kind->write || in->kind->write(&in->request, host, out, err);
 
     /* The export may have copied from a file that changed. This marks it, for the check to name. */
     if (host && in->kind->needs_events)
@@ -161,6 +167,12 @@ static bool write_scope(struct exporter *in, const char *path, struct error *err
     return ok;
 }
 
+/* The pane that is called ops shows the op tree. */
+static const struct report *report_of_pane(const char *name)
+{
+    return equals(name, ops_report.name) ? &op_tree_report : report_find(name);
+}
+
 static bool check_usage(const struct export_kind *kind, const struct options *options, struct error *err)
 {
     const struct scope *scope = &options->query.scope;
@@ -171,13 +183,44 @@ static bool check_usage(const struct export_kind *kind, const struct options *op
         return error_set(err, ERROR_USAGE, "a %s export is one file, not a directory", kind->name);
     if (options->has_format || options->sort || options->output.limit != SIZE_MAX)
         return error_set(err, ERROR_USAGE, "--format, --sort and --limit are for reports");
-    if (ends_with(options->target, ".gz"))
-        return error_set(err, ERROR_USAGE, "export does not compress; use: -o - | gzip > FILE");
+    if (length_less_compression(options->target) < strlen(options->target) &&
+        !(kind->is_gzipped && ends_with(options->target, ".gz")))
+        return error_set(err, ERROR_USAGE,
+                         kind->is_gzipped ? "this export is gzipped; end its name in .gz"
+                                          : "export does not compress; use: -o - | gzip > FILE");
     if (equals(options->target, "-") && isatty(STDOUT_FILENO))
         return error_set(err, ERROR_USAGE, "-o - writes to a pipe, but standard output is the terminal");
     if (kind->takes_whole_hosts &&
         (scope_has_range(scope) || scope->step != UNKNOWN || *scope->filter || *scope->device || *scope->program))
         return error_set(err, ERROR_USAGE, "a summary is of a whole host; narrow the scope when you open it");
+    if (kind->write_stacks && options->pane && !report_has_flames(report_of_pane(options->pane)))
+        return error_set(err, ERROR_USAGE,
+                         "a %s export holds a tree: --pane op-tree, code, gaps, path-tree, memory-tree, "
+                         "diff, diff-layers or diff-memory",
+                         kind->name);
+    return true;
+}
+
+static bool prepare(struct exporter *in, struct options options, struct error *err)
+{
+    const struct export_kind *kind = in->kind;
+
+    if (!kind->write_stacks) {
+        warn_of_ignored(&options, &in->request, kind->name, "export", kind->obeys);
+        return choose_hosts(in, err);
+    }
+
+    const struct report *report =
+        options.pane ? report_of_pane(options.pane) : stacks_report_for(in->request.run, &options.query);
+
+    options.pane = NULL;
+    /* Stacks have no utilization, and no share of the path. */
+    warn_of_ignored(&options, &in->request, kind->name, "export", report->obeys & ~(unsigned)(WITH_PEAKS | WITH_PATH));
+    if (!choose_hosts(in, err) || !stacks_compute(&in->stacks, report, &in->request, err))
+        return false;
+    for (size_t i = 0; i < COUNT(in->stacks.notes); i++)
+        if (in->stacks.notes[i])
+            tell("warning: ", in->stacks.notes[i]);
     return true;
 }
 
@@ -189,7 +232,8 @@ bool export_run(const struct options *options, struct error *err)
     struct exporter in = {kind, .is_forced = options->forces};
 
     if (!kind)
-        return error_set(err, ERROR_USAGE, "export what? There are chrome, xplane, op-profile and summary");
+        return error_set(err, ERROR_USAGE,
+                         "export what? There are chrome, xplane, op-profile, folded, pprof and summary");
     if (!check_usage(kind, options, err))
         return false;
 
@@ -203,11 +247,9 @@ bool export_run(const struct options *options, struct error *err)
         return false;
     warn_of_problems(run, &arena);
 
-    bool ok = request_open(&in.request, run, &options->query, &arena, &progress, err);
+    bool ok = request_open(&in.request, run, &options->query, &arena, &progress, err) && prepare(&in, *options, err) &&
+              write_scope(&in, options->target, err);
 
-    if (ok)
-        warn_of_ignored(options, &in.request, kind->name, "export", kind->obeys);
-    ok = ok && choose_hosts(&in, err) && write_scope(&in, options->target, err);
     ok = request_close(&in.request, err) && ok;
     free(in.hosts.items);
     arena_free(&arena);

@@ -17,7 +17,7 @@ static bool is_input(const struct stat *target, const struct run *run)
         if ((equals(run->files.items[i], "-") ? fstat(STDIN_FILENO, &input) : stat(run->files.items[i], &input)) == 0 &&
             input.st_dev == target->st_dev && input.st_ino == target->st_ino)
             return true;
-    return false;
+    return run->baseline && is_input(target, run->baseline);
 }
 
 bool target_check(const char *path, const struct run *run, bool is_forced, struct error *err)

@@ -101,7 +101,7 @@ static const struct described_option {
     {OPTION_FAIL_OVER,      "fail-over",      "PERCENT", "diff: exit 3 if the step, or --filter's ops, grew more"},
     {OPTION_FAIL_MEMORY_OVER, "fail-memory-over", "PERCENT", "diff: exit 3 if the peak memory grew more"},
     {OPTION_LIST,           "list",           NULL,     "name the reports, or the columns of one"},
-    {OPTION_PANE,           "pane",           "NAME",   "start in overview, timeline, ops, memory or a report"},
+    {OPTION_PANE,           "pane",           "NAME",   "start in this pane or report; export: this tree"},
     {OPTION_ZOOM,           "zoom",           "FROM,UNTIL", "start the timeline on this window of time"},
     {OPTION_SELECT,         "select",         "NAME",   "start on the row or op of this name"},
     {OPTION_SOURCE_PREFIX,  "source-prefix",  "OLD=NEW", "where the profile's source files are here"},
@@ -121,7 +121,7 @@ void options_print_help(FILE *out)
           "       xpview report NAME [OPTION]... [PATH]...\n"
           "       xpview diff [OPTION]... BEFORE AFTER\n"
           "       xpview capture [--duration TIME] [-o DIR] [HOST:]PORT...\n"
-          "       xpview export chrome|xplane|op-profile|summary -o FILE [OPTION]... PATH...\n"
+          "       xpview export chrome|xplane|op-profile|folded|pprof|summary -o FILE PATH...\n"
           "Browse a JAX, TensorFlow, XLA or PyTorch profile, or print one table.\n"
           "PATH is a profile in any format, - for standard input, or a directory above\n"
           "one; by default the current directory. In the viewer, ? lists the keys.\n\n",
@@ -350,8 +350,9 @@ static bool settle_capture(const struct options *options, struct error *err)
 
 static bool settle_command(struct options *options, const char *verb, struct error *err)
 {
-    bool compares_two = equals(verb, "report") && options->report && starts_with(options->report, "diff") &&
-                        options->paths.count == 2 && options->query.scope.step == UNKNOWN;
+    const char *table = equals(verb, "report") ? options->report : equals(verb, "export") ? options->pane : NULL;
+    bool compares_two =
+        table && starts_with(table, "diff") && options->paths.count == 2 && options->query.scope.step == UNKNOWN;
 
     if (options->command != COMMAND_BROWSE)
         return true;
@@ -362,7 +363,8 @@ static bool settle_command(struct options *options, const char *verb, struct err
                                                  : COMMAND_BROWSE;
     if (options->is_diff && options->paths.count != 2)
         return error_set(err, ERROR_USAGE, "diff takes two paths, BEFORE and AFTER");
-    if (!options->is_diff && !(isnan(options->time_limit) && isnan(options->memory_limit)))
+    if ((!options->is_diff || options->command == COMMAND_EXPORT) &&
+        !(isnan(options->time_limit) && isnan(options->memory_limit)))
         return error_set(err, ERROR_USAGE, "--fail-over and --fail-memory-over are for xpview diff");
     if (options->target && options->command != COMMAND_EXPORT && options->command != COMMAND_CAPTURE)
         return error_set(err, ERROR_USAGE, "-o is for xpview export and capture; a report goes to standard output");

@@ -18,6 +18,8 @@ static const struct export_kind kinds[] = {
     {"chrome", .obeys = OP_SCOPE, .needs_events = true, .write = export_chrome},
     {"xplane", "xplane.pb", .obeys = OP_SCOPE, .needs_events = true, .copies = true, .write = export_xplane},
     {"op-profile", .obeys = OP_SCOPE | WITH_PEAKS | WITH_GROUPING | WITH_IDLE, .write = export_op_profile},
+    {"folded", .write_stacks = export_folded},
+    {"pprof", .is_gzipped = true, .write_stacks = export_pprof},
     {"summary", "summary.pb", .obeys = BY_HOST | WITH_PATTERNS, .takes_whole_hosts = true, .write = export_summary},
 };
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/trace/request.h"
+#include "export/stacks.h"
 #include "model/choices.h"
 
 struct export_kind {
@@ -13,8 +14,11 @@ struct export_kind {
     bool needs_events;
     bool takes_whole_hosts; /* no scope but the host's applies */
     bool copies;            /* events from the input's own bytes */
+    bool is_gzipped;
     /* The caller checks ferror(). */
     bool (*write)(struct request *request, const struct host *host, FILE *out, struct error *err);
+    /* In place of write(), for a kind that holds a report's tree. It obeys what that report does. */
+    void (*write_stacks)(const struct stacks *stacks, FILE *out);
 };
 
 /* NULL if there is no such kind. */

@@ -8,7 +8,7 @@
 #include "model/op_message.h"
 
 #define XPLANE_MAGIC "xpview export"
-enum { HEAD_SIZE = 4096, XSPACE_HOST_NAME = 4, XSPACE_MARK = 2047 };
+enum { HEAD_SIZE = 4096, XSPACE_HOST_NAME = 4, XSPACE_MARK = 2047, PPROF_SAMPLE_TYPE = 1, PPROF_STRING = 6 };
 /* An xplane's mark has these fields of a summary. */
 enum { MARK_MAGIC = 1, MARK_EPOCH = 4, MARK_FROM = 5, MARK_UNTIL = 6 };
 
@@ -74,6 +74,18 @@ bool starts_as_xplane_export(const void *head, size_t size)
     return read_xplane_mark((struct wire){head, (const uint8_t *)head + size, false}, &(struct origin){0});
 }
 
+static bool has_pprof_mark(struct wire wire)
+{
+    struct wire_field field;
+    size_t length = strlen(STACKS_EXPORT_START);
+
+    while (wire_next(&wire, &field))
+        if (field.tag != TAG(PPROF_SAMPLE_TYPE, BYTES) && (field.tag != TAG(PPROF_STRING, BYTES) || field.value))
+            return field.tag == TAG(PPROF_STRING, BYTES) && field.value >= length &&
+                   memcmp(field.bytes, STACKS_EXPORT_START, length) == 0;
+    return false;
+}
+
 static bool find_mark(const char *path, struct origin *origin)
 {
     struct stat status;
@@ -88,7 +100,8 @@ static bool find_mark(const char *path, struct origin *origin)
     if (!is_read)
         return false;
     return starts_with(head, CHROME_EXPORT_START) || starts_with(head, OP_PROFILE_EXPORT_START) ||
-           read_mark(wire, SUMMARY_MAGIC, origin) || read_xplane_mark(wire, origin);
+           starts_with(head, STACKS_EXPORT_START) || has_pprof_mark(wire) || read_mark(wire, SUMMARY_MAGIC, origin) ||
+           read_xplane_mark(wire, origin);
 }
 
 bool file_is_export(const char *path)

@@ -7,6 +7,8 @@
 #define CHROME_EXPORT_START "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"exportedBy\":\"xpview\"},"
 /* A parser of protobuf's JSON refuses a key that it does not know, so this mark is white space. */
 #define OP_PROFILE_EXPORT_START "{\t \t \t \t\"deviceType\":"
+/* The root of every stack, before the report's name. In a pprof profile it is the first string that is not empty. */
+#define STACKS_EXPORT_START "[xpview] "
 
 /* An xplane starts with the host's name, and then a field that XSpace does not have. A summary's magic is its mark. */
 void put_xplane_export_start(struct wire_out *out, const struct host *host);

@@ -14,6 +14,11 @@ const struct report *report_find(const char *name)
     return *report;
 }
 
+bool report_has_flames(const struct report *report)
+{
+    return report && is_one_of(report->name, "op-tree code gaps path-tree memory-tree diff diff-layers diff-memory");
+}
+
 static bool shows_path(const struct report *report, const struct query *query)
 {
     return query->with_path && (report->obeys & WITH_PATH);

@@ -87,6 +87,9 @@ extern const struct report *const all_reports[];
 
 const struct report *report_find(const char *name);
 
+/* Whether its table is a tree with a size_key, which makes a flame graph. */
+bool report_has_flames(const struct report *report);
+
 /* False if hosts' summaries serve it as well. */
 bool report_needs_events(const struct report *report, const struct query *query);
 

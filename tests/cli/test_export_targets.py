@@ -11,7 +11,7 @@ from conftest import XPVIEW
 from profiles import MS, US, Plane, space, tpu_run
 from traces import gpu_trace
 
-KINDS = ["chrome", "xplane", "op-profile", "summary"]
+KINDS = ["chrome", "xplane", "op-profile", "folded", "pprof", "summary"]
 EPOCH_NS = 1_790_000_000 * 10**9
 
 

@@ -119,7 +119,7 @@ def test_tab_offers_choices_that_the_program_takes(xpview, shell):
     choices = {
         "--format": "text csv json markdown",
         "--group-by": "program category provenance source layer pass shape class",
-        "export": "chrome xplane op-profile summary",
+        "export": "chrome xplane op-profile folded pprof summary",
     }
     for before, words in choices.items():
         shell.offers(f"{before} ", words.split())

@@ -14,7 +14,7 @@ from traces import MODEL, Launcher, gpu_trace
 pytestmark = pytest.mark.sweeps
 
 DEMO = ROOT / "data/demo.xplane.pb.gz"
-EXPORTS = ["chrome", "xplane", "op-profile", "summary"]
+EXPORTS = ["chrome", "xplane", "op-profile", "folded", "summary"]
 # Each changes whatever obeys it, on one of the inputs or another.
 CHOICES = {
     "--from": ["1000s", "0"],
@@ -84,7 +84,14 @@ def inputs(tmp_path_factory):
 def ask(name, path, *options):
     """Standard output, and standard error."""
     if name in EXPORTS:
-        command = ["export", name, "-o", "-", path]
+        command = [
+            "export",
+            name,
+            "-o",
+            "-",
+            path,
+            *(["--pane", "ops"] if name == "folded" else []),
+        ]
     else:
         command = ["diff", "--pane", name, path, path] if "diff" in name else ["report", name, path]
     words = [word for word in options if word is not None]

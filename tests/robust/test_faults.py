@@ -153,7 +153,7 @@ def small_disk():
     resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
 
 
-@pytest.mark.parametrize("kind", ["chrome", "xplane", "op-profile", "summary"])
+@pytest.mark.parametrize("kind", ["chrome", "xplane", "op-profile", "folded", "pprof", "summary"])
 @pytest.mark.starves
 def test_a_full_disk_fails_an_export_and_keeps_the_old_file(xpview, kind):
     path, old = xpview.write(tpu_run()), xpview.write(b"old", "out/kept")

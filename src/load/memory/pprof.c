@@ -6,6 +6,7 @@
 #include "load/common/host_builder.h"
 #include "load/memory/formats.h"
 #include "load/memory/stacks.h"
+#include "model/export_mark.h"
 
 enum { SAMPLE_TYPE = 1, SAMPLE = 2, LOCATION = 4, FUNCTION = 5, STRING = 6, MOST_ALIKE = 4096 };
 #define LARGEST_SAMPLE (INT64_C(1) << 56)
@@ -178,6 +179,8 @@ static bool take_profile(struct profile *in, struct wire whole, struct error *er
 {
     if (!index_profile(in, whole))
         return error_set(err, ERROR_IO, "a pprof profile that is cut off or damaged");
+    if (in->strings.count > 1 && starts_with(in->strings.items[1], STACKS_EXPORT_START))
+        return error_set(err, ERROR_IO, "xpview's own export for pprof; open the profile that it was made from");
     if (in->types.count != 2 || !equals(text_in(in, in->types.items[0], 1), "allocations") ||
         !equals(text_in(in, in->types.items[1], 1), "space"))
         return error_set(err, ERROR_IO, "a pprof profile, but not of JAX's device memory; use: pprof -top FILE");
