@@ -52,6 +52,7 @@ static void warn_of_viewer_options(const struct options *options, struct arena *
         options->pane && !picks_report ? "--pane" : NULL,
         range_length(options->zoom) ? "--zoom" : NULL,
         options->select ? "--select" : NULL,
+        options->flame ? "--flame" : NULL,
         options->prefixes.count ? "--source-prefix" : NULL,
     };
 

@@ -48,6 +48,7 @@ enum option_id {
     OPTION_PANE,
     OPTION_ZOOM,
     OPTION_SELECT,
+    OPTION_FLAME,
     OPTION_SOURCE_PREFIX,
     OPTION_ASCII,
     OPTION_THREADS,
@@ -104,6 +105,7 @@ static const struct described_option {
     {OPTION_PANE,           "pane",           "NAME",   "start in this pane or report; export: this tree"},
     {OPTION_ZOOM,           "zoom",           "FROM,UNTIL", "start the timeline on this window of time"},
     {OPTION_SELECT,         "select",         "NAME",   "start on the row or op of this name"},
+    {OPTION_FLAME,          "flame",          NULL,     "start on the tree as a flame graph"},
     {OPTION_SOURCE_PREFIX,  "source-prefix",  "OLD=NEW", "where the profile's source files are here"},
     {OPTION_ASCII,          "ascii",          NULL,     "draw with ASCII only"},
     {OPTION_THREADS,        "threads",        "N",      "work on N threads; by default the cores, up to 8"},
@@ -290,6 +292,9 @@ static bool apply(struct options *options, int id, const char *value)
         break;
     case OPTION_PANE:
         options->pane = value;
+        break;
+    case OPTION_FLAME:
+        options->flame = true;
         break;
     case OPTION_SELECT:
         options->select = value;

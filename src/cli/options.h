@@ -25,7 +25,7 @@ struct options {
     struct range zoom;
     struct query query;
     struct output output;
-    bool ascii, has_format, watches, aligns, forces;
+    bool ascii, has_format, watches, aligns, forces, flame;
     bool is_diff;                    /* the first path is the baseline */
     double time_limit, memory_limit; /* per cent; NAN for no gate */
     size_t threads;

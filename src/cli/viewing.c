@@ -80,7 +80,10 @@ bool view_run(const struct options *options, const char *warning, struct series 
     bool ok = browse(&(struct browse_request){&all_panes,
                                               {load_run, load_alone, survey, options},
                                               options->query,
-                                              !options->pane && options->is_diff ? "diff" : options->pane,
+                                              options->pane      ? options->pane
+                                              : options->is_diff ? "diff"
+                                              : options->flame   ? "ops"
+                                                                 : NULL,
                                               options->sort,
                                               options->select,
                                               options->zoom,
@@ -90,6 +93,7 @@ bool view_run(const struct options *options, const char *warning, struct series 
                                               options->aligns,
                                               warning,
                                               series,
+                                              options->flame,
                                               options->is_diff},
                      err);
     free(arguments.items);

@@ -40,6 +40,7 @@ ORDER = [
     "export",
     "ui/term",
     "ui/widgets",
+    "ui/flame",
     "ui/feed",
     "ui/app",
     "ui/timeline",

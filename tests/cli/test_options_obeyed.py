@@ -37,7 +37,13 @@ CHOICES = {
     "--input-pattern": ["."],
     "--compile-pattern": ["."],
 }
-VIEWER_ONLY = {"--pane": "ops", "--zoom": "1ms,2ms", "--select": "x", "--source-prefix": "a=b"}
+VIEWER_ONLY = {
+    "--pane": "ops",
+    "--zoom": "1ms,2ms",
+    "--select": "x",
+    "--flame": None,
+    "--source-prefix": "a=b",
+}
 # These act on the files that are opened or on the output, whatever the report.
 GENERAL = """--duration --every --keep --host-events
     --demo --run --step-pattern
@@ -173,7 +179,7 @@ def test_a_pattern_counts_when_a_summary_is_made(xpview):
 @pytest.mark.parametrize(("option", "value"), VIEWER_ONLY.items())
 @pytest.mark.parametrize("name", ["ops", "chrome"])
 def test_the_viewers_options_are_named_elsewhere(inputs, name, option, value):
-    assert f"{option} is for the viewer" in ask(name, inputs[1], option, value)[1]
+    assert f"{option} is for the viewer" in ask(name, inputs[1], option, *filter(None, [value]))[1]
 
 
 def test_the_top_line_marks_a_scope_that_the_pane_ignores(terminal, xpview):

@@ -124,7 +124,7 @@ static void click(struct app *app, const struct input *input)
 {
     struct pane *pane = app->pane;
 
-    if (!frame_click(app, input) && !(pane->list && list_click(pane->list, input->y)) && pane->type->click)
+    if (!frame_click(app, input) && !(pane->list && list_click(pane->list, input->y, input->x)) && pane->type->click)
         pane->type->click(app, pane, input->y, input->x);
 }
 

@@ -225,5 +225,6 @@ void share_save(struct app *app, void *self, int argument);
 
 /* global_keys.c and list_keys.c */
 extern const struct keymap *const global_keymaps[]; /* ends in NULL */
-extern const struct keymap tab_keymap, list_keymap, tree_keymap;
+extern const struct keymap tab_keymap, list_keymap, tree_keymap, flame_offer_keymap, flame_keymap;
+void flame_toggle(struct app *app, void *self, int argument); /* self is the list */
 #endif

@@ -221,6 +221,8 @@ bool browse(const struct browse_request *request, struct error *err)
         if (request->series)
             follow_start(&app, &following, request->series);
         app_start(&app, request->pane, request->sort, request->select);
+        if (app.pane->list)
+            app.pane->list->wants_flame = request->starts_on_flame;
         if (request->warning)
             app_warn(&app, "%s", request->warning);
         run_loop(&app, &typed);

@@ -18,7 +18,8 @@ struct browse_request {
     bool watches, aligns;
     const char *warning;   /* to start with; or NULL */
     struct series *series; /* of captures, whose first run is the one that opens; or NULL */
-    bool is_diff;          /* the first path is the baseline's */
+    bool starts_on_flame;
+    bool is_diff; /* the first path is the baseline's */
 };
 
 bool browse_has_pane(const char *name);

@@ -18,10 +18,13 @@ struct keymaps app_keymaps(const struct app *app)
     add(&keymaps, is_blank ? NULL : app->pane->kind.keymap, app->pane);
     if (app->reload.following)
         add(&keymaps, &follow_keymap, app->reload.following);
-    if (list && list->table && list->table->is_tree)
-        add(&keymaps, &tree_keymap, list);
-    if (list)
+    if (list && list_shows_flame(list)) {
+        add(&keymaps, &flame_keymap, list);
+    } else if (list) {
+        add(&keymaps, list_has_flame(list) ? &flame_offer_keymap : NULL, list);
+        add(&keymaps, list->table && list->table->is_tree ? &tree_keymap : NULL, list);
         add(&keymaps, &list_keymap, list);
+    }
     for (const struct keymap *const *global = global_keymaps; *global; global++)
         add(&keymaps, *global, app->pane);
     return keymaps;
@@ -73,6 +76,8 @@ void pane_kinds_print_keys(const struct pane_kinds *kinds, FILE *out)
     print_panes(kinds, false, out);
     keymap_print(&list_keymap, "\n", out);
     keymap_print(&tree_keymap, "\n", out);
+    keymap_print(&flame_offer_keymap, "\n", out);
+    keymap_print(&flame_keymap, "\n", out);
     print_panes(kinds, true, out);
     keymap_print(&follow_keymap, "\n", out);
 }

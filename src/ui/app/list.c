@@ -4,6 +4,8 @@
 
 #include "analysis/ops/op_tree.h"
 
+enum { SHORT_TRUNK = 3 };
+
 struct pane list_pane(const struct pane_type *type, const char *name, const char *title, struct list *list)
 {
     list->open_depth = 1;
@@ -26,6 +28,9 @@ void list_carry(struct list *list, struct list *before)
     list->folds = before->folds;
     list->sort = before->sort;
     list->open_depth = before->open_depth;
+    list->wants_flame = before->wants_flame;
+    list->flame.colouring = before->flame.colouring;
+    list->flame.zoom_key = before->flame.zoom_key;
     before->folds = (struct idmap){0};
     list_return(list, before->place);
 }
@@ -179,6 +184,7 @@ void list_set_table(struct list *list, const struct table *table, const uint32_t
     list->order = order;
     list->search_serial = UINT64_MAX;
     list->matches.count = list->at = 0;
+    flame_set_table(&list->flame, NULL);
     if (!table)
         return;
     list_visible_rows(list);
@@ -303,6 +309,30 @@ static void take_wanted_name(struct app *app, struct list *list)
     list->wanted_name = NULL;
 }
 
+/* A stack's first frames are the same for all, so the graph opens where they part. */
+static void start_flame(struct list *list)
+{
+    flame_set_table(&list->flame, list->table);
+    list->search_serial = UINT64_MAX;
+
+    size_t fork = flame_trunk_end(&list->flame, 0);
+
+    if (!list_selected(list) && table_depth(list->table, fork) > SHORT_TRUNK)
+        list_select_row(list, fork);
+}
+
+static void mark_matches(struct app *app, struct list *list)
+{
+    struct flame *flame = &list->flame;
+
+    for (size_t row = 0; row < flame->nodes.count; row++)
+        flame->nodes.items[row].is_match = false;
+    for (size_t i = 0; flame->table && i < list->matches.count; i++)
+        flame->nodes.items[row_in_order(list, list->matches.items[i])].is_match = true;
+    flame->has_search = filter_is_set(&app->matcher.filter);
+    flame_sum_matches(flame);
+}
+
 void list_update(struct app *app, struct pane *pane)
 {
     struct list *list = pane->list;
@@ -317,8 +347,12 @@ void list_update(struct app *app, struct pane *pane)
         take_sort_key(app, list);
     else if (list->wanted_name && !list->wants_top)
         take_wanted_name(app, list);
-    if (list->search_serial != app->search_serial)
+    if (list_shows_flame(list) && !list->flame.table)
+        start_flame(list);
+    if (list->search_serial != app->search_serial) {
         find_matches(app, list);
+        mark_matches(app, list);
+    }
     size_t count = list->matches.count, above = matches_above(list);
     if (count && app->search_move != SEARCH_STAY) {
         size_t next = app->search_move == SEARCH_PREVIOUS
@@ -368,6 +402,7 @@ void list_free(struct list *list)
 {
     slot_clear(&list->slot);
     idmap_free(&list->folds);
+    flame_free(&list->flame);
     free(list->visible.items);
     free(list->matches.items);
 }

@@ -3,6 +3,7 @@
 #define LIST_H
 #include "ui/app/app.h"
 #include "ui/app/slot.h"
+#include "ui/flame/flame.h"
 
 enum { MOST_COLUMNS = 32 };
 
@@ -32,6 +33,9 @@ struct list {
     VEC(uint32_t) matches; /* places in the order */
     uint64_t search_serial;
 
+    bool wants_flame;
+    struct flame flame; /* has the table only while it is shown */
+
     int natural_widths[MOST_COLUMNS], widths[MOST_COLUMNS];
     bool varies[MOST_COLUMNS];
     struct rect rows_area;
@@ -55,6 +59,16 @@ bool list_show_report(struct app *app, struct list *list, const struct report *r
 
 /* Call from the pane's update, after the table is set. */
 void list_update(struct app *app, struct pane *pane);
+
+static inline bool list_has_flame(const struct list *list)
+{
+    return list->table && list->table->size_key && list->table->row_count;
+}
+
+static inline bool list_shows_flame(const struct list *list)
+{
+    return list->wants_flame && list_has_flame(list);
+}
 
 size_t list_length(const struct list *list);
 size_t list_row_at(const struct list *list, size_t visible);
@@ -81,5 +95,5 @@ void list_free(struct list *list);
 /* list_draw.c */
 void list_measure(struct list *list);
 void list_draw(struct list *list, struct rect area);
-bool list_click(struct list *list, int y);
+bool list_click(struct list *list, int y, int x);
 #endif

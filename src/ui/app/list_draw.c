@@ -4,6 +4,7 @@
 #include "ui/app/list.h"
 
 enum { GAP = 2, MEASURED_ROWS = 2000, USUAL_TEXT = 24, SHARE_DIGITS = 5, WIDE = 100, WIDEST_HIGHLIGHT = 56 };
+enum { LEAST_LINES_UNDER_FLAME = 8 };
 
 static int indent_of(const struct list *list, size_t row, int name_width)
 {
@@ -246,6 +247,13 @@ void list_draw(struct list *list, struct rect area)
         draw_notice(area, !list->table ? COMPUTING : list->table->note ? list->table->note : "");
         return;
     }
+    if (list_shows_flame(list)) {
+        memset(list->widths, 0, sizeof list->widths);
+        flame_draw(&list->flame, list_selected(list), &area);
+        if (area.height < LEAST_LINES_UNDER_FLAME)
+            return;
+        take_top(&area, 1);
+    }
     choose_widths(list, area.width);
     draw_header(list, pen_in(take_top(&area, 1), 0), area.width);
     size_t height = (size_t)MAX(area.height, 1), margin = MIN(height / 4, 2);
@@ -257,8 +265,14 @@ void list_draw(struct list *list, struct rect area)
         draw_row(list, pen_in(area, line), *top + (size_t)line, area.width);
 }
 
-bool list_click(struct list *list, int y)
+bool list_click(struct list *list, int y, int x)
 {
+    size_t row = list_shows_flame(list) ? flame_row_at(&list->flame, y, x) : SIZE_MAX;
+
+    if (row != SIZE_MAX) {
+        list_select_row(list, row);
+        return true;
+    }
     if (y < list->rows_area.y || y >= list->rows_area.y + list->rows_area.height)
         return false;
     list_select_visible(list, list->place.top + (size_t)(y - list->rows_area.y));

@@ -1,4 +1,4 @@
-/* The keys of every table, and of every tree. */
+/* The keys of every table, of every tree, and of its flame graph. */
 #include <limits.h>
 
 #include "ui/app/list.h"
@@ -104,6 +104,51 @@ static void fold_all(struct app *app, void *self, int argument)
     list_refold(list);
 }
 
+void flame_toggle(struct app *app, void *self, int argument)
+{
+    struct list *list = self;
+
+    list->wants_flame = !list->wants_flame;
+    flame_set_table(&list->flame, NULL);
+}
+
+static void step_beside(struct app *app, void *self, int direction)
+{
+    struct list *list = self;
+
+    list_select_row(list, flame_neighbour(&list->flame, list_selected(list), direction));
+}
+
+static void step_level(struct app *app, void *self, int goes_down)
+{
+    struct list *list = self;
+
+    list_select_row(list, (goes_down ? flame_widest_child : flame_parent)(&list->flame, list_selected(list)));
+}
+
+static void zoom_in(struct app *app, void *self, int argument)
+{
+    struct list *list = self;
+
+    if (list->flame.nodes.items[list_selected(list)].width > 0)
+        flame_zoom(&list->flame, list_selected(list));
+}
+
+static void zoom_out(struct app *app, void *self, int all_the_way)
+{
+    struct flame *flame = &((struct list *)self)->flame;
+
+    if (all_the_way)
+        flame_zoom(flame, FLAME_TOP);
+    else
+        flame_zoom_out(flame);
+}
+
+static void recolour(struct app *app, void *self, int argument)
+{
+    flame_next_colouring(&((struct list *)self)->flame);
+}
+
 /* clang-format off */
 static const struct binding list_bindings[] = {
     {{KEY_UP, 'k', KEY_WHEEL_UP},     move_by,      -1,       "Previous row", NULL},
@@ -124,7 +169,26 @@ static const struct binding tree_bindings[] = {
     {{'*', 'x'},       open_hot_path,     0, "Expand the hot path, down to the longest op", "* hot path"},
     {{'z'},            fold_all,          0, "Fold everything; again, unfold everything", NULL},
 };
+
+static const struct binding flame_offer_bindings[] = {
+    {{'F'}, flame_toggle, 0, "Show the tree as a flame graph", "F flame"},
+};
+
+static const struct binding flame_bindings[] = {
+    {{'w', '+', KEY_WHEEL_UP},   zoom_in,       0,  "Zoom in on the selection", "w/s zoom"},
+    {{'s', '-', KEY_WHEEL_DOWN}, zoom_out,      0,  "Zoom out by a level", NULL},
+    {{'0'},                      zoom_out,      1,  "Show the whole tree", NULL},
+    {{'F'},                      flame_toggle,  0,  "Back to the table, with the same selection", "F table"},
+    {{'O'},                      recolour,      0,  "Colour by change, class, utilization or name", "O colour"},
+    {{KEY_LEFT, 'h'},            step_beside,   -1, "The box to the left", NULL},
+    {{KEY_RIGHT, 'l'},           step_beside,   1,  "The box to the right", NULL},
+    {{KEY_UP, 'k'},              step_level,    0,  "Up to the parent", NULL},
+    {{KEY_DOWN, 'j'},            step_level,    1,  "Down to the widest child", NULL},
+    {{'*', 'x'},                 open_hot_path, 0,  "Down the hot path, to the longest op", NULL},
+};
 /* clang-format on */
 
 const struct keymap list_keymap = KEYMAP("Tables", list_bindings);
 const struct keymap tree_keymap = KEYMAP("Trees", tree_bindings);
+const struct keymap flame_offer_keymap = KEYMAP("Trees of time or memory", flame_offer_bindings);
+const struct keymap flame_keymap = KEYMAP("Flame graphs", flame_bindings);

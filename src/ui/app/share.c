@@ -148,6 +148,7 @@ static const char *command_line(const struct app *app, struct arena *arena)
                        list->table->columns[list->sort.column - 1].key);
     if (list && list->at)
         add_option(&out, "--select", list_row_name(list, list_selected(list)));
+    builder_add(&out, list && list_shows_flame(list) ? " --flame" : "");
     for (size_t i = 0; i < app->sources.prefix_count; i++)
         add_option(&out, "--source-prefix", app->sources.prefixes[i]);
     add_option(&out, "--filter", scope->filter);

@@ -46,7 +46,18 @@ static const struct binding framework_bindings[] = {
 
 const struct keymap framework_keymap = KEYMAP("Framework ops", framework_bindings);
 
+/* Ops with no groups would make a graph of one level. */
+static void toggle_diff_flame(struct app *app, void *self, int argument)
+{
+    struct list *list = ((struct pane *)self)->list;
+
+    if (!list->wants_flame && app->query.grouping == GROUP_BY_PROGRAM)
+        app->query.grouping = GROUP_BY_CLASS;
+    flame_toggle(app, list, 0);
+}
+
 static const struct binding diff_bindings[] = {
+    {{'F'}, toggle_diff_flame, 0, "Show the change as a flame graph, or as a table again", "F flame/table"},
     {{'p'}, pick_grouping, 0, "Pick what to roll the ops up by", "p group by"},
 };
 

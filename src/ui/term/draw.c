@@ -110,7 +110,8 @@ void draw_glyph(int y, int x, int style, const char *shape)
     /* ncurses would decode it through the locale, which costs more than all the rest of a cell. */
     while (*shape && length < LINE_BYTES)
         wide[length++] = text_decode(&shape);
-    attrset((int)(attributes[style % STYLE_REVERSED] | (style >= STYLE_REVERSED ? A_REVERSE : 0)));
+    attrset((int)(attributes[style % STYLE_REVERSED] | (style & STYLE_REVERSED ? A_REVERSE : 0) |
+                  (style & STYLE_UNDERLINED ? A_UNDERLINE : 0)));
     mvaddnwstr(y, x, wide, length);
 }
 

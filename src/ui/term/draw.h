@@ -28,7 +28,8 @@ enum style {
     STYLE_EVENT = STYLE_HEAT + HEAT_LEVELS,        /* dark text on the event's colour */
     STYLE_EVENT_INK = STYLE_EVENT + EVENT_COLOURS, /* the same colour, as text */
     STYLE_COUNT = STYLE_EVENT_INK + EVENT_COLOURS,
-    STYLE_REVERSED = 256, /* add to any other */
+    STYLE_REVERSED = 256, /* add these to any other */
+    STYLE_UNDERLINED = 512,
 };
 
 struct rect {

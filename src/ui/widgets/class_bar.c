@@ -3,15 +3,15 @@
 #include "base/text.h"
 #include "base/units.h"
 
-static int colour_of(const struct figure *figure)
+int class_colour(enum op_class op_class)
 {
-    return (int)(figure->op_class + EVENT_COLOURS - CLASS_MATMUL) % EVENT_COLOURS;
+    return (int)(op_class + EVENT_COLOURS - CLASS_MATMUL) % EVENT_COLOURS;
 }
 
 /* A stub of a name says nothing, so a part has its name whole or not at all. */
 static void draw_part(const struct figure *figure, struct pen pen)
 {
-    int style = STYLE_EVENT + colour_of(figure);
+    int style = STYLE_EVENT + class_colour(figure->op_class);
 
     pen_text(&pen, style, glyph("▏", "|"));
     if (text_width(figure->label) <= pen.end - pen.x) {
@@ -45,7 +45,7 @@ void class_bar_draw(const struct figure *classes, size_t count, struct rect area
 
         if (text_width(figure->label) + text_width(share.text) + 1 > pen.end - pen.x)
             return;
-        pen_printf(&pen, STYLE_EVENT_INK + colour_of(figure), "%s ", figure->label);
+        pen_printf(&pen, STYLE_EVENT_INK + class_colour(figure->op_class), "%s ", figure->label);
         pen_text(&pen, STYLE_PLAIN, share.text);
         pen.x += 2;
     }

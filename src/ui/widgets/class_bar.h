@@ -7,4 +7,6 @@
 /* The figures are the overview's, the largest first. In an area of one line only the shares are drawn. */
 void class_bar_draw(const struct figure *classes, size_t count, struct rect area);
 
+/* Among the events' colours. */
+int class_colour(enum op_class op_class);
 #endif
