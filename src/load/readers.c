@@ -6,6 +6,7 @@
 #include "load/chrome/chrome.h"
 #include "load/hlo/hlo_file.h"
 #include "load/memory/formats.h"
+#include "load/nsys/formats.h"
 #include "load/refusals.h"
 #include "load/saved/saved.h"
 #include "load/summary/summary_file.h"
@@ -19,6 +20,8 @@ enum { FIRST_LOOK = 64 << 10, SECOND_LOOK = 16 << 20 };
 /* clang-format off */
 static const struct reader *const readers[] = {
     &chrome_format,
+    &nsys_format,
+    &nsys_report_format,
     &saved_json_format,
     &saved_proto_format,
     &summary_format,

@@ -1,20 +1,17 @@
 #include "load/refusals.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
+#include "load/nsys/database.h"
 
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
 #define RIEGELI "a Riegeli file of XSpace pieces, which xpview cannot read; save the profile as .xplane.pb"
 #define FROM_PERFETTO "traceconv json FILE OUT.json"
 
-enum { SCHEMA_SIZE = 256 << 10 };
-
 const struct reader refused_format = {
     .name = "refused",
     .yields = YIELDS_EVENTS,
     .rank = RANK_UNREADABLE,
-    .suffixes = "xplane.riegeli nsys-rep qdrep ncu-rep pftrace perfetto-trace",
+    .suffixes = "xplane.riegeli ncu-rep pftrace perfetto-trace",
 };
 
 /* clang-format off */
@@ -40,8 +37,6 @@ static const struct mark {
     {0, MAGIC("\x83\xaf\x70\xd1"),  RIEGELI},
     {0, MAGIC("version https://git-lfs"), "a Git LFS pointer; run `git lfs pull` to get the file"},
     {0, MAGIC("BufferAssignment:"), "an XLA buffer assignment; put it beside its module's after_optimizations.txt"},
-    {0, MAGIC("NVIDIA Tegra Profiler Report"),
-     "an Nsight Systems report, whose format is closed; to get at its data, use: nsys export --type sqlite FILE"},
     {0, MAGIC("NVR\0"),
      "an Nsight Compute report, with counters of single kernels and no timeline; use: ncu --import FILE"},
     {0, MAGIC("PERFILE2"),          "a recording of Linux perf; use: perf report -i FILE"},
@@ -52,15 +47,13 @@ static const struct mark {
 };
 /* clang-format on */
 
-static const char *name_database(const struct source *source)
+static const char *name_database(const struct head *head)
 {
-    size_t size = MIN(source->size, SCHEMA_SIZE);
-    char *start = xcalloc(size, 1);
-    bool is_rocpd = source_read(source, 0, start, size) && memmem(start, size, MAGIC("rocpd_"));
-
-    free(start);
-    return is_rocpd ? "a rocpd database; use: rocpd convert -i FILE --output-format pftrace, and then " FROM_PERFETTO
-                    : "an SQLite database, which xpview cannot read";
+    if (database_mentions(head, "rocpd_"))
+        return "a rocpd database; use: rocpd convert -i FILE --output-format pftrace, and then " FROM_PERFETTO;
+    if (database_mentions(head, "CUPTI_ACTIVITY_KIND") && database_mentions(head, "StringTable"))
+        return "a profile of nvprof; capture with: nsys profile --export sqlite";
+    return "an SQLite database, but not an export of Nsight Systems";
 }
 
 const char *refusal_by_magic(const struct head *head)
@@ -70,7 +63,7 @@ const char *refusal_by_magic(const struct head *head)
     for (const struct mark *mark = marks; mark < marks + COUNT(marks); mark++)
         if (mark->offset + mark->size <= head->size && memcmp(head->bytes + mark->offset, mark->magic, mark->size) == 0)
             return mark->cause;
-    return equals(head->bytes, "SQLite format 3") ? name_database(head->source) : NULL;
+    return equals(head->bytes, "SQLite format 3") ? name_database(head) : NULL;
 }
 
 static bool is_name(const struct wire_field *field)

@@ -103,6 +103,8 @@ void host_free(struct host *host)
     if (!host)
         return;
     memo_free(host->results);
+    if (host->close_reader)
+        host->close_reader(host->reader);
     source_close(&host->source);
     free(host->processes.items);
     free(host->tracks.items);

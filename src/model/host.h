@@ -140,6 +140,7 @@ struct host {
     void *reader;
     bool (*read_arguments)(const struct host *, const struct track *, struct event_ref, struct arguments *);
     void (*read_snapshots)(const struct host *, bool only_peaks, struct snapshots *, struct arena *); /* or NULL */
+    void (*close_reader)(void *reader);                                                               /* or NULL */
 
     struct memo *results;
     struct intern strings;

@@ -23,10 +23,10 @@ int64_t step_number_in(const char *name, int64_t otherwise)
     return parse_integer(space ? space + 1 : name, &number) ? number : otherwise;
 }
 
-/* Newer versions put "[0] " before it. */
+/* Newer versions put "[0] " before it. Nsight Systems has only the range of the module. */
 bool call_runs_program(const char *name)
 {
-    return ends_with(name, "GpuExecutable::ExecuteThunks");
+    return ends_with(name, "GpuExecutable::ExecuteThunks") || starts_with(name, "XlaModule ");
 }
 
 const char *stream_short_name(const char *name)

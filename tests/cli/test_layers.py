@@ -19,6 +19,7 @@ ORDER = [
     "load/views",
     "load/torch",
     "load/chrome",
+    "load/nsys",
     "load/memory",
     "load/saved",
     "load/summary",

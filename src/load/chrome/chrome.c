@@ -89,6 +89,8 @@ void trace_free(struct trace *trace)
     free(trace->order);
     free(trace->parents);
     free(trace->flow_ends.items);
+    free(trace->syncs.items);
+    idmap_free(&trace->captured);
     json_decref(trace->devices);
 }
 
@@ -106,8 +108,6 @@ static bool fill_host(struct trace *trace, struct error *err)
     name_host(trace);
     take_names(trace);
     chrome_order(trace);
-    host_diagnose(trace->host, SEVERITY_WARNING, "untimed", trace->records.untimed,
-                  "events with no time, or more than 6 days from the middle of the capture, are left out");
     if (chrome_is_view(trace))
         return chrome_read_view(trace, err);
     chrome_make_tracks(trace);

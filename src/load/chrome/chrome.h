@@ -1,5 +1,5 @@
-/* chrome.h - the reader of Chrome's trace-event JSON. Only chrome_format is for use outside chrome_*.c and kineto_*.c.
- */
+/* chrome.h - the reader of Chrome's trace-event JSON. The reader of another format of events may fill a trace's
+ * records itself, and call chrome_order() and trace_make_tracks(). */
 #ifndef CHROME_H
 #define CHROME_H
 #include "base/text.h"
@@ -9,12 +9,14 @@
 
 extern const struct reader chrome_format;
 
-/* PyTorch's, in any year's spelling. */
+/* PyTorch's, in any year's spelling, and two that only NVTX has. */
 enum category {
     CATEGORY_OTHER,
     CATEGORY_OPERATOR,
     CATEGORY_ANNOTATION,
     CATEGORY_PYTHON,
+    CATEGORY_STEP,        /* its link is 1 + its number */
+    CATEGORY_INSTRUCTION, /* launches one of an XLA program's; its link is 1 + the host's op */
     CATEGORY_RUNTIME,
     CATEGORY_MEMORY, /* an allocation, a release or a failure */
     CATEGORY_CAPTURE,
@@ -92,6 +94,12 @@ struct flow_end {
     uint64_t id; /* of one hop */
 };
 
+/* What a call waits for, or makes a stream wait for: the work that a stream had been given before some call. */
+struct sync {
+    uint64_t link, awaited_link;
+    int64_t stream, awaited_stream;
+};
+
 struct trace {
     struct host *host;
     struct progress *progress;
@@ -106,6 +114,11 @@ struct trace {
     struct json_t *devices;      /* PyTorch's deviceProperties; or NULL */
     const char *machine;
     int64_t base_ns, rank, world_size;
+
+    /* Most jobs record no operators there, so a kernel's scopes are the ranges around its launch. */
+    bool is_nsight;
+    VEC(struct sync) syncs;
+    struct idmap captured; /* by the record of a graph's work, to the call that put it there */
 };
 
 struct trace trace_blank(struct host *host, struct progress *progress);
@@ -183,7 +196,8 @@ int64_t chrome_pair(struct trace *trace);
 /* chrome_flows.c: makes flow ends of the flows, whose parents are the events that they belong to. */
 void chrome_bind_flows(struct trace *trace);
 
-/* chrome_tracks.c */
+/* chrome_tracks.c. An event's locator is the index of its record. The second also lets the host read arguments. */
+void trace_make_tracks(struct trace *trace);
 void chrome_make_tracks(struct trace *trace);
 
 /* chrome_view.c: a trace that TensorFlow or XLA wrote. */

@@ -159,7 +159,8 @@ static void nest(struct trace *trace, size_t count)
             open = trace->parents[open];
         trace->parents[index] = open;
         if (!record_is_flow(record)) {
-            if (open != NONE && (record->category ? record->category <= CATEGORY_RUNTIME : is_plain))
+            if (open != NONE && !trace->is_nsight &&
+                (record->category ? record->category <= CATEGORY_RUNTIME : is_plain))
                 keep_inside(record, &records[open]);
             trace->order[trace->span_count++] = index;
             open = record->phase == PHASE_SPAN && record->duration_ps ? index : open;
@@ -175,9 +176,12 @@ void chrome_order(struct trace *trace)
 {
     trace->order = xcalloc(trace->records.all.count, sizeof *trace->order);
     trace->parents = xcalloc(trace->records.all.count, sizeof *trace->parents);
+    if (trace->records.all.count)
+        settle_times(trace);
+    host_diagnose(trace->host, SEVERITY_WARNING, "untimed", trace->records.untimed,
+                  "events with no time, or more than 6 days from the middle of the capture, are left out");
     if (!trace->records.all.count)
         return;
-    settle_times(trace);
     host_diagnose(trace->host, SEVERITY_NOTE, "lone-end", chrome_pair(trace),
                   "ends with no begin, as of events that began before the capture, are left out");
     nest(trace, sort_by_thread(trace));

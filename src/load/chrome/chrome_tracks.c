@@ -227,7 +227,7 @@ static void keep_offsets(struct trace *trace)
     host->read_arguments = read_arguments;
 }
 
-void chrome_make_tracks(struct trace *trace)
+void trace_make_tracks(struct trace *trace)
 {
     struct host *host = trace->host;
     struct maker in = {.trace = trace, .kineto = trace->records.is_kineto ? kineto_open(trace) : NULL};
@@ -247,10 +247,15 @@ void chrome_make_tracks(struct trace *trace)
                   "events with no usable end are drawn at their start and left out of statistics");
     kineto_close(in.kineto);
     kineto_waits_free(&in.waits);
-    keep_offsets(trace);
     intern_free(&in.process_keys);
     intern_free(&in.track_keys);
     intern_free(&in.label_keys);
     free(in.tracks.items);
     free(in.plain_labels);
+}
+
+void chrome_make_tracks(struct trace *trace)
+{
+    trace_make_tracks(trace);
+    keep_offsets(trace);
 }

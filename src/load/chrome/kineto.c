@@ -9,8 +9,18 @@ static bool is_step_marker(const struct kineto *kineto, uint32_t index)
 {
     enum category category = kineto_record(kineto, index)->category;
 
-    return (category == CATEGORY_ANNOTATION || category == CATEGORY_OPERATOR) &&
-           starts_with(kineto_name(kineto, index), "ProfilerStep#");
+    return category == CATEGORY_STEP || ((category == CATEGORY_ANNOTATION || category == CATEGORY_OPERATOR) &&
+                                         starts_with(kineto_name(kineto, index), "ProfilerStep#"));
+}
+
+static struct kineto_step step_at(const struct kineto *kineto, uint32_t index)
+{
+    const struct record *record = kineto_record(kineto, index);
+    int64_t number = record->category == CATEGORY_STEP
+                         ? (int64_t)record->link - 1
+                         : strtol(kineto_name(kineto, index) + strlen("ProfilerStep#"), NULL, 10);
+
+    return (struct kineto_step){record_span(record), number & INT32_MAX};
 }
 
 static int by_start(const void *left, const void *right)
@@ -35,9 +45,11 @@ struct kineto *kineto_open(struct trace *trace)
     struct kineto *kineto = xcalloc(1, sizeof *kineto);
 
     kineto->trace = trace;
-    kineto->has_unknown_device = kineto_sort_out_devices(trace);
-    kineto_place_launches(trace);
-    kineto_join_graphs(kineto);
+    if (!trace->is_nsight) {
+        kineto->has_unknown_device = kineto_sort_out_devices(trace);
+        kineto_place_launches(trace);
+        kineto_join_graphs(kineto);
+    }
     kineto->ops = xcalloc(trace->records.all.count, sizeof *kineto->ops);
     kineto->has_run = xcalloc(trace->records.all.count, sizeof *kineto->has_run);
     for (size_t place = 0; place < trace->span_count; place++) {
@@ -53,10 +65,9 @@ struct kineto *kineto_open(struct trace *trace)
         if (record->category == CATEGORY_OPERATOR && is_compiler(kineto_name(kineto, index)))
             note_compile(kineto, index);
         if (is_step_marker(kineto, index))
-            vec_push(&kineto->steps,
-                     (struct kineto_step){record_span(record),
-                                          strtol(kineto_name(kineto, index) + strlen("ProfilerStep#"), NULL, 10) &
-                                              INT32_MAX});
+            vec_push(&kineto->steps, step_at(kineto, index));
+        if (record->category == CATEGORY_INSTRUCTION)
+            kineto->ops[index] = (uint32_t)record->link;
     }
     vec_sort(&kineto->steps, by_start);
     trace->host->has_step_ids = kineto->steps.count > 0;
@@ -80,9 +91,10 @@ void kineto_describe_device(const struct trace *trace, struct process *process, 
     const char *name = json_string_value(json_object_get(device, "name"));
 
     process->chip = host_text(trace->host, name ? name : "");
-    process->model = chip_identify(&(struct chip_facts){process->chip, property(device, "computeMajor"),
-                                                        property(device, "computeMinor"), property(device, "numSms"),
-                                                        property(device, "totalGlobalMem"), 0});
+    process->model = chip_identify(&(struct chip_facts){
+        process->chip, property(device, "computeMajor"), property(device, "computeMinor"), property(device, "numSms"),
+        property(device, "totalGlobalMem"), property(device, "clockRate") / 1000});
+    process->bus_bandwidth = (double)property(device, "memoryBandwidth");
     process->chip = process->model ? process->model->name : process->chip;
     process->position.ordinal = id;
     process->position.id = trace->rank;
@@ -96,7 +108,7 @@ static uint32_t launch_of(const struct kineto *kineto, const struct record *reco
 /* The call that stands for the work: its launch, or for a graph's work the call that captured it, if that is known. */
 static uint32_t origin_of(const struct kineto *kineto, uint32_t index)
 {
-    uint32_t captured = idmap_get(&kineto->captured, index);
+    uint32_t captured = idmap_get(&kineto->trace->captured, index);
 
     return captured != NONE ? captured : launch_of(kineto, kineto_record(kineto, index));
 }
@@ -201,8 +213,10 @@ void kineto_label(struct kineto *kineto, uint32_t index, struct label *label)
         label->flags |= LABEL_LAUNCH;
     } else if (record_is_device_work(record)) {
         label->op = kineto_device_op(kineto, index, origin_of(kineto, index));
-        label->launch =
-            record->category == CATEGORY_KERNEL ? launch_shape(kineto, record, origin_of(kineto, index)) : NULL;
+        /* Nsight Systems may time a whole graph as one piece of work. */
+        bool is_kernel = record->category == CATEGORY_KERNEL && (record->details != NONE || !kineto->trace->is_nsight);
+
+        label->launch = is_kernel ? launch_shape(kineto, record, origin_of(kineto, index)) : NULL;
         label->copy = direction_of(kineto, index);
     }
 }
@@ -230,14 +244,15 @@ void kineto_tag(struct kineto *kineto, uint32_t index, struct track_builder *eve
     uint32_t launch = record_is_device_work(record) ? launch_of(kineto, record) : NONE;
     uint32_t call = launch != NONE ? kineto_operator_of(kineto, origin_of(kineto, index)) : NONE;
 
-    if (record->category == CATEGORY_OPERATOR || record->category == CATEGORY_ANNOTATION || launch != NONE)
+    if (record->category == CATEGORY_OPERATOR || record->category == CATEGORY_ANNOTATION ||
+        record->category == CATEGORY_STEP || launch != NONE)
         raw->columns[COLUMN_STEP_ID] =
             group_at(kineto, (launch != NONE ? kineto_record(kineto, launch) : record)->start);
     if (bytes_copied(kineto, record) >= 0)
         track_builder_tag(events, raw, (struct tag){(uint64_t)bytes_copied(kineto, record), 0, TAG_COPIED, true});
     if (call != NONE && kineto->ops[call] == kineto->trace->host->labels.items[raw->label].op + 1) {
         /* An operator in a graph runs once for each launch of the graph. */
-        uint64_t run = idmap_get(&kineto->captured, index) != NONE ? (launch + UINT64_C(1)) << 32 | call : call;
+        uint64_t run = idmap_get(&kineto->trace->captured, index) != NONE ? (launch + UINT64_C(1)) << 32 | call : call;
         bool starts = run == call ? !kineto->has_run[call] : idmap_get(&kineto->graph_runs, run) == NONE;
 
         track_builder_tag(events, raw, (struct tag){run, starts ? RUN_STARTS : RUN_GOES_ON, TAG_SCOPE_RANGE, true});
@@ -256,7 +271,6 @@ void kineto_close(struct kineto *kineto)
     kineto_add_snapshots(kineto);
     idmap_free(&kineto->launches);
     idmap_free(&kineto->forwards);
-    idmap_free(&kineto->captured);
     idmap_free(&kineto->graph_runs);
     idmap_free(&kineto->op_by_key);
     idmap_free(&kineto->op_by_name);

@@ -14,7 +14,6 @@ struct kineto {
     VEC(struct kineto_step) steps;
     struct idmap launches;   /* by correlation, to a record */
     struct idmap forwards;   /* by sequence number, to the operator that a backward one belongs to */
-    struct idmap captured;   /* by the record of a graph's work, to the call that put it there */
     struct idmap graph_runs; /* by launch and operator: those that have begun */
     uint32_t *ops;           /* by record: 1 + the op that its work counts under, once that is known */
     bool *has_run;           /* by record of an operator */
@@ -51,7 +50,7 @@ static inline const char *kineto_name(const struct kineto *kineto, uint32_t inde
 }
 
 /* kineto_ops.c. An event's operator is the innermost around it that owns all its work, or else the innermost; or NONE.
- */
+ * An instruction owns all. */
 uint32_t kineto_operator_of(const struct kineto *kineto, uint32_t index);
 /* The kernel is the name of the first that it launched, or NULL. */
 uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call, const char *kernel);

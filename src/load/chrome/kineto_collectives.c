@@ -118,9 +118,12 @@ bool kineto_describe_collective(struct kineto *kineto, uint32_t index, uint32_t 
         return false;
 
     enum collective_kind kind =
-        collective_of_call(calls.described ? record_detail(trace, calls.described, "Collective name")
-                           : calls.shaped  ? trace_text(trace, calls.shaped->name)
-                                           : "");
+        collective_of_call(calls.described ? record_detail(trace, calls.described, "Collective name") : "");
+
+    /* NCCL's own ranges do not say what their sends and receives make up. */
+    if (!kind && calls.shaped && (!calls.described || trace->is_nsight))
+        kind = collective_of_call(trace_text(trace, calls.shaped->name));
+
     const char *group = calls.described ? record_detail(trace, calls.described, "Process Group Name") : NULL;
     /* Other libraries mostly serve a part of the job, such as its tensor-parallel ranks, and do not say which. */
     int64_t ranks = calls.described                        ? number_in(kineto, calls.described, "Group size")

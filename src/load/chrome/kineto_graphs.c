@@ -229,7 +229,7 @@ static void join_steps(struct joiner *in)
         borrowed += step->capture->rank >= 0 && trace->rank >= 0 && step->capture->rank != trace->rank;
         for (size_t i = 0; i < in->matched.count; i++)
             if (in->matched.items[i] != NONE)
-                idmap_put(&in->kineto->captured, in->matched.items[i],
+                idmap_put(&trace->captured, in->matched.items[i],
                           copy_call(in, step->capture, step->capture->calls.items[i].record, 0));
     }
     host_diagnose(host, SEVERITY_WARNING, "graph-misfit", misfits, first_misfit);

@@ -4,6 +4,7 @@
 #include "load/chrome/kineto.h"
 #include "load/common/host_builder.h"
 #include "names/kernels.h"
+#include "names/short_names.h"
 #include "names/sources.h"
 
 #define MODULE_MARK "nn.Module: "
@@ -23,6 +24,7 @@ static bool is_operator(const struct kineto *kineto, uint32_t index)
 
 uint32_t kineto_operator_of(const struct kineto *kineto, uint32_t index)
 {
+    int64_t at_ps = index != NONE ? kineto_record(kineto, index)->start : 0;
     uint32_t innermost = NONE;
 
     for (int depth = 0; index != NONE && depth < DEEPEST_CONTEXT; index = kineto->trace->parents[index], depth++) {
@@ -30,6 +32,11 @@ uint32_t kineto_operator_of(const struct kineto *kineto, uint32_t index)
 
         if (innermost != NONE && kineto_record(kineto, index)->category == CATEGORY_PYTHON)
             break;
+        /* The ranges of NVTX's domains need not nest, so a parent's parent may have ended. */
+        if (kineto->trace->is_nsight && record_span(kineto_record(kineto, index)).until_ps < at_ps)
+            continue;
+        if (kineto_record(kineto, index)->category == CATEGORY_INSTRUCTION)
+            return index;
         if (!is_operator(kineto, index))
             continue;
         if (torch_owns_all((struct slice){name->bytes, name->length}))
@@ -272,6 +279,50 @@ static uint32_t graph_op(struct kineto *kineto, uint32_t index, uint32_t call, s
     return idmap_get(&kineto->op_by_key, key);
 }
 
+/* The kernels of an instruction that replays a graph are other instructions', so their own names say more. */
+static uint32_t instruction_op(struct kineto *kineto, uint32_t index, uint32_t call, uint32_t launch)
+{
+    struct host *host = kineto->trace->host;
+    const struct op *whole = &host->ops.items[kineto->ops[call] - 1];
+    uint64_t key = hash_mix(hash_mix(NONE - 1, kineto_record(kineto, index)->name), (uintptr_t)whole->program);
+
+    if (!kineto_is_graph_launch(kineto, launch) && !starts_with(whole->name, "command_buffer"))
+        return kineto->ops[call] - 1;
+    if (idmap_get(&kineto->op_by_key, key) == NONE) {
+        struct op op = plain_op(kineto, index);
+
+        op.program = whole->program;
+        op.program_id = whole->program_id;
+        idmap_put(&kineto->op_by_key, key, host_add_op(host, op));
+    }
+    return idmap_get(&kineto->op_by_key, key);
+}
+
+/* A kernel that no operator launched, under the annotations around its launch. */
+static uint32_t scoped_op(struct kineto *kineto, uint32_t index, uint32_t launch, struct arena *arena)
+{
+    struct context context;
+    const char *module;
+
+    find_context(kineto, launch, &context);
+    if (!context.count)
+        return kineto_plain_op(kineto, index);
+
+    uint64_t key = hash_mix(NONE - 2, kineto_record(kineto, index)->name);
+
+    for (size_t i = 0; i < context.count; i++)
+        key = hash_mix(key, kineto_record(kineto, context.records[i])->name);
+    if (idmap_get(&kineto->op_by_key, key) == NONE) {
+        struct op op = plain_op(kineto, index);
+
+        op.provenance = provenance_of(kineto, &context, kernel_short_name(op.name, arena), &module, arena);
+        op.name = arena_printf(arena, "%s in %.*s", op.name, (int)(base_name(op.provenance) - op.provenance - 1),
+                               op.provenance);
+        idmap_put(&kineto->op_by_key, key, add_op(kineto, op));
+    }
+    return idmap_get(&kineto->op_by_key, key);
+}
+
 /* Ranks meet by a collective's name, so the calls of one name stay one op. It keeps what they all have in common. */
 static uint32_t add_collective(struct kineto *kineto, struct op op, uint32_t launch, struct arena *arena)
 {
@@ -347,12 +398,16 @@ uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch
     struct op op = op_blank("");
     const char *copy = kineto_copy_name(kineto, index, &scratch);
 
-    if (copy)
+    if (call != NONE && kineto_record(kineto, call)->category == CATEGORY_INSTRUCTION)
+        found = instruction_op(kineto, index, call, launch);
+    else if (copy)
         found = copy_op(kineto, copy, call, &scratch);
     else if (kineto_describe_collective(kineto, index, launch, &op, &scratch))
         found = add_collective(kineto, op, launch, &scratch);
     else if (call != NONE && kineto_is_graph_launch(kineto, launch))
         found = graph_op(kineto, index, call, &scratch);
+    else if (call == NONE && launch != NONE && kineto->trace->is_nsight)
+        found = scoped_op(kineto, index, launch, &scratch);
     else
         found = call != NONE ? kineto_operator_op(kineto, call, kineto_name(kineto, index))
                              : kineto_plain_op(kineto, index);

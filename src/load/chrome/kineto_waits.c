@@ -59,29 +59,37 @@ static int64_t number_in(const struct trace *trace, const struct record *record,
     return value ? json_whole(slice_of(value)) : UNKNOWN;
 }
 
-struct kineto_waits kineto_find_waits(const struct trace *trace)
+static void add_recorded_syncs(struct trace *trace)
 {
-    struct kineto_waits waits = {0};
-    struct launched_list work = {0};
-    bool is_listed = false;
-
     for (size_t place = 0; place < trace->span_count; place++) {
         const struct record *record = &trace->records.all.items[trace->order[place]];
 
         if (record->category != CATEGORY_NO_WORK || !record->link)
             continue;
 
-        struct launched own = {stream_of(trace, record), record->link}, awaited = own;
-        int64_t event = number_in(trace, record, "wait_on_cuda_event_record_corr_id");
+        int64_t event = number_in(trace, record, "wait_on_cuda_event_record_corr_id"), own = stream_of(trace, record);
 
         if (event >= 0)
-            awaited = (struct launched){number_in(trace, record, "wait_on_stream"), (uint64_t)event + 1};
-        else if (!equals(trace_text(trace, record->name), "Stream Sync"))
-            continue;
-        if (!is_listed)
-            list_work(trace, &work);
-        is_listed = true;
-        idmap_put(&waits.by_link, record->link, (uint32_t)waits.all.count);
+            vec_push(&trace->syncs,
+                     (struct sync){record->link, (uint64_t)event + 1, own, number_in(trace, record, "wait_on_stream")});
+        else if (equals(trace_text(trace, record->name), "Stream Sync"))
+            vec_push(&trace->syncs, (struct sync){record->link, record->link, own, own});
+    }
+}
+
+struct kineto_waits kineto_find_waits(struct trace *trace)
+{
+    struct kineto_waits waits = {0};
+    struct launched_list work = {0};
+
+    add_recorded_syncs(trace);
+    if (trace->syncs.count)
+        list_work(trace, &work);
+    for (size_t i = 0; i < trace->syncs.count; i++) {
+        const struct sync *sync = &trace->syncs.items[i];
+        struct launched own = {sync->stream, sync->link}, awaited = {sync->awaited_stream, sync->awaited_link};
+
+        idmap_put(&waits.by_link, sync->link, (uint32_t)waits.all.count);
         vec_push(&waits.all,
                  (struct kineto_wait){launch_beside(&work, awaited, false), launch_beside(&work, own, true)});
     }

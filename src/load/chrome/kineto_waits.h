@@ -13,7 +13,7 @@ struct kineto_waits {
     VEC(struct kineto_wait) all;
 };
 
-struct kineto_waits kineto_find_waits(const struct trace *trace);
+struct kineto_waits kineto_find_waits(struct trace *trace);
 void kineto_tag_wait(const struct kineto_waits *waits, uint64_t link, uint16_t link_type, struct track_builder *events,
                      struct raw_event *raw);
 void kineto_waits_free(struct kineto_waits *waits);

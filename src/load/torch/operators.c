@@ -91,6 +91,15 @@ static struct cost cost_of(const struct torch_call *call)
                          .matmul = call->matmul};
 }
 
+/* Without its tensors' types, a call has FLOPs, but neither bytes nor a precision. */
+static struct cost arithmetic_of(const struct torch_call *call)
+{
+    if (!(call->flops > 0 && isfinite(call->flops)))
+        return (struct cost){0};
+    return (struct cost){
+        .flops = call->flops, .scaled_flops = call->flops, .basis = COST_ESTIMATE, .matmul = call->matmul};
+}
+
 /* The first two, or of a list the first two members. */
 static const char *operands_text(const struct torch_arguments *in, const struct torch_rule *rule, struct arena *arena)
 {
@@ -127,7 +136,7 @@ struct torch_facts torch_facts_of(const char *name, struct torch_inputs inputs, 
                               .precision = type.kind == KIND_REAL && type.bits > 32 ? PRECISION_FP64 : PRECISION_FP32};
 
     rule->cost(&call, rule);
-    facts.cost = cost_of(&call);
+    facts.cost = inputs.types || !rule->owns_all ? cost_of(&call) : arithmetic_of(&call);
     facts.paged = call.paged;
     facts.operands = operands_text(&arguments, rule, arena);
     if (facts.cost.basis != COST_UNKNOWN && call.result.type.name)
