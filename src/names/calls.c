@@ -161,6 +161,17 @@ enum caller op_caller(const struct op *op)
                : CALLER_NONE;
 }
 
+enum caller ops_caller(const struct op *ops, size_t count)
+{
+    enum { MOST_ASKED = 64 };
+    enum caller caller = CALLER_NONE;
+
+    /* From all over, since kernels that no framework claims may come first. */
+    for (size_t i = 0; i < count && caller == CALLER_NONE; i += count / MOST_ASKED + 1)
+        caller = op_caller(&ops[i]);
+    return caller;
+}
+
 enum driver_call driver_call_of(const char *name)
 {
     for (size_t i = 0; i < COUNT(driver_calls); i++)

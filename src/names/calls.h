@@ -47,6 +47,8 @@ enum caller compiled_function_in(const char *name, struct slice *function);
 
 /* Whose op it is, going by its program, its provenance and its category. */
 enum caller op_caller(const struct op *op);
+/* The same of the first of these ops that tells. */
+enum caller ops_caller(const struct op *ops, size_t count);
 
 enum driver_call { DRIVER_NONE, DRIVER_ALLOCATES, DRIVER_COPIES, DRIVER_LAUNCHES };
 

@@ -34,6 +34,26 @@ const char *stream_short_name(const char *name)
     return starts_with(name, "Stream #") ? name + strlen("Stream ") : name;
 }
 
+const char *thread_plain_name(const char *name, struct arena *arena)
+{
+    if (!starts_with(name, "thread ") || !strstr(name, " (") || !ends_with(name, ")"))
+        return name;
+
+    const char *id = name + strlen("thread "), *title = strchr(id, '(') + 1;
+
+    return arena_printf(arena, "%.*s/%.*s", (int)strlen(title) - 1, title, (int)strcspn(id, " "), id);
+}
+
+bool call_starts_profiler(const char *name)
+{
+    return name_fits(name, "*profiler.py* start_trace|*profiler*.py* start");
+}
+
+bool call_stops_profiler(const char *name)
+{
+    return name_fits(name, "*profiler.py* stop_trace|*profiler*.py* stop");
+}
+
 bool event_marks_drop(const char *name)
 {
     return equals(name, "Trace Buffers Dropped");

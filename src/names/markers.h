@@ -11,8 +11,14 @@ int64_t step_number_in(const char *name, int64_t otherwise);
 /* Each run of an XLA program on a GPU is launched inside one such call. */
 bool call_runs_program(const char *name);
 
+/* The profiler's own calls, as Python's tracer names them. */
+bool call_starts_profiler(const char *name);
+bool call_stops_profiler(const char *name);
+
 /* "#7(Compute)" of "Stream #7(Compute)"; any other track's name stays whole. */
 const char *stream_short_name(const char *name);
+/* "python/12" of "thread 12 (python)", as XLA names a thread; any other name stays as it is. */
+const char *thread_plain_name(const char *name, struct arena *arena);
 
 /* Events were dropped: TPU tracers mark the place with an event, and GPU tracers say so in a warning. */
 bool event_marks_drop(const char *name);

@@ -109,6 +109,11 @@ bool argument_restates_op(const char *name)
                            "device_offset_ps|device_duration_ps");
 }
 
+bool argument_is_stack(const char *name)
+{
+    return equals(name, "Call stack");
+}
+
 bool hlo_is_elementwise(const char *opcode)
 {
     return is_one_of(

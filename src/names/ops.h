@@ -18,6 +18,8 @@ bool op_has_category(const struct op *op);
 bool op_is_bare_kernel(const struct op *op);
 /* Of an event's argument: it is one of those that its op was read from. */
 bool argument_restates_op(const char *name);
+/* Of an event's argument: its value is frames, innermost first, that semicolons part. */
+bool argument_is_stack(const char *name);
 
 /* The category that XLA's own profiler would give it. */
 const char *hlo_category(const Hlo__Instruction *instruction);

@@ -66,3 +66,15 @@ const char *user_source(const char *stated, const char *stack, struct arena *are
     }
     return found.length ? arena_text(arena, found.start, found.length) : stated;
 }
+
+const char *frame_short_name(const char *name)
+{
+    const char *start = strstr(name, ".py(");
+
+    start = start ? start : strstr(name, ".py:");
+    if (!start || memchr(name, ' ', (size_t)(start - name)))
+        return name;
+    while (start > name && start[-1] != '/')
+        start--;
+    return start;
+}

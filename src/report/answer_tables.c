@@ -69,7 +69,7 @@ static const struct column diff_columns[] = {
     {"before_name",  "Was",       UNIT_TEXT,  AT(before_name),  SHOW_IF_WIDE, "Its name before"},
     {"after_name",   "Is",        UNIT_TEXT,  AT(after_name),   SHOW_NEVER,   "Its name after"},
     {"match",        "Paired by", UNIT_TEXT,  AT(match),        SHOW_IF_WIDE, "What the two have in common"},
-    {"provenance",   "Provenance", UNIT_TEXT, AT(provenance),   SHOW_IF_WIDE, "The framework op that it came from"},
+    {"provenance",   "From",       UNIT_TEXT, AT(provenance),   SHOW_IF_WIDE, "The framework op that it came from"},
 };
 #undef AT
 
@@ -172,6 +172,23 @@ static struct evidence diff_evidence(const struct table *table, size_t index)
         .host = row->host, .op = row->op, .pane = row->match && equals(row->match, "idle") ? "gaps" : NULL};
 }
 
+/* Idle time mostly moves from one cause to another. It is the news only if it surely makes most of the step's change.
+ */
+static size_t largest_change(const struct diff *diff)
+{
+    const struct diff_row *rows = diff->rows;
+    double step_ps = 0;
+    size_t first = 0;
+
+    for (size_t i = 0; i < diff->count; i++)
+        step_ps += rows[i].tree.depth ? 0 : (double)rows[i].delta_ps;
+    while (first < diff->count && rows[first].match && equals(rows[first].match, "idle") &&
+           (is_one_of(rows[first].verdict, "same unsure") ||
+            (double)rows[first].delta_ps * step_ps < step_ps * step_ps / 2))
+        first++;
+    return first < diff->count ? first : 0;
+}
+
 static void build_diff(struct request *request, struct table *table)
 {
     struct diff *diff = arena_new(request->arena, struct diff, 1);
@@ -180,6 +197,7 @@ static void build_diff(struct request *request, struct table *table)
     *diff = diff_compute(request);
     table_set_rows(table, diff->rows, diff->count);
     table->result = diff;
+    table->first_row = largest_change(diff);
     table->is_tree = true;
     table->size_key = "after_ps";
     table->before_key = "before_ps";

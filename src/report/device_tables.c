@@ -61,7 +61,7 @@ static const struct column collective_columns[] = {
     {"channel",       "Channel",   UNIT_INDEX, AT(channel),       SHOW_IF_WIDE, "Its id"},
     {"groups",        "Groups",    UNIT_TEXT,  AT(groups),        SHOW_IF_WIDE, "As the HLO gives them"},
     {"mesh_axes",     "Axes",      UNIT_TEXT,  AT(axes),          SHOW_IF_WIDE, "Of the mesh, along which a group lies"},
-    {"provenance",    "Provenance", UNIT_TEXT, AT(provenance),    SHOW_IF_WIDE, "The framework op that it comes from"},
+    {"provenance",    "From",       UNIT_TEXT, AT(provenance),    SHOW_IF_WIDE, "The framework op that it comes from"},
     {"source",        "Source",    UNIT_TEXT,  AT(source),        SHOW_IF_WIDE, "file:line"},
 };
 #undef AT

@@ -39,7 +39,7 @@ static const struct column buffer_columns[] = {
     {"role",           "Role",       UNIT_TEXT,  AT(role_name),      SHOW_IF_WIDE, "Such as optimizer or activation; inferred from names"},
     {"first",          "First",      UNIT_INDEX, AT(first),          SHOW_IF_WIDE, "First position that counts it"},
     {"last",           "Last",       UNIT_INDEX, AT(last),           SHOW_IF_WIDE, "Last position that counts it"},
-    {"provenance",     "Provenance", UNIT_TEXT,  AT(op.provenance),  SHOW_IF_WIDE, "The framework op that it came from"},
+    {"provenance",     "From",       UNIT_TEXT,  AT(op.provenance),  SHOW_IF_WIDE, "The framework op that it came from"},
     {"source",         "Source",     UNIT_TEXT,  AT(op.source),      SHOW_IF_WIDE, "file:line"},
 };
 #undef AT

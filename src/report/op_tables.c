@@ -33,7 +33,7 @@ static const struct column op_columns[] = {
     {"k",           "K",          UNIT_COUNT,   AT(k),             SHOW_IF_WIDE, "The size that it sums over"},
     {"batch",       "Batch",      UNIT_COUNT,   AT(batch),         SHOW_NEVER,   "How many such matmuls a run does"},
     {"shape",       "Shape",      UNIT_TEXT,    AT(op.shape),      SHOW_NEVER,   "Of its result"},
-    {"provenance",  "Provenance", UNIT_TEXT,    AT(op.provenance), SHOW_IF_WIDE, "The framework op that it came from"},
+    {"provenance",  "From",       UNIT_TEXT,    AT(op.provenance), SHOW_IF_WIDE, "The framework op that it came from"},
     {"source",      "Source",     UNIT_TEXT,    AT(op.source),     SHOW_IF_WIDE, "file:line"},
 };
 #undef AT
@@ -53,7 +53,7 @@ static const struct column node_columns[] = {
     {"occurrences",  "Runs",   UNIT_COUNT,   AT(occurrences),  SHOW_IF_WIDE, "Runs of an op on all devices"},
     {"flops",        "FLOPs",  UNIT_FLOPS,   AT(flops),        SHOW_IF_WIDE, "Model FLOPs, where known"},
     {"bytes",        "Bytes",  UNIT_TRAFFIC, AT(bytes),        SHOW_IF_WIDE, "Memory traffic, where known"},
-    {"provenance",   "Provenance", UNIT_TEXT, AT(provenance),  SHOW_IF_WIDE, "The framework op that an op came from"},
+    {"provenance",   "From",       UNIT_TEXT, AT(provenance),  SHOW_IF_WIDE, "The framework op that an op came from"},
     {"source",       "Source", UNIT_TEXT,    AT(source),       SHOW_IF_WIDE, "file:line of an op"},
 };
 #undef AT
@@ -71,7 +71,7 @@ static const struct column point_columns[] = {
     {"bound_by",       "Bound",      UNIT_TEXT,  AT(row.bound_by),        SHOW_USUALLY, "The resource nearest its peak"},
     {"peak_precision", "Peak for",   UNIT_TEXT,  AT(row.peaks.precision), SHOW_IF_WIDE, "The precision of its compute roof"},
     {"category",       "Category",   UNIT_TEXT,  AT(row.op.category),     SHOW_IF_WIDE, "Such as loop fusion"},
-    {"provenance",     "Provenance", UNIT_TEXT,  AT(row.op.provenance),   SHOW_IF_WIDE, "The framework op that it came from"},
+    {"provenance",     "From",       UNIT_TEXT,  AT(row.op.provenance),   SHOW_IF_WIDE, "The framework op that it came from"},
 };
 #undef AT
 /* clang-format on */

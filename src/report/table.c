@@ -135,6 +135,9 @@ const char *cell_shown(const struct table *table, const struct column *column, c
 
     if (table->names_kernels && column->showing == SHOW_NAME)
         return kernel_short_name(text, arena);
+    /* A framework op that has no type still ends in the colon before it. */
+    if (column->unit == UNIT_TEXT && ends_with(text, ":") && equals(column->key, "provenance"))
+        return arena_text(arena, text, strlen(text) - 1);
     return column->unit == UNIT_TEXT ? op_short_name(text, arena) : text;
 }
 

@@ -70,6 +70,7 @@ struct table {
     const char *note;     /* why it is empty, or what its reader should know; else NULL */
     const char *headline; /* what the rows come to, for people; or NULL */
     const void *result;
+    size_t first_row; /* the one that a pane opens on */
     bool names_kernels;
     enum form form;
 

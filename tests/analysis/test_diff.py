@@ -145,7 +145,7 @@ def test_a_key_compares_a_step_with_the_median(terminal, xpview):
         pytest.approx(900 * MS),
         "slower",
     )
-    terminal.open(run, pane="steps", ready="train 0")
+    terminal.open(run, pane="steps", ready="whole steps of train")
     terminal.press("* =", "From the median", "to train 5", "(idle: compile)")
 
 

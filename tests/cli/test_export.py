@@ -207,7 +207,7 @@ def test_what_leaves_summaries_out_says_so(terminal, xpview):
     xpview.run("export", "summary", "-o", "summaries/", run)
     assert xpview.report("diff", "summaries", "--step", "3") == []
     terminal.open(run, pane="gaps", ready="only 1 of 10 hosts")
-    terminal.press("5", "train 0", without=["only 1"])
+    terminal.press("5", "whole steps of train", without=["only 1"])
     terminal.press("2", "only 1 of 10 hosts", without=["worker-1"])
 
 

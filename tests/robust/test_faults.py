@@ -112,12 +112,12 @@ def test_a_file_that_is_overwritten_while_open_is_not_misread(terminal, xpview):
     assert "first" in terminal.open(with_note("first"), size="120x24")
     path = xpview.directory / "host.xplane.pb"
     os.utime(path, (1, 1))
-    terminal.press("l", "note first")
+    terminal.press("l", "first")
     path.write_bytes(with_note("other"))
     terminal.press(
         "l", "host.xplane.pb was cut or overwritten while it was open", without=["other"]
     )
-    terminal.press("r", "note other")
+    terminal.press("r", "other")
     path.write_bytes(b"")
     terminal.press("l", "was cut or overwritten")
     terminal.press("q", "exit status 0")

@@ -65,8 +65,8 @@ def test_the_op_card_shows_its_working(terminal):
 
 
 def test_the_roofline_cursor_moves_from_op_to_op(terminal):
-    before = terminal.open(H100, "--pane", "roofline", ready="─ gemm.1 ─")
-    after = terminal.press("h", "─ add_fusion.2 ─")
+    before = terminal.open(H100, "--pane", "roofline", ready="─ gemm.1, in")
+    after = terminal.press("h", "─ add_fusion.2, in")
     columns = [
         next(line.index("◆") for line in s.splitlines() if "◆" in line) for s in (after, before)
     ]
@@ -159,7 +159,7 @@ def test_the_scope_menu_rescopes_every_pane(terminal):
 @pytest.mark.parametrize(
     ("keys", "sign"),
     [
-        ("w w w d", "40.3 µs/col"),
+        ("w w w d", "21.4 µs/col"),
         ("& fus|it's Enter 3 i p lay Enter", "by_layer"),
         ("4 l", "At 3"),
         (": hlo Enter *", "─ fusion.1 ─"),

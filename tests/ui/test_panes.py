@@ -50,7 +50,8 @@ def test_moving_between_events_parents_and_children(terminal):
 
 
 def test_zoom_goes_down_to_picoseconds_and_back(terminal):
-    first = terminal.open(tpu_run())
+    terminal.open(tpu_run())
+    first = terminal.press("0", "323 µs/col")
     terminal.press("w " * 40, "1 ps/col", "─ fusion.1 ─")
     assert terminal.press("0", "323 µs/col").splitlines()[2:19] == first.splitlines()[2:19]
     terminal.press("f", "68.5 µs/col")
@@ -204,7 +205,7 @@ def test_a_row_that_is_recalled_looks_as_it_was_drawn(terminal):
     terminal.open(space(host))
     drawn = last_row()
     assert "训练3" in drawn
-    terminal.press("l", "start 1")
+    terminal.press("l", "1.00 ns")
     assert last_row() == drawn
     terminal.press("w w")
     assert eventually(lambda: last_row() != drawn)

@@ -170,7 +170,7 @@ def test_frames_wait_for_a_slow_link_and_never_clear_the_screen(pty):
 def test_without_the_details_a_move_sends_under_300_bytes(pty, pane):
     pty.set_size(200, 50)
     pty.process.send_signal(signal.SIGWINCH)
-    os.write(pty.master, f"{pane}Djk".encode())
+    os.write(pty.master, f"20{pane}Djk".encode())
     pty.read(quiet=1)
     sizes = [len(pty.press(key)) for key in ("llhhjjkk" if pane == "2" else "jjkk")]
     assert all(30 < size < 300 for size in sizes), sizes

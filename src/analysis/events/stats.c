@@ -49,14 +49,11 @@ static const uint32_t *name_labels(struct counter *counter, const struct track *
     return name_of;
 }
 
-static void list_pieces(struct counter *counter)
+static void list_pieces(struct counter *counter, struct scoped_tracks tracks)
 {
-    struct scoped_tracks tracks = request_tracks(counter->request, false);
     struct piece piece = {0};
 
     for (const struct scoped_track *of = tracks.items; of < tracks.items + tracks.count; of++) {
-        if (of->track->repeats || of->track->role == TRACK_COUNTER)
-            continue;
         if (piece.sieve.labels != of->track->labels) {
             request_sieve(counter->request, &piece.sieve, *of);
             piece.name_of = name_labels(counter, of->track, &piece.sieve);
@@ -195,11 +192,11 @@ static int by_total(const void *left, const void *right)
     return a->total_ps != b->total_ps ? COMPARE(b->total_ps, a->total_ps) : strcmp(a->name, b->name);
 }
 
-struct stats stats_compute(struct request *request)
+struct stats stats_of_tracks(struct request *request, struct scoped_tracks tracks)
 {
     struct counter counter = {.request = request};
 
-    list_pieces(&counter);
+    list_pieces(&counter, tracks);
     /* A filter on arguments is not for sharing between threads. */
     counter.shares = request->filter.field == FIELD_ARGUMENT ? 1 : MIN(parallel_threads(), counter.pieces.count);
     counter.tallies = xcalloc(counter.shares * counter.stats.count, sizeof *counter.tallies);
@@ -220,4 +217,15 @@ struct stats stats_compute(struct request *request)
     free(counter.name_starts);
     intern_free(&counter.names);
     return stats;
+}
+
+struct stats stats_compute(struct request *request)
+{
+    struct scoped_tracks tracks = request_tracks(request, false);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < tracks.count; i++)
+        if (!tracks.items[i].track->repeats && tracks.items[i].track->role != TRACK_COUNTER)
+            tracks.items[kept++] = tracks.items[i];
+    return stats_of_tracks(request, (struct scoped_tracks){tracks.items, kept});
 }

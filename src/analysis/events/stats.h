@@ -16,4 +16,6 @@ struct stats {
 };
 
 struct stats stats_compute(struct request *request);
+/* The same of these tracks, whatever they repeat. */
+struct stats stats_of_tracks(struct request *request, struct scoped_tracks tracks);
 #endif

@@ -2,6 +2,7 @@
 
 #include "analysis/layers/device_layers.h"
 #include "analysis/layers/layers.h"
+#include "analysis/trace/steps.h"
 #include "model/track_builder.h"
 
 struct drawing {
@@ -69,12 +70,47 @@ static const void *derive_layers(const void *owner, uint64_t base, struct arena 
     return track;
 }
 
+/* The work of steps may overlap, as when one prefetches for the next. Their windows do not. */
+static const void *derive_steps(const void *owner, uint64_t base, struct arena *arena)
+{
+    const struct host *host = owner;
+    const struct steps *steps = host_steps(host);
+    struct track *track = track_blank(host, (struct track_id){(uint32_t)base, DERIVED_STEPS}, arena);
+    struct label *labels = arena_new(arena, struct label, steps->all.count);
+    struct track_builder events = {0};
+    int64_t drawn_until_ps = INT64_MIN;
+
+    for (uint32_t i = 0; i < steps->all.count; i++) {
+        const struct step *step = &steps->all.items[i];
+        struct range span = step_window(steps, step, track_process(host, track));
+
+        /* The number of an inferred step depends on the other hosts. */
+        labels[i] = (struct label){
+            .name = step->inferred ? step->title : step->name, .op = NONE, .locator = NONE, .flags = LABEL_STEP_MARKER};
+        span.from_ps = MAX(span.from_ps, drawn_until_ps);
+        if (span.from_ps >= span.until_ps)
+            continue;
+        track_builder_append(&events, 0, span, i);
+        drawn_until_ps = span.until_ps;
+    }
+    track->labels = labels;
+    track->label_count = steps->all.count;
+    track->role = TRACK_STEPS;
+    track_builder_finish(&events, track, arena);
+    return track;
+}
+
+static memo_compute *builder_of(struct track_id id)
+{
+    return id.kind == DERIVED_LAYERS ? derive_layers : id.kind == DERIVED_STEPS ? derive_steps : NULL;
+}
+
 const struct track *shown_track_get(const struct host *host, struct track_id id)
 {
-    return id.kind == DERIVED_LAYERS ? memo_get(host->results, derive_layers, host, id.base) : track_get(host, id);
+    return builder_of(id) ? memo_get(host->results, builder_of(id), host, id.base) : track_get(host, id);
 }
 
 const struct track *shown_track_peek(const struct host *host, struct track_id id)
 {
-    return id.kind == DERIVED_LAYERS ? memo_peek(host->results, derive_layers, id.base) : track_peek(host, id);
+    return builder_of(id) ? memo_peek(host->results, builder_of(id), id.base) : track_peek(host, id);
 }

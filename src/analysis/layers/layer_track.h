@@ -1,5 +1,5 @@
-/* layer_track.h - the derived track of a process's layers. It needs the steps, which need other derived tracks, so
- * derived.h cannot build it. Whoever may meet its id asks here. */
+/* layer_track.h - the timeline's tracks of a process's layers and steps. They need the steps, which need other derived
+ * tracks, so derived.h cannot build them: its own track of steps has each one's work, as XProf's has. */
 #ifndef LAYER_TRACK_H
 #define LAYER_TRACK_H
 #include "analysis/trace/derived.h"

@@ -17,5 +17,7 @@ struct roofline {
     const char *note;
 };
 
+/* False if it has no place. */
+bool roofline_place(const struct op_row *row, struct roofline_point *point);
 struct roofline roofline_compute(struct request *request);
 #endif

@@ -215,6 +215,11 @@ const struct steps *host_steps(const struct host *host)
     return memo_get(host->results, find_steps, host, 0);
 }
 
+const struct steps *host_steps_peek(const struct host *host)
+{
+    return memo_peek(host->results, find_steps, 0);
+}
+
 struct range step_window(const struct steps *steps, const struct step *step, const struct process *process)
 {
     struct range window = NO_TIME;

@@ -6,6 +6,8 @@
 
 /* Built when first asked for, so call this from a job. */
 const struct steps *host_steps(const struct host *host);
+/* NULL until then. */
+const struct steps *host_steps_peek(const struct host *host);
 
 /* What to add to the numbers of this host's steps to get the run's. Inferred steps are matched by time. */
 int64_t step_shift(const struct run *run, const struct host *host);

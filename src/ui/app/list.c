@@ -174,6 +174,8 @@ static void find_place(struct list *list)
             row++;
     if (row < list->table->row_count)
         select_nearest(list, row);
+    else if (list->table->first_row && !list->order)
+        select_nearest(list, list->table->first_row);
     else
         list_select_visible(list, 0);
 }
@@ -390,8 +392,10 @@ void list_describe(const struct list *list, struct card *card)
             struct cell cell = column_cell(column, row);
             bool in_full = list->widths[i] && (column->unit != UNIT_TEXT || text_width(cell.text) <= list->widths[i]);
 
-            if (cell.known && in_full == shown && column->showing != SHOW_NAME)
-                card_add(card, column->title, cell_format(column, cell, &text));
+            if (!cell.known || in_full != shown || column->showing == SHOW_NAME || equals(column->key, "depth"))
+                continue;
+            (equals(column->key, "stack") ? card_add_stack : card_add)(card, column->title,
+                                                                       cell_format(column, cell, &text));
         }
     }
     if (!card->whole_title && text_width(card->title) > COLS - 4)

@@ -37,7 +37,7 @@ struct list {
     struct flame flame; /* has the table only while it is shown */
 
     int natural_widths[MOST_COLUMNS], widths[MOST_COLUMNS];
-    bool varies[MOST_COLUMNS];
+    bool tells[MOST_COLUMNS]; /* it has more than zeros, or than one text */
     struct rect rows_area;
     struct slot slot;
     uint64_t slot_serial;
@@ -94,6 +94,8 @@ void list_free(struct list *list);
 
 /* list_draw.c */
 void list_measure(struct list *list);
+/* The lines of the area that the list leaves blank even if it is all unfolded, but for one. */
+int list_spare_lines(const struct list *list, struct rect area);
 void list_draw(struct list *list, struct rect area);
 bool list_click(struct list *list, int y, int x);
 #endif

@@ -14,6 +14,11 @@ static int indent_of(const struct list *list, size_t row, int name_width)
     return list->table->is_tree ? MIN(depth * (name_width >= 48 ? 2 : 1), name_width / 2) : 0;
 }
 
+static bool is_something(const struct column *column, struct cell cell)
+{
+    return cell.known && (column->unit == UNIT_SHARE || column->unit == UNIT_REAL ? cell.real != 0 : cell.integer != 0);
+}
+
 void list_measure(struct list *list)
 {
     const struct table *table = list->table;
@@ -25,7 +30,7 @@ void list_measure(struct list *list)
     const char *first_texts[MOST_COLUMNS] = {0};
     struct arena scratch = {0};
 
-    memset(list->varies, 0, sizeof list->varies);
+    memset(list->tells, 0, sizeof list->tells);
     for (size_t row = 0; row < table->row_count; row += row < MEASURED_ROWS / 4 ? 1 : stride) {
         const void *values = table_row(table, row, &buffer);
 
@@ -33,8 +38,10 @@ void list_measure(struct list *list)
             const struct column *column = &table->columns[i];
             struct cell cell = column_cell(column, values);
 
-            first_texts[i] = first_texts[i] ? first_texts[i] : cell.text;
-            list->varies[i] |= column->unit != UNIT_TEXT || !equals(cell.text, first_texts[i]);
+            if (column->unit == UNIT_TEXT && !first_texts[i])
+                first_texts[i] = cell.text;
+            list->tells[i] |=
+                column->unit == UNIT_TEXT ? !equals(cell.text, first_texts[i]) : is_something(column, cell);
             if (!cell.known || column->showing == SHOW_NEVER)
                 continue;
             int indent = column->showing == SHOW_NAME && table->is_tree ? 2 * (int)table_depth(table, row) + 2 : 0;
@@ -76,12 +83,17 @@ static int least_width(const struct list *list, size_t index, int width)
     return MAX(MIN(natural, USUAL_TEXT), title);
 }
 
-/* Text that is the same in every row, such as the only host's name, is the first to give way. */
-static unsigned showing_of(const struct list *list, size_t index)
+/* When a column gets its room. One that is empty never does. One that holds only zeros, or the same text in every
+ * row, comes after its peers. */
+static unsigned turn_of(const struct list *list, size_t index)
 {
     enum showing showing = list->table->columns[index].showing;
 
-    return showing == SHOW_USUALLY && !list->varies[index] ? SHOW_IF_WIDE : showing;
+    if (showing != SHOW_NAME && !list->natural_widths[index])
+        return 2 * SHOW_NEVER;
+    if (showing == SHOW_USUALLY && !list->tells[index] && list->table->columns[index].unit == UNIT_TEXT)
+        showing = SHOW_IF_WIDE;
+    return 2 * showing + (showing > SHOW_ALWAYS && !list->tells[index]);
 }
 
 static void choose_widths(struct list *list, int width)
@@ -90,12 +102,11 @@ static void choose_widths(struct list *list, int width)
     int left = width;
 
     memset(list->widths, 0, sizeof list->widths);
-    for (unsigned showing = SHOW_NAME; showing < (width >= WIDE ? SHOW_NEVER : SHOW_IF_WIDE); showing++) {
+    for (unsigned turn = 0; turn < 2 * (width >= WIDE ? SHOW_NEVER : SHOW_IF_WIDE); turn++) {
         for (size_t i = 0; i < table->column_count; i++) {
             int least = least_width(list, i, width);
 
-            if (showing_of(list, i) != showing || (showing > SHOW_ALWAYS && !list->natural_widths[i]) ||
-                (showing > SHOW_NAME && least + GAP > left))
+            if (turn_of(list, i) != turn || (turn && least + GAP > left))
                 continue;
             list->widths[i] = least;
             left -= least + GAP;
@@ -236,6 +247,13 @@ static void draw_row(const struct list *list, struct pen pen, size_t visible, in
         pen.x += GAP;
     }
     arena_free(&scratch);
+}
+
+int list_spare_lines(const struct list *list, struct rect area)
+{
+    size_t rows = list->table ? list->table->row_count : 0;
+
+    return MAX(area.height - 2 - (int)MIN(rows, (size_t)area.height), 0);
 }
 
 void list_draw(struct list *list, struct rect area)

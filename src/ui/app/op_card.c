@@ -131,7 +131,8 @@ void op_describe(struct card *card, const struct op *op, bool whole)
     struct slice provenance = framework_op_parse(op->provenance).name;
     struct tiled_size size = tiled_size(op->shape);
 
-    card_add(card, "category", op->category);
+    /* An operator's name begins with its category. */
+    card_add(card, "category", op_is_operator(op) && starts_with(op->name, op->category) ? NULL : op->category);
     describe_matmul(card, op->cost.matmul);
     if (size.padded_bytes > size.bytes)
         card_printf(card, "padding", "%s, %s of its result",
@@ -140,10 +141,10 @@ void op_describe(struct card *card, const struct op *op, bool whole)
     card_add(card, "source", whole ? op->source : base_name(op->source));
     card_printf(card, "from", "%.*s", (int)provenance.length, provenance.start);
     card_add(card, "shape", op->shape);
-    card_add(card, "class", whole && op->op_class ? class_names[op->op_class] : NULL);
+    card_add(card, "class", op->op_class && (whole || op_is_operator(op)) ? class_names[op->op_class] : NULL);
     card_add(card, "program", op->program);
     card_add(card, "HLO", whole ? op->expression : NULL);
-    card_add(card, "stack", whole ? op->stack : NULL);
+    card_add_stack(card, "stack", op->stack);
 }
 
 static const void *compute_spread(struct request *request, const void *input, size_t size, struct error *err)

@@ -45,8 +45,8 @@ static void open_menu(struct app *app, const struct step_table *steps)
     }
 }
 
-/* With no step in scope yet, the first in the timeline's window. Of steps that share a number, only the first can be
- * the scope. */
+/* With no step in scope yet, the first that is mostly in the timeline's window. Of steps that share a number, only the
+ * first can be the scope. */
 static void move_scope(struct app *app, const struct step_table *steps, int direction)
 {
     const struct run_step *step = scope_step(app, steps), *last = steps->steps + steps->step_count - 1;
@@ -54,7 +54,8 @@ static void move_scope(struct app *app, const struct step_table *steps, int dire
 
     if (!step) {
         for (step = steps->steps; step < last && range_length(app->zoom) &&
-                                  step->window.until_ps <= app->zoom.from_ps + range_length(app->zoom) / 32;)
+                                  range_middle(step->window) < app->zoom.from_ps &&
+                                  step->window.until_ps <= range_middle(app->zoom);)
             step++;
         scope_choose_step(app, step->number, NULL);
         return;

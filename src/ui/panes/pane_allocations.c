@@ -190,17 +190,6 @@ static const char *cursor_title(const struct allocations_pane *self, struct aren
     return builder_finish(&out, arena);
 }
 
-/* A stack would take the whole panel, and v shows it. */
-static void drop_stacks(struct card *card)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < card->entries.count; i++)
-        if (!strchr(card->entries.items[i].value, '\n'))
-            card->entries.items[kept++] = card->entries.items[i];
-    card->entries.count = kept;
-}
-
 static void draw(struct app *app, struct pane *pane, struct rect area)
 {
     struct allocations_pane *self = (struct allocations_pane *)pane;
@@ -221,10 +210,9 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
     draw_rule(take_top(&area, 1), cursor_title(self, &card.arena));
     list_draw(&self->list, area);
     list_describe(&self->list, &card);
-    drop_stacks(&card);
     if (card.title) {
         draw_rule(take_top(&panel, 1), card.title);
-        card_draw_flowed(&card, panel);
+        card_draw(&card, panel);
     }
     card_free(&card);
 }

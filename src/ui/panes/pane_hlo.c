@@ -165,7 +165,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
                    format_time(program->time_ps).text);
         describe_line(self, &card, false);
         draw_rule(take_top(&panel, 1), card.title ? card.title : "");
-        card_draw_flowed(&card, panel);
+        card_draw(&card, panel);
     }
     list_draw(&self->list, area);
     card_free(&card);

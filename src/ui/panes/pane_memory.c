@@ -312,7 +312,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
     list_describe(&self->list, &card);
     if (card.title) {
         draw_rule(take_top(&panel, 1), card.title);
-        card_draw_flowed(&card, panel);
+        card_draw(&card, panel);
     }
     card_free(&card);
 }

@@ -1,15 +1,22 @@
-/* The op tree, with a card for the selected node. */
+/* The op tree, with a card for the selected node, and on a large screen its place on the roofline. */
 #include "analysis/ops/op_tree.h"
 #include "analysis/path/speedups.h"
+#include "names/calls.h"
 #include "names/short_names.h"
 #include "ui/app/list.h"
 #include "ui/app/op_card.h"
 #include "ui/panes/pane_parts.h"
+#include "ui/widgets/roofline_plot.h"
+
+enum { NARROWEST_WITH_SIDE = 180, SHORTEST_WITH_SIDE = 30, SIDE_WIDTH = 76 };
+
+#define ALL_OPERATORS "All operators"
 
 struct ops_pane {
     struct pane pane;
     struct list list;
-    struct slot spread_slot;
+    struct slot spread_slot, roofline_slot;
+    const struct roofline *roofline;
     const struct op_spread *spread;
     bool opened[GROUPING_COUNT], was_filtered, seeking;
 };
@@ -49,6 +56,31 @@ static int levels_to_open(const struct table *table)
     return MAX(level, table->row_count > 1 && ((const struct op_node *)table->rows)[1].kind == NODE_PROGRAM ? 2 : 1);
 }
 
+static bool has_side(const struct app *app)
+{
+    return COLS >= NARROWEST_WITH_SIDE && LINES >= SHORTEST_WITH_SIDE && !app->hides_details;
+}
+
+static const void *compute_roofline(struct request *request, const void *input, size_t size, struct error *err)
+{
+    struct roofline *roofline = arena_new(request->arena, struct roofline, 1);
+
+    *roofline = roofline_compute(request);
+    return roofline;
+}
+
+/* The tree comes first. */
+static void update_roofline(struct app *app, struct ops_pane *self)
+{
+    struct query query = query_for_scope(&app->query);
+
+    self->roofline_slot.is_quiet = true;
+    if (!has_side(app))
+        self->roofline = NULL;
+    else if (slot_is_current(&self->list.slot))
+        self->roofline = slot_get(app, &self->roofline_slot, (struct recipe){compute_roofline, &query, NULL, 0});
+}
+
 static void update(struct app *app, struct pane *pane)
 {
     struct ops_pane *self = (struct ops_pane *)pane;
@@ -77,13 +109,38 @@ static void update(struct app *app, struct pane *pane)
     list_update(app, pane);
     const struct op_node *node = list_selected_row(list);
     self->spread = op_spread_of(app, &self->spread_slot, node && node->kind == NODE_OP ? node->op : NULL);
+    update_roofline(app, self);
+}
+
+static bool is_of_pytorch(const struct table *table)
+{
+    const struct op_node *root = table->rows;
+
+    return root->row && ops_caller(root->row->host->ops.items, root->row->host->ops.count) == CALLER_PYTORCH;
+}
+
+/* Its own name, such as by_program, is XProf's. */
+static bool is_plain_root(const struct table *table, const struct op_node *node)
+{
+    return !node->tree.depth && is_of_pytorch(table);
+}
+
+static void draw_name(const struct list *list, size_t row, struct pen *pen, int style)
+{
+    struct arena scratch = {0};
+
+    pen_text_ends(pen, style,
+                  is_plain_root(list->table, table_row(list->table, row, NULL))
+                      ? ALL_OPERATORS
+                      : table_shown_name(list->table, row, &scratch));
+    arena_free(&scratch);
 }
 
 static void describe_node(const struct ops_pane *self, struct card *card, const struct op_node *node, bool whole)
 {
     bool encloses = node->kind == NODE_OP && node->row && op_row_encloses_others(node->row);
 
-    card_set_title(card, node->name);
+    card_set_title(card, is_plain_root(self->list.table, node) ? ALL_OPERATORS : node->name);
     if (whole && node->row && node->kind != NODE_FUSED)
         op_describe_working(card, &node->usage, node->peaks);
     if (whole && node->time_ps != UNKNOWN)
@@ -119,12 +176,33 @@ static void describe(struct app *app, struct pane *pane, struct card *card)
         describe_node((struct ops_pane *)pane, card, list_selected_row(pane->list), true);
 }
 
+static const char *grouping_title(const struct table *table, enum grouping grouping)
+{
+    static const char *const in_pytorch[GROUPING_COUNT] = {
+        [GROUP_BY_PROGRAM] = "operator", [GROUP_BY_CATEGORY] = "operator", [GROUP_BY_PROVENANCE] = "module"};
+
+    return in_pytorch[grouping] && is_of_pytorch(table) ? in_pytorch[grouping] : grouping_names[grouping];
+}
+
+/* A group lies where the sums of its ops put it. */
+static void draw_roofline(const struct roofline *roofline, const struct op_node *node, struct rect area)
+{
+    struct op_row sum = {.usage = node->usage, .flops_util = node->flops_util, .hbm_util = node->hbm_util};
+    struct roofline_point point;
+    bool has_cost = node->peaks && node->kind != NODE_FUSED;
+
+    if (has_cost)
+        sum.peaks = *node->peaks;
+    draw_rule(take_top(&area, 1), "Roofline");
+    roofline_plot_draw(roofline, has_cost && roofline_place(&sum, &point) ? &point : NULL, area);
+}
+
 static void draw_heading(const struct app *app, const struct table *table, struct pen pen)
 {
     const struct op_node *root = table->rows;
     const struct op_table *ops = &((const struct op_tree *)table->result)->table;
 
-    pen_printf(&pen, STYLE_DIM, " By %s, %s idle. ", grouping_names[app->query.grouping],
+    pen_printf(&pen, STYLE_DIM, " By %s, %s idle. ", grouping_title(table, app->query.grouping),
                app->query.with_idle ? "with" : "without");
     if (ops->on_host)
         pen_text(&pen, STYLE_DIM, "Summed over threads. ");
@@ -141,15 +219,18 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
     struct card card = {0};
 
     if (node) {
-        struct rect panel = take_details(app, &area, area.height >= 14 ? 5 + area.height / 14 : 0);
+        const struct roofline *roofline = ((struct ops_pane *)pane)->roofline;
+        struct rect panel = has_side(app) ? take_right(&area, SIDE_WIDTH)
+                                          : take_details(app, &area, area.height >= 14 ? 5 + area.height / 14 : 0);
 
         draw_heading(app, table, pen_in(take_top(&area, 1), 0));
-
+        if (roofline && roofline->count)
+            draw_roofline(roofline, node, take_top(&panel, panel.height / 2));
         describe_node((struct ops_pane *)pane, &card, node, false);
         draw_rule(take_top(&panel, 1), card.title);
         if (node->kind != NODE_FUSED && node->kind != NODE_IDLE)
             op_draw_working(take_top(&panel, OP_WORKING_LINES), &node->usage, node->peaks);
-        card_draw_flowed(&card, panel);
+        card_draw(&card, panel);
     }
     list_draw(pane->list, area);
     card_free(&card);
@@ -228,6 +309,7 @@ static void carry(struct app *app, struct pane *pane, struct pane *before)
 static void destroy(struct pane *pane)
 {
     slot_clear(&((struct ops_pane *)pane)->spread_slot);
+    slot_clear(&((struct ops_pane *)pane)->roofline_slot);
 }
 
 static const struct binding bindings[] = {
@@ -245,5 +327,6 @@ struct pane *ops_pane_new(const struct pane_kind *kind)
     struct ops_pane *self = xcalloc(1, sizeof *self);
 
     self->pane = list_pane(&type, "ops", "Ops", &self->list);
+    self->list.draw_name = draw_name;
     return &self->pane;
 }

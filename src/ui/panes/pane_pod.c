@@ -150,4 +150,4 @@ static const struct binding bindings[] = {
 };
 
 const struct keymap pod_keymap = KEYMAP("Pod", bindings);
-const struct table_look pod_look = {.plot = plot_pod, .draw_details = draw_core};
+const struct table_look pod_look = {.plot = plot_pod, .draw_details = draw_core, .tall_details = STEP_PARTS + 4};

@@ -1,8 +1,10 @@
-/* The roofline plot, over the table of its ops. */
+/* The roofline plot, over or beside the table of its ops. */
 #include "ui/app/list.h"
 #include "ui/app/op_card.h"
 #include "ui/panes/pane_parts.h"
 #include "ui/widgets/roofline_plot.h"
+
+enum { NARROWEST_BESIDE = 160 };
 
 struct roofline_pane {
     struct pane pane;
@@ -39,13 +41,16 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
 
     if (point) {
         struct rect panel = take_details(app, &area, area.height >= 20 ? 3 + area.height / 24 : 0);
+        struct rect plot =
+            area.width >= NARROWEST_BESIDE ? take_right(&area, area.width / 2) : take_top(&area, area.height * 2 / 3);
 
-        roofline_plot_draw(pane->list->table->result, point, take_top(&area, area.height * 2 / 3));
+        roofline_plot_draw(pane->list->table->result, point, plot);
         describe_point(&card, point, false);
-        draw_rule(take_top(&panel, 1),
-                  arena_printf(&card.arena, "%s %s %s", card.title, glyph("─", "-"), point->row.op.program));
+        draw_rule(take_top(&panel, 1), *point->row.op.program
+                                           ? arena_printf(&card.arena, "%s, in %s", card.title, point->row.op.program)
+                                           : card.title);
         op_draw_working(take_top(&panel, OP_WORKING_LINES), &point->row.usage, &point->row.peaks);
-        card_draw_flowed(&card, panel);
+        card_draw(&card, panel);
     }
     list_draw(pane->list, area);
     card_free(&card);

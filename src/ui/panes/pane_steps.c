@@ -42,12 +42,21 @@ static void go_to_longest(struct app *app, void *pane, int argument)
         list_select_row(list, longest);
 }
 
-static void draw_kind(const struct step_table *steps, const struct run_step *step, struct pen pen)
+enum { PART_NAME_WIDTH = 13, FIGURE_WIDTH = 9, MEANING_WIDTH = 46, WIDEST_BAR = 60 };
+
+static const struct step_kind *kind_of(const struct step_table *steps, const struct run_step *step)
 {
     const struct step_kind *kind = steps->kinds;
 
     while (!equals(kind->name, step->kind))
         kind++;
+    return kind;
+}
+
+static void draw_kind(const struct step_table *steps, const struct run_step *step, struct pen pen)
+{
+    const struct step_kind *kind = kind_of(steps, step);
+
     pen_right(&pen, STYLE_MATCH_INK, step->inferred ? " inferred: no markers " : "");
     pen_printf(&pen, STYLE_STRONG, " %s", format_time(kind->mean_ps).text);
     if (kind->deviation_ps != UNKNOWN)
@@ -95,6 +104,44 @@ static void draw_copies(const struct step_row *row, struct pen pen)
                    format_time(row->inferred_input_ps).text);
 }
 
+static const char *meaning_of(size_t part)
+{
+    const struct column *column = steps_report.columns;
+
+    while (column->offset != offsetof(struct step_row, parts_ps) + part * sizeof(int64_t))
+        column++;
+    return column->help;
+}
+
+/* A line for each part that takes any time, against the mean of the steps like this one. */
+static void draw_parts(const struct step_row *row, const struct step_kind *kind, struct rect area)
+{
+    int bar = CLAMP(area.width - PART_NAME_WIDTH - 3 * FIGURE_WIDTH - MEANING_WIDTH - 4, 0, WIDEST_BAR);
+    struct pen pen = pen_in(take_top(&area, 1), 0);
+
+    pen_field(&pen, STYLE_STRONG, PART_NAME_WIDTH, " Part");
+    pen_field(&pen, STYLE_STRONG, -FIGURE_WIDTH, "Time");
+    pen_field(&pen, STYLE_STRONG, -FIGURE_WIDTH, "Usually");
+    pen_field(&pen, STYLE_STRONG, -FIGURE_WIDTH, "Share");
+    for (size_t part = 0; part < STEP_PARTS; part++) {
+        double share = ratio((double)row->parts_ps[part], (double)row->duration_ps);
+
+        if (row->parts_ps[part] <= 0 && kind->parts_ps[part] <= 0)
+            continue;
+        pen = pen_in(take_top(&area, 1), 0);
+        pen.x++;
+        part_draw_name(&pen, part);
+        pen.x = area.x + PART_NAME_WIDTH;
+        pen_field(&pen, STYLE_PLAIN, -FIGURE_WIDTH, format_time(row->parts_ps[part]).text);
+        pen_field(&pen, STYLE_DIM, -FIGURE_WIDTH, format_time(kind->parts_ps[part]).text);
+        pen_field(&pen, STYLE_PLAIN, -FIGURE_WIDTH, format_share(share).text);
+        pen.x++;
+        pen_bar(&pen, STYLE_PART + (int)part, bar, share);
+        pen.x++;
+        pen_text(&pen, STYLE_DIM, meaning_of(part));
+    }
+}
+
 static void draw_step(const struct pane *pane, struct rect area)
 {
     const struct step_row *row = list_selected_row(pane->list);
@@ -105,8 +152,14 @@ static void draw_step(const struct pane *pane, struct rect area)
              format_time(row->duration_ps).text, row->partial ? ", cut by the capture" : "");
     draw_rule(area, title);
     parts_draw_bar(pen_in(inside, 1), row->parts_ps);
-    parts_draw_legend(pen_in(inside, 2), row->parts_ps);
-    draw_copies(row, pen_in(area, 3));
+    if (area.height < STEP_PARTS + 4 || row->parts_ps[STEP_COMPUTE] == UNKNOWN) {
+        parts_draw_legend(pen_in(inside, 2), row->parts_ps);
+        draw_copies(row, pen_in(area, 3));
+        return;
+    }
+    draw_copies(row, pen_in(area, 2));
+    take_top(&area, MIN(area.height - STEP_PARTS - 1, 4));
+    draw_parts(row, kind_of(pane->list->table->result, selected_step(pane->list)), area);
 }
 
 static void plot_input(const struct pane *pane, struct rect *area)
@@ -126,5 +179,6 @@ static const struct binding bindings[] = {
 };
 
 const struct keymap steps_keymap = KEYMAP("Steps", bindings);
-const struct table_look steps_look = {.plot = plot_steps, .draw_details = draw_step, .draw_name = draw_step_name};
+const struct table_look steps_look = {
+    .plot = plot_steps, .draw_details = draw_step, .draw_name = draw_step_name, .tall_details = STEP_PARTS + 4};
 const struct table_look input_look = {.plot = plot_input, .blanks_unknown = true};

@@ -18,7 +18,8 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
 {
     const struct table_look *look = ((struct table_pane *)pane)->look;
     bool has_rows = list_length(pane->list);
-    struct rect panel = take_details(app, &area, has_rows && area.height >= 12 ? 3 + area.height / 12 : 0);
+    int details = MAX(3 + area.height / 12, area.height >= 3 * look->tall_details ? look->tall_details : 0);
+    struct rect panel = take_details(app, &area, has_rows && area.height >= 12 ? details : 0);
     struct card card = {0};
 
     if (has_rows && pane->list->table->headline)
@@ -27,12 +28,13 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
                               STYLE_PLAIN, pane->list->table->headline));
     if (has_rows && look->plot && area.height >= 8)
         look->plot(pane, &area);
-    int spare = look->has_prose && panel.height
-                    ? area.height - 2 - (int)MIN(list_length(pane->list), (size_t)area.height / 2)
-                    : 0;
 
-    if (spare > 0)
-        panel = (struct rect){take_bottom(&area, spare).y, panel.x, panel.height + spare, panel.width};
+    /* Prose takes lines from the rows. Other details take what the rows leave. */
+    int spare = !panel.height     ? 0
+                : look->has_prose ? MAX(list_spare_lines(pane->list, area), area.height - 2 - area.height / 2)
+                                  : list_spare_lines(pane->list, area);
+
+    panel = (struct rect){take_bottom(&area, spare).y, panel.x, panel.height + spare, panel.width};
     list_draw(pane->list, area);
     list_describe(pane->list, &card);
     if (has_rows && look->draw_details) {
@@ -42,7 +44,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
         if (look->has_prose)
             card_draw_whole(&card, panel, 0);
         else
-            card_draw_flowed(&card, panel);
+            card_draw(&card, panel);
     }
     card_free(&card);
 }

@@ -12,6 +12,7 @@ struct table_look {
     /* In place of the row's columns, under the list. */
     void (*draw_details)(const struct pane *pane, struct rect area);
     void (*draw_name)(const struct list *list, size_t row, struct pen *pen, int style);
+    int tall_details; /* the lines that they take on a tall screen, if more than usual */
     bool blanks_unknown;
     bool warns;     /* of its table's note, even if it has rows */
     bool has_prose; /* so the details are wrapped, in all the room that the rows leave */

@@ -102,6 +102,16 @@ struct rect take_bottom(struct rect *area, int height)
     return (struct rect){area->y + area->height, area->x, height, area->width};
 }
 
+struct rect take_right(struct rect *area, int width)
+{
+    width = CLAMP(width, 0, area->width);
+
+    struct rect right = {area->y, area->x + area->width - width, area->height, width};
+
+    area->width -= MIN(width + 1, area->width);
+    return right;
+}
+
 void draw_glyph(int y, int x, int style, const char *shape)
 {
     wchar_t wide[LINE_BYTES];

@@ -39,6 +39,8 @@ struct rect {
 /* These cut rows off an area, as many as it has. */
 struct rect take_top(struct rect *area, int height);
 struct rect take_bottom(struct rect *area, int height);
+/* The same of columns, with a blank one between. */
+struct rect take_right(struct rect *area, int width);
 
 /* What is left of one line to write on. */
 struct pen {

@@ -31,52 +31,27 @@ static void update_filter(struct app *app, struct timeline *self)
         slot_clear(&self->filter_slot);
 }
 
-/* The first view starts on the longest event of the first track that has ops. */
-static void open_view(struct app *app, struct timeline *self)
-{
-    struct range asked = range_clip(app->query.scope.range, app->run->span);
-    size_t first = 0;
-
-    timeline_fit(app, self,
-                 scope_has_range(&app->query.scope) && range_length(asked) ? asked : timeline_first_view(app->run));
-    if (range_length(app->zoom)) {
-        timeline_set_window(app, self, app->zoom.from_ps, range_length(app->zoom));
-        self->shown_step = app->query.scope.step;
-    }
-    self->place.cursor_ps = self->place.from_ps + self->place.length_ps / 2;
-    while (first < self->rows.count &&
-           !(row_has_events(&self->rows.items[first]) && self->rows.items[first].key.at.id.kind == TRACK_STORED &&
-             (self->rows.items[first].track->runs_ops || self->rows.items[first].track->role == TRACK_THREAD)))
-        first++;
-    timeline_select_row(self, first < self->rows.count ? first : 0);
-    if (first == self->rows.count)
-        return;
-    const struct row *row = timeline_row(self);
-    struct range window = range_shift(timeline_window(self), -row->host->offset_ps);
-    struct bucket all;
-    lane_sample(row_lane(row), window.from_ps, range_length(window), &all, 1);
-    if (all.count) {
-        self->place.event = row_event(row, lane_longest(row_lane(row), all));
-        struct range part = range_clip(timeline_selection(self), timeline_window(self));
-        self->place.cursor_ps = range_middle(part);
-    }
-}
-
 static void update(struct app *app, struct pane *pane)
 {
     struct timeline *self = (struct timeline *)pane;
 
     self->are_details_folded = app->hides_details;
     update_filter(app, self);
+    timeline_see(self, timeline_window(self));
     timeline_list_rows(app, self);
-    if (!self->place.length_ps)
-        open_view(app, self);
+    timeline_update_opening(app, self);
     timeline_update_search(app, self);
     timeline_update_flow(app, self);
     timeline_update_gap(app, self);
     timeline_update_path(app, self);
     timeline_update_range(app, self);
+    /* One of those may have moved the window. */
+    if (timeline_hides_idle(self) && !range_encloses(self->seen, timeline_window(self))) {
+        timeline_see(self, timeline_window(self));
+        timeline_list_rows(app, self);
+    }
     timeline_build_visible(app, self);
+    timeline_update_summary(app, self);
     /* The tracks come first, and are drawn first: the steps would take a core from them. */
     self->steps =
         app->steps.shown || (self->are_tracks_drawn && !slot_is_working(&self->builder)) ? app_steps(app) : NULL;
@@ -94,9 +69,14 @@ static void carry(struct app *app, struct pane *pane, struct pane *before)
         return;
     self->folds = old->folds;
     self->pins = old->pins;
+    old->folds = old->pins = (struct idmap){0};
+    /* The new run has a typical step of its own. */
+    if (*old->opening.title && timeline_is_untouched(old)) {
+        app->zoom = NO_TIME;
+        return;
+    }
     self->place = old->place;
     self->shown_step = app->query.scope.step;
-    old->folds = old->pins = (struct idmap){0};
     /* No lane has this event, so the one at the cursor is selected. */
     self->place.event = NONE - 1;
     timeline_set_window(app, self, old->place.from_ps, old->place.length_ps);
@@ -105,8 +85,9 @@ static void carry(struct app *app, struct pane *pane, struct pane *before)
 static void destroy(struct pane *pane)
 {
     struct timeline *self = (struct timeline *)pane;
-    struct slot *slots[] = {&self->builder,   &self->filter_slot, &self->search_slot, &self->range_slot,
-                            &self->flow_slot, &self->gap_slot,    &self->path_slot};
+    struct slot *slots[] = {&self->builder,    &self->filter_slot,  &self->search_slot,
+                            &self->range_slot, &self->flow_slot,    &self->gap_slot,
+                            &self->path_slot,  &self->opening.slot, &self->summary_slot};
 
     for (size_t i = 0; i < COUNT(slots); i++)
         slot_clear(slots[i]);
@@ -126,6 +107,7 @@ struct pane *timeline_pane_new(const struct pane_kind *kind)
 
     _Static_assert(sizeof self->place <= LARGEST_PLACE, "a visit must hold the place");
     self->place.event = NONE;
+    self->seen = NO_TIME;
     self->shown_step = UNKNOWN;
     self->pane = (struct pane){.type = &type,
                                .name = "timeline",

@@ -28,7 +28,7 @@ struct row {
     const struct track *track;           /* the drawn one; NULL until it is built, or if the row is only a heading */
     const struct lane_matches *filtered; /* NULL where every event shows */
     enum fold fold;
-    uint32_t lanes_below; /* that its fold hides */
+    uint32_t lanes_above, lanes_below; /* that its fold hides */
     bool is_first, can_fold, is_pinned;
 };
 
@@ -47,14 +47,25 @@ struct timeline {
     VEC(struct row) rows;
     VEC(struct run_track) searched;     /* the stored tracks in scope, and the derived ones that are unfolded */
     size_t pinned_rows, fixed_rows, at; /* the fixed rows are the pinned ones that do not scroll */
+    size_t idle_tracks;                 /* that are left out */
+    struct range seen;                  /* all that has been in view; NO_TIME if idle tracks are listed too */
     uint64_t leading_device;
+    const struct process *leading_process; /* that device; or NULL */
     uint32_t leading_host;
     struct line_cache drawn;
 
-    struct slot builder, filter_slot, search_slot, range_slot, flow_slot, gap_slot;
+    struct slot builder, filter_slot, search_slot, range_slot, flow_slot, gap_slot, summary_slot;
     const struct matches *filtered, *found;
     const struct range_stats *range;
+    const struct track_summary *summary;
     bool are_details_folded, is_filtered, fits_match, are_tracks_drawn;
+
+    struct {
+        struct timeline_place place;
+        char title[64]; /* empty unless it opened on a step */
+        bool awaits_steps;
+        struct slot slot;
+    } opening;
 
     const struct step_table *steps; /* NULL until they are found */
     bool marking;
@@ -85,7 +96,7 @@ struct timeline {
 struct timeline_layout {
     struct rect strip, ruler, rows, panel;
     int names; /* the width of the column of names */
-    int columns;
+    int columns, most_rows;
 };
 
 static inline bool row_is_process(const struct row *row)
@@ -137,6 +148,22 @@ void timeline_list_searched(struct app *app, struct timeline *self);
 void timeline_list_rows(struct app *app, struct timeline *self);
 void timeline_build_visible(struct app *app, struct timeline *self);
 
+/* timeline_opening.c */
+void timeline_update_opening(struct app *app, struct timeline *self);
+/* The view is still the one that it opened on. */
+bool timeline_is_untouched(const struct timeline *self);
+
+/* timeline_idle.c */
+struct lanes {
+    uint32_t first, end;
+};
+struct bucket timeline_sample(const struct lane *lane, struct range range);
+bool timeline_hides_idle(const struct timeline *self);
+/* From the innermost that frames all the time seen, to the last with an event in it. None if the track is idle. */
+struct lanes timeline_working_lanes(const struct timeline *self, const struct row *row);
+/* A track that works in this range is listed from now on. */
+void timeline_see(struct timeline *self, struct range range);
+
 /* timeline_view.c */
 struct timeline_layout timeline_layout(const struct timeline *self);
 int64_t timeline_column_ps(const struct timeline *self);
@@ -146,7 +173,6 @@ void timeline_set_window(const struct app *app, struct timeline *self, int64_t f
 void timeline_fit(const struct app *app, struct timeline *self, struct range range);
 /* Fits the range, and selects what is in its middle. A moment keeps the zoom. */
 void timeline_look_at(const struct app *app, struct timeline *self, struct range range);
-struct range timeline_first_view(const struct run *run);
 
 /* NULL if there are no rows. */
 const struct row *timeline_row(const struct timeline *self);
@@ -183,6 +209,8 @@ void timeline_what_if(struct app *app, void *pane, int argument);
 
 /* timeline_draw.c, timeline_lane.c */
 void timeline_draw(struct app *app, struct pane *pane, struct rect area);
+/* In the words of the host's framework. */
+const char *timeline_track_title(const struct host *host, struct track_id id, struct arena *arena);
 void timeline_draw_row(const struct timeline *self, const struct row *row, struct pen pen);
 
 /* timeline_panel.c */
@@ -195,6 +223,12 @@ void timeline_update_range(struct app *app, struct timeline *self);
 void timeline_draw_panel(struct app *app, struct timeline *self, struct rect area);
 void timeline_describe(struct app *app, struct pane *pane, struct card *card);
 struct evidence timeline_evidence(struct app *app, struct pane *pane);
+
+/* timeline_summary.c */
+/* Cuts its area off the panel; an empty one if there is no room. */
+struct rect timeline_take_summary(const struct timeline *self, struct rect *panel);
+void timeline_update_summary(struct app *app, struct timeline *self);
+void timeline_draw_summary(const struct timeline *self, struct rect area);
 
 /* timeline_keys.c */
 void timeline_click(struct app *app, struct pane *pane, int y, int x);

@@ -1,6 +1,7 @@
 /* The ruler, and the names beside the rows. */
 #include <ctype.h>
 
+#include "names/calls.h"
 #include "names/markers.h"
 #include "ui/timeline/timeline.h"
 #include "ui/widgets/step_plot.h"
@@ -86,7 +87,13 @@ static void draw_strip(const struct app *app, const struct timeline *self, struc
         return;
     }
     pen_right(&name, STYLE_ACCENT, name.end - name.x > 3 ? "{ }" : "");
-    step_strip_draw(&(struct step_plot){steps, scope_step(app, steps), timeline_window(self), false}, strip);
+
+    /* A step that only reaches into the margin is not in view. */
+    struct range window = timeline_window(self);
+    int64_t margin_ps = range_length(window) / 16;
+
+    window = (struct range){window.from_ps + margin_ps, window.until_ps - margin_ps};
+    step_strip_draw(&(struct step_plot){steps, scope_step(app, steps), window, false}, strip);
 }
 
 static const char *fold_mark(const struct row *row)
@@ -110,6 +117,16 @@ static void draw_process_name(const struct app *app, const struct timeline *self
         pen_text(&pen, style, " ");
         pen_text_end(&pen, style == STYLE_SELECTED ? style : STYLE_DIM, row->host->name);
     }
+}
+
+const char *timeline_track_title(const struct host *host, struct track_id id, struct arena *arena)
+{
+    static const char *const in_pytorch[SHOWN_KINDS] = {
+        [DERIVED_SCOPES] = "Scopes", [DERIVED_FRAMEWORK_OPS] = "Operators"};
+
+    if (in_pytorch[id.kind] && ops_caller(host->ops.items, host->ops.count) == CALLER_PYTORCH)
+        return in_pytorch[id.kind];
+    return thread_plain_name(track_title(host, id), arena);
 }
 
 /* Where a title must be cut, it keeps what tells it from its neighbours: a stream's kind, the end of a thread's id. */
@@ -136,6 +153,7 @@ static void draw_name(const struct app *app, const struct timeline *self, const 
     int style = selected ? STYLE_SELECTED : row_is_process(row) ? STYLE_STRONG : STYLE_PLAIN;
     int quiet = selected ? style : STYLE_DIM;
     struct pen background = {pen.y, pen.x, MIN(pen.x + SELECTED_NAME_CELLS, pen.end)};
+    struct arena scratch = {0};
 
     pen_fill(&background, style, " ");
     if (row_is_process(row)) {
@@ -147,10 +165,13 @@ static void draw_name(const struct app *app, const struct timeline *self, const 
         pen_printf(&pen, quiet, "%s%s%s ", row->is_pinned ? glyph("•", "*") : " ", nested ? " " : "", fold_mark(row));
         if (row->is_pinned)
             pen_printf(&pen, quiet, "%s ", process_title(row));
-        draw_title(&pen, style, track_title(row->host, row->key.at.id));
+        draw_title(&pen, style, timeline_track_title(row->host, row->key.at.id, &scratch));
     } else if (row->lanes_below) {
         pen_printf(&pen, quiet, "    +%u deeper", row->lanes_below);
+    } else if (row->lanes_above) {
+        pen_printf(&pen, quiet, "    +%u outer", row->lanes_above);
     }
+    arena_free(&scratch);
 }
 
 /* Without the cursor, a filter, a search or the path, a row's look depends only on its lane and the window. */
@@ -171,27 +192,62 @@ static void draw_row_or_recall(struct timeline *self, const struct row *row, str
     }
 }
 
+static bool has_events(const struct run *run)
+{
+    for (size_t h = 0; h < run->hosts.count; h++)
+        for (size_t t = 0; t < run->hosts.items[h]->tracks.count; t++)
+            if (run->hosts.items[h]->tracks.items[t].event_count)
+                return true;
+    return false;
+}
+
+/* On the rule of the first heading: why the view is what it is. */
+static void draw_opening(const struct timeline *self, struct pen pen)
+{
+    pen.x++;
+    if (*self->opening.title && self->place.from_ps == self->opening.place.from_ps &&
+        self->place.length_ps == self->opening.place.length_ps)
+        pen_printf(&pen, STYLE_PLAIN, " %s ", self->opening.title);
+    pen.end--;
+
+    char idle[64];
+
+    snprintf(idle, sizeof idle, " %s idle track%s hidden ", format_count((int64_t)self->idle_tracks).text,
+             self->idle_tracks == 1 ? "" : "s");
+    if (self->idle_tracks && text_width(idle) < pen.end - pen.x)
+        pen_right(&pen, STYLE_DIM, idle);
+}
+
 void timeline_draw(struct app *app, struct pane *pane, struct rect area)
 {
     struct timeline *self = (struct timeline *)pane;
     struct timeline_layout layout = timeline_layout(self);
 
     self->are_tracks_drawn = !slot_is_working(&self->builder);
-    if (!self->rows.count) {
-        draw_notice(area, app->run->span.from_ps > app->run->span.until_ps ? "This profile has no timed events."
-                          : !app->run->is_reduced && host_is_summary(app->run->hosts.items[0])
+    if (!self->rows.count || !has_events(app->run)) {
+        draw_notice(area, !app->run->is_reduced && host_is_summary(app->run->hosts.items[0]) &&
+                                  app->run->span.from_ps <= app->run->span.until_ps
                               ? "A summary has no events. For a host's timeline, open its own file."
-                              : "No event is in this scope. X clears it.");
+                          : has_events(app->run) ? "No event is in this scope. X clears it."
+                                                 : "This profile has no timed events.");
         return;
     }
     draw_strip(app, self, layout);
     draw_ruler(app, self, layout);
+    bool is_explained = false;
+
     for (int line = 0; line < layout.rows.height && timeline_row_on(self, (size_t)line); line++) {
         const struct row *row = timeline_row_on(self, (size_t)line);
         int y = layout.rows.y + line;
+        struct pen cells = {y, layout.names, layout.names + layout.columns};
 
         draw_name(app, self, row, (struct pen){y, 0, layout.names - 1});
-        draw_row_or_recall(self, row, (struct pen){y, layout.names, layout.names + layout.columns});
+        draw_row_or_recall(self, row, cells);
+        if (!is_explained && row_is_process(row) && row->fold == FOLD_OPEN) {
+            draw_opening(self, cells);
+            is_explained = true;
+        }
     }
+    timeline_draw_summary(self, timeline_take_summary(self, &layout.panel));
     timeline_draw_panel(app, self, layout.panel);
 }

@@ -224,11 +224,14 @@ static void reveal_event(struct app *app, struct timeline *self, const struct ev
             return;
         }
     }
+    /* The work of a step, which the timeline draws by its window. */
+    timeline_look_at(app, self, range_shift(track_span(focus->track, focus->event), focus->host->offset_ps));
 }
 
 /* One device of each host, without its derived tracks, and the threads of the late one. */
 static void unfold_for_meeting(struct app *app, struct timeline *self, const struct host *late)
 {
+    self->seen = NO_TIME;
     for (uint32_t h = 0; h < app->run->hosts.count; h++) {
         const struct host *host = app->run->hosts.items[h];
         bool has_device = false;
@@ -260,6 +263,7 @@ void timeline_reveal(struct app *app, struct pane *pane)
     struct search search = {.ops_only = op != NULL};
 
     app_update(app);
+    self->opening.awaits_steps = false;
     if (focus->met_host)
         unfold_for_meeting(app, self, focus->host);
     if (focus->track) {

@@ -33,6 +33,10 @@ static void pan(struct app *app, void *pane, int direction)
 
 static void show_all(struct app *app, void *pane, int argument)
 {
+    struct timeline *self = pane;
+
+    self->opening.awaits_steps = false;
+    self->seen = NO_TIME;
     timeline_set_window(app, pane, 0, INT64_MAX);
 }
 
@@ -258,7 +262,8 @@ static const struct binding bindings[] = {
     {{'d'},                      pan,              1,  "Pan to later", NULL},
     {{'f'},                      fit,              0,  "Fit the selected event", "f fit"},
     {{'F'},                      fit,              1,  "Fit the marked range", NULL},
-    {{'0'},                      show_all,         0,  "Show the whole capture", NULL},
+    {{'0'},                      show_all,         0,  "Show the whole capture, and every track", "0 all"},
+    {{'m'},                      mark,             0,  "Start to mark a range; again, make it every pane's scope", "m mark"},
     {{KEY_LEFT, 'h'},            step_in_sight,    -1, "Previous event that is in another column", NULL},
     {{KEY_RIGHT, 'l'},           step_in_sight,    1,  "Next event that is in another column", NULL},
     {{','},                      step_exactly,     -1, "Previous event, however small", NULL},
@@ -281,7 +286,6 @@ static const struct binding bindings[] = {
     {{'<'},                      timeline_walk_path, -1, "Back along the critical path", NULL},
     {{'>'},                      timeline_walk_path, 1, "On along it", NULL},
     {{'%'},                      timeline_what_if, 0,  "What if all events like this one were faster", NULL},
-    {{'m'},                      mark,             0,  "Start to mark a range; again, make it every pane's scope", NULL},
     {{KEY_ESCAPE},               cancel,           0,  "Stop marking, or end the search", NULL},
     {{'t'},                      show_statistics,  0,  "Statistics of the events in scope", NULL},
     {{' '},                      toggle_fold,      0,  "Fold or unfold the process or track", "Space fold"},

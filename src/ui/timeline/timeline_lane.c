@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "names/short_names.h"
+#include "names/sources.h"
 #include "ui/timeline/timeline.h"
 
 /* A cell looks full only if less than this part of it is idle. */
@@ -103,6 +104,8 @@ static void draw_event(const struct strip *strip, uint32_t event, int first, int
     /* Of "train 12" the number says more. A stub of a name says nothing, and a row of them is noise. */
     if (text_width(name) >= end - first && (label->flags & LABEL_STEP_MARKER) && strrchr(name, ' '))
         name = strrchr(name, ' ') + 1;
+    else if (text_width(name) >= end - first)
+        name = frame_short_name(name);
     if (end - first > SHORTEST_STUB || text_width(name) < end - first)
         pen_text(&pen, style, name);
     /* Without colour the selected event is not filled, and only this shows how far it goes. */

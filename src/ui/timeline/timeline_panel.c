@@ -78,7 +78,8 @@ static void describe_row(const struct timeline *self, const struct row *row, str
     const struct process *process = row_process(row);
     struct range window = timeline_window(self);
 
-    card_set_title(card, row_is_process(row) ? process->name : track_title(row->host, row->key.at.id));
+    card_set_title(card,
+                   row_is_process(row) ? process->name : timeline_track_title(row->host, row->key.at.id, &card->arena));
     card_add(card, "cursor", format_moment(self->place.cursor_ps, timeline_column_ps(self)).text);
     if (row->track && row->track->role != TRACK_COUNTER && !row->filtered)
         card_printf(card, "busy", "%s of the %s in view", format_share(row_busy_share(row, window)).text,
@@ -92,6 +93,36 @@ static void describe_row(const struct timeline *self, const struct row *row, str
     card_add(card, "host", row->host->name);
 }
 
+/* JSON as a tracer indented it, with an element on each line. */
+static const char *on_one_line(char *text)
+{
+    char *end = text;
+
+    for (const char *at = text; *at;) {
+        if (*at != '\n' && *at != '\r') {
+            *end++ = *at++;
+            continue;
+        }
+        at += strspn(at, " \t\r\n");
+        if (end[-1] == ',')
+            *end++ = ' ';
+    }
+    *end = '\0';
+    return text;
+}
+
+static void describe_argument(const char *name, const char *value, struct card *card)
+{
+    char *copy = arena_text(&card->arena, value, strlen(value));
+
+    for (char *at = copy; argument_is_stack(name) && (at = strchr(at, ';'));)
+        *at = '\n';
+    if (argument_is_stack(name))
+        card_add_stack(card, name, copy);
+    else
+        card_add(card, name, !*value ? "\"\"" : strchr("[{", *value) ? on_one_line(copy) : value);
+}
+
 static void describe_arguments(const struct row *row, struct event_ref ref, bool is_brief, struct card *card)
 {
     struct arguments arguments;
@@ -103,8 +134,7 @@ static void describe_arguments(const struct row *row, struct event_ref ref, bool
         for (size_t i = 0; i < arguments.list.count; i++)
             if ((*arguments.list.items[i].name == '_') == internal &&
                 !(is_brief && argument_restates_op(arguments.list.items[i].name)))
-                card_add(card, arguments.list.items[i].name,
-                         *arguments.list.items[i].value ? arguments.list.items[i].value : "\"\"");
+                describe_argument(arguments.list.items[i].name, arguments.list.items[i].value, card);
     arguments_free(&arguments);
 }
 
@@ -152,7 +182,7 @@ static void describe_event(const struct timeline *self, const struct row *row, b
     }
     card_add(card, "in full", track->derived ? label->long_name : "");
     if (whole) {
-        card_add(card, "name", card->whole_title ? NULL : label->name);
+        card_add(card, "name", card->whole_title || text_width(label->name) <= COLS - 4 ? NULL : label->name);
         card_printf(card, "track", "%s, %s, %s", track->name, track_process(row->host, track)->name, row->host->name);
         card_add(card, NULL, track_has_arguments(track, ref) ? "Stats" : "");
     }
@@ -241,6 +271,6 @@ void timeline_draw_panel(struct app *app, struct timeline *self, struct rect are
         draw_rule(take_top(&area, 1), card.title);
     if (!self->marking && draw_event_usage(app, self, area))
         take_top(&area, OP_WORKING_LINES);
-    card_draw_flowed(&card, area);
+    card_draw(&card, area);
     card_free(&card);
 }

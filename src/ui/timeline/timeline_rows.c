@@ -71,6 +71,7 @@ static void choose_leaders(struct app *app, struct timeline *self, struct reques
 
     self->leading_host = NONE;
     self->leading_device = UINT64_MAX;
+    self->leading_process = NULL;
     for (uint32_t h = 0; h < app->run->hosts.count && self->leading_host == NONE; h++) {
         const struct host *host = app->run->hosts.items[h];
 
@@ -86,6 +87,7 @@ static void choose_leaders(struct app *app, struct timeline *self, struct reques
                 events += host->tracks.items[process->first_track + i].event_count;
             if (events > 4 * most) {
                 most = events;
+                self->leading_process = process;
                 self->leading_device = track_key((struct run_track){h, {process->first_track, DERIVED_PROCESS_BUSY}});
             }
         }
@@ -137,7 +139,7 @@ static void add_filtered_rows(struct timeline *self, struct row row, const struc
     }
 }
 
-static void add_track_rows(struct app *app, struct timeline *self, struct run_track at, bool pinned)
+static void add_track_rows(struct app *app, struct timeline *self, struct run_track at, bool pinned, uint32_t partly)
 {
     const struct host *host = app->run->hosts.items[at.host];
     struct row row = {.key.at = at,
@@ -154,20 +156,25 @@ static void add_track_rows(struct app *app, struct timeline *self, struct run_tr
             add_filtered_rows(self, row, matches);
         return;
     }
-    uint32_t lanes = row.track ? row.track->shown_lanes : 1;
-    uint32_t partly = (uint32_t)MAX(LINES / 8, FEWEST_PARTLY_SHOWN);
-    uint32_t shown = row.fold == FOLD_CLOSED                      ? MIN(lanes, 1)
-                     : row.fold < FOLD_OPEN && lanes > partly + 1 ? partly
-                                                                  : lanes;
+    struct lanes working = timeline_working_lanes(self, &row);
+    uint32_t lanes = working.end, first = row.fold == FOLD_PARTLY || row.fold == FOLD_DERIVED ? working.first : 0;
+    uint32_t shown = row.fold == FOLD_CLOSED                              ? MIN(lanes, 1)
+                     : row.fold < FOLD_OPEN && lanes > first + partly + 1 ? first + partly
+                                                                          : lanes;
     bool has_derived = at.id.kind == TRACK_STORED && track_exists(host, (struct track_id){at.id.base, DERIVED_SCOPES});
+
+    self->idle_tracks += !lanes && at.id.kind == TRACK_STORED && row.track->shown_lanes;
+    /* Outer lanes give way only to inner ones. */
+    first = MIN(first, shown - MIN(shown, partly + (shown == lanes)));
     row.can_fold = lanes > 1 || has_derived;
-    if (shown == lanes && (!has_derived || row.fold >= FOLD_DERIVED))
+    if (shown == lanes && !first && (!has_derived || row.fold >= FOLD_DERIVED))
         row.fold = FOLD_OPEN;
     if (row.fold == FOLD_CLOSED && at.id.kind == TRACK_STORED) {
         row.drawn.kind = DERIVED_BUSY;
         row.track = shown_track_peek(host, row.drawn);
     }
-    for (; row.key.lane < shown; row.key.lane++, row.is_first = false) {
+    for (row.key.lane = first; row.key.lane < shown; row.key.lane++, row.is_first = false) {
+        row.lanes_above = row.key.lane == first + 1 ? first : 0;
         row.lanes_below = row.key.lane + 1 == shown ? lanes - shown : 0;
         vec_push(&self->rows, row);
     }
@@ -211,14 +218,14 @@ static void find_selected_row(struct timeline *self)
     timeline_select_row(self, nearest);
 }
 
-void timeline_list_rows(struct app *app, struct timeline *self)
+static void list_rows(struct app *app, struct timeline *self, uint32_t partly)
 {
     const struct run_track *tracks = self->searched.items;
 
-    self->rows.count = 0;
+    self->rows.count = self->idle_tracks = 0;
     for (size_t i = 0; self->pins.count && i < self->searched.count; i++)
         if (idmap_get(&self->pins, track_key(tracks[i])) == 1)
-            add_track_rows(app, self, tracks[i], true);
+            add_track_rows(app, self, tracks[i], true, partly);
     self->pinned_rows = self->rows.count;
     for (size_t i = 0; i < self->searched.count;) {
         struct run_track process = process_of(app, tracks[i]);
@@ -228,10 +235,26 @@ void timeline_list_rows(struct app *app, struct timeline *self)
         bool open = self->rows.items[heading].fold == FOLD_OPEN;
         for (; i < self->searched.count && track_key(process_of(app, tracks[i])) == track_key(process); i++)
             if (open && idmap_get(&self->pins, track_key(tracks[i])) != 1)
-                add_track_rows(app, self, tracks[i], false);
-        if (self->filtered && open && self->rows.count == heading + 1)
+                add_track_rows(app, self, tracks[i], false, partly);
+        /* That a device is idle is worth a line. */
+        if (open && self->rows.count == heading + 1 &&
+            (self->filtered || (timeline_hides_idle(self) && !is_device(row_process(vec_last(&self->rows))))))
             self->rows.count--;
     }
+}
+
+void timeline_list_rows(struct app *app, struct timeline *self)
+{
+    uint32_t partly = (uint32_t)MAX(LINES / 8, FEWEST_PARTLY_SHOWN);
+    size_t room = (size_t)timeline_layout(self).most_rows, cut = 0;
+
+    list_rows(app, self, partly);
+    /* The tracks that are cut short share the lines that are left. */
+    for (size_t i = 0; self->rows.count < room && i < self->rows.count; i++)
+        cut += self->rows.items[i].fold != FOLD_CLOSED &&
+               (self->rows.items[i].lanes_below || self->rows.items[i].lanes_above);
+    if (cut && room - self->rows.count >= cut)
+        list_rows(app, self, partly + (uint32_t)((room - self->rows.count) / cut));
     if (self->rows.count && self->place.length_ps)
         find_selected_row(self);
 }

@@ -1,8 +1,8 @@
 /* The window of time, the cursor and the selection. */
+#include "analysis/layers/layer_track.h"
 #include "ui/timeline/timeline.h"
 
-/* The last event may run this many times longer than all that came before it, and still be in the first view. */
-enum { LONGEST_TAIL = 20, FEWEST_EVENTS_TO_JUDGE = 8 };
+enum { FEWEST_SPARE_LINES = 4 };
 
 struct timeline_layout timeline_layout(const struct timeline *self)
 {
@@ -14,6 +14,14 @@ struct timeline_layout timeline_layout(const struct timeline *self)
     layout.panel = take_bottom(&area, self->are_details_folded ? area.height > 1
                                       : area.height >= 12      ? 3 + area.height / 11
                                                                : 0);
+    /* What the rows leave goes to the details. */
+    int spare = self->are_details_folded || !layout.panel.height
+                    ? 0
+                    : area.height - (int)MIN(self->rows.count + 1, (size_t)LINES);
+
+    layout.most_rows = area.height;
+    if (spare >= FEWEST_SPARE_LINES)
+        layout.panel = (struct rect){take_bottom(&area, spare).y, 0, layout.panel.height + spare, area.width};
     layout.rows = area;
     layout.columns = MAX(COLS - layout.names, 1);
     return layout;
@@ -68,35 +76,6 @@ void timeline_look_at(const struct app *app, struct timeline *self, struct range
     self->place.cursor_ps = range_middle(range);
     timeline_set_window(app, self, self->place.from_ps, self->place.length_ps);
     timeline_select_at_cursor(self);
-}
-
-/* The time when the devices work, if any do; and not the hours that one broken event may claim. */
-struct range timeline_first_view(const struct run *run)
-{
-    struct range on_devices = NO_TIME, starts = NO_TIME;
-    size_t events = 0;
-
-    for (size_t h = 0; h < run->hosts.count; h++) {
-        const struct host *host = run->hosts.items[h];
-
-        for (const struct track *track = host->tracks.items; track && track < host->tracks.items + host->tracks.count;
-             track++) {
-            events += track->event_count;
-            if (track->runs_ops && track->event_count && is_device(track_process(host, track)))
-                on_devices = range_union(on_devices, range_shift(track->span, host->offset_ps));
-            for (const struct lane *lane = track->lanes; lane < track->lanes + track->lane_count; lane++)
-                if (lane->count)
-                    starts = range_union(
-                        starts, range_shift((struct range){lane_start(lane, 0), lane_start(lane, lane->count - 1)},
-                                            host->offset_ps));
-        }
-    }
-    struct range view =
-        range_length(on_devices) && range_length(on_devices) < range_length(run->span) / 2 ? on_devices : run->span;
-    if (events >= FEWEST_EVENTS_TO_JUDGE && range_length(starts) &&
-        range_length(view) / LONGEST_TAIL > range_length(starts))
-        return starts;
-    return events ? view : (struct range){0, 0};
 }
 
 const struct row *timeline_row(const struct timeline *self)
@@ -179,6 +158,16 @@ void timeline_go_to(struct app *app, struct timeline *self, struct run_track at,
     struct run_track base = {at.host, {at.id.base, TRACK_STORED}};
     const struct run_track hiding[] = {process_of(app, at), at.id.kind == DERIVED_STEPS ? at : base, at};
 
+    const struct host *host = app->run->hosts.items[at.host];
+    const struct track *track = shown_track_peek(host, at.id);
+
+    if (track && timeline_hides_idle(self)) {
+        struct range span = range_shift(track_span(track, ref), host->offset_ps);
+
+        /* With both its ends, its track cannot be idle. */
+        timeline_see(self, (struct range){span.from_ps - 1, span.until_ps + 1});
+        timeline_list_rows(app, self);
+    }
     for (size_t unfolded = 0;; unfolded++) {
         for (size_t i = 0; i < self->rows.count; i++) {
             const struct row *row = &self->rows.items[i];

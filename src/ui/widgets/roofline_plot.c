@@ -3,12 +3,20 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "names/scopes.h"
+#include "names/short_names.h"
 
-enum { AXIS_WIDTH = 8, MOST_ROOFS = 4 };
+enum { AXIS_WIDTH = 8, MOST_ROOFS = 4, LONGEST_NAME = 28, FURTHEST_POWER = 30 };
 
 /* Specks of time far from the rest would squeeze the ops that matter into a corner. They are arrows at the edge. */
-#define LEAST_SHARE_TO_FRAME 0.005
-#define FURTHEST_POWER 30.0
+#define LEAST_SHARE_TO_FRAME 0.01
+#define LEAST_SHARE_TO_NAME 0.02
+
+struct spot {
+    double share; /* of the ops that lie here */
+    const struct roofline_point *longest;
+    bool is_taken;
+};
 
 /* Bounds are powers of ten. */
 struct plot {
@@ -16,6 +24,7 @@ struct plot {
     double left, right, bottom, top;
     const struct peaks *roofs[MOST_ROOFS];
     size_t roof_count;
+    struct spot *spots; /* by row, then by column */
 };
 
 static double power_of_ten(double value)
@@ -42,23 +51,35 @@ static void add_roof(struct plot *plot, const struct peaks *peaks)
     }
 }
 
+/* By half a decade of rate, since a model's layers may make hundreds of small ops that lie together. */
+static size_t band_of(const struct roofline_point *point)
+{
+    return (size_t)(2 * (power_of_ten(point->flop_rate) + FURTHEST_POWER));
+}
+
 static struct plot lay_out(const struct roofline *roofline, struct rect area)
 {
-    struct plot plot = {area, NAN, NAN, NAN, NAN, {0}, 0};
+    struct plot plot = {area, NAN, NAN, NAN, NAN, {0}, 0, NULL};
+    double shares[4 * FURTHEST_POWER + 1] = {0};
 
+    for (const struct roofline_point *point = roofline->points; point < roofline->points + roofline->count; point++)
+        shares[band_of(point)] += point->row.time_share;
     for (const struct roofline_point *point = roofline->points; point < roofline->points + roofline->count; point++) {
-        if (point->row.time_share >= LEAST_SHARE_TO_FRAME * roofline->plotted_share || point == roofline->points)
+        if (shares[band_of(point)] >= LEAST_SHARE_TO_FRAME * roofline->plotted_share || point == roofline->points)
             frame(&plot, point->intensity, point->flop_rate);
         add_roof(&plot, &point->row.peaks);
     }
     /* Room for two ticks on each axis. */
     plot.left = fmin(plot.left, plot.right - 1.3);
     plot.bottom = fmin(plot.bottom, plot.top - 2);
-    double margin = fmax(plot.top - plot.bottom, 1) / area.height;
-    plot.left -= 0.2;
-    plot.right += 0.6;
-    plot.bottom -= margin / 2;
-    plot.top += 1.5 * margin;
+
+    double across = plot.right - plot.left, row = (plot.top - plot.bottom) / MAX(area.height - 2, 1);
+
+    plot.left -= across / 16;
+    plot.right += across / 4;
+    plot.bottom -= row / 2;
+    plot.top += 1.5 * row;
+    plot.spots = xcalloc((size_t)area.width * (size_t)area.height, sizeof *plot.spots);
     return plot;
 }
 
@@ -79,103 +100,211 @@ static int row_of(const struct plot *plot, double rate)
     return (int)fmax(fmin(depth_of(plot, rate), plot->area.height - 1), 0);
 }
 
-static void draw_axes(const struct plot *plot)
+static struct spot *spot_at(const struct plot *plot, int row, int column)
+{
+    return &plot->spots[row * plot->area.width + column];
+}
+
+static void mark(const struct plot *plot, int row, int column, int style, const char *shape)
+{
+    draw_glyph(plot->area.y + row, plot->area.x + column, style, shape);
+    spot_at(plot, row, column)->is_taken = true;
+}
+
+/* Only where it touches nothing. */
+static bool write_at(const struct plot *plot, int row, int column, int style, const char *text)
+{
+    int end = column + text_width(text);
+    struct pen pen = pen_in(plot->area, row);
+
+    if (row < 0 || row >= plot->area.height || column < 0 || end > plot->area.width)
+        return false;
+    for (int i = MAX(column - 1, 0); i < MIN(end + 1, plot->area.width); i++)
+        if (spot_at(plot, row, i)->is_taken)
+            return false;
+    for (int i = column; i < end; i++)
+        spot_at(plot, row, i)->is_taken = true;
+    pen.x += column;
+    pen_text(&pen, style, text);
+    return true;
+}
+
+static bool write_beside(const struct plot *plot, int row, int column, int style, const char *text)
+{
+    int width = text_width(text);
+
+    return write_at(plot, row, column + 2, style, text) || write_at(plot, row, column - 1 - width, style, text) ||
+           write_at(plot, row + 1, CLAMP(column - width / 2, 0, MAX(plot->area.width - width, 0)), style, text);
+}
+
+static void draw_rates(const struct plot *plot)
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
     const struct rect *area = &plot->area;
-    struct pen below = {area->y + area->height, area->x, area->x + area->width};
+    /* Ticks on neighbouring rows would look uneven. */
+    int stride = (int)ceil(1.5 * (plot->top - plot->bottom) / area->height);
     char label[32];
 
     for (int row = 0; row < area->height; row++)
         draw_glyph(area->y + row, area->x - 1, STYLE_DIM, glyph("│", "|"));
-    for (int power = (int)ceil(plot->bottom); power < plot->top; power++) {
+    for (int power = (int)floor(plot->top); power >= MAX(plot->bottom, 0); power -= stride) {
         struct pen pen = {area->y + row_of(plot, pow(10, power)), area->x - AXIS_WIDTH, area->x};
 
-        snprintf(label, sizeof label, "%.0f %s", pow(10, power % 3),
-                 prefixes[power >= 3 && power < 21 ? power / 3 : 0]);
+        snprintf(label, sizeof label, "%.0f %s", pow(10, power % 3), prefixes[power < 21 ? power / 3 : 0]);
         pen_field(&pen, STYLE_DIM, -(AXIS_WIDTH - 2), label);
         pen_text(&pen, STYLE_DIM, glyph(" ┤", " +"));
     }
-    pen_field(&(struct pen){area->y, area->x - AXIS_WIDTH, area->x}, STYLE_DIM, -(AXIS_WIDTH - 1), "FLOP/s");
-    pen_field(&(struct pen){below.y, area->x - AXIS_WIDTH, area->x}, STYLE_DIM, -(AXIS_WIDTH - 1), "FLOP/B");
+    pen_field(&(struct pen){area->y, area->x - AXIS_WIDTH, area->x}, STYLE_DIM, -(AXIS_WIDTH - 1), "FLOP/s ");
+    draw_glyph(area->y, area->x - 1, STYLE_DIM, glyph("│", "|"));
+}
+
+static void draw_intensities(const struct plot *plot)
+{
+    const struct rect *area = &plot->area;
+    struct pen axis = {area->y + area->height, area->x - 1, area->x + area->width};
+    char label[32];
+
+    pen_text(&axis, STYLE_DIM, glyph("└", "+"));
+    pen_right(&axis, STYLE_DIM, " FLOPs per byte");
+    pen_fill(&(struct pen){axis.y, axis.x, axis.end}, STYLE_DIM, glyph("─", "-"));
     for (int power = (int)ceil(plot->left); power < plot->right; power++) {
-        if (area->x + column_of(plot, pow(10, power)) < below.x)
-            continue;
-        below.x = area->x + column_of(plot, pow(10, power));
-        pen_printf(&below, STYLE_DIM, "%s%g", glyph("▏", "|"), pow(10, power));
+        int x = area->x + column_of(plot, pow(10, power));
+
+        snprintf(label, sizeof label, "%s%g ", glyph("┴", "+"), pow(10, power));
+        if (x >= axis.x && x + text_width(label) <= axis.end) {
+            axis.x = x;
+            pen_text(&axis, STYLE_DIM, label);
+        }
     }
+}
+
+static double roof_over(const struct peaks *peaks, double intensity)
+{
+    return fmin(peaks->flops, intensity * peaks->hbm);
+}
+
+static double intensity_at(const struct plot *plot, int column)
+{
+    return pow(10, plot->left + (column + 0.5) / plot->area.width * (plot->right - plot->left));
 }
 
 static void draw_roof(const struct plot *plot, const struct peaks *peaks, int style)
 {
     const char *const levels[] = {glyph("▔", "`"), glyph("─", "-"), glyph("▁", "_")};
-    struct pen label = pen_in(plot->area, row_of(plot, peaks->flops));
-    char text[64];
 
     for (int column = 0; column < plot->area.width; column++) {
-        double intensity = pow(10, plot->left + (column + 0.5) / plot->area.width * (plot->right - plot->left));
-        double depth = depth_of(plot, fmin(peaks->flops, intensity * peaks->hbm));
+        double depth = depth_of(plot, roof_over(peaks, intensity_at(plot, column)));
 
         if (depth >= 0 && depth < plot->area.height)
-            draw_glyph(plot->area.y + (int)depth, plot->area.x + column, style, levels[(int)(depth * 3) % 3]);
-    }
-    /* Left of the slope, where no op can be; or else over the far end. */
-    snprintf(text, sizeof text, "%s %s", format_decimal(peaks->flops, "FLOP/s").text, peaks->precision);
-    if (text_width(text) + 8 < column_of(plot, peaks->flops / peaks->hbm) * 2 / 3) {
-        label.x++;
-        pen_text(&label, style, text);
-    } else {
-        label = pen_in(plot->area, row_of(plot, peaks->flops) - 1);
-        pen_right(&label, style, text);
+            mark(plot, (int)depth, column, style, levels[(int)(depth * 3) % 3]);
     }
 }
 
-/* A cell's mark grows with the time of all the ops in it. */
+/* Over the far end. A lesser roof's name may go under it. */
+static void name_ceiling(const struct plot *plot, const struct peaks *peaks, int style, const char *meaning)
+{
+    int row = row_of(plot, peaks->flops);
+    char text[128];
+
+    for (int terse = 0; terse < 2; terse++) {
+        snprintf(text, sizeof text, "%s%s %s", meaning, format_decimal(peaks->flops, "FLOP/s").text,
+                 terse ? "" : peaks->precision);
+        if (write_at(plot, row - 1, plot->area.width - text_width(text), style, text) ||
+            (!*meaning && write_at(plot, row + 1, plot->area.width - text_width(text), style, text)))
+            return;
+    }
+}
+
+/* On the first row from the middle of the slope upwards that has room to the left of it. */
+static void name_slope(const struct plot *plot, const struct peaks *peaks)
+{
+    int ridge = column_of(plot, peaks->flops / peaks->hbm);
+    char text[64];
+
+    snprintf(text, sizeof text, "memory bound: %s", format_decimal(peaks->hbm, "B/s").text);
+    for (int column = ridge / 2; column <= ridge + text_width(text); column++)
+        if (write_at(plot, row_of(plot, roof_over(peaks, intensity_at(plot, column))) - 1, column - text_width(text),
+                     STYLE_GREEN, text))
+            return;
+}
+
+/* A mark grows with the time of all the ops in its spot. */
 static void draw_points(const struct plot *plot, const struct roofline *roofline)
 {
-    size_t width = (size_t)plot->area.width;
-    double *shares = xcalloc(width * (size_t)plot->area.height, sizeof *shares);
-
     for (const struct roofline_point *point = roofline->points; point < roofline->points + roofline->count; point++) {
-        int row = row_of(plot, point->flop_rate), column = column_of(plot, point->intensity);
-        double share = shares[(size_t)row * width + (size_t)column] += point->row.time_share;
+        struct spot *spot = spot_at(plot, row_of(plot, point->flop_rate), column_of(plot, point->intensity));
 
-        draw_glyph(plot->area.y + row, plot->area.x + column,
-                   share >= 0.05   ? STYLE_WARNING
-                   : share >= 0.01 ? STYLE_ACCENT
-                                   : STYLE_BLUE,
-                   log10(point->flop_rate) < plot->bottom  ? glyph("▾", "v")
-                   : log10(point->intensity) < plot->left  ? glyph("◂", "<")
-                   : log10(point->intensity) > plot->right ? glyph("▸", ">")
-                   : share >= 0.05                         ? glyph("●", "O")
-                   : share >= 0.01                         ? glyph("•", "o")
-                                                           : glyph("·", "."));
+        spot->share += point->row.time_share;
+        spot->longest = spot->longest ? spot->longest : point;
     }
-    free(shares);
+    for (int i = 0; i < plot->area.width * plot->area.height; i++) {
+        const struct roofline_point *point = plot->spots[i].longest;
+        double share = plot->spots[i].share;
+
+        if (point)
+            mark(plot, i / plot->area.width, i % plot->area.width, share >= 0.05 ? STYLE_WARNING : STYLE_BLUE,
+                 log10(point->flop_rate) < plot->bottom  ? glyph("▾", "v")
+                 : log10(point->intensity) < plot->left  ? glyph("◂", "<")
+                 : log10(point->intensity) > plot->right ? glyph("▸", ">")
+                 : share >= 0.05                         ? glyph("●", "O")
+                 : share >= 0.01                         ? glyph("●", "o")
+                                                         : glyph("•", "."));
+    }
 }
 
+/* The spots with most time get the name of their longest op. */
+static void name_points(const struct plot *plot)
+{
+    struct arena scratch = {0};
+    char name[4 * LONGEST_NAME];
+
+    for (int named = 0; named < plot->area.height / 2; named++) {
+        int most = 0;
+
+        for (int i = 1; i < plot->area.width * plot->area.height; i++)
+            most = plot->spots[i].share > plot->spots[most].share ? i : most;
+        if (plot->spots[most].share < LEAST_SHARE_TO_NAME)
+            break;
+
+        const struct op *op = &plot->spots[most].longest->row.op;
+
+        text_fit(name, sizeof name, op_is_operator(op) ? op->category : op_short_name(op->name, &scratch),
+                 LONGEST_NAME);
+        write_beside(plot, most / plot->area.width, most % plot->area.width, STYLE_DIM, name);
+        plot->spots[most].share = 0;
+    }
+    arena_free(&scratch);
+}
+
+/* With a line up to its roof, which is what there is to gain. */
 static void draw_selected(const struct plot *plot, const struct roofline_point *point)
 {
-    struct pen pen = pen_in(plot->area, row_of(plot, point->flop_rate));
+    int row = row_of(plot, point->flop_rate), column = column_of(plot, point->intensity);
+    char text[64];
 
-    pen.x += column_of(plot, point->intensity);
-    pen_text(&pen, STYLE_MATCH, glyph("◆", "@"));
+    mark(plot, row, column, STYLE_MATCH, glyph("◆", "@"));
+    if (isnan(point->roof_share))
+        return;
+    for (int above = row_of(plot, roof_over(&point->row.peaks, point->intensity)) + 1; above < row; above++)
+        if (!spot_at(plot, above, column)->is_taken)
+            mark(plot, above, column, STYLE_MATCH_INK, glyph("│", "|"));
+    snprintf(text, sizeof text, "%s of its roof", format_share(point->roof_share).text);
+    /* In a crowd, at the next clearing. */
+    for (bool is_written = write_beside(plot, row, column, STYLE_STRONG, text);
+         !is_written && column < plot->area.width;)
+        is_written = write_at(plot, row, column++, STYLE_STRONG, text);
 }
 
-static void draw_legend(const struct roofline *roofline, struct pen pen)
+static void draw_legend(const struct roofline *roofline, bool has_roofs, struct pen pen)
 {
-    const struct peaks *peaks = &roofline->points->row.peaks;
-
-    pen_text(&pen, STYLE_DIM, " Time:");
-    pen_printf(&pen, STYLE_WARNING, " %s", glyph("●", "O"));
-    pen_text(&pen, STYLE_DIM, " 5%+ ");
-    pen_text(&pen, STYLE_ACCENT, glyph("•", "o"));
-    pen_text(&pen, STYLE_DIM, " 1%+ ");
-    pen_text(&pen, STYLE_BLUE, glyph("·", "."));
-    pen_printf(&pen, STYLE_DIM, " less. Plotted: %s of op time. ", format_share(roofline->plotted_share).text);
-    if (peaks->flops > 0 && peaks->hbm > 0)
-        pen_printf(&pen, STYLE_DIM, "Slope: %s", format_decimal(peaks->hbm, "B/s").text);
-    else
+    pen_printf(&pen, STYLE_DIM, " Ops with %s of the time: ", format_share(roofline->plotted_share).text);
+    pen_text(&pen, STYLE_WARNING, glyph("●", "O"));
+    pen_text(&pen, STYLE_DIM, " 5%+  ");
+    pen_text(&pen, STYLE_BLUE, glyph("●", "o"));
+    pen_text(&pen, STYLE_DIM, " 1%+  ");
+    pen_text(&pen, STYLE_BLUE, glyph("•", "."));
+    pen_text(&pen, STYLE_DIM, " less. ");
+    if (!has_roofs)
         pen_text(&pen, STYLE_WARNING, "No peaks, so no roofs.");
 }
 
@@ -183,15 +312,30 @@ void roofline_plot_draw(const struct roofline *roofline, const struct roofline_p
 {
     if (!roofline->count || area.height < 5 || area.width < 2 * AXIS_WIDTH)
         return;
-    draw_legend(roofline, pen_in(take_top(&area, 1), 0));
+
+    struct pen legend = pen_in(take_top(&area, 1), 0);
     struct plot plot =
         lay_out(roofline, (struct rect){area.y, area.x + AXIS_WIDTH, area.height - 1, area.width - AXIS_WIDTH - 1});
-    draw_axes(&plot);
+    const struct peaks *own =
+        selected && selected->row.peaks.flops > 0 && selected->row.peaks.hbm > 0 ? &selected->row.peaks : plot.roofs[0];
+
+    draw_legend(roofline, own, legend);
+    draw_rates(&plot);
+    draw_intensities(&plot);
     for (size_t i = 0; i < plot.roof_count; i++)
         draw_roof(&plot, plot.roofs[i], STYLE_DIM);
-    if (selected && selected->row.peaks.flops > 0 && selected->row.peaks.hbm > 0)
-        draw_roof(&plot, &selected->row.peaks, STYLE_GREEN);
+    if (own)
+        draw_roof(&plot, own, STYLE_GREEN);
     draw_points(&plot, roofline);
     if (selected)
         draw_selected(&plot, selected);
+    if (own) {
+        name_ceiling(&plot, own, STYLE_GREEN, "compute bound: ");
+        name_slope(&plot, own);
+    }
+    for (size_t i = 0; own && i < plot.roof_count; i++)
+        if (plot.roofs[i]->flops != own->flops)
+            name_ceiling(&plot, plot.roofs[i], STYLE_DIM, "");
+    name_points(&plot);
+    free(plot.spots);
 }

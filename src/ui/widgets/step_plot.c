@@ -1,5 +1,7 @@
 #include "ui/widgets/step_plot.h"
 
+#include <inttypes.h>
+
 #include "base/units.h"
 
 enum { AXIS_WIDTH = 9, WIDEST_STEP = 6, PLAIN_OUTLIER = 2 };
@@ -49,6 +51,12 @@ void parts_draw_bar(struct pen pen, const int64_t parts_ps[STEP_PARTS])
     }
 }
 
+void part_draw_name(struct pen *pen, size_t part)
+{
+    pen_text(pen, STYLE_PART + (int)part, draw_has_colour() ? glyph("■", part_glyph(part, 8)) : part_glyph(part, 8));
+    pen_printf(pen, STYLE_DIM, " %s ", step_part_names[part]);
+}
+
 void parts_draw_legend(struct pen pen, const int64_t parts_ps[STEP_PARTS])
 {
     int64_t left_ps[STEP_PARTS];
@@ -60,9 +68,7 @@ void parts_draw_legend(struct pen pen, const int64_t parts_ps[STEP_PARTS])
 
         if ((int)(strlen(step_part_names[part]) + strlen(share.text)) + 3 > pen.end - pen.x || left_ps[part] <= 0)
             return;
-        pen_text(&pen, STYLE_PART + (int)part,
-                 draw_has_colour() ? glyph("■", part_glyph(part, 8)) : part_glyph(part, 8));
-        pen_printf(&pen, STYLE_DIM, " %s ", step_part_names[part]);
+        part_draw_name(&pen, part);
         pen_text(&pen, STYLE_PLAIN, share.text);
         pen.x += 2;
         left_ps[part] = 0;
@@ -72,7 +78,7 @@ void parts_draw_legend(struct pen pen, const int64_t parts_ps[STEP_PARTS])
 /* Few steps get several columns each, the last of them a gap. */
 static int columns_of_a_step(const struct step_table *steps, int width)
 {
-    return (int)CLAMP((size_t)MAX(width, 0) / MAX(steps->step_count, 1), 1, WIDEST_STEP);
+    return (int)CLAMP((size_t)MAX(width, 0) / MAX(steps->step_count, 1), 1, (size_t)MAX(width / 12, WIDEST_STEP));
 }
 
 struct column_steps {
@@ -143,6 +149,22 @@ static void draw_stack(const struct step_plot *plot, const struct run_step *step
     }
 }
 
+/* Under the steps, if each has room for its own. */
+static void draw_numbers(const struct step_plot *plot, struct pen line, int width)
+{
+    int each = columns_of_a_step(plot->steps, width);
+    char number[32];
+
+    for (size_t i = 0; each >= WIDEST_STEP && i < plot->steps->step_count; i++) {
+        const struct run_step *step = &plot->steps->steps[i];
+        int length = snprintf(number, sizeof number, "%" PRId64, step->number);
+        struct pen pen = {line.y, line.x + (int)i * each + (each - 1 - length) / 2, line.end};
+
+        if (length + 2 < each)
+            pen_text(&pen, step == plot->selected ? STYLE_STRONG : STYLE_DIM, number);
+    }
+}
+
 void step_plot_draw(const struct step_plot *plot, struct rect area)
 {
     struct pen marks = pen_in(take_bottom(&area, 1), 0), top = pen_in(area, 0), bottom = pen_in(area, area.height - 1);
@@ -164,6 +186,8 @@ void step_plot_draw(const struct step_plot *plot, struct rect area)
         if (holds(steps, plot->selected))
             draw_glyph(marks.y, x, STYLE_STRONG, glyph("━", "^"));
     }
+    marks.x += AXIS_WIDTH;
+    draw_numbers(plot, marks, width);
 }
 
 void step_strip_draw(const struct step_plot *plot, struct pen pen)

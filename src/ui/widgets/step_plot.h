@@ -6,6 +6,8 @@
 
 /* Fills what is left of the line. */
 void parts_draw_bar(struct pen pen, const int64_t parts_ps[STEP_PARTS]);
+/* Its colour and its name. */
+void part_draw_name(struct pen *pen, size_t part);
 /* The parts that take any time, largest first, as many as fit. */
 void parts_draw_legend(struct pen pen, const int64_t parts_ps[STEP_PARTS]);
 
