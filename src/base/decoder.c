@@ -12,7 +12,7 @@
 #include "base/alloc.h"
 #include "base/limits.h"
 
-enum { INPUT_CHUNK = 128 << 10, FREE_EXPANSION = 64 << 20, LONGEST_MAGIC = 4, LARGEST_STEP = 1 << 20 };
+enum { INPUT_CHUNK = 128 << 10, FREE_EXPANSION = 64 << 20, LONGEST_MAGIC = 4, LARGEST_STEP = 1 << 20, FEW_ZEROS = 32 };
 
 struct output {
     uint8_t *next;
@@ -28,14 +28,23 @@ struct gzip_member {
 struct decoder {
     int fd;
     const struct codec *codec; /* of the member or frame that is being read; NULL between two */
-    bool has_started, has_ended, is_cut_off, input_has_ended;
+    bool has_started, has_ended, is_cut_off, is_damaged, input_has_ended;
     uint64_t read, given;
+    uint64_t sound;               /* of the bytes given, those that no later damage puts in doubt */
+    uint64_t zeros, before_zeros; /* the run of them that the input has come to, and the bytes given before it */
     struct gzip_member *gzip;
     ZSTD_DStream *zstd;
     uint8_t *next; /* the bytes that wait in the input */
     size_t waiting;
     uint8_t input[INPUT_CHUNK];
 };
+
+static bool fail_damaged(struct decoder *in, const char *tool, struct error *err)
+{
+    in->is_damaged = true;
+    return error_set(err, ERROR_IO, "the %s data is damaged; for what still unpacks, use: %s -dc FILE | xpview -", tool,
+                     tool);
+}
 
 static bool copy_plain(struct decoder *in, struct output *out, struct error *err)
 {
@@ -75,7 +84,7 @@ static bool unpack_gzip(struct decoder *in, struct output *out, struct error *er
     in->waiting = state->avail_in;
     *out = (struct output){state->next_out, state->avail_out};
     in->codec = state->block_state == ISAL_BLOCK_FINISH ? NULL : in->codec;
-    return status == ISAL_DECOMP_OK || status == ISAL_END_INPUT || error_set(err, ERROR_IO, "the gzip data is damaged");
+    return status == ISAL_DECOMP_OK || status == ISAL_END_INPUT || fail_damaged(in, "gzip", err);
 }
 
 static void start_zstd(struct decoder *in)
@@ -105,12 +114,12 @@ static bool unpack_zstd(struct decoder *in, struct output *out, struct error *er
     case ZSTD_error_dictionary_wrong:
         return error_set(err, ERROR_IO, "zstd that needs a dictionary; use: zstd -dc -D DICTIONARY FILE | xpview -");
     default:
-        return error_set(err, ERROR_IO, "the zstd data is damaged");
+        return fail_damaged(in, "zstd", err);
     }
 }
 
 struct codec {
-    const char *suffix, *magic;
+    const char *tool, *suffix, *magic;
     uint8_t free_bits; /* of the magic's first byte */
     void (*start)(struct decoder *in);
     /* Goes as far as the input and the room let it. At the end of a member or frame, it takes itself off the decoder.
@@ -120,9 +129,10 @@ struct codec {
 
 static const struct codec plain = {.unpack = copy_plain};
 static const struct codec codecs[] = {
-    {".gz", "\x1f\x8b", 0, start_gzip, unpack_gzip},
-    {".zst", "\x28\xb5\x2f\xfd", 0, start_zstd, unpack_zstd},
-    {".zstd", "\x50\x2a\x4d\x18", 0x0f, start_zstd, unpack_zstd}, /* a skippable frame, with which pzstd starts */
+    {"gzip", ".gz", "\x1f\x8b", 0, start_gzip, unpack_gzip},
+    {"zstd", ".zst", "\x28\xb5\x2f\xfd", 0, start_zstd, unpack_zstd},
+    /* A skippable frame, with which pzstd starts. */
+    {"zstd", ".zstd", "\x50\x2a\x4d\x18", 0x0f, start_zstd, unpack_zstd},
 };
 
 /* Of bytes that agree with its magic as far as they go, and go at least so far. */
@@ -185,14 +195,40 @@ static void start_next(struct decoder *in)
     in->has_ended = !in->codec;
 }
 
+/* A crash or an unfinished download leaves zeros in place of a file's rest, and those inflate to repeats of what came
+ * before. So any at the input's end are unpacked apart, to know where their bytes begin. */
+static bool unpack_up_to_zeros(struct decoder *in, struct output *out, struct error *err)
+{
+    size_t waiting = in->waiting, room = out->room, others = waiting;
+
+    while (others && !in->next[others - 1])
+        others--;
+    /* A few at first, since zstd does not count the input of a call that fails. */
+    in->waiting = others ? others : in->zeros ? waiting : MIN(waiting, FEW_ZEROS + 1);
+
+    size_t held_back = waiting - in->waiting;
+    bool ok = in->codec->unpack(in, out, err);
+
+    in->waiting += held_back;
+    in->given += room - out->room;
+    in->zeros = others ? 0 : in->zeros + waiting - in->waiting;
+    in->before_zeros = in->zeros ? in->before_zeros : in->given;
+    return ok;
+}
+
 static bool unpack_some(struct decoder *in, uint8_t *bytes, size_t room, size_t *size, struct error *err)
 {
+    const char *tool = in->codec->tool;
     struct output out = {bytes, room};
-    bool had_input = in->waiting > 0, ok = in->codec->unpack(in, &out, err);
+    bool had_input = in->waiting > 0, ok = unpack_up_to_zeros(in, &out, err);
 
     *size += room - out.room;
-    in->given += room - out.room;
+    in->sound = ok && !in->codec ? in->given : in->sound;
     in->has_ended = in->is_cut_off = ok && in->codec && !had_input && out.room == room;
+    if (in->zeros > FEW_ZEROS && (in->is_cut_off || in->is_damaged)) {
+        in->sound = MAX(in->sound, in->before_zeros);
+        return fail_damaged(in, tool, err);
+    }
     return ok && (in->given <= FREE_EXPANSION || limit_check(LIMIT_EXPANSION, in->given / decoder_taken(in), err));
 }
 
@@ -212,6 +248,11 @@ bool decoder_read(struct decoder *decoder, void *out, size_t room, size_t *size,
 bool decoder_is_cut_off(const struct decoder *decoder)
 {
     return decoder->is_cut_off;
+}
+
+uint64_t decoder_sound_size(const struct decoder *decoder)
+{
+    return decoder->is_damaged ? decoder->sound : 0;
 }
 
 uint64_t decoder_taken(const struct decoder *decoder)

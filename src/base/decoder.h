@@ -17,6 +17,9 @@ bool decoder_read(struct decoder *decoder, void *out, size_t room, size_t *size,
 
 /* Whether the input ended inside a gzip member or a zstd frame. */
 bool decoder_is_cut_off(const struct decoder *decoder);
+/* After damage: how many of the bytes given can be trusted. They are those of the members and frames that ended well,
+ * or those before a tail of zeros: other damage may show only far beyond its place. 0 after any other failure. */
+uint64_t decoder_sound_size(const struct decoder *decoder);
 /* How many bytes of the input have been used. */
 uint64_t decoder_taken(const struct decoder *decoder);
 

@@ -7,7 +7,7 @@
 
 #include "base/alloc.h"
 
-enum { MOST_DEFAULT_THREADS = 8 };
+enum { MOST_DEFAULT_THREADS = 8, TURNS_A_ROUND = 16 };
 
 static size_t chosen_threads;
 
@@ -146,6 +146,78 @@ void parallel_relay(bool (*fill)(void *context, size_t buffer), void (*empty)(vo
     parallel_for(
         2, run_relay,
         &(struct relay){fill, empty, context, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .goes_on = true});
+}
+
+struct queue {
+    void (*make)(void *context, size_t i);
+    bool (*take)(void *context, size_t i);
+    void *context;
+    size_t ahead;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    bool *is_made; /* by the number modulo ahead; false again once it is being taken */
+    size_t started, taken, until;
+    bool goes_on;
+};
+
+static void make_next(struct queue *queue)
+{
+    size_t i = queue->started++;
+
+    pthread_mutex_unlock(&queue->lock);
+    queue->make(queue->context, i);
+    pthread_mutex_lock(&queue->lock);
+    queue->is_made[i % queue->ahead] = true;
+}
+
+static void take_next(struct queue *queue)
+{
+    size_t i = queue->taken;
+
+    queue->is_made[i % queue->ahead] = false;
+    pthread_mutex_unlock(&queue->lock);
+
+    bool goes_on = queue->take(queue->context, i);
+
+    pthread_mutex_lock(&queue->lock);
+    queue->goes_on = goes_on;
+    queue->taken++;
+    pthread_cond_broadcast(&queue->changed);
+}
+
+static void run_queue(void *address, size_t thread)
+{
+    struct queue *queue = address;
+
+    pthread_mutex_lock(&queue->lock);
+    while (queue->goes_on && queue->taken < queue->until) {
+        if (queue->is_made[queue->taken % queue->ahead])
+            take_next(queue);
+        else if (queue->started < MIN(queue->taken + queue->ahead, queue->until))
+            make_next(queue);
+        else
+            pthread_cond_wait(&queue->changed, &queue->lock);
+    }
+    pthread_mutex_unlock(&queue->lock);
+}
+
+/* In rounds: the first, of one, is often all, and each later one takes on the cores that have come free. */
+void parallel_in_order(void (*make)(void *context, size_t i), bool (*take)(void *context, size_t i), void *context,
+                       size_t ahead)
+{
+    struct queue queue = {make,
+                          take,
+                          context,
+                          ahead,
+                          PTHREAD_MUTEX_INITIALIZER,
+                          PTHREAD_COND_INITIALIZER,
+                          xcalloc(ahead, sizeof(bool)),
+                          .until = 1,
+                          .goes_on = true};
+
+    for (; queue.goes_on; queue.until += TURNS_A_ROUND * ahead)
+        parallel_for(MIN(ahead, queue.until), run_queue, &queue);
+    free(queue.is_made);
 }
 
 static void *run_job(void *address)

@@ -34,6 +34,11 @@ enum { RELAY_BUFFERS = 3 };
 void parallel_relay(bool (*fill)(void *context, size_t buffer), void (*empty)(void *context, size_t buffer),
                     void *context);
 
+/* Calls make() for 0, 1, 2 and so on, side by side, and take() for each in order, until that returns false. At most
+ * `ahead` are being made or wait to be taken, so that many buffers serve. Some may be made and never taken. */
+void parallel_in_order(void (*make)(void *context, size_t i), bool (*take)(void *context, size_t i), void *context,
+                       size_t ahead);
+
 struct job {
     void (*run)(struct job *job);
     struct progress progress;

@@ -24,6 +24,7 @@ struct run *open_run(const struct options *options, const struct opening *how, s
     request.held = how->held;
     request.earlier = how->earlier;
     request.copies = how->copies;
+    request.is_viewed = options->command != COMMAND_REPORT && options->command != COMMAND_EXPORT;
     request.needs = how->aligns || options->is_diff ? NEEDS_ALL : how->needs;
     if (how->path) {
         request.paths = &how->path;

@@ -58,14 +58,12 @@ static uint64_t hash_content(const struct found_file *file, bool is_whole)
     struct error ignored;
     char chunk[CHUNK];
     uint64_t hash = 0;
-    bool ok = is_whole ? source_open(&source, file->path, &(struct progress){0}, &ignored)
-                       : source_open_start(&source, file->path, CHUNK, &ignored);
+    struct progress unwatched = {0};
+    bool ok = source_open_streaming(&source, file->path, false, &unwatched, &ignored);
 
-    for (uint64_t at = 0; ok && at < (is_whole ? source.size : MIN(source.size, CHUNK)); at += CHUNK) {
-        size_t size = MIN(source.size - at, CHUNK);
-
-        ok = source_read(&source, at, chunk, size);
-        hash = ok ? hash_mix(hash + 1, hash_bytes(chunk, size)) : 0;
+    for (size_t at = 0, size = CHUNK; ok && size == CHUNK && (is_whole || !at); at += size) {
+        ok = source_read_some(&source, at, chunk, CHUNK, &size);
+        hash = !ok ? 0 : size ? hash_mix(hash + 1, hash_bytes(chunk, size)) : hash;
     }
     source_close(&source);
     return hash;

@@ -1,13 +1,13 @@
 #include "load/host_files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "load/common/host_builder.h"
 #include "load/hlo/dump_files.h"
 #include "load/readers.h"
@@ -157,18 +157,20 @@ static bool read_events(const struct reader *reader, struct reading *in, struct 
 {
     struct host *host = in->host;
 
-    if (in->has_events || host->source.fd >= 0)
+    if (in->has_events || source_is_open(&host->source))
         return error_set(err, ERROR_IO, "it holds events, but is named as a result of %s", base_name(host->path));
-    host->source = *in->source;
-    host->source.fd = fcntl(in->source->fd, F_DUPFD_CLOEXEC, 0);
-    if (host->source.fd < 0)
-        return error_set(err, ERROR_IO, "%s", strerror(errno));
+    if (!source_share(&host->source, in->source, err))
+        return false;
     in->source = &host->source;
     in->has_events = reader->read(in, err) && host_check_limits(host, err);
     for (size_t i = 0; i < in->further.count; i++)
-        in->has_events = in->has_events && host_check_limits(in->further.items[i], err) &&
-                         (in->further.items[i]->source.fd >= 0 || error_set(err, ERROR_IO, "%s", strerror(EMFILE)));
-    if (host->source.fd >= 0 && !source_is_intact(&host->source))
+        in->has_events =
+            in->has_events && host_check_limits(in->further.items[i], err) &&
+            (source_is_open(&in->further.items[i]->source) || error_set(err, ERROR_IO, "%s", strerror(EMFILE)));
+    /* These causes come before any that the reader gave. */
+    if (!source_settle(&host->source, err))
+        in->has_events = false;
+    if (!source_is_intact(&host->source))
         in->has_events = error_set(err, ERROR_IO, "it was cut or overwritten while it was being read");
     return in->has_events;
 }
@@ -180,7 +182,7 @@ static bool open_file(struct source *source, const struct host_files *files, con
         return source_open_bytes(source, request->demo, request->demo_size, progress, err);
     if (files->parts.count > 1 && path == files->paths.items[0])
         return source_open_joined(source, files->parts.items, files->parts.count, progress, err);
-    return source_open(source, path, progress, err);
+    return source_open_streaming(source, path, request->is_viewed, progress, err);
 }
 
 static void take_further(struct host_files *files, struct reading *in, bool ok)
@@ -226,6 +228,37 @@ static void read_joined(struct host_files *files, const struct reader *reader, c
     }
 }
 
+static bool read_source(const struct reader *reader, struct reading *in, struct host_files *files,
+                        const struct load_request *request, struct error *err)
+{
+    struct source *source = in->source;
+    bool ok = reader->yields == YIELDS_EVENTS ? read_events(reader, in, err) : reader->read(in, err);
+
+    in->source = source;
+    take_further(files, in, ok);
+    if (ok)
+        read_joined(files, reader, in, request);
+    in->next_start = 0;
+    return ok;
+}
+
+/* Damage shows only after the bytes that it spoils have been read, so this starts afresh. */
+static bool read_sound_part(struct reading *in, struct host_files *files, const struct load_request *request)
+{
+    struct error ignored;
+    const struct reader *reader = source_salvage(in->source) ? reader_of_source(in->source, in->path, &ignored) : NULL;
+
+    if (!reader || reader->yields != YIELDS_EVENTS)
+        return false;
+    host_free(in->host);
+    in->host = start_host(in->path, request);
+    host_diagnose(in->host, SEVERITY_WARNING, "damaged", 1,
+                  arena_printf(&in->host->arena,
+                               "the compressed data of %s is damaged; only the %s before that are read",
+                               base_name(in->path), format_bytes((int64_t)in->source->size).text));
+    return read_source(reader, in, files, request, &ignored);
+}
+
 static bool read_file(struct reading *in, struct host_files *files, const char *path,
                       const struct load_request *request, struct error *err)
 {
@@ -236,13 +269,9 @@ static bool read_file(struct reading *in, struct host_files *files, const char *
     in->path = path;
     in->source = &source;
 
-    bool ok = reader && (reader->yields == YIELDS_EVENTS ? read_events(reader, in, err) : reader->read(in, err));
+    bool ok = (reader && read_source(reader, in, files, request, err)) ||
+              (is_open && !files->host && read_sound_part(in, files, request));
 
-    in->source = &source;
-    take_further(files, in, ok);
-    if (ok)
-        read_joined(files, reader, in, request);
-    in->next_start = 0;
     /* A directory may have more files than a process may hold open. */
     source_close(&source);
     in->source = NULL;

@@ -21,5 +21,6 @@ struct load_request {
     const struct run *earlier;
     enum needs needs;
     bool copies;
+    bool is_viewed; /* arguments are then read between two keys, which is no time to unpack a file again */
 };
 #endif

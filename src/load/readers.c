@@ -88,8 +88,8 @@ const char *file_stem(const char *path, struct arena *arena)
 
 static bool copy_head(struct head *head, const struct source *source, const char *path, struct error *err)
 {
-    *head = (struct head){.path = path, .source = source, .size = MIN(source->size, HEAD_SIZE)};
-    return source_read(source, 0, head->bytes, head->size) || error_set(err, ERROR_IO, "cannot be read");
+    *head = (struct head){.path = path, .source = source};
+    return source_read_some(source, 0, head->bytes, HEAD_SIZE, &head->size) || source_explain(source, err);
 }
 
 /* PowerShell's > writes that. It does the same to a protobuf, which then has control characters. */
@@ -143,6 +143,11 @@ const struct reader *reader_of_source(struct source *source, const char *path, s
     struct head head;
 
     if (!read_head(&head, source, path, err))
+        return NULL;
+    /* Only a trace is read from start to end, and with no need of its size. */
+    if (chrome_is_trace(&head))
+        return &chrome_format;
+    if (!source_keep(source, err))
         return NULL;
     for (size_t i = 0; i < COUNT(readers); i++)
         if (readers[i]->recognises && readers[i]->recognises(&head))

@@ -11,7 +11,7 @@ bool may_have_reader(const char *path);
 const struct reader *reader_in_directory(const char *path);
 
 /* By its content, which is recoded if it is UTF-16. NULL, with the cause and what to do about it, for a file that no
- * reader can open. */
+ * reader can open. A source that streams goes on doing so only if its reader allows that. */
 const struct reader *reader_of_source(struct source *source, const char *path, struct error *err);
 
 /* The file's name, less its directory and the suffixes that we know: its host's name, if it has one. */

@@ -164,9 +164,8 @@ void arguments_free(struct arguments *arguments)
 bool run_check_files(const struct run *run, struct error *err)
 {
     for (size_t i = 0; i < run->hosts.count; i++)
-        if (run->hosts.items[i]->source.was_missed)
-            return error_set(err, ERROR_IO, "%s was cut or overwritten while it was open",
-                             base_name(run->hosts.items[i]->path));
+        if (!source_check(&run->hosts.items[i]->source, base_name(run->hosts.items[i]->path), err))
+            return false;
     return !run->baseline || run_check_files(run->baseline, err);
 }
 

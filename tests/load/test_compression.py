@@ -13,7 +13,7 @@ import zlib
 import pytest
 from conftest import XPVIEW
 from packing import skippable_frame, zstd
-from profiles import field, planned_module, tpu_run
+from profiles import field, gpu_run, planned_module, tpu_run
 from traces import gpu_trace, span, trace
 
 EVENTS = trace(*(span(f"e{i}", 10 * i, 5, args={"n": i * i}) for i in range(5000)))
@@ -126,6 +126,28 @@ def test_what_cannot_be_unpacked_is_refused_with_the_cause(xpview, data, cause):
         assert xpview.run("report", "events", path, status=1, input=data) == ""
         assert cause in xpview.errors
         assert xpview.errors.count("\n") == 1
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstd])
+@pytest.mark.parametrize(
+    ("sound", "rest"),
+    [(EVENTS[:99_999], EVENTS[99_999:]), (tpu_run(), gpu_run())],
+    ids=["json", "xplane"],
+)
+def test_the_members_before_a_damaged_one_are_kept(xpview, pack, sound, rest):
+    wanted = xpview.report("stats", sound)
+    assert xpview.report("stats", pack(sound) + flipped(pack(rest), 200)) == wanted
+    assert "the compressed data of host.xplane.pb is damaged; only the" in xpview.errors
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstd])
+@pytest.mark.parametrize("kept", [0.5, 0.63, 0.8])
+def test_zeros_in_place_of_the_rest_add_no_events(xpview, pack, kept):
+    packed = pack(EVENTS)
+    cut = packed[: int(kept * len(packed))].rstrip(b"\0")
+    wanted = xpview.report("events", cut)
+    assert xpview.report("events", cut.ljust(len(packed), b"\0")) == wanted
+    assert "is damaged; only the" in xpview.errors
 
 
 def test_a_directory_of_zstd_ranks_is_one_run(xpview):

@@ -49,11 +49,43 @@ static void a_relay_hands_on_every_buffer_in_order(void **state)
     }
 }
 
+enum { AHEAD = 5, LAST_TAKEN = 999 };
+
+struct numbers {
+    size_t buffers[AHEAD], taken, out_of_turn;
+};
+
+static void make_number(void *context, size_t i)
+{
+    ((struct numbers *)context)->buffers[i % AHEAD] = i;
+}
+
+static bool take_number(void *context, size_t i)
+{
+    struct numbers *numbers = context;
+
+    numbers->out_of_turn += i != numbers->taken++ || numbers->buffers[i % AHEAD] != i;
+    return i < LAST_TAKEN;
+}
+
+static void what_is_made_side_by_side_is_taken_in_order(void **state)
+{
+    for (size_t threads = 1; threads <= 7; threads += 3) {
+        struct numbers numbers = {0};
+
+        parallel_set_threads(threads);
+        parallel_in_order(make_number, take_number, &numbers, AHEAD);
+        assert_int_equal(numbers.taken, LAST_TAKEN + 1);
+        assert_int_equal(numbers.out_of_turn, 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_keep_to_the_affinity_mask),
         cmocka_unit_test(a_relay_hands_on_every_buffer_in_order),
+        cmocka_unit_test(what_is_made_side_by_side_is_taken_in_order),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,14 +1,18 @@
 /* The array of events, scanned in chunks side by side. Each chunk guesses where its first event starts; the guess
- * stands only if the chunk before it stops just there, so the result is that of one scan from the start. */
+ * stands only if the chunk before it stops just there, so the result is that of one scan from the start. The file may
+ * still be unpacking, so its end is known only on getting there, and the chunks in hand stay within its look-back. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "load/chrome/chrome.h"
 
-enum { CHUNK = 4 << 20, WINDOW = 128 << 10, LOOK_AHEAD = 64, LARGEST_EVENT = 64 << 20 };
+#define NOWHERE UINT64_MAX
+
+enum { CHUNK = 1 << 20, WINDOW = 128 << 10, LOOK_AHEAD = 64, LARGEST_EVENT = 64 << 20 };
 
 struct chunk {
     uint64_t from, until; /* it has the events that start in between */
-    uint64_t first, stop; /* where its first event starts, and the next chunk's */
+    uint64_t first, stop; /* where its first event starts, and the next chunk's; or NOWHERE */
     bool is_unreadable;
     struct records records;
 };
@@ -20,10 +24,12 @@ struct scanner {
     struct builder buffer;
 };
 
-struct chunks {
-    const struct trace *trace;
-    VEC(struct chunk) all;
-    size_t first; /* of those that are being scanned */
+struct scan {
+    struct trace *trace;
+    uint64_t start, stop; /* of the first chunk, and of the last that was taken */
+    struct chunk *chunks; /* by their numbers modulo the count */
+    size_t chunk_count;
+    bool is_unreadable;
 };
 
 /* Leaves the scanner after the event, or where it failed. */
@@ -38,38 +44,38 @@ static bool parse_at(struct scanner *in, uint64_t offset, struct json *json)
 
         bool parsed = chrome_parse_event(json, &in->event);
 
-        if (json->end - json->at > LOOK_AHEAD || json_window_reaches_end(&in->window))
+        if (json->end - json->at > LOOK_AHEAD || in->window.reaches_end)
             return parsed;
     }
     return false;
 }
 
-/* 0 at the end of the file. */
-static char byte_at(struct scanner *in, uint64_t offset)
+/* EOF at the end of the file, or if it cannot be read. */
+static int byte_at(struct scanner *in, uint64_t offset)
 {
     struct json json;
 
     if (offset - in->window.held.offset < in->window.held.size)
-        return in->window.bytes[offset - in->window.held.offset];
-    if (offset >= in->window.source->size)
-        return 0;
+        return (uint8_t)in->window.bytes[offset - in->window.held.offset];
     in->chunk->is_unreadable |= !json_window_view(&in->window, offset, WINDOW, &json);
-    return *json.at;
+    return json.at < json.end ? (uint8_t)*json.at : EOF;
 }
 
-/* The first object after a comma or a line's end that reads as an event; the size of the file if there is none. */
+/* The first object after a comma or a line's end that reads as an event; or NOWHERE. */
 static uint64_t find_event(struct scanner *in, uint64_t offset, uint64_t until)
 {
     struct json json;
 
     for (bool after_comma = false; offset < until && !in->chunk->is_unreadable; offset++) {
-        char byte = byte_at(in, offset);
+        int byte = byte_at(in, offset);
 
+        if (byte == EOF)
+            break;
         if (byte == '{' && after_comma && parse_at(in, offset, &json) && in->event.phase.text.length == 1)
             return offset;
-        after_comma = byte == ',' || byte == '\n' || (after_comma && (uint8_t)byte <= ' ');
+        after_comma = byte == ',' || byte == '\n' || (after_comma && byte <= ' ');
     }
-    return in->window.source->size;
+    return NOWHERE;
 }
 
 /* An event has one phase and one time, and damage seldom takes both keys. */
@@ -79,7 +85,7 @@ static int64_t count_events(struct scanner *in, uint64_t offset, uint64_t until)
 
     for (char last[4] = ""; offset < until && !in->chunk->is_unreadable; offset++) {
         memmove(last, last + 1, sizeof last - 1);
-        last[sizeof last - 1] = byte_at(in, offset);
+        last[sizeof last - 1] = (char)byte_at(in, offset);
         phases += memcmp(last, "\"ph\"", sizeof last) == 0;
         times += memcmp(last, "\"ts\"", sizeof last) == 0;
     }
@@ -90,17 +96,18 @@ static int64_t count_events(struct scanner *in, uint64_t offset, uint64_t until)
 static void skip_event(struct scanner *in, uint64_t *offset)
 {
     struct records *records = &in->chunk->records;
-    uint64_t size = in->window.source->size, next = find_event(in, *offset + 1, size), last = size;
+    uint64_t next = find_event(in, *offset + 1, NOWHERE);
+    uint64_t end = next == NOWHERE ? source_size(in->window.source) : next, last = end;
 
-    while (next == size && last > *offset && (uint8_t)byte_at(in, last - 1) <= ' ')
+    while (next == NOWHERE && last > *offset && byte_at(in, last - 1) <= ' ')
         last--;
 
     /* A broken event at the very end of a file that was never closed is only cut off. */
-    bool is_cut_off = next == size && byte_at(in, last - 1) != ']' && byte_at(in, last - 1) != '}';
+    bool is_cut_off = next == NOWHERE && byte_at(in, last - 1) != ']' && byte_at(in, last - 1) != '}';
 
     records->first_skipped_at = records->skipped ? records->first_skipped_at : *offset;
-    records->skipped += count_events(in, *offset, next) - is_cut_off;
-    records->end = next < size || is_cut_off ? 0 : size;
+    records->skipped += count_events(in, *offset, end) - is_cut_off;
+    records->end = next != NOWHERE || is_cut_off ? 0 : end;
     *offset = next;
 }
 
@@ -109,10 +116,12 @@ static void scan_from(struct scanner *in, uint64_t offset)
     struct chunk *chunk = in->chunk;
     struct json json;
 
-    for (chunk->first = offset; offset < in->window.source->size && !chunk->is_unreadable;) {
-        char byte = byte_at(in, offset);
+    for (chunk->first = offset; offset != NOWHERE && !chunk->is_unreadable;) {
+        int byte = byte_at(in, offset);
 
-        if (byte == ',' || (uint8_t)byte <= ' ') {
+        if (byte == EOF) {
+            offset = NOWHERE;
+        } else if (byte == ',' || byte <= ' ') {
             offset++;
         } else if (byte == ']') {
             chunk->records.end = offset + 1;
@@ -141,14 +150,13 @@ static void scan_chunk(const struct trace *trace, struct chunk *chunk, bool gues
     free(in.buffer.text.items);
 }
 
-static void scan_one(void *context, size_t i)
+static void make_chunk(void *context, size_t i)
 {
-    struct chunks *chunks = context;
+    struct scan *scan = context;
+    struct chunk *chunk = &scan->chunks[i % scan->chunk_count];
 
-    i += chunks->first;
-    if (!is_cancelled(chunks->trace->progress))
-        scan_chunk(chunks->trace, &chunks->all.items[i], i > 0);
-    chunks->trace->progress->done += chunks->all.items[i].until - chunks->all.items[i].from;
+    *chunk = (struct chunk){.from = scan->start + i * CHUNK, .until = scan->start + (i + 1) * CHUNK};
+    scan_chunk(scan->trace, chunk, i > 0);
 }
 
 void records_free(struct records *records)
@@ -196,43 +204,34 @@ static void append(struct records *into, const struct records *from)
     free(texts);
 }
 
-/* Takes the chunks' events, up to the closing bracket. False if the file could not be read. */
-static bool join_chunks(struct trace *trace, struct chunks *chunks, size_t count)
+/* Up to the closing bracket. */
+static bool take_chunk(void *context, size_t i)
 {
-    bool readable = true;
+    struct scan *scan = context;
+    struct trace *trace = scan->trace;
+    struct chunk *chunk = &scan->chunks[i % scan->chunk_count];
 
-    for (size_t i = chunks->first; i < chunks->first + count; i++) {
-        struct chunk *chunk = &chunks->all.items[i];
-
-        if (readable && !trace->records.end && !is_cancelled(trace->progress)) {
-            if (i && chunk->first != chunk[-1].stop) {
-                records_free(&chunk->records);
-                chunk->from = chunk[-1].stop;
-                scan_chunk(trace, chunk, false);
-            }
-            append(&trace->records, &chunk->records);
-            readable = !chunk->is_unreadable;
-        }
+    if (chunk->first != scan->stop) {
         records_free(&chunk->records);
+        chunk->from = scan->stop;
+        scan_chunk(trace, chunk, false);
     }
-    return readable;
+    append(&trace->records, &chunk->records);
+    records_free(&chunk->records);
+    trace->progress->done += chunk->stop != NOWHERE ? chunk->stop - scan->stop : 0;
+    scan->stop = chunk->stop;
+    scan->is_unreadable = chunk->is_unreadable;
+    return scan->stop != NOWHERE && !scan->is_unreadable && !trace->records.end && !is_cancelled(trace->progress);
 }
 
 bool chrome_scan(struct trace *trace, uint64_t start)
 {
-    struct chunks chunks = {.trace = trace};
-    bool readable = true;
+    struct scan scan = {trace, start, start, .chunk_count = source_look_back() / CHUNK - 1};
 
-    for (uint64_t from = start; from < trace->host->source.size; from += CHUNK)
-        vec_push(&chunks.all, (struct chunk){.from = from, .until = MIN(from + CHUNK, trace->host->source.size)});
-    /* In waves that double, since other traces may follow this one in the file. */
-    while (readable && !trace->records.end && chunks.first < chunks.all.count) {
-        size_t count = MIN(MAX(chunks.first, 2 * parallel_threads()), chunks.all.count - chunks.first);
-
-        parallel_for(count, scan_one, &chunks);
-        readable = join_chunks(trace, &chunks, count);
-        chunks.first += count;
-    }
-    free(chunks.all.items);
-    return readable;
+    scan.chunks = xcalloc(scan.chunk_count, sizeof *scan.chunks);
+    parallel_in_order(make_chunk, take_chunk, &scan, scan.chunk_count);
+    for (size_t i = 0; i < scan.chunk_count; i++)
+        records_free(&scan.chunks[i].records);
+    free(scan.chunks);
+    return !scan.is_unreadable;
 }

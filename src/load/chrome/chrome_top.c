@@ -16,7 +16,7 @@ static bool next_entry(struct json_window *window, uint64_t *offset, struct slic
         bool parsed = json_key(&json, key) &&
                       (slice_is(*key, "traceEvents") ? json_take(&json, '[') : json_next_value(&json, value));
 
-        if (json_after_space(json.at) < json.end || json_window_reaches_end(window)) {
+        if (json_after_space(json.at) < json.end || window->reaches_end) {
             *offset = json_window_offset(window, json.at);
             return parsed;
         }
@@ -124,10 +124,11 @@ static void take_entry(struct trace *trace, struct slice key, const struct json_
 /* Lines have no closing bracket, so they are whole if the last of them is. */
 static bool read_lines(struct trace *trace, struct json_window *window, uint64_t start)
 {
-    uint64_t size = window->source->size;
+    bool readable = chrome_scan(trace, start);
+    uint64_t size = source_size(window->source);
     struct json tail;
 
-    if (!chrome_scan(trace, start) || !json_window_view(window, size - MIN(size, FIRST_LOOK), FIRST_LOOK, &tail))
+    if (!readable || !json_window_view(window, size - MIN(size, FIRST_LOOK), FIRST_LOOK, &tail))
         return false;
     while (tail.end > tail.at && strchr(", \t\r\n", tail.end[-1]))
         tail.end--;
@@ -231,7 +232,7 @@ static void report_rest(struct host *host, struct json_window *window, uint64_t 
 {
     struct json json;
 
-    if (json_window_view(window, offset, 1, &json) && *json.at && offset < host->source.size)
+    if (json_window_view(window, offset, 1, &json) && *json.at)
         host_diagnose(host, SEVERITY_WARNING, "trailing-text", 1,
                       arena_printf(&host->arena,
                                    "%s goes on after the trace's end, from byte %" PRIu64
@@ -265,5 +266,5 @@ bool chrome_read_top_level(struct trace *trace, struct reading *in)
         part_correlations(trace, known, part);
     }
     free(window.bytes);
-    return readable;
+    return source_settle(&trace->host->source, &(struct error){0}) && readable;
 }

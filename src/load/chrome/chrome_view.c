@@ -84,5 +84,5 @@ static void feed(void *context, struct trace_view *view, bool with_arguments)
 
 bool chrome_read_view(struct trace *trace, struct error *err)
 {
-    return view_load(trace->host, feed, trace, trace->progress, err);
+    return source_keep(&trace->host->source, err) && view_load(trace->host, feed, trace, trace->progress, err);
 }

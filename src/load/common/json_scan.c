@@ -215,17 +215,28 @@ double json_fraction(struct slice text)
     return text.length && end == text.start + text.length && isfinite(value) ? value : NAN;
 }
 
+static bool fill_window(struct json_window *window, uint64_t offset, size_t size)
+{
+    size_t got;
+
+    if (!window->bytes || size + JSON_PADDING > window->capacity)
+        window->bytes = xrealloc(window->bytes, window->capacity = size + JSON_PADDING, 1);
+
+    bool ok = source_read_some(window->source, offset, window->bytes, size, &got);
+
+    window->held = (struct extent){offset, ok ? got : 0};
+    window->reaches_end = ok && (got < size || offset + got >= window->source->size);
+    memset(window->bytes + window->held.size, 0, JSON_PADDING);
+    return ok;
+}
+
 bool json_window_view(struct json_window *window, uint64_t offset, size_t size, struct json *json)
 {
-    if (offset > window->source->size)
-        return false;
-    size = MIN(size, window->source->size - offset);
-    if (!window->bytes || offset < window->held.offset || offset + size > window->held.offset + window->held.size) {
-        if (!window->bytes || size + JSON_PADDING > window->capacity)
-            window->bytes = xrealloc(window->bytes, window->capacity = size + JSON_PADDING, 1);
-        window->held = (struct extent){offset, source_read(window->source, offset, window->bytes, size) ? size : 0};
-        memset(window->bytes + window->held.size, 0, JSON_PADDING);
-    }
+    uint64_t until = window->held.offset + window->held.size;
+    bool is_held = window->bytes && offset >= window->held.offset && offset + (window->reaches_end ? 0 : size) <= until;
+    bool ok =
+        is_held || fill_window(window, offset, MIN(size, window->source->size - MIN(offset, window->source->size)));
+
     *json = (struct json){window->bytes + (offset - window->held.offset), window->bytes + window->held.size, 0};
-    return offset + size <= window->held.offset + window->held.size;
+    return ok;
 }

@@ -128,6 +128,7 @@ struct json_window {
     struct extent held;
     char *bytes;
     size_t capacity;
+    bool reaches_end; /* of the file */
 };
 
 /* Points the scanner at this offset, with at least this many bytes after it unless the file ends sooner. */
@@ -136,11 +137,6 @@ bool json_window_view(struct json_window *window, uint64_t offset, size_t size, 
 static inline uint64_t json_window_offset(const struct json_window *window, const char *at)
 {
     return window->held.offset + (uint64_t)(at - window->bytes);
-}
-
-static inline bool json_window_reaches_end(const struct json_window *window)
-{
-    return window->held.offset + window->held.size == window->source->size;
 }
 
 #endif

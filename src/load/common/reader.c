@@ -1,6 +1,5 @@
 #include "load/common/reader.h"
 
-#include <fcntl.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -63,8 +62,7 @@ struct host *reading_add_host(struct reading *in)
     host->hints = in->host->hints;
     host->needs = in->host->needs;
     host->is_copied = in->host->is_copied;
-    host->source = *in->source;
-    host->source.fd = fcntl(in->source->fd, F_DUPFD_CLOEXEC, 0);
+    source_share(&host->source, in->source, &(struct error){0});
     vec_push(&in->further, host);
     return host;
 }

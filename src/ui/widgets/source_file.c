@@ -41,7 +41,8 @@ static const char *read_text(struct source_file *file)
         file->problem = "not a source file";
         return NULL;
     }
-    struct source source = {.fd = open(file->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+    struct source source = {.fd = open(file->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC),
+                            .size = (uint64_t)status.st_size};
     text = arena_alloc(&file->arena, (size_t)status.st_size + 1, 1);
     if (source.fd < 0 || !source_read(&source, 0, text, (size_t)status.st_size))
         file->problem = "it cannot be read";
