@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "base/units.h"
 
+enum { FREE_EXPANSION = 64 << 20 };
+
 /* clang-format off */
 static struct {
     const char *name, *what;
@@ -46,4 +48,9 @@ bool limit_refuse(enum limit limit, struct error *err)
                          limits[limit].what);
     return error_set(err, ERROR_IO, "over the limit of %s %s; if you trust it, use --allow %s=%lld",
                      format_count(limits[limit].value).text, limits[limit].what, limits[limit].name, (long long)more);
+}
+
+bool limit_check_expansion(uint64_t unpacked_bytes, uint64_t packed_bytes, struct error *err)
+{
+    return unpacked_bytes <= FREE_EXPANSION || limit_check(LIMIT_EXPANSION, unpacked_bytes / packed_bytes, err);
 }

@@ -2,6 +2,7 @@
 #ifndef LIMITS_H
 #define LIMITS_H
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -18,4 +19,6 @@ static inline bool limit_check(enum limit limit, size_t amount, struct error *er
 {
     return amount <= limit_of(limit) || limit_refuse(limit, err);
 }
+
+bool limit_check_expansion(uint64_t unpacked_bytes, uint64_t packed_bytes, struct error *err);
 #endif

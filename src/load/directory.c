@@ -24,15 +24,20 @@ static bool sounds_like_profile(const char *name)
            !is_one_of(extension_of(name), "md5 sha1 sha256 sha512 crc txt log md csv png html py sh lock");
 }
 
+/* XLA writes a continuous capture as NAME.tmp.PID_TIME. */
+static bool is_unfinished(const char *name)
+{
+    return is_one_of(extension_of(name), "tmp part partial crdownload download gstmp incomplete") ||
+           strstr(name, ".tmp.");
+}
+
 /* A file that no reader takes may still be a profile. */
 static void look_twice(struct directory *directory, const char *path)
 {
     const char *name = base_name(path);
 
     if (sounds_like_profile(name))
-        omit(&directory->omissions, path,
-             is_one_of(extension_of(name), "tmp part partial crdownload download gstmp incomplete") ? OMITTED_UNFINISHED
-                                                                                                    : OMITTED_ODD_NAME);
+        omit(&directory->omissions, path, is_unfinished(name) ? OMITTED_UNFINISHED : OMITTED_ODD_NAME);
     else if (may_have_reader(name) && access(path, R_OK) != 0)
         omit(&directory->omissions, path, OMITTED_CLOSED_ASIDE);
 }

@@ -8,6 +8,7 @@
 #include "load/memory/formats.h"
 #include "load/nsys/formats.h"
 #include "load/refusals.h"
+#include "load/riegeli/riegeli.h"
 #include "load/saved/saved.h"
 #include "load/summary/summary_file.h"
 #include "load/views/tfprof.h"
@@ -33,6 +34,7 @@ static const struct reader *const readers[] = {
     &hlo_format,
     &hlo_text_format,
     &xplane_format, /* after all other protobufs, since most resemble it */
+    &riegeli_format, /* after the xplane, which may have been given its name */
     &failure_log_format, /* after all other text, which may hold its words in a name */
     &refused_format,
 };

@@ -4,14 +4,13 @@
 #include "load/nsys/database.h"
 
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
-#define RIEGELI "a Riegeli file of XSpace pieces, which xpview cannot read; save the profile as .xplane.pb"
 #define FROM_PERFETTO "traceconv json FILE OUT.json"
 
 const struct reader refused_format = {
     .name = "refused",
     .yields = YIELDS_EVENTS,
     .rank = RANK_UNREADABLE,
-    .suffixes = "xplane.riegeli ncu-rep pftrace perfetto-trace",
+    .suffixes = "ncu-rep pftrace perfetto-trace",
 };
 
 /* clang-format off */
@@ -34,7 +33,6 @@ static const struct mark {
     {0, MAGIC("\0\0\xfe\xff"),      "text in UTF-32; use: iconv -f utf-32 -t utf-8 FILE | xpview -"},
     {0, MAGIC("{\0"),               "JSON in UTF-16 with no mark; use: iconv -f utf-16le -t utf-8 FILE | xpview -"},
     {0, MAGIC("\0{"),               "JSON in UTF-16 with no mark; use: iconv -f utf-16be -t utf-8 FILE | xpview -"},
-    {0, MAGIC("\x83\xaf\x70\xd1"),  RIEGELI},
     {0, MAGIC("version https://git-lfs"), "a Git LFS pointer; run `git lfs pull` to get the file"},
     {0, MAGIC("BufferAssignment:"), "an XLA buffer assignment; put it beside its module's after_optimizations.txt"},
     {0, MAGIC("NVR\0"),
@@ -118,8 +116,6 @@ const char *refusal_by_look(const struct head *head)
         return "empty: the capture was not saved (one over 2 GB fails to save; capture fewer steps)";
     if (head_is_json(head))
         return NULL;
-    if (suffix_length(head->path, "riegeli"))
-        return RIEGELI;
     if (head_is_text(head))
         return name_text(head);
     if (strstr(base_name(head->path), ".tfevents."))

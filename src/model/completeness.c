@@ -21,7 +21,7 @@ static const char *why(const struct run *run, const char *codes)
 
 const char *run_why_damaged(const struct run *run)
 {
-    return why(run, "unreadable cut-off");
+    return why(run, "unreadable cut-off damaged");
 }
 
 const char *run_why_incomplete(const struct run *run)

@@ -15,6 +15,7 @@ ORDER = [
     "names/memory",
     "load/common",
     "load/xplane",
+    "load/riegeli",
     "load/hlo",
     "load/views",
     "load/torch",

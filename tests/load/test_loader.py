@@ -47,7 +47,7 @@ def test_gzip_and_standard_input_read_like_the_plain_file(xpview):
         (b"run/".ljust(257, b"\0") + b"ustar\0", "a tar archive"),
         (b"hello\n", "text, not a profile"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-        (b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", "Riegeli"),
+        (b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", "cut off inside its first chunk"),
         (b"\x89PNG\r\n\x1a\n\0\0", "not a profile"),
         (field(1, message(f1=1, f2=b"\n\x03abc")), "a Trace with no events"),
         (SIMPLE[:-5], "cut off inside its first plane"),
