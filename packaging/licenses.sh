@@ -13,8 +13,11 @@ show() {
 show xpview "$(dirname "$0")/../LICENSE"
 for source in "$1"/*/; do
     version=$(dpkg-parsechangelog --file "$source/debian/changelog" --show-field Version)
-    show "$(basename "$source") $version" "$source"/@(LICEN[CS]E|COPYING)
+    # zstd offers the GPL too, and we take its BSD licence.
+    [[ $source == */libzstd/ ]] && files=("$source/LICENSE") || files=("$source"/@(LICEN[CS]E?(.md)|COPYING))
+    show "$(basename "$source") $version" "${files[@]}"
 done
+show "ISA-L's code for Arm" <(sed '/\*\//q' "$1/libisal/igzip/aarch64/igzip_decode_huffman_code_block_aarch64.S")
 show musl "$2/lib/libc/musl/COPYRIGHT"
 show "Zig's compiler runtime" "$2/LICENSE"
 for library in libcxx libcxxabi libunwind; do

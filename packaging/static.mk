@@ -17,6 +17,7 @@ TERMINFO_DIRECTORIES = /etc/terminfo:/lib/terminfo:/usr/share/terminfo:/usr/lib/
 LINK = -static -s -Wl,--gc-sections -Wl,-z,stack-size=8388608
 
 OBJECTS = protobuf-c.o merge_sort.o licenses.o
+LIBRARIES = ncursesw pcre2-8 jansson snappy nghttp2 sqlite3 brotlidec zstd isal c++
 
 .PHONY: program libraries
 # `all` would run the program, to write its manual.
@@ -28,9 +29,9 @@ program: program/Makefile
 program/Makefile: | libraries
 	mkdir -p program && cd program && $(ROOT)/configure $(CROSS) CFLAGS='$(CFLAGS) -UNDEBUG -ffp-contract=off' \
 		DEPS_CFLAGS='-isystem $(PREFIX)/include -isystem $(SOURCES)/protobuf-c -DNCURSES_WIDECHAR' LDFLAGS='$(LINK)' \
-		DEPS_LIBS='$(addprefix $(CURDIR)/,$(OBJECTS)) -L$(PREFIX)/lib -lncursesw -lpcre2-8 -lz -ljansson -lsnappy -lnghttp2 -lc++'
+		DEPS_LIBS='$(addprefix $(CURDIR)/,$(OBJECTS)) -L$(PREFIX)/lib $(LIBRARIES:%=-l%)'
 
-libraries: $(OBJECTS) $(addsuffix /installed,ncurses zlib pcre2 jansson snappy nghttp2)
+libraries: $(OBJECTS) $(addsuffix /installed,ncurses pcre2 jansson snappy nghttp2 sqlite3 brotli libzstd libisal)
 
 merge_sort.o: $(ROOT)/packaging/merge_sort.c
 	$(CC) $(CFLAGS) -D_GNU_SOURCE -I$(ROOT)/src -c -o $@ $<
@@ -52,10 +53,38 @@ ncurses/installed:
 	$(MAKE) -C $(@D)/ncurses install >>$(@D)/log
 	touch $@
 
-zlib/installed: CFLAGS += -Wno-deprecated-non-prototype
-zlib/installed:
-	mkdir -p $(@D) && cd $(@D) && $(SOURCES)/zlib/configure --static --prefix=$(PREFIX) >log
-	$(MAKE) -C $(@D) install >>$(@D)/log
+# $(call archive,NAME,HEADERS) installs the objects in the target's directory as libNAME.a, and the headers.
+archive = mkdir -p $(PREFIX)/lib $(PREFIX)/include && ar rcs $(PREFIX)/lib/lib$1.a $(@D)/*.o && \
+	cp -R $2 $(PREFIX)/include && touch $@
+
+# Each connection stays on one thread, and only reads.
+SQLITE_OPTIONS = -DSQLITE_THREADSAFE=2 -DSQLITE_DEFAULT_MEMSTATUS=0 \
+	$(addprefix -DSQLITE_OMIT_,DECLTYPE DEPRECATED JSON LOAD_EXTENSION SHARED_CACHE TRACE UTF16)
+sqlite3/installed:
+	mkdir -p $(@D) && cd $(@D) && CC=cc CXX=c++ CFLAGS= $(SOURCES)/sqlite3/configure --quiet --disable-tcl >log
+	$(MAKE) -C $(@D) sqlite3.c >>$(@D)/log
+	cd $(@D) && $(CC) $(CFLAGS) $(SQLITE_OPTIONS) -c sqlite3.c
+	$(call archive,sqlite3,$(@D)/sqlite3.h)
+
+# Its own build cannot leave out the encoder.
+brotli/installed:
+	mkdir -p $(@D) && cd $(@D) && $(CC) $(CFLAGS) -I$(SOURCES)/brotli/c/include -c $(SOURCES)/brotli/c/common/*.c \
+		$(SOURCES)/brotli/c/dec/*.c
+	$(call archive,brotlidec,$(SOURCES)/brotli/c/include/brotli)
+
+ZSTD = $(SOURCES)/libzstd/lib
+libzstd/installed:
+	mkdir -p $(@D) && cd $(@D) && $(CC) $(CFLAGS) -c $(ZSTD)/common/*.c $(ZSTD)/compress/*.c $(ZSTD)/decompress/*.[cS]
+	$(call archive,zstd,$(ZSTD)/zstd.h $(ZSTD)/zstd_errors.h)
+
+# The assembly for Arm is in a dialect that only the GNU assembler takes.
+ISAL_ASSEMBLER_x86_64 = nasm
+ISAL_ASSEMBLER_aarch64 = aarch64-linux-gnu-gcc -D__ASSEMBLY__
+libisal/installed:
+	mkdir -p $(@D) $(PREFIX)/lib $(PREFIX)/include/isa-l
+	$(MAKE) -C $(SOURCES)/libisal -f Makefile.unx lib units=igzip have_threads= host_cpu=$(ARCH) O=$(CURDIR)/$(@D) \
+		lib_name=$(PREFIX)/lib/libisal.a CC='$(CC) $(CFLAGS)' AS='$(ISAL_ASSEMBLER_$(ARCH))' >$(@D)/log
+	cp $(SOURCES)/libisal/include/*.h $(PREFIX)/include/isa-l
 	touch $@
 
 pcre2_OPTIONS = -DPCRE2_SUPPORT_JIT=ON -DPCRE2_BUILD_PCRE2GREP=OFF -DPCRE2_BUILD_TESTS=OFF

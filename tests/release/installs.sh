@@ -14,8 +14,9 @@ has_manual_and_completions() {
 }
 
 has_licenses() {
-    for holder in "Thomas E. Dickey" "Mark Adler" "University of Cambridge" "Petri Lehtinen" "Google Inc." \
-        "Dave Benson" "Rich Felker" "LLVM Project"; do
+    for holder in "Thomas E. Dickey" "University of Cambridge" "Petri Lehtinen" "Google Inc." "Dave Benson" \
+        "Tatsuhiro Tsujikawa" "Brotli Authors" "Meta Platforms" "Intel Corporation" "here is a blessing" \
+        "Rich Felker" "LLVM Project"; do
         grep -qaF "$holder" "$1" || fail "$1 lacks the licence of $holder"
     done
 }
@@ -39,7 +40,7 @@ check_static() {
         command=(chroot "$work/$1" /qemu /xpview)
     fi
     size=$(stat --format %s "$program")
-    ((size < 5000000)) || fail "$program has $size bytes"
+    ((size < 6000000)) || fail "$program has $size bytes"
     readelf --program-headers --wide "$program" | grep 'GNU_STACK.* 0x800000 ' >/dev/null || fail "its stacks are small"
     has_licenses "$program"
     check_demo_and_report "${command[@]}"
