@@ -27,6 +27,7 @@ static const struct {
     {ACTIVITY_LOADER,  "a function", "(^|[ .])(__next__|get_next|next_element|prefetch_to_device)$|^(data|input|batch|load|loader|dataset)$|^next\\("},
     {ACTIVITY_LOADER,  "a file",     "(^\\$?|/)(\\w+_)?(data|datasets?|loaders?|inputs?)(_utils?|_processing)?\\.py[:(]"},
     {ACTIVITY_WAIT,    "any",        "block_?(host)?_?until_?(ready|done)|synchronize|(?<![a-z])a?wait(?![a-z])|^aten::_local_scalar_dense| device_get$"},
+    {ACTIVITY_WAIT,    "a function", "wait(for|on)(gpu|device|cuda)"},
     {ACTIVITY_LAUNCH,  "XLA",        "^pjitfunction\\(|^jaxcompiledfunction\\(|^doenqueueprogram$|executable(::|_)execute"},
     {ACTIVITY_LAUNCH,  "TensorFlow", "^executorstate::process$"},
     {ACTIVITY_LAUNCH,  "a driver",   "^(cu|hip)\\w*launch(?!host)"},

@@ -10,7 +10,7 @@ const char *step_title_in(const char *name, struct arena *arena)
 
     while (length && strchr("0123456789", name[length - 1]))
         length--;
-    while (length && strchr(" #-", name[length - 1]))
+    while (length && strchr(" #-_", name[length - 1]))
         length--;
     return length ? arena_text(arena, name, length) : "step";
 }

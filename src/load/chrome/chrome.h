@@ -9,7 +9,7 @@
 
 extern const struct reader chrome_format;
 
-/* PyTorch's, in any year's spelling, and two that only NVTX has. */
+/* PyTorch's, in any year's spelling, and three that only Nsight Systems has. */
 enum category {
     CATEGORY_OTHER,
     CATEGORY_OPERATOR,
@@ -18,6 +18,7 @@ enum category {
     CATEGORY_STEP,        /* its link is 1 + its number */
     CATEGORY_INSTRUCTION, /* launches one of an XLA program's; its link is 1 + the host's op */
     CATEGORY_RUNTIME,
+    CATEGORY_LIBC,   /* on a track beside its thread, where it takes no part in any analysis */
     CATEGORY_MEMORY, /* an allocation, a release or a failure */
     CATEGORY_CAPTURE,
     CATEGORY_FOREIGN, /* of a device that we do not understand */

@@ -92,10 +92,11 @@ static uint32_t track_for(struct maker *in, const struct record *record)
     const uint32_t key[] = {process_for(in, record), record->thread, is_note, is_named ? record->name : NONE,
                             record->phase == PHASE_COUNTER ? record->details : NONE};
     uint32_t index = intern_add(&in->track_keys, key, sizeof key);
-    enum track_role role = record->phase == PHASE_COUNTER                                ? TRACK_COUNTER
-                           : is_note || is_named || record->category == CATEGORY_FOREIGN ? TRACK_OTHER
-                           : is_on_device(in, record)                                    ? TRACK_STREAM
-                                                                                         : TRACK_THREAD;
+    bool is_aside = is_note || is_named || record->category == CATEGORY_FOREIGN || record->category == CATEGORY_LIBC;
+    enum track_role role = record->phase == PHASE_COUNTER ? TRACK_COUNTER
+                           : is_aside                     ? TRACK_OTHER
+                           : is_on_device(in, record)     ? TRACK_STREAM
+                                                          : TRACK_THREAD;
 
     if (index == in->tracks.count)
         vec_push(&in->tracks, (struct growing_track){.track = {.name = track_name(in, record),

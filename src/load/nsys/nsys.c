@@ -47,7 +47,7 @@ static void fill_host(void *context, size_t i)
 static void process_free(struct nsys_process *process)
 {
     struct idmap *maps[] = {&process->texts, &process->threads,  &process->streams, &process->shapes,
-                            &process->kinds, &process->creators, &process->clones};
+                            &process->kinds, &process->creators, &process->clones,  &process->libc_tracks};
 
     for (size_t i = 0; i < COUNT(maps); i++)
         idmap_free(maps[i]);
@@ -71,6 +71,7 @@ static bool read_export(struct reading *in, struct error *err)
     nsys_read_syncs(&nsys);
     nsys_read_gpus(&nsys);
     nsys_read_names(&nsys);
+    nsys_read_libc_calls(&nsys);
     nsys_read_diagnostics(&nsys);
 
     bool ok = database_check(nsys.database, err) &&

@@ -39,13 +39,14 @@ struct stream_mark {
 struct nsys_process {
     int64_t id; /* with its machine's */
     struct trace trace;
-    struct idmap texts;    /* by the id of a string */
-    struct idmap threads;  /* by global id: those with events */
-    struct idmap streams;  /* by device and stream, to a thread */
-    struct idmap shapes;   /* by the hash of a launch's figures, to details */
-    struct idmap kinds;    /* by the hash of a range's text and payload, to the first record of that kind */
-    struct idmap creators; /* by graph node, to the record of its creation */
-    struct idmap clones;   /* by graph node, to a place in originals */
+    struct idmap texts;       /* by the id of a string */
+    struct idmap threads;     /* by global id: those with events */
+    struct idmap libc_tracks; /* by thread */
+    struct idmap streams;     /* by device and stream, to a thread */
+    struct idmap shapes;      /* by the hash of a launch's figures, to details */
+    struct idmap kinds;       /* by the hash of a range's text and payload, to the first record of that kind */
+    struct idmap creators;    /* by graph node, to the record of its creation */
+    struct idmap clones;      /* by graph node, to a place in originals */
     VEC(int64_t) originals;
     VEC(struct node_record) node_work;
     VEC(struct stream_mark) marks;
@@ -83,6 +84,7 @@ struct nsys_process *nsys_find_pid(const struct nsys *nsys, int64_t pid);
 const char *nsys_string(const struct nsys *nsys, int64_t id);
 uint32_t nsys_text(struct nsys *nsys, struct nsys_process *process, struct slice text);
 uint32_t nsys_text_by_id(struct nsys *nsys, struct nsys_process *process, int64_t id);
+uint32_t nsys_add_track(struct nsys *nsys, struct nsys_process *process, int64_t pid, int64_t tid);
 uint32_t nsys_thread(struct nsys *nsys, struct nsys_process *process, int64_t global_id);
 uint32_t nsys_stream(struct nsys *nsys, struct nsys_process *process, int64_t device, int64_t stream);
 /* Of the row, with its times. It lasts until the next is added. */
@@ -99,9 +101,10 @@ void nsys_read_work(struct nsys *nsys);
 void nsys_read_syncs(struct nsys *nsys);
 void nsys_read_gpus(struct nsys *nsys);
 
-/* nsys_host.c */
+/* nsys_host.c. Each needs those before it. */
 void nsys_read_calls(struct nsys *nsys);
 void nsys_read_names(struct nsys *nsys);
+void nsys_read_libc_calls(struct nsys *nsys);
 void nsys_read_diagnostics(struct nsys *nsys);
 
 /* nsys_graphs.c. The second is for records that are in order. */

@@ -5,6 +5,7 @@
 #include "load/nsys/nsys.h"
 #include "names/fits.h"
 
+#define CALL_COLUMNS "start end globalTid nameId"
 enum { NAME = OWNER + 1, CORRELATION };
 enum { MOST_DIAGNOSTICS = 100 };
 
@@ -22,8 +23,7 @@ static uint32_t call_name(struct nsys *nsys, struct nsys_process *process, int64
 /* A process that launched nothing goes with the first host, where its correlations would mean something else. */
 static void read_cuda_calls(struct nsys *nsys)
 {
-    for (struct rows rows =
-             database_scan(nsys->database, nsys_tables[TABLE_CALLS], "start end globalTid nameId correlationId");
+    for (struct rows rows = database_scan(nsys->database, nsys_tables[TABLE_CALLS], CALL_COLUMNS " correlationId");
          rows_next(&rows);) {
         int64_t thread = row_integer(&rows, OWNER);
         struct nsys_process *own =
@@ -47,39 +47,71 @@ static struct nsys_process *host_of_thread(const struct nsys *nsys, int64_t thre
     return process && idmap_get(&process->threads, (uint64_t)thread) != NONE ? process : NULL;
 }
 
-/* A job has hundreds of threads that only sleep. Returns how many rows are theirs. */
-static int64_t read_other_calls(struct nsys *nsys, enum nsys_table table)
+static void read_overhead(struct nsys *nsys, enum nsys_table table)
 {
-    int64_t left_out = 0;
-
-    for (struct rows rows = database_scan(nsys->database, nsys_tables[table], "start end globalTid nameId");
-         rows_next(&rows);) {
+    for (struct rows rows = database_scan(nsys->database, nsys_tables[table], CALL_COLUMNS); rows_next(&rows);) {
         struct nsys_process *process = host_of_thread(nsys, row_integer(&rows, OWNER));
         struct record *call = process ? nsys_add_record(nsys, process, &rows, table) : NULL;
 
-        left_out += !call;
         if (call) {
             call->thread = nsys_thread(nsys, process, row_integer(&rows, OWNER));
             call->name = nsys_text_by_id(nsys, process, row_integer(&rows, NAME));
         }
     }
-    return left_out;
 }
 
 void nsys_read_calls(struct nsys *nsys)
 {
     read_cuda_calls(nsys);
-    host_diagnose(nsys->in->host, SEVERITY_NOTE, "idle-threads", read_other_calls(nsys, TABLE_LIBC_CALLS),
-                  "calls of the C library are left out on threads with no CUDA call or NVTX range");
-    read_other_calls(nsys, TABLE_OVERHEAD);
-    read_other_calls(nsys, TABLE_CUPTI_OVERHEAD);
+    read_overhead(nsys, TABLE_OVERHEAD);
+    read_overhead(nsys, TABLE_CUPTI_OVERHEAD);
 }
 
+/* Takes the name from the buffer. */
 static void name_track(struct nsys *nsys, struct nsys_process *process, uint32_t thread)
 {
     idmap_put(&process->trace.names[NAMING_THREAD], thread,
               nsys_text(nsys, process, (struct slice){nsys->buffer.text.items, nsys->buffer.text.count}));
     nsys->buffer.text.count = 0;
+}
+
+static uint32_t libc_track(struct nsys *nsys, struct nsys_process *process, int64_t id)
+{
+    uint32_t thread = nsys_thread(nsys, process, id), track = idmap_get(&process->libc_tracks, thread);
+
+    if (track == NONE) {
+        const char *name = trace_thread_name(&process->trace, thread);
+
+        track =
+            nsys_add_track(nsys, process, json_whole(slice_of(trace_text(&process->trace, thread))), ~(id & ID_MASK));
+        builder_printf(&nsys->buffer, "%s%s libc", name ? "" : "Thread ",
+                       name ? name : trace_tid(&process->trace, thread));
+        name_track(nsys, process, track);
+        idmap_put(&process->libc_tracks, thread, track);
+    }
+    return track;
+}
+
+/* Most are sleeps. On the thread's own track they would pass for work, and a job has hundreds of threads that do
+ * nothing else. */
+void nsys_read_libc_calls(struct nsys *nsys)
+{
+    int64_t left_out = 0;
+
+    for (struct rows rows = database_scan(nsys->database, nsys_tables[TABLE_LIBC_CALLS], CALL_COLUMNS);
+         rows_next(&rows);) {
+        struct nsys_process *process = host_of_thread(nsys, row_integer(&rows, OWNER));
+        struct record *call = process ? nsys_add_record(nsys, process, &rows, TABLE_LIBC_CALLS) : NULL;
+
+        left_out += !call;
+        if (call) {
+            call->category = CATEGORY_LIBC;
+            call->thread = libc_track(nsys, process, row_integer(&rows, OWNER));
+            call->name = nsys_text_by_id(nsys, process, row_integer(&rows, NAME));
+        }
+    }
+    host_diagnose(nsys->in->host, SEVERITY_NOTE, "idle-threads", left_out,
+                  "calls of the C library are left out on threads with no CUDA call or NVTX range");
 }
 
 void nsys_read_names(struct nsys *nsys)

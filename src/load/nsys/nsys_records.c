@@ -81,7 +81,7 @@ uint32_t nsys_text_by_id(struct nsys *nsys, struct nsys_process *process, int64_
     return idmap_get(&process->texts, (uint64_t)id);
 }
 
-static uint32_t add_track(struct nsys *nsys, struct nsys_process *process, int64_t pid, int64_t tid)
+uint32_t nsys_add_track(struct nsys *nsys, struct nsys_process *process, int64_t pid, int64_t tid)
 {
     char text[48];
     struct error err;
@@ -97,7 +97,7 @@ uint32_t nsys_thread(struct nsys *nsys, struct nsys_process *process, int64_t gl
     /* In a container a pid may be as small as a device's number. */
     if (idmap_get(&process->threads, (uint64_t)global_id) == NONE)
         idmap_put(&process->threads, (uint64_t)global_id,
-                  add_track(nsys, process, process_in(global_id) | INT64_C(1) << 40, global_id & ID_MASK));
+                  nsys_add_track(nsys, process, process_in(global_id) | INT64_C(1) << 40, global_id & ID_MASK));
     return idmap_get(&process->threads, (uint64_t)global_id);
 }
 
@@ -106,7 +106,7 @@ uint32_t nsys_stream(struct nsys *nsys, struct nsys_process *process, int64_t de
     uint64_t key = (uint64_t)(uint32_t)device << 32 | (uint32_t)stream;
 
     if (idmap_get(&process->streams, key) == NONE)
-        idmap_put(&process->streams, key, add_track(nsys, process, (uint32_t)device, (uint32_t)stream));
+        idmap_put(&process->streams, key, nsys_add_track(nsys, process, (uint32_t)device, (uint32_t)stream));
     return idmap_get(&process->streams, key);
 }
 
