@@ -92,7 +92,7 @@ static void put_in_order(struct splitter *in)
     for (size_t i = 0; i < in->members.count; i++) {
         struct member *it = &in->members.items[i];
 
-        it->time_us = all_are_timed && it->origin.is_kineto
+        it->time_us = all_are_timed && it->origin.from_us != UNKNOWN
                           ? it->origin.from_us
                           : CLAMP(it->file.status.st_mtime, 0, INT64_MAX / 4000000) * 1000000;
     }
@@ -177,7 +177,7 @@ static void name_writers(struct splitter *in)
 static uint32_t number_by_turn(struct splitter *in)
 {
     uint32_t *turns = xcalloc(in->writers.all.count, sizeof *turns), most = 0;
-    bool is_one_job = true, has_kineto = false;
+    bool is_one_job = true, has_times = false;
 
     for (size_t i = 0; i < in->members.count; i++) {
         const struct member *it = &in->members.items[i];
@@ -185,12 +185,12 @@ static uint32_t number_by_turn(struct splitter *in)
         turns[it->writer]++;
         most = MAX(most, turns[it->writer]);
         is_one_job &= it->origin.rank >= 0 && it->origin.world_size == in->members.items->origin.world_size;
-        has_kineto |= it->origin.is_kineto;
+        has_times |= it->origin.is_kineto || it->origin.from_us != UNKNOWN;
     }
     for (size_t i = 0; i < in->members.count; i++)
         in->members.items[i].capture = most - turns[in->members.items[i].writer]--;
     free(turns);
-    return !has_kineto || (is_one_job && most * in->writers.all.count == in->members.count) ? most : 0;
+    return !has_times || (is_one_job && most * in->writers.all.count == in->members.count) ? most : 0;
 }
 
 /* The member before which the longest pause lies, among those after `first` and up to `last`. */
@@ -207,6 +207,8 @@ static size_t after_longest_pause(const struct member *members, size_t first, si
 /* A script that is run again has another process id, and so only the time tells its traces apart. */
 static bool is_rerun(const struct member *before, const struct member *member)
 {
+    if (before->origin.until_us != UNKNOWN && member->origin.until_us != UNKNOWN)
+        return member->origin.from_us > before->origin.until_us;
     return before->origin.is_kineto && member->origin.is_kineto && before->origin.rank < 0 && member->origin.rank < 0 &&
            member->time_us - before->time_us > WIDEST_START_US;
 }

@@ -8,6 +8,7 @@
 #include "load/copies.h"
 #include "load/hlo/dump_files.h"
 #include "load/memory/formats.h"
+#include "load/nsys/formats.h"
 #include "load/readers.h"
 #include "model/export_mark.h"
 
@@ -242,6 +243,8 @@ struct captures directory_captures(const struct directory *directory, struct omi
             vec_push(&wanted.all, *file);
         } else if (file->kind == RANK_EVENTS && intern_find(&stems, stem, strlen(stem)) == NONE) {
             omit(omissions, file->path, OMITTED_OTHER_KIND);
+        } else if (file->reader == &nsys_report_format && intern_find(&stems, stem, strlen(stem)) == NONE) {
+            omit(omissions, file->path, OMITTED_NOT_EXPORTED);
         } else if (file->reader == &torch_snapshot_format || file->reader == &pprof_format) {
             omit(omissions, file->path, OMITTED_MEMORY);
         }

@@ -14,6 +14,7 @@ static const struct {
     [OMITTED_CLOSED_ASIDE] = {false, "it cannot be opened"},
     [OMITTED_ODD_NAME] = {false, "its name does not end as a profile's does; name it to open it"},
     [OMITTED_OTHER_KIND] = {false, "it is no xplane, unlike the files beside it; name it to open it"},
+    [OMITTED_NOT_EXPORTED] = {false, "it has no export; xpview FILE gives the command that makes one"},
     [OMITTED_MEMORY] = {false, "it has only memory, unlike the profile beside it; name it to open it"},
     [OMITTED_EXPORT] = {false, "xpview exported it"},
     [OMITTED_REPEAT] = {false, "it repeats a trace beside it; name it to open it"},

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "load/common/json_scan.h"
+#include "load/nsys/formats.h"
 #include "load/readers.h"
 
 enum { LOOK = 64 << 10, LEAST_DIGITS_OF_TIME = 10 };
@@ -57,12 +58,32 @@ static void read_start(const char *path, char *bytes)
     source_close(&source);
 }
 
+/* Its times may be anywhere in the file, so a compressed one is not worth the look. */
+static void note_session(struct origin *origin, const char *path)
+{
+    struct source source;
+    struct progress progress = {0};
+    struct error ignored;
+    int64_t from_ns, until_ns;
+
+    if (length_less_compression(path) < strlen(path))
+        return;
+    if (source_open(&source, path, &progress, &ignored) && nsys_session_of(&source, &from_ns, &until_ns)) {
+        origin->from_us = from_ns / 1000;
+        origin->until_us = until_ns / 1000;
+    }
+    source_close(&source);
+}
+
 struct origin origin_of(const struct found_file *file)
 {
-    struct origin origin = {.rank = UNKNOWN, .world_size = UNKNOWN, .from_us = UNKNOWN, .last_us = UNKNOWN};
+    struct origin origin = {
+        .rank = UNKNOWN, .world_size = UNKNOWN, .from_us = UNKNOWN, .last_us = UNKNOWN, .until_us = UNKNOWN};
     char head[LOOK + JSON_PADDING] = "";
 
-    if (file->kind == RANK_EVENTS && S_ISREG(file->status.st_mode))
+    if (file->reader == &nsys_format && S_ISREG(file->status.st_mode))
+        note_session(&origin, file->path);
+    else if (file->kind == RANK_EVENTS && S_ISREG(file->status.st_mode))
         read_start(file->path, head);
 
     struct json json = {head, head + strlen(head), 0};

@@ -9,6 +9,7 @@ struct origin {
     uint64_t process;         /* a hash of the machine's name and the process id */
     uint64_t trace;           /* a hash of the id that Kineto gives each capture */
     int64_t from_us, last_us; /* the times of the first events, by the writer's clock */
+    int64_t until_us;         /* of a session of Nsight Systems, which began at from_us */
     bool is_kineto;
 };
 

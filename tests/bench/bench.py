@@ -20,6 +20,7 @@ from functools import partial
 import peer
 import shapes
 from inputs import Inputs
+from make_nsys import TABLES, write_export
 from make_run import Plan, write_run
 from make_snapshot import write_snapshot
 from make_trace import write_trace
@@ -60,6 +61,7 @@ class Bench(Verdicts):
         "extremes",
         "cold",
         "pytorch",
+        "nsys",
         "what_if",
         "snapshot",
         "pod",
@@ -389,6 +391,20 @@ class Bench(Verdicts):
         )
         self.ratio("  peak memory", ours.mib, size / 2**20, "MiB", "the file", 1 / 2)
         self.times("  gzipped", packed, gzip, "gzip -dc", 1.5)
+
+    def nsys(self) -> None:
+        path = self.inputs.directory / "nsys" / "report.sqlite"
+        if not path.exists():
+            write_export(path)
+        dump = "".join(f"SELECT * FROM {table};" for table in TABLES)
+        ours, shell = medians(
+            min(self.rounds, 3),
+            lambda: whole_command([self.xpview, "report", "kernels", str(path)], b"gemm"),
+            lambda: whole_command(["sqlite3", "-readonly", str(path), dump]),
+        )
+        name = f"report kernels, {path.stat().st_size / 1e6:.0f} MB of Nsight Systems"
+        self.times(name, ours, shell, "sqlite3", 1)
+        print(f"  peak memory: {ours.mib:,.0f} MiB")
 
     def snapshot(self) -> None:
         path = self.inputs.directory / "snapshot" / "rank0.pickle"

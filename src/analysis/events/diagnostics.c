@@ -69,7 +69,7 @@ static const char *advice_on(const struct diagnostic *diagnostic)
         {"no-hlo", "capture with enable_hlo_proto on in the profiler's options, or dump with "
                    "XLA_FLAGS=--xla_dump_to=DIR and open DIR"},
         {"no-step-markers", "put each step in jax.profiler.StepTraceAnnotation or tf.profiler.experimental.Trace(..., "
-                            "_r=1), or call step() on torch.profiler"},
+                            "_r=1), call step() on torch.profiler, or push an NVTX range \"step N\""},
         {"no-events", "nothing ran between the start and the end of the trace: profile the process that does the work, "
                       "after its warm-up"},
         {"cut-off", "the file is still being written, or its copy or its disk ran out: copy it again"},

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "names/kernels.h"
+#include "names/markers.h"
 
 static bool is_step_marker(const struct kineto *kineto, uint32_t index)
 {
@@ -200,6 +201,9 @@ void kineto_label(struct kineto *kineto, uint32_t index, struct label *label)
 
     if (is_step_marker(kineto, index)) {
         label->flags |= LABEL_STEP_MARKER;
+        /* The number in its name may start again with each epoch. */
+        if (record->category == CATEGORY_STEP)
+            label->step_name = step_title_in(kineto_name(kineto, index), &kineto->trace->host->arena);
     } else if (kineto->has_unknown_device) {
         label->flags |= record->category == CATEGORY_RUNTIME ? LABEL_LAUNCH : 0;
     } else if (record->category == CATEGORY_OPERATOR && !is_compiling(kineto, index) &&
@@ -213,10 +217,8 @@ void kineto_label(struct kineto *kineto, uint32_t index, struct label *label)
         label->flags |= LABEL_LAUNCH;
     } else if (record_is_device_work(record)) {
         label->op = kineto_device_op(kineto, index, origin_of(kineto, index));
-        /* Nsight Systems may time a whole graph as one piece of work. */
-        bool is_kernel = record->category == CATEGORY_KERNEL && (record->details != NONE || !kineto->trace->is_nsight);
-
-        label->launch = is_kernel ? launch_shape(kineto, record, origin_of(kineto, index)) : NULL;
+        label->launch =
+            record->category == CATEGORY_KERNEL ? launch_shape(kineto, record, origin_of(kineto, index)) : NULL;
         label->copy = direction_of(kineto, index);
     }
 }

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "load/nsys/formats.h"
@@ -18,11 +19,48 @@ static void read_strings(struct nsys *nsys)
     }
 }
 
-static void read_epoch(struct nsys *nsys)
+/* 0 if the file does not say. */
+static int64_t read_figure(struct database *database, const char *table, const char *column)
 {
-    for (struct rows rows = database_scan(nsys->database, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs");
-         rows_next(&rows);)
-        nsys->epoch_ns = MAX(row_integer(&rows, 0), 0);
+    int64_t figure = 0;
+
+    for (struct rows rows = database_scan(database, table, column); rows_next(&rows);)
+        figure = MAX(figure, row_integer(&rows, 0));
+    return figure;
+}
+
+static int64_t read_epoch(struct database *database)
+{
+    return read_figure(database, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs");
+}
+
+bool nsys_session_of(const struct source *source, int64_t *from_ns, int64_t *until_ns)
+{
+    struct database *database = database_open(source, NULL);
+
+    *from_ns = read_epoch(database);
+    *until_ns = add_capped(*from_ns, read_figure(database, "ANALYSIS_DETAILS", "duration"));
+    database_close(database);
+    return *from_ns && *until_ns > *from_ns;
+}
+
+/* nsys profile --force-overwrite replaces the report, and leaves its old export. */
+static void check_freshness(const struct reading *in)
+{
+    enum { LONGEST_COPY_SECONDS = 60 };
+    struct arena scratch = {0};
+    struct stat export, report;
+    size_t suffix = suffix_length(in->path, nsys_format.shared_suffixes);
+    const char *path =
+        arena_printf(&scratch, "%.*snsys-rep", (int)(length_less_compression(in->path) - suffix), in->path);
+
+    if (suffix && stat(in->path, &export) == 0 && stat(path, &report) == 0 &&
+        difftime(report.st_mtime, export.st_mtime) > LONGEST_COPY_SECONDS)
+        host_diagnose(in->host, SEVERITY_WARNING, "stale-export", 1,
+                      arena_printf(&scratch,
+                                   "%s is older than %s, and may be of an earlier run; delete it and export again",
+                                   base_name(in->path), base_name(path)));
+    arena_free(&scratch);
 }
 
 static void fill_host(void *context, size_t i)
@@ -62,8 +100,9 @@ static bool read_export(struct reading *in, struct error *err)
 {
     struct nsys nsys = {.database = database_open(in->source, in->progress), .in = in};
 
+    check_freshness(in);
     read_strings(&nsys);
-    read_epoch(&nsys);
+    nsys.epoch_ns = read_epoch(nsys.database);
     nsys_read_work(&nsys);
     nvtx_read(&nsys);
     nsys_read_calls(&nsys);

@@ -1,6 +1,7 @@
 /* XLA's ranges: "Thunk:#name=jit(f)/dot_general,hlo_op=fusion.1#" inside "XlaModule:#hlo_module=jit_f,program_id=7#".
  * A payload has the instruction's text and its stack. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "load/chrome/kineto_launches.h"
 #include "load/common/host_builder.h"
@@ -131,6 +132,31 @@ static void take_definition(const char *definition, struct op *op, struct arena 
                                                      : "custom fusion";
 }
 
+/* The text has no operands' shapes. But a call of cuBLAS gives the elements of each matrix, and its result is
+ * [..., m, n]: the two must agree on k. Without the operands' types there are neither bytes nor a precision. */
+static struct cost cost_of_gemm(const struct op *op, struct arena *arena)
+{
+    const char *at = strchr(op->shape, '[');
+    double batch = 1, m = 1, n = 1;
+
+    while (at && *at && strchr("[,", *at)) {
+        char *end;
+
+        batch *= m;
+        m = n;
+        n = (double)strtoll(at + 1, &end, 10);
+        at = end;
+    }
+
+    double k = strtod(attribute(op->expression, "\"lhs_stride\":", arena), NULL) / m, flops = 2 * batch * m * n * k;
+
+    if (!at || *at != ']' || !(k >= 1 && m >= 1 && n >= 1 && batch >= 1 && isfinite(flops)) ||
+        strtod(attribute(op->expression, "\"rhs_stride\":", arena), NULL) != k * n)
+        return (struct cost){0};
+    return (struct cost){
+        .flops = flops, .scaled_flops = flops, .basis = COST_ESTIMATE, .matmul = matmul_sizes_of(batch, m, n, k)};
+}
+
 static uint32_t add_op(struct trace *trace, const struct record *thunk, const struct record *module)
 {
     struct arena scratch = {0};
@@ -146,6 +172,7 @@ static uint32_t add_op(struct trace *trace, const struct record *thunk, const st
     op.category = arena_text(&scratch, op.name, strcspn(op.name, "."));
     op.expression = hlo;
     take_definition(hlo_definition(hlo), &op, &scratch);
+    op.cost = cost_of_gemm(&op, &scratch);
     if (*attribute(hlo, "op_name=", &scratch))
         op.provenance = arena_printf(&scratch, "%s:", attribute(hlo, "op_name=", &scratch));
     else if (*prefix || *name)

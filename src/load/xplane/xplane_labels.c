@@ -280,8 +280,10 @@ void xplane_name_programs(struct xplane_reader *reader)
     for (uint32_t i = 0; i < host->ops.count; i++) {
         struct op *op = &host->ops.items[i];
         uint32_t first = idmap_get(&named, op->program_id), label = idmap_get(&reader->program_names, op->program_id);
+        uint64_t stated;
 
-        if (!*op->program)
+        /* Our own exports have whole names. */
+        if (!*op->program || (!op->named_only && program_id_in_name(op->program, &stated)))
             continue;
         if (first != NONE) {
             op->program = host->ops.items[first].program;
