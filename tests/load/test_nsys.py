@@ -75,6 +75,20 @@ def test_a_copy_has_a_direction(job, ask, way, name, to_device, to_host):
     assert (sent or 0, fetched or 0) == (to_device, to_host)
 
 
+@pytest.mark.parametrize(
+    ("blocks", "registers", "shared", "warps"),
+    [(1000, 16, 0, 64), (1000, 100, 0, 16), (1000, 16, 40 << 10, 32), (54, 16, 0, 4)],
+    ids=["full", "registers", "shared-memory", "small-grid"],
+)
+def test_occupancy_is_what_fits_on_a_core(job, ask, blocks, registers, shared, warps):
+    limits = {"maxWarpsPerSm": 64, "maxBlocksPerSm": 32, "maxRegistersPerSm": 65536}
+    job.gpu(0, "A100", computeMajor=8, smCount=108, maxShmemPerSm=164 << 10, **limits)
+    sizes = {"gridX": blocks, "gridY": 1, "gridZ": 1, "blockX": 128, "blockY": 2, "blockZ": 1}
+    job.kernel("k", 1, 10, 5, registersPerThread=registers, dynamicSharedMemory=shared, **sizes)
+    assert ask("kernels", "occupancy_share") == [warps / 64]
+    assert ask("kernels", "name", "--filter", "arg:block=128,2,1") == ["k"]
+
+
 def test_a_device_is_the_one_that_its_process_sees(job, ask):
     job.gpu(0, "NVIDIA T4")
     job.gpu(1, "NVIDIA H100 80GB HBM3")
@@ -251,6 +265,14 @@ def test_xla_gives_instructions_with_their_text_source_and_flops(job, ask):
     ]
     assert len(ask("steps", "step")) == 3
     assert [name.split()[-1] for name in ask("code", "name")][-4:-1] == ["<module>", "main", "mlp"]
+
+
+def test_a_long_payload_may_come_again_and_again(job, ask):
+    payload = json.dumps({"HLO": job.id_of(GEMM + " " * 100_000)})
+    for n in range(1000):
+        job.range("Thunk:#hlo_op=custom-call.1#", 10 * n, 5, jsonText=payload)
+        job.kernel("gemm", 10 * n + 1, 10 * n + 5, 2)
+    assert ask("ops", "name occurrences") == [("custom-call.1", 1000)]
 
 
 def test_a_gemm_whose_operands_disagree_has_no_flops(job, ask):

@@ -103,6 +103,7 @@ static bool read_export(struct reading *in, struct error *err)
     check_freshness(in);
     read_strings(&nsys);
     nsys.epoch_ns = read_epoch(nsys.database);
+    nsys_read_capacity(&nsys);
     nsys_read_work(&nsys);
     nvtx_read(&nsys);
     nsys_read_calls(&nsys);

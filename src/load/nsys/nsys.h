@@ -52,10 +52,16 @@ struct nsys_process {
     VEC(struct stream_mark) marks;
 };
 
+/* Of each of a GPU's cores. */
+struct gpu_capacity {
+    int64_t major, cores, warps, blocks, registers, shared_bytes;
+};
+
 struct nsys {
     struct database *database;
     struct reading *in;
     int64_t epoch_ns; /* 0 if unknown */
+    struct gpu_capacity capacity;
     struct intern strings;
     struct idmap string_by_id, process_by_id;
     VEC(struct nsys_process *) processes;
@@ -99,7 +105,12 @@ uint32_t details_finish(struct builder *details, struct trace *trace);
 /* nsys_device.c */
 void nsys_read_work(struct nsys *nsys);
 void nsys_read_syncs(struct nsys *nsys);
+
+/* nsys_gpus.c. The share is NAN if unknown. */
 void nsys_read_gpus(struct nsys *nsys);
+void nsys_read_capacity(struct nsys *nsys);
+double nsys_occupancy(const struct gpu_capacity *gpu, double blocks, double threads, int64_t registers,
+                      int64_t shared_bytes);
 
 /* nsys_host.c. Each needs those before it. */
 void nsys_read_calls(struct nsys *nsys);

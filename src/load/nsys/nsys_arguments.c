@@ -20,15 +20,31 @@ uint64_t nsys_row_offset(enum nsys_table table, int64_t row)
     return (uint64_t)row * TABLE_COUNT + table;
 }
 
+/* gridX, gridY and gridZ are one argument. */
+static bool has_three_sides(const struct rows *rows, int column)
+{
+    return column + 2 < rows->count && ends_with(row_column_name(rows, column), "X") &&
+           ends_with(row_column_name(rows, column + 1), "Y") && ends_with(row_column_name(rows, column + 2), "Z");
+}
+
 static void add_row(const struct rows *rows, struct arguments *out)
 {
     for (int i = 0; i < rows->count; i++) {
         const char *name = row_column_name(rows, i);
         struct slice value = is_one_of(name, LEFT_OUT) ? slice_of("") : row_text(rows, i);
 
-        if (value.length)
+        if (!value.length)
+            continue;
+        if (has_three_sides(rows, i)) {
+            vec_push(&out->list,
+                     (struct argument){arena_text(&out->arena, name, strlen(name) - 1),
+                                       arena_printf(&out->arena, "%s,%s,%s", value.start, row_text(rows, i + 1).start,
+                                                    row_text(rows, i + 2).start)});
+            i += 2;
+        } else {
             vec_push(&out->list, (struct argument){arena_text(&out->arena, name, strlen(name)),
                                                    arena_text(&out->arena, value.start, value.length)});
+        }
     }
 }
 

@@ -1,6 +1,5 @@
-/* The GPUs, their work, and what waits for it. */
+/* The work of the GPUs, and what waits for it. */
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdlib.h>
 
 #include "load/nsys/nsys.h"
@@ -9,15 +8,37 @@
 enum { DEVICE = OWNER + 1, STREAM, CORRELATION, NODE, OWN };
 
 #define NO_ID UINT32_MAX /* CUPTI's, for a stream or an event */
-enum { MOST_GPUS = 256 };
 
 typedef void describer(struct nsys *nsys, struct nsys_process *process, const struct rows *rows, struct record *work);
+
+enum { GRID, BLOCK = 3, REGISTERS = 6, STATIC_SHARED, DYNAMIC_SHARED, FIGURE_COUNT };
+
+static double volume_of(const int64_t sides[3])
+{
+    return fmax((double)sides[0], 0) * fmax((double)sides[1], 0) * fmax((double)sides[2], 0);
+}
+
+/* Under PyTorch's keys. */
+static uint32_t describe_launch(struct nsys *nsys, struct nsys_process *process, const int64_t figures[FIGURE_COUNT])
+{
+    int64_t shared = add_known(figures[STATIC_SHARED], figures[DYNAMIC_SHARED]);
+    double occupancy = nsys_occupancy(&nsys->capacity, volume_of(figures + GRID), volume_of(figures + BLOCK),
+                                      figures[REGISTERS], shared);
+    char percent[32];
+
+    snprintf(percent, sizeof percent, "%.4f", occupancy > 0 ? 100 * occupancy : 0);
+    details_add(&nsys->buffer, "est. achieved occupancy %", slice_of(percent));
+    details_add_numbers(&nsys->buffer, "grid", figures + GRID, 3);
+    details_add_numbers(&nsys->buffer, "block", figures + BLOCK, 3);
+    details_add_numbers(&nsys->buffer, "registers per thread", figures + REGISTERS, 1);
+    details_add_numbers(&nsys->buffer, "shared memory", &shared, 1);
+    return details_finish(&nsys->buffer, &process->trace);
+}
 
 static void describe_kernel(struct nsys *nsys, struct nsys_process *process, const struct rows *rows,
                             struct record *work)
 {
     enum { NAME = OWN, SHORT_NAME, FIGURES };
-    enum { GRID, BLOCK = 3, REGISTERS = 6, STATIC_SHARED, DYNAMIC_SHARED, FIGURE_COUNT };
     int64_t name = row_integer(rows, NAME), figures[FIGURE_COUNT];
 
     for (int i = 0; i < FIGURE_COUNT; i++)
@@ -25,17 +46,8 @@ static void describe_kernel(struct nsys *nsys, struct nsys_process *process, con
 
     uint64_t key = hash_bytes(figures, sizeof figures);
 
-    if (idmap_get(&process->shapes, key) == NONE) {
-        int64_t shared = add_known(figures[STATIC_SHARED], figures[DYNAMIC_SHARED]);
-
-        details_add_numbers(&nsys->buffer, "grid", figures + GRID, 3);
-        details_add_numbers(&nsys->buffer, "block", figures + BLOCK, 3);
-        details_add_numbers(&nsys->buffer, "registers per thread", figures + REGISTERS, 1);
-        details_add_numbers(&nsys->buffer, "shared memory", &shared, 1);
-        idmap_put(&process->shapes, key,
-                  nsys->buffer.text.count ? details_finish(&nsys->buffer, &process->trace)
-                                          : nsys_text(nsys, process, slice_of("")));
-    }
+    if (idmap_get(&process->shapes, key) == NONE)
+        idmap_put(&process->shapes, key, describe_launch(nsys, process, figures));
     work->category = CATEGORY_KERNEL;
     work->name = nsys_text_by_id(nsys, process, name != UNKNOWN ? name : row_integer(rows, SHORT_NAME));
     work->details = idmap_get(&process->shapes, key);
@@ -171,61 +183,4 @@ void nsys_read_syncs(struct nsys *nsys)
         if (awaited)
             vec_push(&process->trace.syncs, (struct sync){own.link, awaited->link, own.stream, awaited->stream});
     }
-}
-
-/* As PyTorch's deviceProperties. */
-static void list_gpus(struct nsys *nsys, const char *table, const char *columns, json_t *gpus)
-{
-    static const char *const keys[] = {"name",         "id",           "totalGlobalMem",  "numSms",
-                                       "computeMajor", "computeMinor", "memoryBandwidth", "clockRate"};
-
-    for (struct rows rows = database_scan(nsys->database, table, columns); rows_next(&rows);) {
-        if (json_array_size(gpus) == MOST_GPUS)
-            continue;
-
-        json_t *gpu = json_object();
-
-        json_object_set_new(gpu, keys[0], json_string(row_text(&rows, 0).start));
-        for (int i = 1; i < (int)COUNT(keys); i++)
-            json_object_set_new(gpu, keys[i], json_integer(MAX(row_integer(&rows, i), 0)));
-        json_array_append_new(gpus, gpu);
-    }
-}
-
-static void renumber_gpu(struct nsys_process *process, const json_t *gpus, int64_t id, int64_t ordinal)
-{
-    for (size_t i = 0; i < json_array_size(gpus) && json_array_size(process->trace.devices) < MOST_GPUS; i++) {
-        if (json_integer_value(json_object_get(json_array_get(gpus, i), "id")) == id) {
-            json_t *own = json_copy(json_array_get(gpus, i));
-
-            json_object_set_new(own, "id", json_integer(ordinal));
-            process->trace.devices = process->trace.devices ? process->trace.devices : json_array();
-            json_array_append_new(process->trace.devices, own);
-        }
-    }
-}
-
-/* Work names its device as CUDA_VISIBLE_DEVICES numbers it for the process. */
-void nsys_read_gpus(struct nsys *nsys)
-{
-    json_t *gpus = json_array();
-
-    list_gpus(nsys, "TARGET_INFO_GPU",
-              "name id totalMemory smCount computeMajor computeMinor memoryBandwidth clockRate", gpus);
-    if (!json_array_size(gpus))
-        list_gpus(nsys, "TARGET_INFO_CUDA_GPU",
-                  "name deviceId globalMemorySize numMultiprocessors computeCapabilityMajor computeCapabilityMinor "
-                  "globalMemoryBandwidth coreClockRate",
-                  gpus);
-    for (struct rows rows = database_scan(nsys->database, "TARGET_INFO_CUDA_DEVICE", "pid gpuId cudaId");
-         rows_next(&rows);) {
-        struct nsys_process *process = nsys_find_pid(nsys, row_integer(&rows, 0));
-
-        if (process)
-            renumber_gpu(process, gpus, row_integer(&rows, 1), row_integer(&rows, 2));
-    }
-    for (size_t i = 0; i < nsys->processes.count; i++)
-        if (!nsys->processes.items[i]->trace.devices)
-            nsys->processes.items[i]->trace.devices = json_incref(gpus);
-    json_decref(gpus);
 }

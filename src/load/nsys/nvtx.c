@@ -77,19 +77,20 @@ static void describe_row(struct nsys *nsys, struct nsys_process *process, const 
 {
     const char *text = row_text(rows, TEXT).start, *payload = row_text(rows, PAYLOAD).start;
 
-    if (*text) {
+    if (*text && !*payload) {
         describe(nsys, process, text, payload, record);
         return;
     }
 
     const struct record *records = process->trace.records.all.items;
     int64_t id = row_integer(rows, TEXT_ID), payload_id = row_integer(rows, PAYLOAD_ID);
-    uint64_t owner = (uint64_t)process_in(row_integer(rows, OWNER));
-    uint64_t key = hash_mix(hash_mix(hash_mix(hash_text(payload), (uint64_t)id), (uint64_t)payload_id), owner);
+    const uint64_t parts[] = {hash_text(text), (uint64_t)id, hash_text(payload), (uint64_t)payload_id,
+                              (uint64_t)process_in(row_integer(rows, OWNER))};
+    uint64_t key = hash_bytes(parts, sizeof parts);
     uint32_t first = idmap_get(&process->kinds, key);
 
     if (first == NONE) {
-        text = nsys_string(nsys, id);
+        text = *text ? text : nsys_string(nsys, id);
         payload = *payload ? payload : nsys_string(nsys, payload_id);
         database_spend(nsys->database, strlen(text) + strlen(payload));
         describe(nsys, process, text, payload, record);

@@ -104,11 +104,10 @@ static void add_frames(struct builder *stack, const char *lines)
 
         line += strspn(line, "- ");
         if (close) {
-            bool is_bracketed = starts_with(open + 1, "&lt;") && close - open > 8;
+            int escape = starts_with(open + 1, "&lt;") && close - open > 8 ? (int)strlen("&lt;") : 0;
 
-            builder_printf(stack, is_bracketed ? "%s%.*s <%.*s>" : "%s%.*s %.*s", stack->text.count ? "\n" : "",
-                           (int)(open - line), line, (int)(close - open - 1 - 8 * is_bracketed),
-                           open + 1 + 4 * is_bracketed);
+            builder_printf(stack, escape ? "%s%.*s <%.*s>" : "%s%.*s %.*s", stack->text.count ? "\n" : "",
+                           (int)(open - line), line, (int)(close - open - 1) - 2 * escape, open + 1 + escape);
         }
         end = before ? before : lines;
     }
