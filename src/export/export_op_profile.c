@@ -19,7 +19,7 @@ static void write_text(FILE *out, const char *opening, const char *text)
 
 static void write_metrics(FILE *out, const struct op_node *node)
 {
-    const struct cost *cost = &node->usage.cost;
+    const struct cost *cost = &node->usage->cost;
     double hbm_bytes = cost_traffic(cost, MEMORY_HBM);
 
     fprintf(out, ",\"metrics\":{\"rawTime\":%.17g", (double)node->time_ps);
@@ -54,11 +54,11 @@ bool export_op_profile(struct request *request, const struct host *host, FILE *o
     enum grouping grouping = request->query.grouping;
     struct op_tree tree = op_tree_compute(request);
 
-    if (!tree.count || tree.table.has_only_shares)
+    if (!tree.count || tree.totals.has_only_shares)
         return error_set(err, ERROR_IO, "no op with a time is in this scope");
     write_text(out, OP_PROFILE_EXPORT_START,
                strstr(run_hardware(request->run, request->arena), "TPU") ? "TPU"
-               : tree.table.on_host                                      ? "CPU_ONLY"
+               : tree.totals.on_host                                     ? "CPU_ONLY"
                                                                          : "GPU");
     /* With no programs, the first level is the categories. */
     fprintf(out, ",\"%s%s\":",

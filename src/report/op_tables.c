@@ -104,7 +104,7 @@ static struct evidence node_evidence(const struct table *table, size_t index)
     const struct op_node *node = (const struct op_node *)table->rows + index;
 
     return (struct evidence){
-        .host = node->row ? node->row->host : NULL, .op = node->op, .stands_for_many = node->kind < NODE_OP};
+        .host = node->total ? node->total->host : NULL, .op = node->op, .stands_for_many = node->kind < NODE_OP};
 }
 
 static void build_op_tree(struct request *request, struct table *table)
@@ -116,8 +116,8 @@ static void build_op_tree(struct request *request, struct table *table)
     table_set_rows(table, tree->nodes, tree->count);
     table->result = tree;
     table->is_tree = true;
-    table->size_key = tree->table.has_only_shares ? "time_share" : "time_ps";
-    table->note = op_table_note(&tree->table, request);
+    table->size_key = tree->totals.has_only_shares ? "time_share" : "time_ps";
+    table->note = op_totals_note(&tree->totals, request);
     table->evidence = node_evidence;
 }
 

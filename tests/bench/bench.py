@@ -335,6 +335,8 @@ class Bench(Verdicts):
             self.at_most(
                 f"{size:.1f} GiB file: {title} in {cost.seconds:.1f} s", cost.mib, 4096, "MiB"
             )
+        tree = self.report("op-tree", "names", b"MatMul")
+        self.at_most(f"A million ops: op-tree in {tree.seconds:.1f} s", tree.mib, 800, "MiB")
         for name, title in EXTREMES.items():
             slowest, report = max(
                 (self.report(report, name), report) for report in self.all_reports()

@@ -1,8 +1,7 @@
-/* op_table.h - a row for each program and op name, summed over runs, devices and hosts: core time, not wall time. */
+/* op_table.h - a row for each of the totals in op_totals.h, with all its figures. */
 #ifndef OP_TABLE_H
 #define OP_TABLE_H
-#include "analysis/cost/usage.h"
-#include "analysis/trace/request.h"
+#include "analysis/ops/op_totals.h"
 
 struct op_row {
     struct op op;
@@ -17,14 +16,17 @@ struct op_row {
     struct usage usage; /* over total_ps */
 };
 
+/* As in struct op_totals. */
 struct op_table {
-    struct op_row *rows; /* by self time, descending */
+    struct op_row *rows;
     size_t count;
-    int64_t op_ps, idle_ps; /* of the devices in scope, whatever the program and the filter */
+    int64_t op_ps, idle_ps;
     size_t devices;
-    bool has_only_shares; /* times and costs are parts of a whole that is not known, and not to be shown */
-    bool on_host;         /* no device has ops, so these are the host's */
+    bool has_only_shares, on_host;
 };
+
+/* All but its program_id. */
+struct op_row op_row_of(const struct op_total *total, const struct op_totals *totals, const struct scope *scope);
 
 /* Obeys the scope but for its filter, which op_row_passes() applies: the tree also matches the names above an op. */
 struct op_table op_table_compute(struct request *request);
@@ -36,6 +38,7 @@ bool op_row_passes(struct request *request, const struct op_row *row);
 
 /* Why there are no rows, or what a reader of them should know; else NULL. */
 const char *op_table_note(const struct op_table *table, struct request *request);
+const char *op_totals_note(const struct op_totals *totals, struct request *request);
 
 /* A loop or call: its cost is its contents', which have rows of their own. */
 static inline bool op_row_encloses_others(const struct op_row *row)

@@ -6,13 +6,19 @@
 #include "analysis/ops/op_path.h"
 #include "base/text.h"
 
+/* A child is a branch, or with this bit one of the totals. An op gets its node only as the rows are written. */
+#define LEAF 0x80000000U
+
 struct branch {
     struct op_node node;
+    struct usage usage;
+    const struct op_total *costed; /* the longest under it that has a cost; or NULL */
     VEC(uint32_t) children;
 };
 
 struct grower {
     struct request *request;
+    struct op_totals totals;
     struct idmap by_key, originals; /* originals: the ops that others are duplicates of */
     VEC(struct branch) branches;
     VEC(struct op_node) rows;
@@ -41,18 +47,20 @@ static uint32_t branch_under(struct grower *grower, uint32_t parent, uint64_t ke
     return index;
 }
 
-static void add_to_node(struct op_node *node, const struct op_row *row)
+static void add_to_branch(struct branch *branch, const struct op_total *total, const struct op_row *row)
 {
+    struct op_node *node = &branch->node;
+
     node->time_ps = add_capped(node->time_ps, row->self_ps);
     node->occurrences = node->occurrences == UNKNOWN || row->occurrences == UNKNOWN
                             ? UNKNOWN
                             : add_capped(node->occurrences, row->occurrences);
-    op_row_add_usage(row, &node->usage);
-    if (!node->peaks && row->usage.cost.basis != COST_UNKNOWN)
-        node->peaks = &row->peaks;
-    if (!node->row) {
-        node->row = row;
-        node->op = &row->op;
+    op_row_add_usage(row, &branch->usage);
+    if (!branch->costed && row->usage.cost.basis != COST_UNKNOWN)
+        branch->costed = total;
+    if (!node->total) {
+        node->total = total;
+        node->op = total->op;
     }
 }
 
@@ -69,43 +77,64 @@ static bool path_passes(struct grower *grower, const struct op_row *row, const s
     return passes;
 }
 
-static uint32_t add_under(struct grower *grower, uint32_t parent, uint64_t key, struct slice name, enum node_kind kind,
-                          const struct op_row *row)
+static uint64_t key_of_duplicates(uint64_t above, const struct op *op)
 {
-    uint32_t index = branch_under(grower, parent, key, name, kind);
-
-    add_to_node(&grower->branches.items[index].node, row);
-    return index;
+    return key_under(above, slice_of(*op->duplicate_of ? op->duplicate_of : op->name), NODE_DUPLICATES,
+                     hash_text(op->program));
 }
 
-static void add_op(struct grower *grower, const struct op_row *row)
+static void add_op(struct grower *grower, uint32_t index)
 {
-    const struct op *op = &row->op;
+    const struct op_total *total = &grower->totals.items[index];
+    const struct op *op = total->op;
+    struct op_row row = op_row_of(total, &grower->totals, &grower->request->query.scope);
     struct op_path path = op_path(&grower->terms, op, grower->request->query.grouping, grower->request->arena);
     const char *original = *op->duplicate_of ? op->duplicate_of : op->name;
-    uint64_t program = hash_text(op->program), key = grower->branches.items->node.tree.key;
+    uint64_t key = grower->branches.items->node.tree.key;
     uint32_t at = 0;
 
-    if (!path_passes(grower, row, &path))
+    if (!path_passes(grower, &row, &path))
         return;
-    add_to_node(&grower->branches.items->node, row);
+    add_to_branch(grower->branches.items, total, &row);
     for (size_t i = 0; i < path.count; i++) {
         enum node_kind kind = i == 0 && path.starts_with_program ? NODE_PROGRAM : NODE_GROUP;
 
         key = key_under(key, path.parts[i], kind, 0);
-        at = add_under(grower, at, key, path.parts[i], kind, row);
+        at = branch_under(grower, at, key, path.parts[i], kind);
+        add_to_branch(&grower->branches.items[at], total, &row);
     }
-    /* An op keeps its key whether or not its duplicates are in scope. */
-    key = key_under(key, slice_of(original), NODE_DUPLICATES, program);
-    if (idmap_get(&grower->originals, hash_text(original)) != NONE)
-        at = add_under(grower, at, key, slice_of(original), NODE_DUPLICATES, row);
-    add_under(grower, at, key_under(key, slice_of(op->name), NODE_OP, program), slice_of(op->name), NODE_OP, row);
+    if (idmap_get(&grower->originals, hash_text(original)) != NONE) {
+        at = branch_under(grower, at, key_of_duplicates(key, op), slice_of(original), NODE_DUPLICATES);
+        add_to_branch(&grower->branches.items[at], total, &row);
+    }
+    vec_push(&grower->branches.items[at].children, LEAF | index);
 }
 
-static void emit(struct grower *grower, struct op_node node, int64_t depth)
+/* Most nodes of a large tree have nothing to keep here. */
+static void keep_usage(struct grower *grower, struct op_node *node, const struct branch *branch)
+{
+    static const struct usage none;
+    struct arena *arena = grower->request->arena;
+    const struct usage *usage = &branch->usage;
+    bool says_nothing = usage->cost.basis == COST_UNKNOWN && usage->link_ps == 0 && usage->empty_ps == 0;
+
+    node->usage = says_nothing || grower->totals.has_only_shares
+                      ? &none
+                      : memcpy(arena_new(arena, struct usage, 1), usage, sizeof *usage);
+    if (branch->costed) {
+        struct peaks *peaks = arena_new(arena, struct peaks, 1);
+
+        *peaks = op_total_peaks(branch->costed, &grower->request->query.scope);
+        node->peaks = peaks;
+    }
+}
+
+static void emit(struct grower *grower, const struct branch *branch, int64_t depth)
 {
     static const char *const kinds[] = {"group", "program", "idle", "duplicates", "op", "fused"};
-    bool costed = node.usage.cost.basis != COST_UNKNOWN;
+    const struct usage *usage = &branch->usage;
+    struct op_node node = branch->node;
+    bool costed = usage->cost.basis != COST_UNKNOWN;
 
     node.tree.depth = depth;
     node.tree.starts_folded = node.kind >= NODE_OP;
@@ -113,20 +142,21 @@ static void emit(struct grower *grower, struct op_node node, int64_t depth)
     node.provenance = node.kind >= NODE_OP ? node.op->provenance : NULL;
     node.source = node.kind >= NODE_OP ? node.op->source : NULL;
     node.occurrences = node.kind == NODE_OP || node.kind == NODE_DUPLICATES ? node.occurrences : UNKNOWN;
-    node.flops = costed ? round_capped(node.usage.cost.flops) : UNKNOWN;
-    node.bytes = costed && node.kind != NODE_FUSED && !cost_lacks_bytes(&node.usage.cost)
-                     ? round_capped(node.usage.cost.bytes)
-                     : UNKNOWN;
+    node.flops = costed ? round_capped(usage->cost.flops) : UNKNOWN;
+    node.bytes = costed && node.kind != NODE_FUSED && !cost_lacks_bytes(&usage->cost) ? round_capped(usage->cost.bytes)
+                                                                                      : UNKNOWN;
     node.time_share = node.time_ps == UNKNOWN ? NAN : ratio((double)node.time_ps, (double)grower->whole_ps);
-    node.costed_share = ratio(node.usage.costed_ps, (double)node.time_ps);
-    node.flops_util = usage_flops(&node.usage);
-    node.hbm_util = usage_hbm(&node.usage);
+    node.costed_share = ratio(usage->costed_ps, (double)node.time_ps);
+    node.flops_util = usage_flops(usage);
+    node.hbm_util = usage_hbm(usage);
     /* Only time with a known cost and both peaks can be called wasted. */
     double used = isnan(node.flops_util + node.hbm_util) ? NAN : MIN(MAX(node.flops_util, node.hbm_util), 1);
     node.wasted_share = node.kind == NODE_IDLE ? node.time_share : node.time_share * node.costed_share * (1 - used);
     if (depth == 0 || node.kind == NODE_IDLE)
-        node.costed_share =
-            ratio(node.usage.costed_ps - (double)grower->idle_ps, (double)(node.time_ps - grower->idle_ps));
+        node.costed_share = ratio(usage->costed_ps - (double)grower->idle_ps, (double)(node.time_ps - grower->idle_ps));
+    if (grower->totals.has_only_shares)
+        node.time_ps = node.flops = node.bytes = UNKNOWN;
+    keep_usage(grower, &node, branch);
     vec_push(&grower->rows, node);
 }
 
@@ -148,26 +178,61 @@ static void emit_fused(struct grower *grower, const struct op_node *parent, cons
     sort_with(order, count, sizeof *order, by_flops, (void *)ops);
     for (size_t i = 0; i < count; i++) {
         const struct op *op = &ops[order[i]];
-        struct op_node node = {.tree.key = hash_mix(parent->tree.key, order[i] + 1),
-                               .name = op->name,
-                               .kind = NODE_FUSED,
-                               .time_ps = UNKNOWN,
-                               .op = op,
-                               .row = parent->row};
+        struct branch fused = {.node = {.tree.key = hash_mix(parent->tree.key, order[i] + 1),
+                                        .name = op->name,
+                                        .kind = NODE_FUSED,
+                                        .time_ps = UNKNOWN,
+                                        .op = op,
+                                        .total = parent->total}};
+        int64_t runs = parent->total->op->has_unknown_runs ? 1 : MAX(parent->total->occurrences, 1);
 
-        cost_add(&node.usage.cost, &op->cost, (double)MAX(parent->row->occurrences, 1));
-        emit(grower, node, depth);
-        emit_fused(grower, &node, op->children, op->child_count, depth + 1);
+        cost_add(&fused.usage.cost, &op->cost, (double)runs);
+        emit(grower, &fused, depth);
+        emit_fused(grower, &fused.node, op->children, op->child_count, depth + 1);
     }
     free(order);
 }
 
-static int by_time(const void *left, const void *right, void *branches)
+/* An op keeps its key whether or not its duplicates are in scope. */
+static void emit_op(struct grower *grower, const struct op_node *parent, const struct op_total *total, int64_t depth)
+{
+    const struct op *op = total->op;
+    struct op_row row = op_row_of(total, &grower->totals, &grower->request->query.scope);
+    uint64_t above = parent->kind == NODE_DUPLICATES ? parent->tree.key : key_of_duplicates(parent->tree.key, op);
+    struct branch leaf = {.node = {.tree.key = key_under(above, slice_of(op->name), NODE_OP, hash_text(op->program)),
+                                   .name = op->name,
+                                   .kind = NODE_OP}};
+
+    add_to_branch(&leaf, total, &row);
+    emit(grower, &leaf, depth);
+    if (!is_cancelled(grower->request->progress)) {
+        size_t count;
+        const struct op *fused = op_fused(total->host, op, &count, grower->request->arena);
+
+        emit_fused(grower, &leaf.node, fused, count, depth + 1);
+    }
+}
+
+static int64_t time_of_child(const struct grower *grower, uint32_t child)
+{
+    return child & LEAF ? grower->totals.items[child & ~LEAF].self_ps : grower->branches.items[child].node.time_ps;
+}
+
+/* The place of its longest op among the totals; idle time is last. */
+static size_t rank_of_child(const struct grower *grower, uint32_t child)
+{
+    const struct op_total *total =
+        child & LEAF ? &grower->totals.items[child & ~LEAF] : grower->branches.items[child].node.total;
+
+    return total ? (size_t)(total - grower->totals.items) : SIZE_MAX;
+}
+
+static int by_time(const void *left, const void *right, void *grower)
 {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    int order = COMPARE(((struct branch *)branches)[b].node.time_ps, ((struct branch *)branches)[a].node.time_ps);
+    int64_t a_ps = time_of_child(grower, a), b_ps = time_of_child(grower, b);
 
-    return order ? order : COMPARE(a, b);
+    return a_ps != b_ps ? COMPARE(b_ps, a_ps) : COMPARE(rank_of_child(grower, a), rank_of_child(grower, b));
 }
 
 /* Recurses no deeper than an op_path is long. */
@@ -177,18 +242,18 @@ static void emit_branch(struct grower *grower, uint32_t index, int64_t depth)
     struct op_node *node = &branch->node;
     bool stands_for_one = node->kind == NODE_DUPLICATES && branch->children.count == 1;
 
-    sort_with(branch->children.items, branch->children.count, sizeof(uint32_t), by_time, grower->branches.items);
+    sort_with(branch->children.items, branch->children.count, sizeof(uint32_t), by_time, grower);
     if (node->kind == NODE_DUPLICATES && !stands_for_one)
         node->name = arena_printf(grower->request->arena, "%s and its duplicate(s)", node->op->name);
     if (!stands_for_one)
-        emit(grower, *node, depth);
-    for (size_t i = 0; i < branch->children.count; i++)
-        emit_branch(grower, branch->children.items[i], depth + !stands_for_one);
-    if (node->kind == NODE_OP && !is_cancelled(grower->request->progress)) {
-        size_t count;
-        const struct op *fused = op_fused(node->row->host, node->op, &count, grower->request->arena);
+        emit(grower, branch, depth);
+    for (size_t i = 0; i < branch->children.count; i++) {
+        uint32_t child = branch->children.items[i];
 
-        emit_fused(grower, node, fused, count, depth + 1);
+        if (child & LEAF)
+            emit_op(grower, node, &grower->totals.items[child & ~LEAF], depth + !stands_for_one);
+        else
+            emit_branch(grower, child, depth + !stands_for_one);
     }
     free(branch->children.items);
 }
@@ -197,45 +262,41 @@ static void add_idle(struct grower *grower, int64_t idle_ps)
 {
     struct slice name = slice_of("IDLE");
     uint32_t idle = branch_under(grower, 0, key_under(0, name, NODE_IDLE, 0), name, NODE_IDLE);
-    struct op_node *nodes[] = {&grower->branches.items[0].node, &grower->branches.items[idle].node};
+    struct branch *both[] = {&grower->branches.items[0], &grower->branches.items[idle]};
 
     grower->idle_ps = idle_ps;
-    for (size_t i = 0; i < COUNT(nodes); i++) {
-        nodes[i]->time_ps = add_capped(nodes[i]->time_ps, idle_ps);
-        usage_add_empty(&nodes[i]->usage, (double)idle_ps);
+    for (size_t i = 0; i < COUNT(both); i++) {
+        both[i]->node.time_ps = add_capped(both[i]->node.time_ps, idle_ps);
+        usage_add_empty(&both[i]->usage, (double)idle_ps);
     }
 }
 
 struct op_tree op_tree_compute(struct request *request)
 {
     const struct query *query = &request->query;
-    struct op_tree tree = {.table = op_table_compute(request)};
-    struct grower grower = {.request = request};
+    struct op_tree tree = {.totals = op_totals_compute(request, request->arena)};
+    struct grower grower = {.request = request, .totals = tree.totals};
     struct slice root = slice_of(arena_printf(request->arena, "by_%s", grouping_names[query->grouping]));
 
-    grower.whole_ps = add_capped(tree.table.op_ps, query->with_idle ? tree.table.idle_ps : 0);
+    grower.whole_ps = add_capped(tree.totals.op_ps, query->with_idle ? tree.totals.idle_ps : 0);
     branch_under(&grower, NONE, key_under(0, root, NODE_GROUP, 0), root, NODE_GROUP);
-    for (size_t i = 0; (query->grouping == GROUP_BY_LAYER || query->grouping == GROUP_BY_PASS) && i < tree.table.count;
+    for (size_t i = 0; (query->grouping == GROUP_BY_LAYER || query->grouping == GROUP_BY_PASS) && i < tree.totals.count;
          i++)
-        model_terms_learn(&grower.terms, &tree.table.rows[i].op);
-    for (size_t i = 0; i < tree.table.count; i++) {
-        const struct op *op = &tree.table.rows[i].op;
+        model_terms_learn(&grower.terms, tree.totals.items[i].op);
+    for (size_t i = 0; i < tree.totals.count; i++) {
+        const struct op *op = tree.totals.items[i].op;
 
         grower.terms.has_programs |= *op->program;
         if (*op->duplicate_of)
             idmap_put(&grower.originals, hash_text(op->duplicate_of), 0);
     }
-    for (size_t i = 0; i < tree.table.count; i++)
-        add_op(&grower, &tree.table.rows[i]);
-    if (query->with_idle && tree.table.devices && request->filter.field == FIELD_NAME &&
+    for (uint32_t i = 0; i < tree.totals.count; i++)
+        add_op(&grower, i);
+    if (query->with_idle && tree.totals.devices && request->filter.field == FIELD_NAME &&
         filter_matches(&request->filter.filter, "IDLE") && !filter_is_set(&request->programs))
-        add_idle(&grower, tree.table.idle_ps);
-    if (grower.branches.count > 1)
+        add_idle(&grower, tree.totals.idle_ps);
+    if (grower.branches.items->children.count)
         emit_branch(&grower, 0, 0);
-    for (size_t i = 0; tree.table.has_only_shares && i < grower.rows.count; i++) {
-        grower.rows.items[i].time_ps = grower.rows.items[i].flops = grower.rows.items[i].bytes = UNKNOWN;
-        grower.rows.items[i].usage = (struct usage){0};
-    }
     tree.nodes = arena_adopt(request->arena, grower.rows.items);
     tree.count = grower.rows.count;
     free(grower.branches.items);

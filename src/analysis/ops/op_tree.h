@@ -12,16 +12,16 @@ struct op_node {
     int64_t time_ps, occurrences, flops, bytes; /* time is self time, and UNKNOWN inside a fusion */
     double time_share, flops_util, hbm_util, wasted_share, costed_share;
     double path_share; /* only after op_tree_add_path() */
-    struct usage usage;
-    const struct peaks *peaks; /* of the longest op under it that has a cost; set if its usage has one */
-    const struct op *op;       /* of an op or a fused one; else the longest op under it; NULL for idle */
-    const struct op_row *row;  /* the row of that op, or of its fusion */
+    const struct usage *usage;
+    const struct peaks *peaks;    /* of the longest op under it that has a cost; set if its usage has one */
+    const struct op *op;          /* of an op or a fused one; else the longest op under it; NULL for idle */
+    const struct op_total *total; /* of that op, or of its fusion */
 };
 
 struct op_tree {
     struct op_node *nodes;
     size_t count;
-    struct op_table table;
+    struct op_totals totals;
 };
 
 /* Shares are of all the time in scope, so that a filtered tree says how much of it matches. */

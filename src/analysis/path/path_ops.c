@@ -81,22 +81,38 @@ static void measure(struct tally *in, struct request *request)
     step_graph_free(&steps);
 }
 
-/* The path is on one device at a time, so an op that decides on all of them is wholly on it. */
-void op_table_add_path(struct request *request, struct op_table *table)
+static struct tally tally_new(struct request *request)
 {
     struct tally in = {0};
 
     if (request->query.with_path)
         measure(&in, request);
-    for (size_t i = 0; i < table->count; i++) {
-        uint32_t index = in.ops.count ? idmap_get(&in.by_key, op_hash(&table->rows[i].op)) : NONE;
-        const struct op_on_path *op = index != NONE ? &in.ops.items[index] : NULL;
+    return in;
+}
 
-        table->rows[i].path_share = op && op->all_ps > 0 ? fmin(op->path_ps * op->devices / op->all_ps, 1) : NAN;
-    }
-    idmap_free(&in.by_key);
-    free(in.ops.items);
-    free(in.by_doing);
+static void tally_free(struct tally *in)
+{
+    idmap_free(&in->by_key);
+    free(in->ops.items);
+    free(in->by_doing);
+}
+
+/* The path is on one device at a time, so an op that decides on all of them is wholly on it. */
+static double share_on_path(const struct tally *in, const struct op *of)
+{
+    uint32_t index = in->ops.count ? idmap_get(&in->by_key, op_hash(of)) : NONE;
+    const struct op_on_path *op = index != NONE ? &in->ops.items[index] : NULL;
+
+    return op && op->all_ps > 0 ? fmin(op->path_ps * op->devices / op->all_ps, 1) : NAN;
+}
+
+void op_table_add_path(struct request *request, struct op_table *table)
+{
+    struct tally in = tally_new(request);
+
+    for (size_t i = 0; i < table->count; i++)
+        table->rows[i].path_share = share_on_path(&in, &table->rows[i].op);
+    tally_free(&in);
 }
 
 struct subtotal {
@@ -107,19 +123,21 @@ struct subtotal {
 void op_tree_add_path(struct request *request, struct op_tree *tree)
 {
     struct subtotal *by_depth = xcalloc(tree->count + 1, sizeof *by_depth);
+    struct tally in = tally_new(request);
 
-    op_table_add_path(request, &tree->table);
     for (size_t i = tree->count; i-- > 0;) {
         struct op_node *node = &tree->nodes[i];
         size_t depth = (size_t)node->tree.depth;
         struct subtotal own = by_depth[depth + 1];
+        double share = node->kind == NODE_OP ? share_on_path(&in, node->op) : NAN;
 
-        if (node->kind == NODE_OP && !isnan(node->row->path_share))
-            own = (struct subtotal){(double)node->row->self_ps, (double)node->row->self_ps * node->row->path_share};
+        if (!isnan(share))
+            own = (struct subtotal){(double)node->total->self_ps, (double)node->total->self_ps * share};
         node->path_share = ratio(own.path_ps, own.known_ps);
         by_depth[depth + 1] = (struct subtotal){0};
         by_depth[depth].known_ps += own.known_ps;
         by_depth[depth].path_ps += own.path_ps;
     }
     free(by_depth);
+    tally_free(&in);
 }

@@ -17,11 +17,6 @@ struct sampler {
     double *counts;        /* by column, the steps that had a value */
 };
 
-static uint64_t hash_op(const struct op *op)
-{
-    return hash_mix(op_key_of(op).program_hash, op_key_of(op).name_hash);
-}
-
 static const uint32_t *op_rows_of(struct sampler *in, const struct host *host)
 {
     uint32_t known = idmap_get(&in->rows_by_host, (uintptr_t)host), *rows;
@@ -30,7 +25,7 @@ static const uint32_t *op_rows_of(struct sampler *in, const struct host *host)
         return in->op_rows.items[known];
     rows = arena_new(in->request->arena, uint32_t, host->ops.count);
     for (size_t i = 0; i < host->ops.count; i++)
-        rows[i] = idmap_get(&in->row_by_op, hash_op(&host_ops(host)[i]));
+        rows[i] = idmap_get(&in->row_by_op, op_hash(&host_ops(host)[i]));
     idmap_put(&in->rows_by_host, (uintptr_t)host, (uint32_t)in->op_rows.count);
     vec_push(&in->op_rows, rows);
     return rows;
@@ -169,7 +164,7 @@ static struct sampler sampler_start(struct request *request)
         most_ops = MAX(most_ops, request->run->hosts.items[i]->ops.count);
     in.zeros = xcalloc(most_ops, sizeof *in.zeros);
     for (uint32_t i = 0; i < ops->count; i++)
-        idmap_put(&in.row_by_op, hash_op(&ops->rows[i].op), i);
+        idmap_put(&in.row_by_op, op_hash(&ops->rows[i].op), i);
     return in;
 }
 

@@ -116,7 +116,7 @@ static bool is_of_pytorch(const struct table *table)
 {
     const struct op_node *root = table->rows;
 
-    return root->row && ops_caller(root->row->host->ops.items, root->row->host->ops.count) == CALLER_PYTORCH;
+    return root->total && ops_caller(root->total->host->ops.items, root->total->host->ops.count) == CALLER_PYTORCH;
 }
 
 /* Its own name, such as by_program, is XProf's. */
@@ -138,11 +138,11 @@ static void draw_name(const struct list *list, size_t row, struct pen *pen, int 
 
 static void describe_node(const struct ops_pane *self, struct card *card, const struct op_node *node, bool whole)
 {
-    bool encloses = node->kind == NODE_OP && node->row && op_row_encloses_others(node->row);
+    bool encloses = node->kind == NODE_OP && node->total->total_ps > node->total->self_ps;
 
     card_set_title(card, is_plain_root(self->list.table, node) ? ALL_OPERATORS : node->name);
-    if (whole && node->row && node->kind != NODE_FUSED)
-        op_describe_working(card, &node->usage, node->peaks);
+    if (whole && node->total && node->kind != NODE_FUSED)
+        op_describe_working(card, node->usage, node->peaks);
     if (whole && node->time_ps != UNKNOWN)
         card_printf(card, "time", "%s, %s", format_time(node->time_ps).text, format_share(node->time_share).text);
     if (node->occurrences > 0)
@@ -153,15 +153,15 @@ static void describe_node(const struct ops_pane *self, struct card *card, const 
         op_await_spread(card);
     op_describe_spread(card, self->spread);
     if (encloses)
-        card_add(card, "with the ops inside it", format_time(node->row->total_ps).text);
+        card_add(card, "with the ops inside it", format_time(node->total->total_ps).text);
     if (node->kind == NODE_FUSED && node->flops != UNKNOWN)
         card_add(card, "FLOPs of all runs", format_decimal((double)node->flops, "").text);
     if (whole && !isnan(node->wasted_share))
         card_printf(card, "wasted", "%s of all time", format_share(node->wasted_share).text);
     if (node->costed_share < 0.9995 && node->kind < NODE_OP)
         card_printf(card, "cost known for", "%s of its time", format_share(node->costed_share).text);
-    if (node->row)
-        op_describe_basis(card, &node->usage, node->peaks, node->op);
+    if (node->total)
+        op_describe_basis(card, node->usage, node->peaks, node->op);
     if (node->kind >= NODE_DUPLICATES)
         op_describe(card, node->op, whole);
     else if (node->op)
@@ -187,7 +187,7 @@ static const char *grouping_title(const struct table *table, enum grouping group
 /* A group lies where the sums of its ops put it. */
 static void draw_roofline(const struct roofline *roofline, const struct op_node *node, struct rect area)
 {
-    struct op_row sum = {.usage = node->usage, .flops_util = node->flops_util, .hbm_util = node->hbm_util};
+    struct op_row sum = {.usage = *node->usage, .flops_util = node->flops_util, .hbm_util = node->hbm_util};
     struct roofline_point point;
     bool has_cost = node->peaks && node->kind != NODE_FUSED;
 
@@ -200,7 +200,7 @@ static void draw_roofline(const struct roofline *roofline, const struct op_node 
 static void draw_heading(const struct app *app, const struct table *table, struct pen pen)
 {
     const struct op_node *root = table->rows;
-    const struct op_table *ops = &((const struct op_tree *)table->result)->table;
+    const struct op_totals *ops = &((const struct op_tree *)table->result)->totals;
 
     pen_printf(&pen, STYLE_DIM, " By %s, %s idle. ", grouping_title(table, app->query.grouping),
                app->query.with_idle ? "with" : "without");
@@ -229,7 +229,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
         describe_node((struct ops_pane *)pane, &card, node, false);
         draw_rule(take_top(&panel, 1), card.title);
         if (node->kind != NODE_FUSED && node->kind != NODE_IDLE)
-            op_draw_working(take_top(&panel, OP_WORKING_LINES), &node->usage, node->peaks);
+            op_draw_working(take_top(&panel, OP_WORKING_LINES), node->usage, node->peaks);
         card_draw(&card, panel);
     }
     list_draw(pane->list, area);
@@ -269,7 +269,7 @@ static const char *speedup_of_node(const struct op_tree *tree, const struct op_n
     const char *names = node->name;
 
     if (node->kind >= NODE_OP)
-        return speedup_of_op(&node->row->op, arena);
+        return speedup_of_op(node->total->op, arena);
     if (node->kind == NODE_IDLE || !node->tree.depth)
         return node->tree.depth ? "side:host" : "side:device";
     if (node->kind == NODE_DUPLICATES)
