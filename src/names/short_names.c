@@ -235,7 +235,19 @@ static const char *tensile_name(const char *name, struct arena *arena)
         return name;
     for (size_t i = 0; i < COUNT(marks); i++)
         options = strstr(name, marks[i]) ? MIN(options, strstr(name, marks[i])) : options;
-    return arena_printf(arena, "%.*s%.*s", (int)(options - name), name, (int)strcspn(tile + 1, "_.") + 1, tile);
+    name = arena_printf(arena, "%.*s%.*s", (int)(options - name), name, (int)strcspn(tile + 1, "_.") + 1, tile);
+
+    /* The order of each operand's indices, in the letters of BLAS. */
+    static const char *const layouts[][2] = {
+        {"Cijk_Ailk_Bljk_", "NN"}, {"Cijk_Ailk_Bjlk_", "NT"}, {"Cijk_Alik_Bljk_", "TN"}, {"Cijk_Alik_Bjlk_", "TT"}};
+
+    for (size_t i = 0; i < COUNT(layouts); i++) {
+        const char *indices = strstr(name, layouts[i][0]);
+
+        if (indices)
+            return arena_printf(arena, "tensile_gemm_%s_%s", layouts[i][1], indices + strlen(layouts[i][0]));
+    }
+    return name;
 }
 
 const char *kernel_short_name(const char *name, struct arena *arena)

@@ -27,7 +27,7 @@ static const struct {
     {"convolution", "ImplicitGemmConvolution", "_ZN7cutlass6KernelINS_4conv6kernel23ImplicitGemmConvolutionILi64EEEEEvNT_6ParamsE"},
     {"convolution", "sm80_dgrad_gemm_tf32f32_f32_nhwc_64x64x32", "sm80_xmma_dgrad_implicit_gemm_tf32f32_f32_nhwc_tilesize64x64x32_stage5"},
     {"routing",     "topkGatingSoftmax", "void vllm::moe::topkGatingSoftmax<8, 64>(float const*)"},
-    {"matmul",      "Cijk_Ailk_Bjlk_HHS_MT64x64x32", "Cijk_Ailk_Bjlk_HHS_BH_MT64x64x32_MI16x16x16x1_SE_K1.kd"},
+    {"matmul",      "tensile_gemm_NT_HHS_MT64x64x32", "Cijk_Ailk_Bjlk_HHS_BH_MT64x64x32_MI16x16x16x1_SE_K1.kd"},
     {"matmul",      "kernel", "std::enable_if<!(false), void>::type internal::gemvx::kernel<int, float>(Params<float>)"},
     {"matmul",      "gemm_fusion_dot_6", "gemm_fusion_dot_6.kd"},
     {"matmul",      "triton_tem_fused_mm_1", "triton_tem_fused_mm_1"},
