@@ -106,9 +106,7 @@ compare-what-if: all oracle/installed-torch
 	oracle/bin/python $(srcdir)/tests/oracle/compare_what_if.py ./xpview oracle/changed
 
 screenshots: all
-	/usr/bin/python3 $(srcdir)/doc/screenshot.py --size 100x28 --across 2 \
-		--keys 'SHOT 2 } } } } } j SHOT X 3 p lay Enter * SHOT 4 SHOT 5 * SHOT : roo Enter' \
-		$(srcdir)/doc/screenshot.png ./xpview --demo
+	/usr/bin/python3 -B $(srcdir)/doc/animate.py ./xpview $(srcdir)/doc/demo.gif
 
 .PHONY: check-address check-threads coverage sources fuzz bench compare-costs compare-what-if screenshots
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Run a command in tmux, type keys at it, and draw its screen as a PNG.
 
-Needs tmux, Pillow and the DejaVu fonts. `make screenshots` makes the README's pictures with it.
+Needs tmux, Pillow and the DejaVu fonts.
 """
 
 import argparse
