@@ -44,14 +44,19 @@ const char *thread_plain_name(const char *name, struct arena *arena)
     return arena_printf(arena, "%.*s/%.*s", (int)strlen(title) - 1, title, (int)strcspn(id, " "), id);
 }
 
+static bool is_in_profiler(const char *name)
+{
+    return name_fits(name, "*profiler.py*|*profiler_v2.py*");
+}
+
 bool call_starts_profiler(const char *name)
 {
-    return name_fits(name, "*profiler.py* start_trace|*profiler*.py* start");
+    return is_in_profiler(name) && name_fits(name, "* start_trace|* start");
 }
 
 bool call_stops_profiler(const char *name)
 {
-    return name_fits(name, "*profiler.py* stop_trace|*profiler*.py* stop");
+    return is_in_profiler(name) && name_fits(name, "* stop_trace|* stop");
 }
 
 bool event_marks_drop(const char *name)

@@ -29,11 +29,11 @@ static const struct column allocation_columns[] = {
     {"bytes",           "Size",      UNIT_BYTES,  AT(bytes),           SHOW_ALWAYS,  "Of all its blocks"},
     {"used_share",      "Share",     UNIT_SHARE,  AT(used_share),      SHOW_ALWAYS,  "Of the memory in use"},
     {"count",           "Blocks",    UNIT_COUNT,  AT(count),           SHOW_USUALLY, "That are alike"},
-    {"each_bytes",      "Each",      UNIT_BYTES,  AT(each_bytes),      SHOW_IF_WIDE, "As granted"},
+    {"each_bytes",      "Each",      UNIT_BYTES,  AT(each_bytes),      SHOW_USUALLY, "As granted"},
     {"requested_bytes", "Asked for", UNIT_BYTES,  AT(requested_bytes), SHOW_IF_WIDE, "For each"},
     {"type",            "Type",      UNIT_TEXT,   AT(type),            SHOW_IF_WIDE, "Of the elements"},
     {"shape",           "Shape",     UNIT_TEXT,   AT(shape),           SHOW_USUALLY, "Of the tensor"},
-    {"role",            "Role",      UNIT_TEXT,   AT(role_name),       SHOW_IF_WIDE, "Such as optimizer or activation; inferred from the stack"},
+    {"role",            "Role",      UNIT_TEXT,   AT(role_name),       SHOW_USUALLY, "Such as optimizer or activation; inferred from the stack"},
     {"region",          "Region",    UNIT_TEXT,   AT(region),          SHOW_IF_WIDE, "Such as output or temp"},
     {"allocated_at_ps", "From",      UNIT_MOMENT, AT(allocated_at_ps), SHOW_IF_WIDE, "When the first was allocated"},
     {"freed_at_ps",     "Until",     UNIT_MOMENT, AT(freed_at_ps),     SHOW_IF_WIDE, "When it was freed"},
@@ -53,9 +53,13 @@ static struct evidence allocator_evidence(const struct table *table, size_t inde
 static void build_allocators(struct request *request, struct table *table)
 {
     struct allocators allocators = allocators_compute(request);
+    const struct allocator *fullest = fullest_allocator(&allocators);
 
     table_set_rows(table, allocators.items, allocators.count);
     table_filter(table, &request->filter.filter, request->arena);
+    for (size_t i = 0; i < table->row_count; i++)
+        if (((const struct allocator *)table_row(table, i, NULL))->snapshots == fullest->snapshots)
+            table->first_row = i;
     table->note = allocators.note;
     table->evidence = allocator_evidence;
 }

@@ -131,6 +131,7 @@ static void build_gaps(struct request *request, struct table *table)
     table_set_rows(table, gaps.rows, gaps.count);
     table->is_tree = true;
     table->size_key = "total_ps";
+    table->nests_calls = true;
     table->headline = gaps.count ? gaps.headline : NULL;
     table->note = gaps.note;
     table->evidence = gap_evidence;
@@ -172,21 +173,31 @@ static struct evidence diff_evidence(const struct table *table, size_t index)
         .host = row->host, .op = row->op, .pane = row->match && equals(row->match, "idle") ? "gaps" : NULL};
 }
 
-/* Idle time mostly moves from one cause to another. It is the news only if it surely makes most of the step's change.
- */
+static bool is_idle(const struct diff_row *row)
+{
+    return row->match && equals(row->match, "idle");
+}
+
+static bool is_sure(const struct diff_row *row)
+{
+    return !is_one_of(row->verdict, "same unsure");
+}
+
+/* Idle time often only moves from one cause to another. It is the news if in all it changed more than any op did,
+ * and as surely. */
 static size_t largest_change(const struct diff *diff)
 {
     const struct diff_row *rows = diff->rows;
-    double step_ps = 0;
-    size_t first = 0;
+    double idle_ps = 0;
+    size_t op = 0;
 
     for (size_t i = 0; i < diff->count; i++)
-        step_ps += rows[i].tree.depth ? 0 : (double)rows[i].delta_ps;
-    while (first < diff->count && rows[first].match && equals(rows[first].match, "idle") &&
-           (is_one_of(rows[first].verdict, "same unsure") ||
-            (double)rows[first].delta_ps * step_ps < step_ps * step_ps / 2))
-        first++;
-    return first < diff->count ? first : 0;
+        idle_ps += !rows[i].tree.depth && is_idle(&rows[i]) ? (double)rows[i].delta_ps : 0;
+    while (op < diff->count && is_idle(&rows[op]))
+        op++;
+    if (op == diff->count)
+        return 0;
+    return fabs(idle_ps) > fabs((double)rows[op].delta_ps) && is_sure(rows) >= is_sure(&rows[op]) ? 0 : op;
 }
 
 static void build_diff(struct request *request, struct table *table)

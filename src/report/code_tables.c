@@ -66,6 +66,12 @@ struct table listing_table(struct listing *listing, struct arena *arena)
 
     arena_adopt(arena, listing->lines.items);
     table_set_rows(&table, listing->lines.items, listing->lines.count);
+    /* The op table is in order of time. */
+    for (size_t i = 0; i < listing->lines.count; i++) {
+        const struct op_row *row = listing->lines.items[i].row, *longest = listing->lines.items[table.first_row].row;
+
+        table.first_row = row && (!longest || row < longest) ? i : table.first_row;
+    }
     table.note = listing->note || table.row_count ? listing->note : "no instruction matches the filter";
     return table;
 }
@@ -113,6 +119,7 @@ static void build_code(struct request *request, struct table *table)
     table_set_rows(table, tree.rows, tree.count);
     table->is_tree = true;
     table->size_key = "time_ps";
+    table->nests_calls = true;
     table->note = tree.count && (grouping == GROUP_BY_PASS || grouping == GROUP_BY_SHAPE || grouping == GROUP_BY_CLASS)
                       ? arena_printf(request->arena, "the code report ignores --group-by %s", grouping_names[grouping])
                       : tree.note;

@@ -130,7 +130,7 @@ static void build_counters(struct request *request, struct table *table)
 const struct report tf_data_report = REPORT("tf-data", "Each tf.data pipeline, and its bottleneck", iterator_columns,
                                             build_tf_data, .obeys = HOST_SCOPE);
 const struct report functions_report =
-    REPORT("tf-functions", "Calls and compiles of tf.function, jax.jit and torch.compile", function_columns,
-           build_functions, .obeys = HOST_SCOPE | WITH_COMPILE_PATTERN);
+    REPORT("tf-functions", "Calls and compiles of jax.jit, torch.compile and tf.function; also: compiles",
+           function_columns, build_functions, .alias = "compiles", .obeys = HOST_SCOPE | WITH_COMPILE_PATTERN);
 const struct report counters_report = REPORT("counters", "Counters and tfstreamz metrics, with percentiles",
                                              counter_columns, build_counters, .obeys = DEVICE_SCOPE);

@@ -39,6 +39,9 @@ static void build_layers(struct request *request, struct table *table)
 
     *layers = layers_compute(request);
     table_set_rows(table, layers->rows.items, layers->rows.count);
+    for (size_t i = 0; i < layers->rows.count && !layers->rows.items[i].block; i++)
+        if (layers->rows.items[i].mean_ps > layers->rows.items[table->first_row].mean_ps)
+            table->first_row = i;
     table->note = layers->note;
     table->headline = layers_headline(layers, request->arena);
     table->result = layers;

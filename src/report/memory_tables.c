@@ -67,8 +67,13 @@ static struct evidence node_evidence(const struct table *table, size_t index)
 struct table memory_tree_table(const struct holdings *holdings, enum grouping grouping, struct arena *arena)
 {
     struct memory_tree tree = memory_tree_of(holdings, grouping, arena);
-    struct table table = {node_columns,        COUNT(node_columns),    .is_tree = true,
-                          .size_key = "bytes", .note = holdings->note, .evidence = node_evidence};
+    struct table table = {node_columns,
+                          COUNT(node_columns),
+                          .is_tree = true,
+                          .size_key = "bytes",
+                          .nests_calls = grouping == GROUP_BY_STACK,
+                          .note = holdings->note,
+                          .evidence = node_evidence};
 
     table_set_rows(&table, tree.nodes, tree.count);
     return table;

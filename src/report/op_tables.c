@@ -2,6 +2,7 @@
 #include "analysis/ops/op_tree.h"
 #include "analysis/ops/roofline.h"
 #include "analysis/path/path_ops.h"
+#include "names/calls.h"
 #include "report/reports.h"
 
 /* clang-format off */
@@ -107,6 +108,13 @@ static struct evidence node_evidence(const struct table *table, size_t index)
         .host = node->total ? node->total->host : NULL, .op = node->op, .stands_for_many = node->kind < NODE_OP};
 }
 
+static bool is_of_pytorch(const struct op_tree *tree)
+{
+    const struct host *host = tree->count && tree->nodes->total ? tree->nodes->total->host : NULL;
+
+    return host && ops_caller(host->ops.items, host->ops.count) == CALLER_PYTORCH;
+}
+
 static void build_op_tree(struct request *request, struct table *table)
 {
     struct op_tree *tree = arena_new(request->arena, struct op_tree, 1);
@@ -116,6 +124,8 @@ static void build_op_tree(struct request *request, struct table *table)
     table_set_rows(table, tree->nodes, tree->count);
     table->result = tree;
     table->is_tree = true;
+    /* Its own name, such as by_program, is XProf's. */
+    table->root_title = is_of_pytorch(tree) ? "All operators" : NULL;
     table->size_key = tree->totals.has_only_shares ? "time_share" : "time_ps";
     table->note = op_totals_note(&tree->totals, request);
     table->evidence = node_evidence;

@@ -9,7 +9,7 @@ const struct report *report_find(const char *name)
 {
     const struct report *const *report = all_reports;
 
-    while (*report && !equals((*report)->name, name))
+    while (*report && !equals((*report)->name, name) && !((*report)->alias && equals((*report)->alias, name)))
         report++;
     return *report;
 }

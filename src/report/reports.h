@@ -22,7 +22,8 @@ struct report {
     void (*build)(struct request *request, struct table *table); /* sets the rows; the columns are set already */
     unsigned obeys;                                              /* enum choice */
     enum summaries summaries;
-    enum needs needs; /* over a whole capture */
+    enum needs needs;  /* over a whole capture */
+    const char *alias; /* a second name, which users are shown; or NULL */
 };
 
 /* In the order that they are listed. Each is defined beside its columns, as NAME_report. */

@@ -133,6 +133,9 @@ const char *cell_shown(const struct table *table, const struct column *column, c
 {
     const char *text = cell_format(column, column_cell(column, row), buffer);
 
+    /* Only where the moment is what a row is about do its nanoseconds matter. */
+    if (column->unit == UNIT_MOMENT && column->showing != SHOW_ALWAYS && column_cell(column, row).known)
+        *buffer = format_moment(column_cell(column, row).integer, 1000000);
     if (table->names_kernels && column->showing == SHOW_NAME)
         return kernel_short_name(text, arena);
     /* A framework op that has no type still ends in the colon before it. */
@@ -143,6 +146,8 @@ const char *cell_shown(const struct table *table, const struct column *column, c
 
 const char *table_shown_name(const struct table *table, size_t index, struct arena *arena)
 {
+    if (!index && table->root_title)
+        return table->root_title;
     return (table->names_kernels ? kernel_short_name : op_short_name)(table_name(table, index), arena);
 }
 

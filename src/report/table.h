@@ -72,6 +72,8 @@ struct table {
     const void *result;
     size_t first_row; /* the one that a pane opens on */
     bool names_kernels;
+    const char *root_title; /* what a pane calls the first row, if not by its name */
+    bool nests_calls;       /* a tree of stacks */
     enum form form;
 
     /* Of a tree whose nodes are at least the sum of their children: the key of the column that says how large each is,

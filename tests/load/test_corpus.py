@@ -88,7 +88,8 @@ def test_the_hlo_pane_opens_every_program(terminal, xpview, path):
     assert len(programs) > 3
     terminal.open(path, "--pane", "hlo")
     for program in programs:
-        terminal.press(f"p {program} Enter", f"\n {program}  ", "ENTRY %", without=["Program,"])
+        terminal.press(f"p {program} Enter", f"\n {program}  ", without=["Program,"])
+        terminal.press("g", "ENTRY %")
 
 
 @each(PROFILES)

@@ -74,8 +74,9 @@ def test_the_roofline_cursor_moves_from_op_to_op(terminal):
 
 
 def test_walking_the_hlo(terminal):
-    terminal.open(H100, "--pane", "hlo")
-    terminal.press("*", "─ gemm.1 ─")
+    terminal.open(H100, "--pane", "hlo", ready="─ gemm.1 ─")
+    terminal.press("*", "─ add_fusion.2 ─")
+    terminal.press("g *", "─ gemm.1 ─")
     terminal.press("[", "Operands")
     terminal.press("Down Enter", "─ p1.1 ─")
     terminal.press("] ] ]", "─ add_fusion.2 ─")
@@ -162,7 +163,7 @@ def test_the_scope_menu_rescopes_every_pane(terminal):
         ("w w w d", "21.4 µs/col"),
         ("& fus|it's Enter 3 i p lay Enter", "by_layer"),
         ("4 l", "At 3"),
-        (": hlo Enter *", "─ fusion.1 ─"),
+        (": hlo Enter", "─ fusion.1 ─"),
     ],
 )
 def test_the_command_that_it_shows_reopens_the_view(terminal, xpview, keys, sign):

@@ -116,7 +116,7 @@ void find_compiles(struct finder *in)
         functions.count && functions.rows->compiles && functions.rows->framework ? functions.rows->name : NULL;
     double time_ps = finder_take(in, STEP_COMPILE, INFINITY);
 
-    finder_add(in, "compile", time_ps, "tf-functions",
+    finder_add(in, "compile", time_ps, "compiles",
                arena_printf(arena, "Compiling%s%s takes %s%s: %s.", function ? " " : "",
                             function ? name_in_sentence(slice_of(function), arena) : "", finder_share(in, time_ps),
                             in->steps->kind_count

@@ -89,12 +89,16 @@ static void describe_layers(struct request *request, struct figures *out, const 
     figure_add(out, "Layers", "layer_ps", "", block_words(slowest->of, out->arena))->amount =
         (double)slowest->of->mean_ps;
 
-    struct figure *op = figure_add(out, "Layers", "layer_op_ps", "slowest op",
-                                   arena_printf(out->arena, "%s %s %s", format_time(slowest->mean_ps).text,
-                                                slowest->class_name, slowest->short_name));
+    /* People know an operator by its name, and seldom its kernel. */
+    const char *name = slowest->is.op && op_is_operator(slowest->is.op)
+                           ? op_short_name(slowest->is.op->category, out->arena)
+                           : slowest->short_name;
+    struct figure *op =
+        figure_add(out, "Layers", "layer_op_ps", "slowest op",
+                   arena_printf(out->arena, "%s %s %s", format_time(slowest->mean_ps).text, slowest->class_name, name));
 
     op->amount = (double)slowest->mean_ps;
-    op->remark = op->value + strlen(op->value) - strlen(slowest->short_name);
+    op->remark = op->value + strlen(op->value) - strlen(name);
     figures_lead_to(out, out->all.count - 2, "layers");
 }
 

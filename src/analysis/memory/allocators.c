@@ -239,8 +239,9 @@ void list_allocations(struct request *request, const struct allocator *allocator
     struct lister in = {.allocator = allocator, .arena = request->arena};
     bool lists_some =
         allocator->host->stored.peak_blocks.count || (allocator->count == 1 && now->kind == SNAPSHOT_FAILURE);
+    bool has_blocks = false; /* old tracers give sizes without addresses */
 
-    for (struct block_life life; block_walk_next(&walk, &life);)
+    for (struct block_life life; block_walk_next(&walk, &life); has_blocks = true)
         if (life.first <= position && position < life.end)
             add_block(&in, life.block, life.end < allocator->count ? &allocator->snapshots[life.end] : NULL);
     for (size_t i = 0; i < allocator->host->stored.peak_blocks.count; i++) {
@@ -249,7 +250,8 @@ void list_allocations(struct request *request, const struct allocator *allocator
         if (block->allocator == now->allocator && snapshot_used_bytes(block) == snapshot_used_bytes(now))
             add_block(&in, block, NULL);
     }
-    add_lump(&in, lists_some ? "(not listed)" : "(older blocks, never seen)", now->heap_bytes - in.listed_bytes);
+    add_lump(&in, lists_some || !has_blocks ? "(not listed)" : "(older blocks, never seen)",
+             now->heap_bytes - in.listed_bytes);
     add_lump(&in, "(stack)", now->stack_bytes);
     vec_sort(&in.rows, by_size);
     for (struct allocation_row *row = in.rows.items; row && row < in.rows.items + in.rows.count; row++) {

@@ -1,9 +1,9 @@
 #include "analysis/path/critical_path.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/builder.h"
+#include "base/units.h"
 #include "names/classes.h"
 
 const char *const path_kind_names[PATH_KINDS] = {"compute", "collective", "transfer", "launch", "host", "idle"};
@@ -17,9 +17,10 @@ const char *path_trust(const struct graph *graph, double unexplained_share, stru
 {
     const char *unexplained = arena_printf(arena, "Nothing explains %.1f%% of the path", 100 * unexplained_share);
 
-    return graph->inferred_edges ? arena_printf(arena, "%s; %" PRId64 " waits are inferred from times.", unexplained,
-                                                graph->inferred_edges)
-                                 : arena_printf(arena, "%s.", unexplained);
+    return graph->inferred_edges
+               ? arena_printf(arena, "%s; %s wait%s inferred from times.", unexplained,
+                              format_count(graph->inferred_edges).text, graph->inferred_edges == 1 ? " is" : "s are")
+               : arena_printf(arena, "%s.", unexplained);
 }
 
 const char *path_headline(const struct graph *graph, const double kinds_ps[PATH_KINDS], struct arena *arena)

@@ -83,6 +83,8 @@ bool list_is_open(const struct list *list, size_t row)
 
     if (chosen != NONE)
         return chosen;
+    if (list->fits)
+        return list->fits[row].is_open;
     const struct tree_row *node = table_row(list->table, row, NULL);
     return node->depth < list->open_depth && !node->starts_folded;
 }
@@ -113,6 +115,26 @@ static void select_nearest(struct list *list, size_t row)
     list_select_visible(list, list->table->is_tree ? visible : place);
 }
 
+/* A diff is in the order of its changes, not of its sizes. */
+static void fit(struct list *list)
+{
+    const struct table *table = list->table;
+    /* About what the frame, a headline and the details leave. */
+    int lines = MAX(LINES - 8 - LINES / 6, 4);
+
+    free(list->fits);
+    list->fits = list->open_depth == OPEN_TO_FIT && list_has_flame(list) && !table->before_key
+                     ? tree_fit(table, (size_t)lines, table->nests_calls && !list->shows_wrappers)
+                     : NULL;
+}
+
+static void show_wrappers(struct list *list)
+{
+    list->shows_wrappers = true;
+    for (size_t row = 0; row < list->table->row_count; row++)
+        list->fits[row] = (struct row_fit){.is_open = list->fits[row].is_open || list->fits[row].is_wrapper};
+}
+
 static void list_visible_rows(struct list *list)
 {
     int64_t hidden_below = INT64_MAX;
@@ -123,6 +145,9 @@ static void list_visible_rows(struct list *list)
 
         if (table_depth(list->table, row) > hidden_below)
             continue;
+        hidden_below = INT64_MAX;
+        if (list_row_fit(list, row).is_wrapper)
+            continue;
         hidden_below = list_is_open(list, row) ? INT64_MAX : table_depth(list->table, row);
         vec_push(&list->visible, place);
     }
@@ -132,6 +157,8 @@ void list_refold(struct list *list)
 {
     size_t selected = list_selected(list);
 
+    if (list->open_depth != OPEN_TO_FIT)
+        fit(list);
     list_visible_rows(list);
     if (selected != SIZE_MAX)
         select_nearest(list, selected);
@@ -141,6 +168,8 @@ void list_select_row(struct list *list, size_t row)
 {
     int64_t depth = table_depth(list->table, row);
 
+    if (list_row_fit(list, row).is_wrapper)
+        show_wrappers(list);
     for (size_t above = row; depth > 0 && above-- > 0;) {
         if (table_depth(list->table, above) < depth) {
             depth = table_depth(list->table, above);
@@ -156,11 +185,9 @@ void list_select_row(struct list *list, size_t row)
 }
 
 /* A tree's own order has the longest child first. */
-void list_open_hot_path(struct list *list, size_t row, int levels)
+void list_open_hot_path(struct list *list, size_t row)
 {
-    for (; levels > 0 && list_has_children(list, row) &&
-           !((const struct tree_row *)table_row(list->table, row, NULL))->starts_folded;
-         levels--)
+    while (list_has_children(list, row) && !((const struct tree_row *)table_row(list->table, row, NULL))->starts_folded)
         list_set_open(list, row++, true);
     list_select_row(list, row);
 }
@@ -172,12 +199,15 @@ static void find_place(struct list *list)
     if (row >= list->table->row_count || key_of(list, row) != list->place.key)
         for (row = 0; row < list->table->row_count && key_of(list, row) != list->place.key;)
             row++;
-    if (row < list->table->row_count)
-        select_nearest(list, row);
-    else if (list->table->first_row && !list->order)
-        select_nearest(list, list->table->first_row);
-    else
+    if (row == list->table->row_count && list->table->first_row && !list->order)
+        list_select_row(list, list->table->first_row);
+    else if (row == list->table->row_count)
         list_select_visible(list, 0);
+    else
+        select_nearest(list, row);
+    /* Another table fits in another way, which must not fold the selection away. */
+    if (list->fits && row < list->table->row_count && list_selected(list) != row)
+        list_select_row(list, row);
 }
 
 void list_set_table(struct list *list, const struct table *table, const uint32_t *order)
@@ -187,6 +217,7 @@ void list_set_table(struct list *list, const struct table *table, const uint32_t
     list->search_serial = UINT64_MAX;
     list->matches.count = list->at = 0;
     flame_set_table(&list->flame, NULL);
+    fit(list);
     if (!table)
         return;
     list_visible_rows(list);
@@ -376,7 +407,16 @@ struct evidence list_evidence(const struct list *list)
     return list->table->evidence(list->table, list_selected(list));
 }
 
-void list_describe(const struct list *list, struct card *card)
+static bool adds_nothing(const struct list *list, size_t index, struct cell cell)
+{
+    const struct column *column = &list->table->columns[index];
+
+    if (column->unit == UNIT_TEXT)
+        return equals(column->key, "short_name");
+    return column->showing >= SHOW_IF_WIDE && !list->tells[index] && !cell_is_something(column, cell);
+}
+
+static void describe(const struct list *list, bool whole, struct card *card)
 {
     struct row_buffer buffer;
     struct formatted text;
@@ -385,21 +425,39 @@ void list_describe(const struct list *list, struct card *card)
         return;
     const void *row = table_row(list->table, list_selected(list), &buffer);
     card_set_title(card, table_name(list->table, list_selected(list)));
-    /* What the list had no room for comes first. */
-    for (int shown = 0; shown < 2; shown++) {
+    /* What the list had no room for comes first, and in a panel its sentences before all. */
+    for (int turn = 0; turn < 3; turn++) {
         for (size_t i = 0; i < list->table->column_count; i++) {
             const struct column *column = &list->table->columns[i];
             struct cell cell = column_cell(column, row);
             bool in_full = list->widths[i] && (column->unit != UNIT_TEXT || text_width(cell.text) <= list->widths[i]);
+            bool is_prose =
+                !whole && column->unit == UNIT_TEXT && column->showing == SHOW_NEVER && strchr(cell.text, ' ');
+            bool is_last = in_full || (!whole && equals(column->key, "host") && !list->tells[i]);
 
-            if (!cell.known || in_full != shown || column->showing == SHOW_NAME || equals(column->key, "depth"))
+            if (!cell.known || turn != (is_last ? 2 : !is_prose) || column->showing == SHOW_NAME ||
+                equals(column->key, "depth") || (!whole && adds_nothing(list, i, cell)))
                 continue;
-            (equals(column->key, "stack") ? card_add_stack : card_add)(card, column->title,
-                                                                       cell_format(column, cell, &text));
+            if (equals(column->key, "stack"))
+                card_add_stack(card, column->title, cell.text);
+            else
+                card_add(card, column->title,
+                         whole ? cell_format(column, cell, &text)
+                               : cell_shown(list->table, column, row, &text, &card->arena));
         }
     }
-    if (!card->whole_title && text_width(card->title) > COLS - 4)
+    if (!card->whole_title && text_width(card->title) > COLS - 4 && (whole || list->table->form != FORM_SENTENCES))
         card_add(card, "In full", card->title);
+}
+
+void list_describe(const struct list *list, struct card *card)
+{
+    describe(list, true, card);
+}
+
+void list_describe_briefly(const struct list *list, struct card *card)
+{
+    describe(list, false, card);
 }
 
 void list_free(struct list *list)
@@ -407,6 +465,7 @@ void list_free(struct list *list)
     slot_clear(&list->slot);
     idmap_free(&list->folds);
     flame_free(&list->flame);
+    free(list->fits);
     free(list->visible.items);
     free(list->matches.items);
 }

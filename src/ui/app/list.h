@@ -4,8 +4,12 @@
 #include "ui/app/app.h"
 #include "ui/app/slot.h"
 #include "ui/flame/flame.h"
+#include "ui/widgets/tree_fit.h"
 
 enum { MOST_COLUMNS = 32 };
+
+/* An open_depth: a tree that has sizes is unfolded as far as fills the screen, and any other all the way. */
+#define OPEN_TO_FIT (INT64_MAX - 1)
 
 struct list_sort {
     int64_t column; /* 1 + its index; 0 for the table's own order */
@@ -25,6 +29,9 @@ struct list {
     bool returning;
     bool wants_top;     /* the next table starts at its first row */
     int64_t open_depth; /* nodes above this depth start unfolded */
+
+    struct row_fit *fits; /* by row; NULL unless the tree was opened to fit */
+    bool shows_wrappers;  /* since one was selected */
 
     struct idmap folds;    /* by node key: 1 if the user unfolded it, 0 if folded */
     VEC(uint32_t) visible; /* of a tree: the places in the order that no fold hides */
@@ -84,18 +91,27 @@ bool list_is_open(const struct list *list, size_t row);
 bool list_has_children(const struct list *list, size_t row);
 void list_set_open(struct list *list, size_t row, bool open);
 void list_refold(struct list *list);
-void list_open_hot_path(struct list *list, size_t row, int levels);
+void list_open_hot_path(struct list *list, size_t row);
 
 /* Of its op, if a row is one. */
 const char *list_row_name(const struct list *list, size_t row);
 struct evidence list_evidence(const struct list *list);
 void list_describe(const struct list *list, struct card *card);
+/* For a panel: with short names, and without the columns that hold only zeros. */
+void list_describe_briefly(const struct list *list, struct card *card);
 void list_free(struct list *list);
+
+static inline struct row_fit list_row_fit(const struct list *list, size_t row)
+{
+    return list->fits ? list->fits[row] : (struct row_fit){0};
+}
 
 /* list_draw.c */
 void list_measure(struct list *list);
-/* The lines of the area that the list leaves blank even if it is all unfolded, but for one. */
-int list_spare_lines(const struct list *list, struct rect area);
+/* Neither unknown nor zero. Not for text. */
+bool cell_is_something(const struct column *column, struct cell cell);
+/* The panel under the area gets the lines that the list leaves blank even if it is all unfolded, but for one. */
+void list_give_spare_lines(const struct list *list, struct rect *area, struct rect *panel);
 void list_draw(struct list *list, struct rect area);
 bool list_click(struct list *list, int y, int x);
 #endif

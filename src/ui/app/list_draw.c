@@ -1,20 +1,21 @@
 /* Which columns of a list fit, and how its rows look. */
 #include <stdlib.h>
 
+#include "names/sources.h"
 #include "ui/app/list.h"
 
 enum { GAP = 2, MEASURED_ROWS = 2000, USUAL_TEXT = 24, SHARE_DIGITS = 5, WIDE = 100, WIDEST_HIGHLIGHT = 56 };
-enum { LEAST_LINES_UNDER_FLAME = 8 };
+enum { LEAST_LINES_UNDER_FLAME = 8, USUAL_NAME = 48 };
 
 static int indent_of(const struct list *list, size_t row, int name_width)
 {
-    int depth = (int)table_depth(list->table, row);
+    int depth = (int)(table_depth(list->table, row) - list_row_fit(list, row).hidden_above);
 
     /* Deep in a narrow tree, names matter more than steps. */
     return list->table->is_tree ? MIN(depth * (name_width >= 48 ? 2 : 1), name_width / 2) : 0;
 }
 
-static bool is_something(const struct column *column, struct cell cell)
+bool cell_is_something(const struct column *column, struct cell cell)
 {
     return cell.known && (column->unit == UNIT_SHARE || column->unit == UNIT_REAL ? cell.real != 0 : cell.integer != 0);
 }
@@ -41,7 +42,7 @@ void list_measure(struct list *list)
             if (column->unit == UNIT_TEXT && !first_texts[i])
                 first_texts[i] = cell.text;
             list->tells[i] |=
-                column->unit == UNIT_TEXT ? !equals(cell.text, first_texts[i]) : is_something(column, cell);
+                column->unit == UNIT_TEXT ? !equals(cell.text, first_texts[i]) : cell_is_something(column, cell);
             if (!cell.known || column->showing == SHOW_NEVER)
                 continue;
             int indent = column->showing == SHOW_NAME && table->is_tree ? 2 * (int)table_depth(table, row) + 2 : 0;
@@ -84,16 +85,27 @@ static int least_width(const struct list *list, size_t index, int width)
 }
 
 /* When a column gets its room. One that is empty never does. One that holds only zeros, or the same text in every
- * row, comes after its peers. */
+ * row, comes after its peers, at an odd turn. */
 static unsigned turn_of(const struct list *list, size_t index)
 {
     enum showing showing = list->table->columns[index].showing;
+    bool is_text = list->table->columns[index].unit == UNIT_TEXT;
 
-    if (showing != SHOW_NAME && !list->natural_widths[index])
+    if ((showing != SHOW_NAME && !list->natural_widths[index]) ||
+        (showing == SHOW_IF_WIDE && !list->tells[index] && !is_text))
         return 2 * SHOW_NEVER;
-    if (showing == SHOW_USUALLY && !list->tells[index] && list->table->columns[index].unit == UNIT_TEXT)
+    if (showing == SHOW_USUALLY && !list->tells[index] && is_text)
         showing = SHOW_IF_WIDE;
     return 2 * showing + (showing > SHOW_ALWAYS && !list->tells[index]);
+}
+
+/* A column that says nothing does not cut the names, and one of the least importance cuts only very long ones. */
+static int kept_for_name(const struct list *list, unsigned turn, int width)
+{
+    size_t name = (size_t)(table_name_column(list->table) - list->table->columns);
+    int wanted = turn % 2 ? width : turn >= 2 * SHOW_IF_WIDE ? MIN(width * 2 / 5, USUAL_NAME) : 0;
+
+    return MAX(MIN(list->natural_widths[name], wanted) - least_width(list, name, width), 0);
 }
 
 static void choose_widths(struct list *list, int width)
@@ -106,7 +118,7 @@ static void choose_widths(struct list *list, int width)
         for (size_t i = 0; i < table->column_count; i++) {
             int least = least_width(list, i, width);
 
-            if (turn_of(list, i) != turn || (turn && least + GAP > left))
+            if (turn_of(list, i) != turn || (turn && least + GAP + kept_for_name(list, turn, width) > left))
                 continue;
             list->widths[i] = least;
             left -= least + GAP;
@@ -159,6 +171,16 @@ static bool is_match(const struct list *list, size_t visible)
     return list->matches.count && bsearch(&place, list->matches.items, list->matches.count, sizeof place, by_place);
 }
 
+static void draw_call(const struct list *list, size_t row, struct pen *pen, int style, struct arena *scratch)
+{
+    uint32_t outer = list_row_fit(list, row).outer;
+    const char *name = table_shown_name(list->table, row, scratch);
+
+    if (outer)
+        pen_printf(pen, style == STYLE_PLAIN ? STYLE_DIM : style, "+%u %s ", outer, glyph("›", "/"));
+    pen_text_ends(pen, style, text_width(name) > pen->end - pen->x ? frame_short_name(name) : name);
+}
+
 static void draw_name(const struct list *list, struct pen *pen, int width, size_t visible, int style,
                       struct arena *scratch)
 {
@@ -177,6 +199,8 @@ static void draw_name(const struct list *list, struct pen *pen, int width, size_
     style = style == STYLE_PLAIN && is_match(list, visible) ? STYLE_MATCH : style;
     if (list->draw_name)
         list->draw_name(list, row, &field, style);
+    else if (list->table->nests_calls)
+        draw_call(list, row, &field, style, scratch);
     else
         pen_text_ends(&field, style, table_shown_name(list->table, row, scratch));
 }
@@ -249,11 +273,12 @@ static void draw_row(const struct list *list, struct pen pen, size_t visible, in
     arena_free(&scratch);
 }
 
-int list_spare_lines(const struct list *list, struct rect area)
+void list_give_spare_lines(const struct list *list, struct rect *area, struct rect *panel)
 {
     size_t rows = list->table ? list->table->row_count : 0;
+    int spare = panel->height && rows ? MAX(area->height - 2 - (int)MIN(rows, (size_t)area->height), 0) : 0;
 
-    return MAX(area.height - 2 - (int)MIN(rows, (size_t)area.height), 0);
+    *panel = (struct rect){take_bottom(area, spare).y, panel->x, panel->height + spare, panel->width};
 }
 
 void list_draw(struct list *list, struct rect area)

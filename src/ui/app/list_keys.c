@@ -89,10 +89,10 @@ static void open_hot_path(struct app *app, void *self, int argument)
 
     size_t row = list_selected(self);
 
-    list_open_hot_path(self, row, INT_MAX);
+    list_open_hot_path(self, row);
     /* Nothing lies below the selection, so the user means the whole tree's. */
     if (list_selected(self) == row)
-        list_open_hot_path(self, 0, INT_MAX);
+        list_open_hot_path(self, 0);
 }
 
 static void fold_all(struct app *app, void *self, int argument)

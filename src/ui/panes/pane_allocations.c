@@ -102,6 +102,21 @@ static const struct allocator *first_allocator(const struct allocators *allocato
     return fullest_allocator(allocators);
 }
 
+const struct allocator_plot *peak_memory_plot(struct request *request)
+{
+    struct allocator_plot *plot = arena_new(request->arena, struct allocator_plot, 1);
+    struct strata *strata = arena_new(request->arena, struct strata, 1);
+    struct allocators allocators = allocators_compute(request);
+    const struct allocator *allocator = first_allocator(&allocators);
+
+    if (allocator && range_length(whole_window(allocator)) > 1) {
+        *strata = strata_of_allocator(allocator, false, request->arena);
+        *plot = (struct allocator_plot){allocator, strata->marks ? strata : NULL, whole_window(allocator),
+                                        allocator->peak_position};
+    }
+    return plot;
+}
+
 static const struct allocator *wanted_allocator(const struct allocators *allocators, uint64_t key)
 {
     for (size_t i = 0; i < allocators->count; i++)
@@ -208,8 +223,9 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
     draw_heading(app, allocator, pen_in(take_top(&area, 1), 0));
     self->plot_area = allocator_plot_draw(&plot, take_top(&area, is_one_moment ? 0 : area.height / 2));
     draw_rule(take_top(&area, 1), cursor_title(self, &card.arena));
+    list_give_spare_lines(&self->list, &area, &panel);
     list_draw(&self->list, area);
-    list_describe(&self->list, &card);
+    list_describe_briefly(&self->list, &card);
     if (card.title) {
         draw_rule(take_top(&panel, 1), card.title);
         card_draw(&card, panel);
@@ -381,7 +397,7 @@ static const struct binding bindings[] = {
     {{'f'},            go_to_failure, 0,  "Go to the next failed allocation", NULL},
     {{'u'},            roll_up,       0,  "Roll the blocks up by role, stack or shape", "u roll up"},
     {{'m'},            toggle_segments, 0, "Map the segments and their holes, or list the blocks", NULL},
-    {{'t'},            tab_switch,    0,  "Switch to the compiler's plan", "t plan"},
+    {{'t'},            tab_switch,    0,  "Switch to the compiler's plan", NULL},
     {{'w', '+', '='},  zoom,          1,  "Zoom in on the cursor", "w/s zoom"},
     {{'s', '-'},       zoom,          -1, "Zoom out", NULL},
     {{'a'},            pan,           -1, "Pan to earlier", NULL},
@@ -392,17 +408,6 @@ static const struct binding bindings[] = {
 /* clang-format on */
 
 const struct keymap allocations_keymap = KEYMAP("Memory at run time", bindings);
-
-bool has_only_snapshots(const struct run *run)
-{
-    size_t snapshots = 0, programs = 0;
-
-    for (size_t i = 0; i < run->hosts.count; i++) {
-        snapshots += host_has_snapshots(run->hosts.items[i]);
-        programs += run->hosts.items[i]->programs.count + run->hosts.items[i]->stored.heaps.count;
-    }
-    return snapshots && !programs;
-}
 
 struct pane *allocations_pane_new(const struct pane_kind *kind)
 {

@@ -259,7 +259,7 @@ static void draw_heading(const struct memory_pane *self, struct pen pen)
         pen_printf(&pen, STYLE_DIM, "  padding ");
         pen_text(&pen, STYLE_PLAIN, format_bytes(heap_padding_bytes(heap)).text);
     }
-    if (heap->total_bytes != UNKNOWN && pen.end - pen.x >= 16) {
+    if (heap->total_bytes > 0 && pen.end - pen.x >= 16) {
         pen_printf(&pen, STYLE_DIM, "  total ");
         pen_text(&pen, STYLE_PLAIN, format_bytes(heap->total_bytes).text);
     }
@@ -308,8 +308,9 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
     draw_heading(self, pen_in(take_top(&area, 1), 0));
     self->plot_area = heap_plot_draw(&plot, take_top(&area, self->heap->point_count ? area.height / 2 : 0));
     draw_rule(take_top(&area, 1), cursor_title(self, &card.arena));
+    list_give_spare_lines(&self->list, &area, &panel);
     list_draw(&self->list, area);
-    list_describe(&self->list, &card);
+    list_describe_briefly(&self->list, &card);
     if (card.title) {
         draw_rule(take_top(&panel, 1), card.title);
         card_draw(&card, panel);
@@ -473,7 +474,7 @@ static const struct binding bindings[] = {
     {{'.'},            step_position, 1,  "Next position in the plan", NULL},
     {{'*', 'x'},       go_to_peak,    0,  "Go to the peak", NULL},
     {{'u'},            roll_up,       0,  "Roll the buffers up by role, stack or shape", "u roll up"},
-    {{'t'},            tab_switch,    0,  "Switch to the allocators at run time", "t run time"},
+    {{'t'},            tab_switch,    0,  "Switch to the allocators at run time", NULL},
     {{'w', '+', '='},  zoom,          1,  "Zoom in on the cursor", "w/s zoom"},
     {{'s', '-'},       zoom,          -1, "Zoom out", NULL},
     {{'a'},            pan,           -1, "Pan left", NULL},

@@ -1,16 +1,16 @@
 /* The op tree, with a card for the selected node, and on a large screen its place on the roofline. */
 #include "analysis/ops/op_tree.h"
 #include "analysis/path/speedups.h"
-#include "names/calls.h"
 #include "names/short_names.h"
 #include "ui/app/list.h"
 #include "ui/app/op_card.h"
 #include "ui/panes/pane_parts.h"
 #include "ui/widgets/roofline_plot.h"
 
-enum { NARROWEST_WITH_SIDE = 180, SHORTEST_WITH_SIDE = 30, SIDE_WIDTH = 76 };
+enum { NARROWEST_WITH_SIDE = 180, SHORTEST_WITH_SIDE = 30, SIDE_WIDTH = 80 };
 
-#define ALL_OPERATORS "All operators"
+/* The plot needs a whole row for each op, which takes more memory than the tree. */
+enum { MOST_NODES_TO_PLOT = 200000 };
 
 struct ops_pane {
     struct pane pane;
@@ -18,7 +18,7 @@ struct ops_pane {
     struct slot spread_slot, roofline_slot;
     const struct roofline *roofline;
     const struct op_spread *spread;
-    bool opened[GROUPING_COUNT], was_filtered, seeking;
+    bool was_filtered, seeking;
 };
 
 static void seek_focus(struct app *app, struct ops_pane *self)
@@ -42,20 +42,6 @@ static void seek_focus(struct app *app, struct ops_pane *self)
         app_say(app, "%s has no time of its own in this scope", wanted->name);
 }
 
-/* As far down the hot path as leaves the other branches in view. */
-static int levels_to_open(const struct table *table)
-{
-    int rows_left = LINES / 2, level = 0;
-
-    for (; (size_t)level < table->row_count && table_depth(table, (size_t)level) == level; level++) {
-        for (size_t row = (size_t)level + 1; row < table->row_count && table_depth(table, row) > level; row++)
-            rows_left -= table_depth(table, row) == level + 1;
-        if (rows_left < 0)
-            break;
-    }
-    return MAX(level, table->row_count > 1 && ((const struct op_node *)table->rows)[1].kind == NODE_PROGRAM ? 2 : 1);
-}
-
 static bool has_side(const struct app *app)
 {
     return COLS >= NARROWEST_WITH_SIDE && LINES >= SHORTEST_WITH_SIDE && !app->hides_details;
@@ -75,7 +61,7 @@ static void update_roofline(struct app *app, struct ops_pane *self)
     struct query query = query_for_scope(&app->query);
 
     self->roofline_slot.is_quiet = true;
-    if (!has_side(app))
+    if (!has_side(app) || !self->list.table || self->list.table->row_count > MOST_NODES_TO_PLOT)
         self->roofline = NULL;
     else if (slot_is_current(&self->list.slot))
         self->roofline = slot_get(app, &self->roofline_slot, (struct recipe){compute_roofline, &query, NULL, 0});
@@ -91,19 +77,11 @@ static void update(struct app *app, struct pane *pane)
     query.grouping = app->query.grouping;
     query.with_idle = app->query.with_idle;
     query.with_path = app->query.with_path;
-    if (list_show_report(app, list, &op_tree_report, &query) && list_length(list)) {
-        /* What a filter leaves is what the user came to see. */
-        if (filtered != self->was_filtered) {
-            list->open_depth = filtered ? INT64_MAX : 1;
-            list_refold(list);
-        }
-        if (!self->opened[query.grouping] && !filtered) {
-            list_open_hot_path(list, 0, levels_to_open(list->table));
-            list_select_visible(list, 0);
-        }
-        self->opened[query.grouping] |= !filtered;
-        self->was_filtered = filtered;
-    }
+    /* What a filter leaves is what the user came to see. */
+    if (filtered != self->was_filtered)
+        list->open_depth = filtered ? INT64_MAX : OPEN_TO_FIT;
+    self->was_filtered = filtered;
+    list_show_report(app, list, &op_tree_report, &query);
     if (self->seeking && slot_is_current(&list->slot))
         seek_focus(app, self);
     list_update(app, pane);
@@ -112,35 +90,11 @@ static void update(struct app *app, struct pane *pane)
     update_roofline(app, self);
 }
 
-static bool is_of_pytorch(const struct table *table)
-{
-    const struct op_node *root = table->rows;
-
-    return root->total && ops_caller(root->total->host->ops.items, root->total->host->ops.count) == CALLER_PYTORCH;
-}
-
-/* Its own name, such as by_program, is XProf's. */
-static bool is_plain_root(const struct table *table, const struct op_node *node)
-{
-    return !node->tree.depth && is_of_pytorch(table);
-}
-
-static void draw_name(const struct list *list, size_t row, struct pen *pen, int style)
-{
-    struct arena scratch = {0};
-
-    pen_text_ends(pen, style,
-                  is_plain_root(list->table, table_row(list->table, row, NULL))
-                      ? ALL_OPERATORS
-                      : table_shown_name(list->table, row, &scratch));
-    arena_free(&scratch);
-}
-
 static void describe_node(const struct ops_pane *self, struct card *card, const struct op_node *node, bool whole)
 {
     bool encloses = node->kind == NODE_OP && node->total->total_ps > node->total->self_ps;
 
-    card_set_title(card, is_plain_root(self->list.table, node) ? ALL_OPERATORS : node->name);
+    card_set_title(card, !node->tree.depth && self->list.table->root_title ? self->list.table->root_title : node->name);
     if (whole && node->total && node->kind != NODE_FUSED)
         op_describe_working(card, node->usage, node->peaks);
     if (whole && node->time_ps != UNKNOWN)
@@ -176,12 +130,12 @@ static void describe(struct app *app, struct pane *pane, struct card *card)
         describe_node((struct ops_pane *)pane, card, list_selected_row(pane->list), true);
 }
 
-static const char *grouping_title(const struct table *table, enum grouping grouping)
+static const char *grouping_title(bool is_pytorch, enum grouping grouping)
 {
     static const char *const in_pytorch[GROUPING_COUNT] = {
         [GROUP_BY_PROGRAM] = "operator", [GROUP_BY_CATEGORY] = "operator", [GROUP_BY_PROVENANCE] = "module"};
 
-    return in_pytorch[grouping] && is_of_pytorch(table) ? in_pytorch[grouping] : grouping_names[grouping];
+    return in_pytorch[grouping] && is_pytorch ? in_pytorch[grouping] : grouping_names[grouping];
 }
 
 /* A group lies where the sums of its ops put it. */
@@ -189,7 +143,8 @@ static void draw_roofline(const struct roofline *roofline, const struct op_node 
 {
     struct op_row sum = {.usage = *node->usage, .flops_util = node->flops_util, .hbm_util = node->hbm_util};
     struct roofline_point point;
-    bool has_cost = node->peaks && node->kind != NODE_FUSED;
+    bool has_cost =
+        node->peaks && node->kind != NODE_FUSED && node->usage->costed_ps >= LEAST_COVER * node->usage->work_ps;
 
     if (has_cost)
         sum.peaks = *node->peaks;
@@ -202,7 +157,7 @@ static void draw_heading(const struct app *app, const struct table *table, struc
     const struct op_node *root = table->rows;
     const struct op_totals *ops = &((const struct op_tree *)table->result)->totals;
 
-    pen_printf(&pen, STYLE_DIM, " By %s, %s idle. ", grouping_title(table, app->query.grouping),
+    pen_printf(&pen, STYLE_DIM, " By %s, %s idle. ", grouping_title(app_has(app, RUN_PYTORCH), app->query.grouping),
                app->query.with_idle ? "with" : "without");
     if (ops->on_host)
         pen_text(&pen, STYLE_DIM, "Summed over threads. ");
@@ -251,10 +206,21 @@ void pick_grouping(struct app *app, void *self, int argument)
                                                         "forward, backward, recomputation",
                                                         "of the result",
                                                         "matmul, attention, norm and so on"};
+    static const char *const in_pytorch[GROUPING_COUNT] = {[GROUP_BY_PROGRAM] = "such as aten::mm",
+                                                           [GROUP_BY_CATEGORY] = "such as aten::mm",
+                                                           [GROUP_BY_PROVENANCE] =
+                                                               "modules and record_function, as they nest"};
+    bool is_pytorch = app_has(app, RUN_PYTORCH);
 
     menu_open(&app->overlay, "Group by", choose_grouping);
-    for (enum grouping grouping = 0; grouping < OP_GROUPINGS; grouping++)
-        menu_add(&app->overlay, grouping_names[grouping], remarks[grouping], grouping, grouping == app->query.grouping);
+    for (enum grouping grouping = 0; grouping < OP_GROUPINGS; grouping++) {
+        /* PyTorch has no programs, so its categories are the first grouping again. */
+        if (is_pytorch && grouping == GROUP_BY_CATEGORY && app->query.grouping != grouping)
+            continue;
+        menu_add(&app->overlay, grouping_title(is_pytorch, grouping),
+                 is_pytorch && in_pytorch[grouping] ? in_pytorch[grouping] : remarks[grouping], grouping,
+                 grouping == app->query.grouping);
+    }
 }
 
 static void toggle_idle(struct app *app, void *self, int argument)
@@ -302,7 +268,6 @@ static void carry(struct app *app, struct pane *pane, struct pane *before)
 {
     struct ops_pane *self = (struct ops_pane *)pane;
 
-    memcpy(self->opened, ((struct ops_pane *)before)->opened, sizeof self->opened);
     self->was_filtered = ((struct ops_pane *)before)->was_filtered;
 }
 
@@ -327,6 +292,6 @@ struct pane *ops_pane_new(const struct pane_kind *kind)
     struct ops_pane *self = xcalloc(1, sizeof *self);
 
     self->pane = list_pane(&type, "ops", "Ops", &self->list);
-    self->list.draw_name = draw_name;
+    self->list.open_depth = OPEN_TO_FIT;
     return &self->pane;
 }

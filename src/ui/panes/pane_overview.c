@@ -9,6 +9,7 @@
 #include "names/short_names.h"
 #include "ui/app/list.h"
 #include "ui/panes/pane_parts.h"
+#include "ui/widgets/allocator_plot.h"
 #include "ui/widgets/class_bar.h"
 #include "ui/widgets/step_plot.h"
 
@@ -19,7 +20,9 @@ enum {
     ROOM_FOR_BARS = 75,
     LONGEST_LINE = 2,
     LONGEST_FINDING = 4,
-    BLANK_LINES = 3
+    BLANK_LINES = 3,
+    SHORTEST_PLOT = 8,
+    TALLEST_PLOT = 24
 };
 
 struct overview_line {
@@ -36,6 +39,8 @@ struct overview_pane {
     uint64_t serial;
     int height; /* that the lines were chosen for */
     struct table table;
+    struct slot memory_slot;
+    const struct allocator_plot *memory; /* or NULL */
     VEC(struct overview_line) lines;
     struct arena arena;
 };
@@ -169,6 +174,35 @@ static void list_lines(struct overview_pane *self)
     list_set_table(&self->list, &self->table, NULL);
 }
 
+static int spare_lines(const struct overview_pane *self, struct rect area)
+{
+    for (size_t i = 0; i < self->lines.count; i++)
+        area.height -= height_of(&self->lines.items[i], area.width);
+    return area.height;
+}
+
+/* NULL unless there are steps to compare. */
+static const struct step_table *steps_to_plot(const struct overview_pane *self)
+{
+    const struct figures *section = self->sections[SECTION_STEPS];
+
+    return section && section->steps.step_count > 1 ? &section->steps : NULL;
+}
+
+static const void *compute_memory(struct request *request, const void *input, size_t size, struct error *err)
+{
+    return peak_memory_plot(request);
+}
+
+static void update_memory(struct app *app, struct overview_pane *self, const struct query *query)
+{
+    self->memory = NULL;
+    self->memory_slot.is_quiet = true;
+    if (app_has(app, RUN_SNAPSHOTS) && self->sections[SECTION_STEPS] && !steps_to_plot(self) &&
+        spare_lines(self, pane_area(&self->pane)) > SHORTEST_PLOT)
+        self->memory = slot_get(app, &self->memory_slot, (struct recipe){compute_memory, query, NULL, 0});
+}
+
 static void update(struct app *app, struct pane *pane)
 {
     struct overview_pane *self = (struct overview_pane *)pane;
@@ -185,7 +219,7 @@ static void update(struct app *app, struct pane *pane)
         self->height = pane_area(pane).height;
         list_lines(self);
     }
-
+    update_memory(app, self, &query);
     list_update(app, pane);
 }
 
@@ -196,6 +230,9 @@ static void draw_figures(const struct overview_line *line, struct pen pen)
 
         if (figure > line->figures && text_width(figure->label) + text_width(figure->value) + 1 > pen.end - pen.x &&
             !isnan(figure->amount))
+            continue;
+        /* Only TensorFlow and JAX tell eager ops from others. */
+        if (equals(figure->key, "eager_share") && isnan(figure->amount))
             continue;
         if (*figure->label)
             pen_printf(&pen, STYLE_DIM, "%s ", figure->label);
@@ -287,18 +324,32 @@ static void draw_line(const struct overview_pane *self, const struct overview_li
     }
 }
 
+/* In what the lines leave of the screen. */
+static void draw_plot(const struct overview_pane *self, struct rect area)
+{
+    const struct step_table *steps = steps_to_plot(self);
+
+    if (area.height <= SHORTEST_PLOT || !(steps || (self->memory && self->memory->allocator)))
+        return;
+    take_top(&area, 1);
+    draw_rule(take_top(&area, 1), steps ? "Each step" : "Memory over time");
+    area.height = MIN(area.height, TALLEST_PLOT);
+    if (steps)
+        step_plot_draw(&(struct step_plot){steps, NULL, ALL_TIME, false}, area);
+    else
+        allocator_plot_draw(self->memory, area);
+}
+
 static void draw(struct app *app, struct pane *pane, struct rect area)
 {
     struct overview_pane *self = (struct overview_pane *)pane;
     const struct overview_line *lines = self->lines.items;
     size_t first = self->list.at;
-    int spare = area.height;
+    int spare = spare_lines(self, area);
 
     for (int used = height_of(&lines[first], area.width);
          first > 0 && (used += height_of(&lines[first - 1], area.width)) <= area.height;)
         first--;
-    for (size_t i = 0; i < self->lines.count; i++)
-        spare -= height_of(&lines[i], area.width);
     for (size_t i = first; i < self->lines.count && area.height; i++) {
         bool repeats = i > first && is_item(&lines[i - 1], lines[i].item);
 
@@ -318,6 +369,7 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
         draw_line(self, &lines[i],
                   (struct rect){line.y, line.x + ITEM_WIDTH, line.height, MAX(line.width - ITEM_WIDTH - 1, 0)});
     }
+    draw_plot(self, area);
 }
 
 static void describe(struct app *app, struct pane *pane, struct card *card)
@@ -337,6 +389,7 @@ static void destroy(struct pane *pane)
 
     for (size_t i = 0; i < SECTION_COUNT; i++)
         slot_clear(&self->slots[i]);
+    slot_clear(&self->memory_slot);
     free(self->lines.items);
     arena_free(&self->arena);
 }

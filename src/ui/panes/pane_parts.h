@@ -2,6 +2,7 @@
 #ifndef PANE_PARTS_H
 #define PANE_PARTS_H
 #include "ui/panes/pane_table.h"
+#include "ui/widgets/allocator_plot.h"
 
 struct pane *overview_pane_new(const struct pane_kind *kind);
 struct pane *ops_pane_new(const struct pane_kind *kind);
@@ -19,7 +20,8 @@ extern const struct keymap ops_keymap, memory_keymap, allocations_keymap, steps_
     roofline_keymap, hlo_keymap, source_keymap, diff_keymap, stragglers_keymap, lateness_keymap, memory_tree_keymap;
 
 /* pane_allocations.c */
-bool has_only_snapshots(const struct run *run);
+/* What that pane opens on. Its allocator is NULL if there is nothing to plot. */
+const struct allocator_plot *peak_memory_plot(struct request *request);
 
 /* pane_looks.c: how the two memory panes list what is live. */
 #define NO_ROLLUP GROUP_BY_PROGRAM

@@ -6,7 +6,7 @@
 #include "ui/app/list.h"
 #include "ui/panes/pane_parts.h"
 
-enum { SIDE_BY_SIDE = 150, TABLE_WIDTH = 76 };
+enum { SIDE_BY_SIDE = 150, TABLE_WIDTH = 76, NOTICE_LINES = 5 };
 
 struct source_pane {
     struct pane pane;
@@ -111,6 +111,11 @@ static void draw_margin(const struct source_pane *self, int64_t number, struct p
     pen_printf(pen, STYLE_DIM, " %5" PRId64 " ", number);
 }
 
+static bool has_text(const struct source_pane *self, int64_t number)
+{
+    return !self->file.problem && number <= (int64_t)self->file.lines.count;
+}
+
 static void draw_text(const struct app *app, struct source_pane *self, const struct source_line *line, struct rect area)
 {
     int64_t number = open_frame(app, self, line), count = (int64_t)self->file.lines.count;
@@ -118,7 +123,7 @@ static void draw_text(const struct app *app, struct source_pane *self, const str
 
     snprintf(text, sizeof text, "%.900s:%" PRId64, self->file.name, number);
     draw_rule(take_top(&area, 1), text);
-    if (self->file.problem || number > count) {
+    if (!has_text(self, number)) {
         snprintf(text, sizeof text, "%.800s: %s. --source-prefix OLD=NEW says where the files are on this machine.",
                  self->file.path ? self->file.path : self->file.name,
                  self->file.problem ? self->file.problem : "it has no such line");
@@ -172,6 +177,12 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
             text = (struct rect){text.y, text.x + TABLE_WIDTH + 1, text.height, text.width - TABLE_WIDTH - 1};
         } else {
             text = take_bottom(&area, area.height - MIN((int)list_length(&self->list) + 1, area.height * 2 / 5));
+        }
+        /* With no text to show, the stack gets its lines. */
+        if (!has_text(self, open_frame(app, self, line)) && stack.height && text.height > NOTICE_LINES) {
+            struct rect spare = take_bottom(&text, text.height - NOTICE_LINES);
+
+            stack = (struct rect){spare.y, spare.x, spare.height + stack.height, spare.width};
         }
         draw_text(app, self, line, text);
         draw_stack(self, op, stack);

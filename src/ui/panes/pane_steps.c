@@ -42,7 +42,7 @@ static void go_to_longest(struct app *app, void *pane, int argument)
         list_select_row(list, longest);
 }
 
-enum { PART_NAME_WIDTH = 13, FIGURE_WIDTH = 9, MEANING_WIDTH = 46, WIDEST_BAR = 60 };
+enum { PART_NAME_WIDTH = 13, FIGURE_WIDTH = 9, MEANING_WIDTH = 36, WIDEST_BAR = 60 };
 
 static const struct step_kind *kind_of(const struct step_table *steps, const struct run_step *step)
 {
@@ -72,7 +72,8 @@ static void plot_steps(const struct pane *pane, struct rect *area)
     struct step_plot plot = {pane->list->table->result, selected_step(pane->list), ALL_TIME, false};
 
     draw_kind(plot.steps, plot.selected, pen_in(take_top(area, 1), 0));
-    step_plot_draw(&plot, take_top(area, area->height * 2 / 5 + 1));
+    if (plot.steps->step_count > 1)
+        step_plot_draw(&plot, take_top(area, area->height * 2 / 5 + 1));
 }
 
 static void draw_step_name(const struct list *list, size_t row, struct pen *pen, int style)
@@ -97,21 +98,23 @@ static void draw_copies(const struct step_row *row, struct pen pen)
         pen_printf(&pen, STYLE_PLAIN, "%s, %s, %s", format_count(copies->count).text, format_bytes(copies->bytes).text,
                    format_time(copies->time_ps).text);
     }
-    if (pen.x == start && row->copies[DIRECTION_TO_DEVICE].count == 0)
+    if (pen.x == start && row->copies[DIRECTION_TO_DEVICE].count == 0 && row->parts_ps[STEP_TRANSFER] <= 0)
         pen_text(&pen, STYLE_DIM, " no copies");
     if (row->inferred_input_ps > 0)
-        pen_printf(&pen, STYLE_DIM, "; %s of the input is inferred from a function's name",
+        pen_printf(&pen, STYLE_DIM, "%s %s of the input is inferred from a function's name", pen.x == start ? "" : ";",
                    format_time(row->inferred_input_ps).text);
 }
 
-static const char *meaning_of(size_t part)
-{
-    const struct column *column = steps_report.columns;
-
-    while (column->offset != offsetof(struct step_row, parts_ps) + part * sizeof(int64_t))
-        column++;
-    return column->help;
-}
+static const char *const meanings[STEP_PARTS] = {
+    [STEP_COMPUTE] = "The device computes",
+    [STEP_COLLECTIVE] = "Collectives that no compute hides",
+    [STEP_TRANSFER] = "Copies that no other work hides",
+    [STEP_INPUT] = "Waiting for input",
+    [STEP_COMPILE] = "Idle while the host compiles",
+    [STEP_LAUNCH] = "Idle while the host launches work",
+    [STEP_HOST] = "Idle while the host does other work",
+    [STEP_OTHER] = "Idle, and nothing traced says why",
+};
 
 /* A line for each part that takes any time, against the mean of the steps like this one. */
 static void draw_parts(const struct step_row *row, const struct step_kind *kind, struct rect area)
@@ -138,7 +141,7 @@ static void draw_parts(const struct step_row *row, const struct step_kind *kind,
         pen.x++;
         pen_bar(&pen, STYLE_PART + (int)part, bar, share);
         pen.x++;
-        pen_text(&pen, STYLE_DIM, meaning_of(part));
+        pen_text(&pen, STYLE_DIM, meanings[part]);
     }
 }
 
@@ -165,8 +168,11 @@ static void draw_step(const struct pane *pane, struct rect area)
 static void plot_input(const struct pane *pane, struct rect *area)
 {
     struct step_plot plot = {pane->list->table->result, NULL, ALL_TIME, true};
+    bool any_waits = false;
 
-    if (plot.steps->step_count > 1) {
+    for (size_t i = 0; i < plot.steps->step_count; i++)
+        any_waits |= plot.steps->steps[i].parts_ps[STEP_INPUT] > 0;
+    if (plot.steps->step_count > 1 && any_waits) {
         draw_rule(take_top(area, 1), "Input wait of each step");
         step_plot_draw(&plot, take_top(area, area->height / 3 + 1));
     }

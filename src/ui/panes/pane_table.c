@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-enum { LONGEST_HEADLINE = 4 };
+enum { LONGEST_HEADLINE = 4, WIDEST_PROSE = 120 };
 
 static void update(struct app *app, struct pane *pane)
 {
@@ -12,6 +12,14 @@ static void update(struct app *app, struct pane *pane)
         pane->list->table->row_count && pane->list->table->note)
         app_warn(app, "%s", pane->list->table->note);
     list_update(app, pane);
+}
+
+static void draw_sentence(const struct card *card, struct rect area)
+{
+    draw_rule(take_top(&area, 1), "");
+    take_top(&area, 1 + draw_wrapped((struct rect){area.y, area.x + 1, area.height, MIN(area.width - 2, WIDEST_PROSE)},
+                                     STYLE_STRONG, card->title));
+    card_draw(card, area);
 }
 
 static void draw(struct app *app, struct pane *pane, struct rect area)
@@ -30,15 +38,16 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
         look->plot(pane, &area);
 
     /* Prose takes lines from the rows. Other details take what the rows leave. */
-    int spare = !panel.height     ? 0
-                : look->has_prose ? MAX(list_spare_lines(pane->list, area), area.height - 2 - area.height / 2)
-                                  : list_spare_lines(pane->list, area);
+    int taken = look->has_prose && panel.height ? MAX(area.height - 2 - area.height / 2, 0) : 0;
 
-    panel = (struct rect){take_bottom(&area, spare).y, panel.x, panel.height + spare, panel.width};
+    panel = (struct rect){take_bottom(&area, taken).y, panel.x, panel.height + taken, panel.width};
+    list_give_spare_lines(pane->list, &area, &panel);
     list_draw(pane->list, area);
-    list_describe(pane->list, &card);
+    list_describe_briefly(pane->list, &card);
     if (has_rows && look->draw_details) {
         look->draw_details(pane, panel);
+    } else if (has_rows && pane->list->table->form == FORM_SENTENCES) {
+        draw_sentence(&card, panel);
     } else if (has_rows) {
         draw_rule(take_top(&panel, 1), card.title);
         if (look->has_prose)
@@ -59,9 +68,10 @@ struct pane *table_pane_new(const struct pane_kind *kind)
     snprintf(self->title, sizeof self->title, "%c%s", toupper((unsigned char)*report->name), report->name + 1);
     self->report = report;
     self->look = kind->look ? kind->look : &plain;
-    self->pane = list_pane(&type, report->name, self->look->title ? self->look->title : self->title, &self->list);
+    self->pane = list_pane(&type, report->alias ? report->alias : report->name,
+                           self->look->title ? self->look->title : self->title, &self->list);
     self->list.draw_name = self->look->draw_name;
     self->list.blanks_unknown = self->look->blanks_unknown;
-    self->list.open_depth = INT64_MAX;
+    self->list.open_depth = OPEN_TO_FIT;
     return &self->pane;
 }

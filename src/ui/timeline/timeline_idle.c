@@ -3,6 +3,7 @@
 
 /* An event that leaves no more than this part of the time uncovered only frames what happens inside it. */
 enum { FRAMES_WITHIN = 8 };
+enum { MARGINS = 32 };
 
 struct bucket timeline_sample(const struct lane *lane, struct range range)
 {
@@ -22,6 +23,10 @@ static bool frames(const struct lane *lane, struct range range)
 
 static bool changes(const struct lane *lane, struct range range)
 {
+    /* Not in the margins, where the capture may end. */
+    range =
+        (struct range){range.from_ps + range_length(range) / MARGINS, range.until_ps - range_length(range) / MARGINS};
+
     struct bucket all = timeline_sample(lane, range);
 
     return all.count > 1 || (all.count && !range_encloses(lane_span(lane, all.first), range));

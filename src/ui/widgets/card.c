@@ -75,15 +75,24 @@ static void draw_frames(struct pen *pen, const char *frames)
     }
 }
 
+/* A panel goes through the entries twice, and takes the stacks the second time. NULL for one that it passes over. */
+static const struct card_entry *entry_in_turn(const struct card *card, size_t turn)
+{
+    bool is_second = turn >= card->entries.count;
+    const struct card_entry *entry = &card->entries.items[is_second ? turn - card->entries.count : turn];
+
+    return entry->label && entry->is_stack == is_second ? entry : NULL;
+}
+
 static void draw_flowed(const struct card *card, struct rect area)
 {
     struct pen pen = pen_in(area, 0);
     int line = 0;
 
     for (size_t turn = 0; turn < 2 * card->entries.count; turn++) {
-        const struct card_entry *entry = &card->entries.items[turn % card->entries.count];
+        const struct card_entry *entry = entry_in_turn(card, turn);
 
-        if (!entry->label || entry->is_stack != (turn >= card->entries.count))
+        if (!entry)
             continue;
         int width = MIN(text_width(entry->label) + 1 + text_width(entry->value), area.width - 1);
         /* A long value is cut rather than leave over half of a line empty. */
@@ -179,9 +188,9 @@ void card_draw(const struct card *card, struct rect area)
     int placed = 0;
 
     for (size_t turn = 0; turn < 2 * card->entries.count; turn++) {
-        const struct card_entry *entry = &card->entries.items[turn % card->entries.count];
+        const struct card_entry *entry = entry_in_turn(card, turn);
 
-        if (!entry->label || entry->is_stack != (turn >= card->entries.count))
+        if (!entry)
             continue;
         if (!is_short(&grid, entry)) {
             draw_long(&grid, entry, &area);

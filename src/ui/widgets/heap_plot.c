@@ -101,9 +101,7 @@ static void draw_selected_span(const struct heap_plot *plot, const struct strata
             continue;
         for (int row = 0; row < CLAMP((height + 4) / 8, 1, area.height); row++)
             draw_glyph(area.y + area.height - 1 - row, area.x + column, STYLE_MATCH_INK,
-                       height < 4          ? glyph("━", "o")
-                       : draw_has_colour() ? glyph("▒", "o")
-                                           : glyph("╳", "o"));
+                       draw_has_colour() ? glyph("▒", "o") : glyph("╳", "o"));
     }
 }
 

@@ -289,10 +289,13 @@ static void draw_selected(const struct plot *plot, const struct roofline_point *
         if (!spot_at(plot, above, column)->is_taken)
             mark(plot, above, column, STYLE_MATCH_INK, glyph("│", "|"));
     snprintf(text, sizeof text, "%s of its roof", format_share(point->roof_share).text);
-    /* In a crowd, at the next clearing. */
-    for (bool is_written = write_beside(plot, row, column, STYLE_STRONG, text);
-         !is_written && column < plot->area.width;)
-        is_written = write_at(plot, row, column++, STYLE_STRONG, text);
+    if (write_beside(plot, row, column, STYLE_STRONG, text))
+        return;
+    /* In a crowd, at the next clearing. Against the edge, that is on a row below. */
+    for (int below = row; below <= row + 2; below++)
+        for (int x = MIN(column, plot->area.width - text_width(text)); x < plot->area.width; x++)
+            if (write_at(plot, below, x, STYLE_STRONG, text))
+                return;
 }
 
 static void draw_legend(const struct roofline *roofline, bool has_roofs, struct pen pen)
