@@ -160,6 +160,23 @@ def test_ranges_of_every_kind(job, ask):
     }
 
 
+def test_a_range_that_was_never_popped_is_brought_back_from_the_system_clock(job, ask):
+    job.add("ANALYSIS_DETAILS", duration=10**6, startTime=1800 * 10**9)
+    job.range("popped", 0, 10)
+    job.range("never popped", 1800 * 10**6 + 20, 0)
+    assert events(ask, "name start_ps duration_ps")[1] == ("never popped", 20 * US, None)
+
+
+def test_a_call_of_a_library_is_an_event_and_no_scope(job, ask):
+    for table, name, at in ("CUBLAS_EVENTS", "cublasGemmEx", 0), ("CUDNN_EVENTS", "cudnnRun", 20):
+        job.on_thread(table, at, 8, nameId=job.id_of(name))
+        job.kernel("k", at + 1, at + 10, 5)
+    assert {("cublasGemmEx", 0), ("cudnnRun", 0), ("cudaLaunchKernel", 1)} <= set(
+        events(ask, "name depth")
+    )
+    assert op_times(ask) == {"k": 10}
+
+
 def test_an_operator_that_has_ended_owns_no_launch(job, ask):
     job.range("aten::mul, op_id = 1", 0, 10)
     job.range("library", 5, 20, payload={})

@@ -29,19 +29,24 @@ static int64_t read_figure(struct database *database, const char *table, const c
     return figure;
 }
 
-static int64_t read_epoch(struct database *database)
+static void read_session(struct nsys *nsys)
 {
-    return read_figure(database, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs");
+    nsys->epoch_ns = read_figure(nsys->database, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs");
+    nsys->duration_ns = read_figure(nsys->database, "ANALYSIS_DETAILS", "duration");
+    nsys->uptime_ns = read_figure(nsys->database, "ANALYSIS_DETAILS", "startTime");
+    if (nsys->uptime_ns >= SINCE_1970_NS)
+        nsys->uptime_ns = MAX(nsys->uptime_ns - nsys->epoch_ns, 0);
 }
 
 bool nsys_session_of(const struct source *source, int64_t *from_ns, int64_t *until_ns)
 {
-    struct database *database = database_open(source, NULL);
+    struct nsys nsys = {.database = database_open(source, NULL)};
 
-    *from_ns = read_epoch(database);
-    *until_ns = add_capped(*from_ns, read_figure(database, "ANALYSIS_DETAILS", "duration"));
-    database_close(database);
-    return *from_ns && *until_ns > *from_ns;
+    read_session(&nsys);
+    database_close(nsys.database);
+    *from_ns = nsys.epoch_ns;
+    *until_ns = add_capped(nsys.epoch_ns, nsys.duration_ns);
+    return nsys.epoch_ns && nsys.duration_ns;
 }
 
 /* nsys profile --force-overwrite replaces the report, and leaves its old export. */
@@ -102,7 +107,7 @@ static bool read_export(struct reading *in, struct error *err)
 
     check_freshness(in);
     read_strings(&nsys);
-    nsys.epoch_ns = read_epoch(nsys.database);
+    read_session(&nsys);
     nsys_read_capacity(&nsys);
     nsys_read_work(&nsys);
     nvtx_read(&nsys);

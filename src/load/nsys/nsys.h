@@ -13,6 +13,8 @@ enum nsys_table {
     TABLE_GRAPHS,
     TABLE_RANGES,
     TABLE_CALLS,
+    TABLE_CUBLAS_CALLS,
+    TABLE_CUDNN_CALLS,
     TABLE_GRAPH_NODES,
     TABLE_LIBC_CALLS,
     TABLE_OVERHEAD,
@@ -60,13 +62,17 @@ struct gpu_capacity {
 struct nsys {
     struct database *database;
     struct reading *in;
-    int64_t epoch_ns; /* 0 if unknown */
+    /* Of the session; 0 if unknown. It began at epoch_ns by the wall clock, and at uptime_ns by the system's. */
+    int64_t epoch_ns, uptime_ns, duration_ns;
     struct gpu_capacity capacity;
     struct intern strings;
     struct idmap string_by_id, process_by_id;
     VEC(struct nsys_process *) processes;
     struct builder buffer;
 };
+
+/* The year 2001. With --ts-normalize, times count from 1970 already. */
+#define SINCE_1970_NS INT64_C(1000000000000000000)
 
 /* A global id is a machine, a pid and a tid. */
 enum { ID_MASK = 0xffffff };

@@ -47,7 +47,7 @@ static struct nsys_process *host_of_thread(const struct nsys *nsys, int64_t thre
     return process && idmap_get(&process->threads, (uint64_t)thread) != NONE ? process : NULL;
 }
 
-static void read_overhead(struct nsys *nsys, enum nsys_table table)
+static void read_plain_calls(struct nsys *nsys, enum nsys_table table)
 {
     for (struct rows rows = database_scan(nsys->database, nsys_tables[table], CALL_COLUMNS); rows_next(&rows);) {
         struct nsys_process *process = host_of_thread(nsys, row_integer(&rows, OWNER));
@@ -63,8 +63,10 @@ static void read_overhead(struct nsys *nsys, enum nsys_table table)
 void nsys_read_calls(struct nsys *nsys)
 {
     read_cuda_calls(nsys);
-    read_overhead(nsys, TABLE_OVERHEAD);
-    read_overhead(nsys, TABLE_CUPTI_OVERHEAD);
+    read_plain_calls(nsys, TABLE_CUBLAS_CALLS);
+    read_plain_calls(nsys, TABLE_CUDNN_CALLS);
+    read_plain_calls(nsys, TABLE_OVERHEAD);
+    read_plain_calls(nsys, TABLE_CUPTI_OVERHEAD);
 }
 
 /* Takes the name from the buffer. */

@@ -6,8 +6,6 @@
 
 /* One export is of one machine. */
 enum { MOST_PROCESSES = 1024 };
-/* The year 2001. With --ts-normalize, times count from 1970 already. */
-#define SINCE_1970_NS INT64_C(1000000000000000000)
 
 const char *const nsys_tables[TABLE_COUNT] = {
     [TABLE_KERNELS] = "CUPTI_ACTIVITY_KIND_KERNEL",
@@ -16,6 +14,8 @@ const char *const nsys_tables[TABLE_COUNT] = {
     [TABLE_GRAPHS] = "CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
     [TABLE_RANGES] = "NVTX_EVENTS",
     [TABLE_CALLS] = "CUPTI_ACTIVITY_KIND_RUNTIME",
+    [TABLE_CUBLAS_CALLS] = "CUBLAS_EVENTS",
+    [TABLE_CUDNN_CALLS] = "CUDNN_EVENTS",
     [TABLE_GRAPH_NODES] = "CUDA_GRAPH_NODE_EVENTS",
     [TABLE_LIBC_CALLS] = "OSRT_API",
     [TABLE_OVERHEAD] = "PROFILER_OVERHEAD",

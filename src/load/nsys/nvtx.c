@@ -113,6 +113,18 @@ static uint32_t shared_thread(struct nsys *nsys, struct nsys_process *process, i
     return thread;
 }
 
+/* nsys 2026.1 gives a range that was never popped no length, and leaves its time on the system's clock. */
+static void mend_unclosed(const struct nsys *nsys, struct record *range)
+{
+    int64_t since_start_ns = add_capped(range->start, -nsys->epoch_ns);
+
+    if (!range->duration_ps && since_start_ns > nsys->duration_ns && since_start_ns >= nsys->uptime_ns &&
+        since_start_ns - nsys->uptime_ns <= nsys->duration_ns) {
+        range->start -= nsys->uptime_ns;
+        range->phase = PHASE_OPEN_ENDED;
+    }
+}
+
 void nvtx_read(struct nsys *nsys)
 {
     bool has_gpu_work = nsys->processes.count > 0;
@@ -135,6 +147,8 @@ void nvtx_read(struct nsys *nsys)
                                                                          : nsys_thread(nsys, process, thread);
         if (type == TYPE_MARK)
             record->phase = PHASE_SPAN;
+        else
+            mend_unclosed(nsys, record);
         /* The operators and steps of a process with no work, such as a data loader's, are not the host's. */
         if (!own) {
             record->category = CATEGORY_OTHER;
