@@ -314,6 +314,13 @@ static void take_duration(const struct chrome_event *event, struct record *recor
         record->phase = PHASE_OPEN_ENDED;
 }
 
+/* PyTorch's flows from launches, in any year's spelling. */
+static bool repeats_correlation(const struct chrome_event *flow)
+{
+    return slice_is(flow->category.text, "ac2g") || slice_is(flow->category.text, "async_cpu_to_gpu") ||
+           (slice_is(flow->category.text, "async") && slice_is(flow->name.text, "launch"));
+}
+
 void chrome_record_event(struct records *records, const struct chrome_event *event, uint64_t offset,
                          struct builder *buffer)
 {
@@ -324,10 +331,7 @@ void chrome_record_event(struct records *records, const struct chrome_event *eve
 
     if (slice_is(event->phase.text, "M"))
         record_metadata(records, event, buffer);
-    /* PyTorch's flows from launches only repeat the correlation. */
-    if (!record.phase ||
-        (is_flow && (slice_is(event->category.text, "ac2g") ||
-                     (slice_is(event->category.text, "async") && slice_is(event->name.text, "launch")))))
+    if (!record.phase || (is_flow && repeats_correlation(event)))
         return;
     if (!json_decimal(event->start.text, 3, &record.start, &rest_ps)) {
         records->untimed++;

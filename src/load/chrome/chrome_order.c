@@ -74,14 +74,27 @@ int records_by_start(const void *left, const void *right, void *records)
     return x->start != y->start ? COMPARE(x->start, y->start) : COMPARE(a, b);
 }
 
-static int by_start_then_longest(const void *left, const void *right, void *records)
+static bool goes_before(const struct record *x, const struct record *y)
 {
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    const struct record *x = (const struct record *)records + a, *y = (const struct record *)records + b;
+    return x->start != y->start ? x->start < y->start : x->duration_ps > y->duration_ps;
+}
 
-    if (x->start != y->start)
-        return COMPARE(x->start, y->start);
-    return x->duration_ps != y->duration_ps ? COMPARE(y->duration_ps, x->duration_ps) : COMPARE(a, b);
+/* By start, then the longest first, then as they were. A tracer writes long runs that are in order already, and this
+ * merge passes over those. The spare has room for half. */
+static void sort_spans(uint32_t *order, size_t count, uint32_t *spare, const struct record *records)
+{
+    size_t half = count / 2;
+
+    if (count < 2)
+        return;
+    sort_spans(order, half, spare, records);
+    sort_spans(order + half, count - half, spare, records);
+    if (!goes_before(&records[order[half]], &records[order[half - 1]]))
+        return;
+    memcpy(spare, order, half * sizeof *order);
+    for (size_t left = 0, right = half, out = 0; left < half; out++)
+        order[out] = right < count && goes_before(&records[order[right]], &records[spare[left]]) ? order[right++]
+                                                                                                 : spare[left++];
 }
 
 struct thread_sorter {
@@ -92,9 +105,11 @@ struct thread_sorter {
 static void sort_thread(void *context, size_t i)
 {
     const struct thread_sorter *sorter = context;
+    struct extent places = sorter->threads.items[i];
+    uint32_t *spare = xcalloc(places.size / 2, sizeof *spare);
 
-    sort_with(sorter->trace->order + sorter->threads.items[i].offset, sorter->threads.items[i].size,
-              sizeof *sorter->trace->order, by_start_then_longest, sorter->trace->records.all.items);
+    sort_spans(sorter->trace->order + places.offset, places.size, spare, sorter->trace->records.all.items);
+    free(spare);
 }
 
 static size_t sort_by_thread(struct trace *trace)

@@ -173,16 +173,6 @@ static bool is_compiling(struct kineto *kineto, uint32_t index)
     return true;
 }
 
-static enum direction direction_of(const struct kineto *kineto, uint32_t index)
-{
-    struct arena scratch = {0};
-    const char *name = kineto_copy_name(kineto, index, &scratch);
-    enum direction direction = name ? copy_direction(name) : DIRECTION_NONE;
-
-    arena_free(&scratch);
-    return direction;
-}
-
 /* UNKNOWN if it is no copy, or does not say. */
 static int64_t bytes_copied(const struct kineto *kineto, const struct record *record)
 {
@@ -219,7 +209,7 @@ void kineto_label(struct kineto *kineto, uint32_t index, struct label *label)
         label->op = kineto_device_op(kineto, index, origin_of(kineto, index));
         label->launch =
             record->category == CATEGORY_KERNEL ? launch_shape(kineto, record, origin_of(kineto, index)) : NULL;
-        label->copy = direction_of(kineto, index);
+        label->copy = kineto_copy_direction(kineto, index);
     }
 }
 
@@ -281,6 +271,7 @@ void kineto_close(struct kineto *kineto)
     idmap_free(&kineto->around_compiles);
     idmap_free(&kineto->collective_by_name);
     idmap_free(&kineto->tf32_by_name);
+    idmap_free(&kineto->direction_by_copy);
     idmap_free(&kineto->facts_by_call);
     free(kineto->facts.items);
     arena_free(&kineto->facts_arena);

@@ -20,7 +20,7 @@ struct kineto {
     struct idmap op_by_key, op_by_name, launch_by_details;
     struct idmap namesakes;                        /* by the hash of a name: how many ops asked for it */
     struct idmap collective_by_name, tf32_by_name; /* what a kernel's name says */
-    struct idmap facts_by_call;
+    struct idmap facts_by_call, direction_by_copy;
     VEC(struct torch_facts) facts;
     struct arena facts_arena;
     struct idmap paged_by_op;
@@ -56,8 +56,7 @@ uint32_t kineto_operator_of(const struct kineto *kineto, uint32_t index);
 uint32_t kineto_operator_op(struct kineto *kineto, uint32_t call, const char *kernel);
 /* The launch is NONE if the capture missed it. */
 uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch);
-/* A name from which copy_direction() can tell the direction; NULL if the event is no copy. */
-const char *kineto_copy_name(const struct kineto *kineto, uint32_t index, struct arena *arena);
+enum direction kineto_copy_direction(struct kineto *kineto, uint32_t index);
 /* Without its module or shapes. */
 uint32_t kineto_plain_op(struct kineto *kineto, uint32_t index);
 

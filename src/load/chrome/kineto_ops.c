@@ -345,12 +345,38 @@ static uint32_t add_collective(struct kineto *kineto, struct op op, uint32_t lau
     return found;
 }
 
-/* An operator may launch kernels too, so its copies are an op apart. MTIA gives the direction as an argument. */
-static uint32_t copy_op(struct kineto *kineto, const char *copy, uint32_t call, struct arena *arena)
+/* MTIA gives the direction as an argument. */
+static const char *copy_name(const struct kineto *kineto, uint32_t index, struct arena *arena)
+{
+    const struct record *record = kineto_record(kineto, index);
+    const char *way = record->category == CATEGORY_MTIA ? record_detail(kineto->trace, record, "direction") : NULL;
+
+    return way ? arena_printf(arena, "%s %s", kineto_name(kineto, index), way) : kineto_name(kineto, index);
+}
+
+enum direction kineto_copy_direction(struct kineto *kineto, uint32_t index)
+{
+    const struct record *record = kineto_record(kineto, index);
+    uint64_t key = (uint64_t)(record->category == CATEGORY_MTIA ? record->details : NONE) << 32 | record->name;
+
+    if (record->category != CATEGORY_COPY && record->category != CATEGORY_MTIA)
+        return DIRECTION_NONE;
+    if (idmap_get(&kineto->direction_by_copy, key) == NONE) {
+        struct arena scratch = {0};
+
+        idmap_put(&kineto->direction_by_copy, key, copy_direction(copy_name(kineto, index, &scratch)));
+        arena_free(&scratch);
+    }
+    return (enum direction)idmap_get(&kineto->direction_by_copy, key);
+}
+
+/* An operator may launch kernels too, so its copies are an op apart. */
+static uint32_t copy_op(struct kineto *kineto, uint32_t index, uint32_t call, struct arena *arena)
 {
     static const char *const ways[DIRECTION_COUNT] = {[DIRECTION_TO_DEVICE] = " to device",
                                                       [DIRECTION_TO_HOST] = " to host",
                                                       [DIRECTION_AMONG_DEVICES] = " on device"};
+    const char *copy = copy_name(kineto, index, arena);
     struct context context;
     struct op op = op_blank(copy);
 
@@ -362,24 +388,11 @@ static uint32_t copy_op(struct kineto *kineto, const char *copy, uint32_t call, 
     uint64_t key = hash_mix(context_key(kineto, call, &context), hash_text(copy));
 
     if (idmap_get(&kineto->op_by_key, key) == NONE) {
-        op = operator_op(kineto, call, ways[copy_direction(copy)], &context, arena);
+        op = operator_op(kineto, call, ways[kineto_copy_direction(kineto, index)], &context, arena);
         op.expression = copy;
         idmap_put(&kineto->op_by_key, key, add_namesake(kineto, op, arena));
     }
     return idmap_get(&kineto->op_by_key, key);
-}
-
-const char *kineto_copy_name(const struct kineto *kineto, uint32_t index, struct arena *arena)
-{
-    const struct record *record = kineto_record(kineto, index);
-    const char *name = kineto_name(kineto, index);
-
-    if ((record->category != CATEGORY_COPY && record->category != CATEGORY_MTIA) || !copy_direction(name))
-        return NULL;
-
-    const char *way = record->category == CATEGORY_MTIA ? record_detail(kineto->trace, record, "direction") : NULL;
-
-    return way ? arena_printf(arena, "%s %s", name, way) : name;
 }
 
 static bool is_tf32_kernel(struct kineto *kineto, uint32_t index)
@@ -396,12 +409,11 @@ uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch
     uint32_t call = launch != NONE ? kineto_operator_of(kineto, launch) : NONE, found;
     struct arena scratch = {0};
     struct op op = op_blank("");
-    const char *copy = kineto_copy_name(kineto, index, &scratch);
 
     if (call != NONE && kineto_record(kineto, call)->category == CATEGORY_INSTRUCTION)
         found = instruction_op(kineto, index, call, launch);
-    else if (copy)
-        found = copy_op(kineto, copy, call, &scratch);
+    else if (kineto_copy_direction(kineto, index))
+        found = copy_op(kineto, index, call, &scratch);
     else if (kineto_describe_collective(kineto, index, launch, &op, &scratch))
         found = add_collective(kineto, op, launch, &scratch);
     else if (call != NONE && kineto_is_graph_launch(kineto, launch))

@@ -133,7 +133,7 @@ struct slice json_text(const struct json_value *value, struct builder *buffer)
     return (struct slice){buffer->text.items, buffer->text.count};
 }
 
-/* Nearly every number is a few digits with no more decimals than the shift. */
+/* Nearly every number has no more decimals than the shift. Nanoseconds since 1970 have 19 digits. */
 static bool is_short_decimal(struct slice text, int shift, int64_t *whole)
 {
     const char *at = text.start, *end = at + text.length;
@@ -141,12 +141,13 @@ static bool is_short_decimal(struct slice text, int shift, int64_t *whole)
 
     for (; at < end && (uint8_t)(*at - '0') < 10; at++)
         sum = 10 * sum + (uint8_t)(*at - '0');
-    if (at == text.start || at - text.start + shift > 18)
+    if (at == text.start || at - text.start + shift > 19)
         return false;
-    for (at += at<end && * at == '.'; shift> 0; shift--)
+    at += at != end && *at == '.';
+    for (; shift > 0; shift--)
         sum = 10 * sum + (at < end && (uint8_t)(*at - '0') < 10 ? (uint8_t)(*at++ - '0') : 0);
     *whole = (int64_t)sum;
-    return at == end;
+    return at == end && sum <= INT64_MAX;
 }
 
 bool json_decimal(struct slice text, int shift, int64_t *whole, int *thousandths)

@@ -8,7 +8,7 @@
 #include "base/wire.h"
 #include "model/op.h"
 
-enum { JSON_PADDING = 8 };
+enum { JSON_PADDING = 16 };
 
 /* The text must be followed by JSON_PADDING zero bytes. */
 struct json {
@@ -30,41 +30,52 @@ static inline const char *json_after_space(const char *at)
 
 static inline bool json_take(struct json *json, char mark)
 {
-    json->at = json_after_space(json->at);
-    if (*json->at != mark)
+    if (*json->at != mark && *(json->at = json_after_space(json->at)) != mark)
         return false;
     json->at++;
     return true;
 }
 
-/* The first quote or backslash, eight bytes at a time; the end or beyond if there is none. */
+/* The compiler makes SSE2 or NEON of these. */
+typedef uint8_t json_block __attribute__((vector_size(JSON_PADDING)));
+typedef uint64_t json_marks __attribute__((vector_size(JSON_PADDING)));
+
+static inline json_block json_block_at(const char *at)
+{
+    json_block block;
+
+    memcpy(&block, at, sizeof block);
+    return block;
+}
+
+/* Of a comparison of a block: how many bytes come before the first for which it holds. */
+static inline size_t json_first_mark(json_marks marks)
+{
+    return marks[0]   ? (size_t)__builtin_ctzll(le64toh(marks[0])) / 8
+           : marks[1] ? (size_t)__builtin_ctzll(le64toh(marks[1])) / 8 + 8
+                      : sizeof marks;
+}
+
+/* The first quote or backslash; the end or beyond if there is none. */
 static inline const char *json_find_quote(const char *at, const char *end)
 {
-    const uint64_t ones = 0x0101010101010101U;
-
-    for (; at < end; at += 8) {
-        uint64_t word;
-
-        memcpy(&word, at, sizeof word);
-
-        uint64_t quotes = le64toh(word) ^ ones * '"', slashes = le64toh(word) ^ ones * '\\';
-        uint64_t found = (((quotes - ones) & ~quotes) | ((slashes - ones) & ~slashes)) & ones << 7;
-
-        if (found)
-            return at + __builtin_ctzll(found) / 8;
-    }
+    for (size_t before = sizeof(json_block); before == sizeof(json_block) && at < end; at += before)
+        before = json_first_mark((json_marks)((json_block_at(at) == '"') | (json_block_at(at) == '\\')));
     return at;
 }
 
 /* Takes the key and its colon, and any commas before them. False at the end of the object too. */
-static inline bool json_key(struct json *json, struct slice *key)
+__attribute__((always_inline)) static inline bool json_key(struct json *json, struct slice *key)
 {
-    while (json_take(json, ','))
-        continue;
-    if (*json->at != '"')
+    const char *start = json->at;
+
+    while (*start == ',' || (uint8_t)(*start - 1) < ' ')
+        start++;
+    json->at = start;
+    if (*start++ != '"')
         return false;
 
-    const char *start = json->at + 1, *close = json_find_quote(start, json->end);
+    const char *close = json_find_quote(start, json->end);
 
     while (close < json->end && *close == '\\')
         close = json_find_quote(close + 2, json->end);
@@ -75,8 +86,12 @@ static inline bool json_key(struct json *json, struct slice *key)
 
 static inline const char *json_after_word(const char *at)
 {
-    while ((uint8_t)*at > ' ' && *at != ',' && *at != '}' && *at != ']')
-        at++;
+    for (size_t before = sizeof(json_block); before == sizeof(json_block); at += before) {
+        json_block block = json_block_at(at);
+
+        /* Setting this bit makes brackets braces. */
+        before = json_first_mark((json_marks)((block <= ' ') | (block == ',') | ((block | 0x20) == '}')));
+    }
     return at;
 }
 
@@ -86,7 +101,7 @@ bool json_untidy_string(struct json *json, struct json_value *value);
 bool json_nested(struct json *json, struct json_value *value);
 
 /* The value of a key. An object or array comes as its text. */
-static inline bool json_next_value(struct json *json, struct json_value *value)
+__attribute__((always_inline)) static inline bool json_next_value(struct json *json, struct json_value *value)
 {
     const char *start = json->at = json_after_space(json->at), *end;
 
