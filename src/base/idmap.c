@@ -5,11 +5,14 @@
 
 #include "base/alloc.h"
 
-static void grow(struct idmap *map)
+void idmap_reserve(struct idmap *map, size_t count)
 {
     struct idmap old = *map;
 
-    map->mask = old.slots ? 2 * old.mask + 1 : 15;
+    while (map->mask < MAX(2 * count, 15))
+        map->mask = 2 * map->mask + 1;
+    if (map->mask == old.mask)
+        return;
     map->slots = memset(xrealloc(NULL, map->mask + 1, sizeof *map->slots), 0, (map->mask + 1) * sizeof *map->slots);
     for (size_t i = 0; old.slots && i <= old.mask; i++)
         if (old.slots[i].index_plus_one)
@@ -20,7 +23,7 @@ static void grow(struct idmap *map)
 void idmap_put(struct idmap *map, uint64_t id, uint32_t index)
 {
     if (!map->slots || 2 * map->count >= map->mask)
-        grow(map);
+        idmap_reserve(map, map->count + 1);
     struct idmap_slot *slot = idmap_probe(map, id);
     map->count += !slot->index_plus_one;
     *slot = (struct idmap_slot){id, index + 1};

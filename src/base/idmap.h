@@ -35,6 +35,8 @@ static inline uint32_t idmap_get(const struct idmap *map, uint64_t id)
     return map->slots ? idmap_probe(map, id)->index_plus_one - 1 : NONE;
 }
 
+/* Makes room for so many in all, which spares a large map its growing. */
+void idmap_reserve(struct idmap *map, size_t count);
 void idmap_put(struct idmap *map, uint64_t id, uint32_t index);
 void idmap_free(struct idmap *map);
 #endif

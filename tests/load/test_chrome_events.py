@@ -185,3 +185,34 @@ def test_text_after_the_end_of_a_trace_is_named(xpview):
     whole = trace(span("a", 0, 1))
     assert codes(xpview, whole + b' 12, "dur": 3}]}') == {"trailing-text": 1}
     assert codes(xpview, whole + b"\n\n") == {}
+
+
+@pytest.mark.parametrize("first_us", [1_661_938_466_265_125, 2**63 // 1000 - 20])
+def test_times_of_19_digits_are_exact_until_they_overflow(xpview, first_us):
+    spans = [span("a", first_us, 2), span("b", first_us + 7, 3), span("over", 2**63 // 1000 + 1, 1)]
+    assert lengths(xpview, spans) == [("a", 0, 2), ("b", 7, 3)]
+    assert codes(xpview, trace(*spans)) == {"untimed": 1}
+
+
+@pytest.mark.parametrize("length", range(13, 35))
+def test_texts_and_numbers_end_anywhere_in_a_block(xpview, length):
+    name = "n" * length + '"\\'
+    text = trace(span(name, 1, 77, args={"k" * length: [1]})).replace(
+        b"77", b"2".rjust(length, b"0")
+    )
+    assert xpview.columns("events", text, "name duration_ps") == [(name, 2 * US)]
+
+
+@pytest.mark.parametrize(
+    ("category", "name"), [("ac2g", "ac2g"), ("async_cpu_to_gpu", "async_gpu"), ("async", "launch")]
+)
+def test_a_flow_that_repeats_a_correlation_is_one_link(xpview, category, name):
+    link = {"correlation": 4}
+    events = [
+        span("cudaLaunchKernel", 1, 2, cat="cuda_runtime", args=link),
+        span("gemm", 5, 2, cat="kernel", pid=0, tid=7, args=link),
+        mark("s", name, 1, id=4, cat=category),
+        mark("f", name, 5, id=4, cat=category, pid=0, tid=7, bp="e"),
+    ]
+    phases = [event["ph"] for event in exported(xpview, trace(*events))]
+    assert (phases.count("s"), phases.count("f")) == (1, 1)

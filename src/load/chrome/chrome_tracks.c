@@ -14,12 +14,24 @@ struct growing_track {
     VEC(double) values;
 };
 
+struct placing {
+    uint32_t track, label;
+};
+
+/* One thread's part of the order. No track has the events of two. */
+struct thread_places {
+    size_t from, until;
+    bool has_device_work;
+};
+
 struct maker {
     struct trace *trace;
     struct kineto *kineto;                              /* NULL for a trace that is not PyTorch's */
     struct intern process_keys, track_keys, label_keys; /* in step with the host's, and with tracks */
     VEC(struct growing_track) tracks;
-    uint32_t *plain_labels; /* by name: 1 + the label that has nothing else to it */
+    uint32_t *last_labels;    /* by name: 1 + the latest label that has it */
+    struct placing *placings; /* by place in the order */
+    VEC(struct thread_places) threads;
     int64_t open_ended;
     struct kineto_waits waits;
 };
@@ -117,23 +129,21 @@ static uint32_t label_for(struct maker *in, uint32_t index)
     if (in->kineto)
         kineto_label(in->kineto, index, &label);
 
-    bool is_plain = !label.flags && label.op == NONE;
-
-    if (is_plain && in->plain_labels[record->name])
-        return in->plain_labels[record->name] - 1;
-
     const uint64_t key[] = {(uint64_t)record->name << 32 | label.op, label.flags, (uintptr_t)label.launch};
-    uint32_t found = intern_add(&in->label_keys, key, sizeof key);
+    uint32_t found = in->last_labels[record->name] - 1;
 
+    if (found < in->label_keys.all.count && memcmp(in->label_keys.all.items[found].bytes, key, sizeof key) == 0)
+        return found;
+    found = intern_add(&in->label_keys, key, sizeof key);
     if (found == host->labels.count) {
         label.name = intern_text(&host->strings, name->bytes, name->length);
         host_add_label(host, label);
     }
-    in->plain_labels[record->name] = is_plain ? found + 1 : in->plain_labels[record->name];
+    in->last_labels[record->name] = found + 1;
     return found;
 }
 
-static void tag_links(struct maker *in, uint32_t index, struct track_builder *events, struct raw_event *raw)
+static void tag_links(const struct maker *in, uint32_t index, struct track_builder *events, struct raw_event *raw)
 {
     const struct trace *trace = in->trace;
     const struct record *record = &trace->records.all.items[index];
@@ -155,19 +165,19 @@ static void tag_links(struct maker *in, uint32_t index, struct track_builder *ev
     }
 }
 
-static void add_event(struct maker *in, uint32_t index, struct growing_track *growing)
+static void add_event(const struct maker *in, uint32_t index, struct placing placing)
 {
+    struct growing_track *growing = &in->tracks.items[placing.track];
     const struct record *record = &in->trace->records.all.items[index];
     struct raw_event raw = {record->start,
                             record->duration_ps,
-                            label_for(in, index),
+                            placing.label,
                             index,
                             record->phase == PHASE_ASYNC,
                             .hidden = record->category == CATEGORY_MEMORY && !record->duration_ps &&
                                       !record_is_failure(in->trace, record)};
     double value;
 
-    in->open_ended += record->phase == PHASE_OPEN_ENDED;
     if (record->phase == PHASE_COUNTER) {
         memcpy(&value, &record->link, sizeof value);
         vec_push(&growing->values, value);
@@ -180,7 +190,8 @@ static void add_event(struct maker *in, uint32_t index, struct growing_track *gr
     track_builder_add(&growing->events, &raw);
 }
 
-static void add_events(struct maker *in)
+/* On one thread, since tracks, labels and ops are numbered as they come. */
+static void place_events(struct maker *in)
 {
     const struct record *records = in->trace->records.all.items;
     uint32_t thread = NONE, by_category[CATEGORY_COUNT];
@@ -189,16 +200,39 @@ static void add_events(struct maker *in)
         const struct record *record = &records[in->trace->order[place]];
         bool is_named = record->phase == PHASE_COUNTER || record->phase == PHASE_ASYNC;
 
-        if (record->thread != thread)
+        if (!place || record->thread != thread) {
             memset(by_category, 0xff, sizeof by_category);
+            vec_push(&in->threads, (struct thread_places){.from = place});
+        }
         thread = record->thread;
+        vec_last(&in->threads)->until = place + 1;
+        vec_last(&in->threads)->has_device_work |= record_is_device_work(record);
+        in->open_ended += record->phase == PHASE_OPEN_ENDED;
 
         uint32_t track =
             is_named || by_category[record->category] == NONE ? track_for(in, record) : by_category[record->category];
 
         by_category[record->category] = is_named ? by_category[record->category] : track;
-        add_event(in, in->trace->order[place], &in->tracks.items[track]);
+        in->placings[place] = (struct placing){track, label_for(in, in->trace->order[place])};
     }
+}
+
+static void add_thread(const struct maker *in, const struct thread_places *thread)
+{
+    for (size_t place = thread->from; place < thread->until; place++)
+        add_event(in, in->trace->order[place], in->placings[place]);
+}
+
+/* An operator's run may span streams, so those are all one job, the first. */
+static void add_events(void *context, size_t job)
+{
+    const struct maker *in = context;
+
+    if (job && !in->threads.items[job - 1].has_device_work)
+        add_thread(in, &in->threads.items[job - 1]);
+    for (size_t i = 0; !job && i < in->threads.count; i++)
+        if (in->threads.items[i].has_device_work)
+            add_thread(in, &in->threads.items[i]);
 }
 
 static bool read_arguments(const struct host *host, const struct track *track, struct event_ref ref,
@@ -233,10 +267,12 @@ void trace_make_tracks(struct trace *trace)
     struct host *host = trace->host;
     struct maker in = {.trace = trace, .kineto = trace->records.is_kineto ? kineto_open(trace) : NULL};
 
-    in.plain_labels = xcalloc(trace->records.texts.all.count, sizeof *in.plain_labels);
+    in.last_labels = xcalloc(trace->records.texts.all.count, sizeof *in.last_labels);
+    in.placings = xcalloc(trace->span_count, sizeof *in.placings);
     if (in.kineto)
         in.waits = kineto_find_waits(trace);
-    add_events(&in);
+    place_events(&in);
+    parallel_for(in.threads.count + 1, add_events, &in);
     for (struct growing_track *it = in.tracks.items; it && it < in.tracks.items + in.tracks.count; it++) {
         track_builder_finish(&it->events, &it->track, &host->arena);
         it->track.values = arena_adopt(&host->arena, it->values.items);
@@ -252,7 +288,9 @@ void trace_make_tracks(struct trace *trace)
     intern_free(&in.track_keys);
     intern_free(&in.label_keys);
     free(in.tracks.items);
-    free(in.plain_labels);
+    free(in.last_labels);
+    free(in.placings);
+    free(in.threads.items);
 }
 
 void chrome_make_tracks(struct trace *trace)

@@ -6,6 +6,8 @@
 #include "names/kernels.h"
 #include "names/markers.h"
 
+enum { RECORDS_A_BATCH = 16 << 10 };
+
 static bool is_step_marker(const struct kineto *kineto, uint32_t index)
 {
     enum category category = kineto_record(kineto, index)->category;
@@ -41,36 +43,97 @@ static void note_compile(struct kineto *kineto, uint32_t index)
         idmap_put(&kineto->around_compiles, index, 0);
 }
 
+static void index_launches(struct kineto *kineto)
+{
+    const struct trace *trace = kineto->trace;
+    size_t count = 0;
+
+    for (size_t i = 0; i < trace->records.all.count; i++)
+        count += trace->records.all.items[i].category == CATEGORY_RUNTIME;
+    idmap_reserve(&kineto->launches, count);
+    for (size_t place = 0; place < trace->span_count; place++) {
+        const struct record *record = kineto_record(kineto, trace->order[place]);
+
+        if (record->category == CATEGORY_RUNTIME && record->link)
+            idmap_put(&kineto->launches, record->link, trace->order[place]);
+    }
+}
+
+static void index_operators_and_steps(struct kineto *kineto)
+{
+    for (size_t place = 0; place < kineto->trace->span_count; place++) {
+        uint32_t index = kineto->trace->order[place];
+        const struct record *record = kineto_record(kineto, index);
+
+        kineto->has_device_work |= record_is_device_work(record);
+        /* Operators that need no gradient leave the number as it is, so it is the last that has it. */
+        if (record->category == CATEGORY_OPERATOR && record->link && !(record->link & LINK_IS_BACKWARD))
+            idmap_put(&kineto->forwards, record->link, index);
+        if (record->category == CATEGORY_OPERATOR && is_compiler(kineto_name(kineto, index)))
+            vec_push(&kineto->compiles, index);
+        if (is_step_marker(kineto, index))
+            vec_push(&kineto->steps, step_at(kineto, index));
+    }
+    vec_sort(&kineto->steps, by_start);
+}
+
+static void place_launches(struct kineto *kineto)
+{
+    if (!kineto->trace->is_nsight)
+        kineto_place_launches(kineto->trace);
+}
+
+/* These run side by side, so only the first may look at the parents. */
+static void (*const surveys[])(struct kineto *kineto) = {place_launches, index_launches, index_operators_and_steps};
+
+static void run_survey(void *kineto, size_t i)
+{
+    surveys[i](kineto);
+}
+
+/* The call that stands for the work: its launch, or for a graph's work the call that captured it, if that is known. */
+static uint32_t origin_of(const struct kineto *kineto, uint32_t index)
+{
+    uint32_t captured = idmap_get(&kineto->trace->captured, index);
+
+    return captured != NONE ? captured : kineto->causes[index].launch;
+}
+
+static void resolve_records(void *context, size_t batch)
+{
+    const struct kineto *kineto = context;
+    size_t until = MIN((batch + 1) * RECORDS_A_BATCH, kineto->trace->records.all.count);
+
+    for (uint32_t index = (uint32_t)batch * RECORDS_A_BATCH; index < until; index++) {
+        const struct record *record = kineto_record(kineto, index);
+        struct kineto_cause *cause = &kineto->causes[index];
+
+        *cause = (struct kineto_cause){NONE, NONE};
+        if (record->category == CATEGORY_INSTRUCTION)
+            kineto->ops[index] = (uint32_t)record->link;
+        if (record_is_device_work(record)) {
+            cause->launch = record->link ? idmap_get(&kineto->launches, record->link) : NONE;
+            cause->call = kineto_operator_of(kineto, origin_of(kineto, index));
+        }
+    }
+}
+
 struct kineto *kineto_open(struct trace *trace)
 {
     struct kineto *kineto = xcalloc(1, sizeof *kineto);
 
     kineto->trace = trace;
-    if (!trace->is_nsight) {
-        kineto->has_unknown_device = kineto_sort_out_devices(trace);
-        kineto_place_launches(trace);
+    kineto->has_unknown_device = !trace->is_nsight && kineto_sort_out_devices(trace);
+    parallel_for(COUNT(surveys), run_survey, kineto);
+    if (!trace->is_nsight)
         kineto_join_graphs(kineto);
-    }
+    for (size_t i = 0; i < kineto->compiles.count; i++)
+        note_compile(kineto, kineto->compiles.items[i]);
     kineto->ops = xcalloc(trace->records.all.count, sizeof *kineto->ops);
     kineto->has_run = xcalloc(trace->records.all.count, sizeof *kineto->has_run);
-    for (size_t place = 0; place < trace->span_count; place++) {
-        uint32_t index = trace->order[place];
-        const struct record *record = kineto_record(kineto, index);
-
-        kineto->has_device_work |= record_is_device_work(record);
-        if (record->category == CATEGORY_RUNTIME && record->link)
-            idmap_put(&kineto->launches, record->link, index);
-        /* Operators that need no gradient leave the number as it is, so it is the last that has it. */
-        if (record->category == CATEGORY_OPERATOR && record->link && !(record->link & LINK_IS_BACKWARD))
-            idmap_put(&kineto->forwards, record->link, index);
-        if (record->category == CATEGORY_OPERATOR && is_compiler(kineto_name(kineto, index)))
-            note_compile(kineto, index);
-        if (is_step_marker(kineto, index))
-            vec_push(&kineto->steps, step_at(kineto, index));
-        if (record->category == CATEGORY_INSTRUCTION)
-            kineto->ops[index] = (uint32_t)record->link;
-    }
-    vec_sort(&kineto->steps, by_start);
+    kineto->causes = xcalloc(trace->records.all.count, sizeof *kineto->causes);
+    parallel_for(trace->records.all.count / RECORDS_A_BATCH + 1, resolve_records, kineto);
+    idmap_free(&kineto->launches);
     trace->host->has_step_ids = kineto->steps.count > 0;
     return kineto;
 }
@@ -99,19 +162,6 @@ void kineto_describe_device(const struct trace *trace, struct process *process, 
     process->chip = process->model ? process->model->name : process->chip;
     process->position.ordinal = id;
     process->position.id = trace->rank;
-}
-
-static uint32_t launch_of(const struct kineto *kineto, const struct record *record)
-{
-    return record->link ? idmap_get(&kineto->launches, record->link) : NONE;
-}
-
-/* The call that stands for the work: its launch, or for a graph's work the call that captured it, if that is known. */
-static uint32_t origin_of(const struct kineto *kineto, uint32_t index)
-{
-    uint32_t captured = idmap_get(&kineto->trace->captured, index);
-
-    return captured != NONE ? captured : launch_of(kineto, kineto_record(kineto, index));
 }
 
 /* ROCm gives some of these on the launch instead. */
@@ -233,8 +283,7 @@ static int64_t group_at(const struct kineto *kineto, int64_t at_ps)
 void kineto_tag(struct kineto *kineto, uint32_t index, struct track_builder *events, struct raw_event *raw)
 {
     const struct record *record = kineto_record(kineto, index);
-    uint32_t launch = record_is_device_work(record) ? launch_of(kineto, record) : NONE;
-    uint32_t call = launch != NONE ? kineto_operator_of(kineto, origin_of(kineto, index)) : NONE;
+    uint32_t launch = kineto->causes[index].launch, call = launch != NONE ? kineto->causes[index].call : NONE;
 
     if (record->category == CATEGORY_OPERATOR || record->category == CATEGORY_ANNOTATION ||
         record->category == CATEGORY_STEP || launch != NONE)
@@ -261,7 +310,6 @@ void kineto_close(struct kineto *kineto)
     if (!kineto)
         return;
     kineto_add_snapshots(kineto);
-    idmap_free(&kineto->launches);
     idmap_free(&kineto->forwards);
     idmap_free(&kineto->graph_runs);
     idmap_free(&kineto->op_by_key);
@@ -279,6 +327,8 @@ void kineto_close(struct kineto *kineto)
     free(kineto->paged.items);
     free(kineto->steps.items);
     free(kineto->launch_shapes.items);
+    free(kineto->compiles.items);
+    free(kineto->causes);
     free(kineto->ops);
     free(kineto->has_run);
     free(kineto);

@@ -9,14 +9,22 @@ struct kineto_step {
     int64_t number;
 };
 
+/* The records that a device's work goes back to. Either may be NONE, as both are for any other event. */
+struct kineto_cause {
+    uint32_t launch;
+    uint32_t call; /* the operator of the launch, or of the call that a graph captured */
+};
+
 struct kineto {
     struct trace *trace;
     VEC(struct kineto_step) steps;
-    struct idmap launches;   /* by correlation, to a record */
-    struct idmap forwards;   /* by sequence number, to the operator that a backward one belongs to */
-    struct idmap graph_runs; /* by launch and operator: those that have begun */
-    uint32_t *ops;           /* by record: 1 + the op that its work counts under, once that is known */
-    bool *has_run;           /* by record of an operator */
+    VEC(uint32_t) compiles;      /* records */
+    struct kineto_cause *causes; /* by record */
+    struct idmap launches;       /* by correlation, to a record; until the causes are known */
+    struct idmap forwards;       /* by sequence number, to the operator that a backward one belongs to */
+    struct idmap graph_runs;     /* by launch and operator: those that have begun */
+    uint32_t *ops;               /* by record: 1 + the op that its work counts under, once that is known */
+    bool *has_run;               /* by record of an operator */
     struct idmap op_by_key, op_by_name, launch_by_details;
     struct idmap namesakes;                        /* by the hash of a name: how many ops asked for it */
     struct idmap collective_by_name, tf32_by_name; /* what a kernel's name says */
@@ -35,6 +43,7 @@ struct kineto {
 struct kineto *kineto_open(struct trace *trace);
 void kineto_describe_device(const struct trace *trace, struct process *process, int64_t id);
 void kineto_label(struct kineto *kineto, uint32_t index, struct label *label);
+/* Once all are labelled. Safe on any thread, except for the devices' work, which must come in order on one. */
 void kineto_tag(struct kineto *kineto, uint32_t index, struct track_builder *events, struct raw_event *raw);
 /* Accepts NULL. */
 void kineto_close(struct kineto *kineto);

@@ -57,9 +57,12 @@ void kineto_place_launches(struct trace *trace)
 {
     const struct record *records = trace->records.all.items;
     const struct external_id *ids = trace->records.external_ids.items;
-    size_t count = trace->records.external_ids.count;
+    size_t count = trace->records.external_ids.count, numbered = 0;
     struct idmap calls = {0};
 
+    for (size_t i = 0; i < count; i++)
+        numbered += is_numbered(&records[ids[i].record]);
+    idmap_reserve(&calls, numbered);
     for (size_t i = 0; i < count; i++) {
         if (ids[i].id && is_numbered(&records[ids[i].record])) {
             idmap_put(&calls, ids[i].id, ids[i].record);

@@ -406,7 +406,7 @@ static bool is_tf32_kernel(struct kineto *kineto, uint32_t index)
 
 uint32_t kineto_device_op(struct kineto *kineto, uint32_t index, uint32_t launch)
 {
-    uint32_t call = launch != NONE ? kineto_operator_of(kineto, launch) : NONE, found;
+    uint32_t call = kineto->causes[index].call, found;
     struct arena scratch = {0};
     struct op op = op_blank("");
 
