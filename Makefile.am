@@ -39,10 +39,10 @@ tests_unit_test_packed_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_text_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_test_threads_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
-tests_fuzz_replay_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/fuzz_reply.c tests/fuzz/replay.c
+tests_fuzz_replay_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/fuzz_reply.c tests/fuzz/fuzz_stream.c tests/fuzz/replay.c
 
 EXTRA_PROGRAMS = tests/fuzz/fuzzer
-tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/fuzz_reply.c
+tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/fuzz_reply.c tests/fuzz/fuzz_stream.c
 tests_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
 
 sources: $(BUILT_SOURCES)

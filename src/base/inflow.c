@@ -11,7 +11,7 @@
 #include "base/decoder.h"
 #include "base/spool.h"
 
-enum { PIECE = 8 * SPOOL_BLOCK, LOOK_BACK_PER_THREAD = 2 << 20 };
+enum { PIECE = 8 * SPOOL_BLOCK, LOOK_BACK_PER_THREAD = 8 * PIECE };
 
 struct piece {
     uint64_t until; /* it holds the bytes before this offset, from the last multiple of PIECE; 0 if none */

@@ -7,7 +7,12 @@
 
 #include "base/error.h"
 
+/* The sizes of pieces, chunks and windows follow from this, so that a fuzzer's short inputs cross them all. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { SPOOL_BLOCK = 64 };
+#else
 enum { SPOOL_BLOCK = 32 << 10 };
+#endif
 
 struct spool;
 

@@ -43,11 +43,13 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     return 0;
 }
 
-/* The choices follow from the input, so that a fault comes again. */
-static uint64_t pick(uint64_t *dice, uint64_t choices)
+void write_input(const char *path, const void *data, size_t size)
 {
-    *dice = hash_mix(*dice, 1);
-    return *dice % choices;
+    FILE *file = fopen(path, "wbe");
+
+    if (!file || (size && fwrite(data, 1, size, file) != size) || fclose(file) != 0)
+        fatal("cannot write the input");
+    utimensat(AT_FDCWD, path, (struct timespec[2]){{0}}, 0);
 }
 
 static struct query pick_query(const struct run *run, uint64_t *dice)
@@ -190,13 +192,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!runs_everything && equals(parser, "reply"))
         return 0;
     name_file(&data, &size, path, sizeof path);
-
-    FILE *file = fopen(path, "wbe");
-
-    if (!file || fwrite(data, 1, size, file) != size || fclose(file) != 0)
-        fatal("cannot write the input");
-    /* The loader waits for a file that is damaged and fresh, since it may still be growing. */
-    utimensat(AT_FDCWD, path, (struct timespec[2]){{0}}, 0);
+    if (runs_everything || equals(parser, "stream"))
+        fuzz_stream(data, size, path);
+    if (!runs_everything && equals(parser, "stream"))
+        return 0;
+    write_input(path, data, size);
 
     bool is_wanted = is_for_parser(path);
     struct load_request request = {(const char *[]){path}, 1, .hints = {"", "", ""}};

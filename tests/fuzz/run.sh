@@ -4,7 +4,7 @@
 set -euo pipefail
 source=$(realpath "$1") seconds=$2 jobs=$3
 shift 3
-[[ $# -gt 0 ]] || set -- reply xplane riegeli json nsys trace table tfprof summary hlo hlo-text saved snapshot pprof log
+[[ $# -gt 0 ]] || set -- reply stream xplane riegeli json nsys trace table tfprof summary hlo hlo-text saved snapshot pprof log
 
 mkdir -p fuzz/{build,found} && cd fuzz
 if [[ ! -d seeds ]]; then

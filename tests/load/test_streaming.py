@@ -3,13 +3,17 @@
 import functools
 import gzip
 import json
+import os
+import pathlib
 import resource
+import subprocess
 
 import pytest
+from conftest import XPVIEW
 from packing import zstd
 from profiles import one_thread, space
 from terminal import eventually
-from traces import gpu_trace, span, trace
+from traces import Launcher, gpu_trace, span, trace
 
 pytestmark = [pytest.mark.threads, pytest.mark.stress]
 
@@ -122,3 +126,25 @@ def test_watch_follows_a_zstd_trace_as_it_is_written(terminal, xpview):
     xpview.write(second[:-9], "logs/a.pt.trace.json.zst")
     xpview.write(second, "logs/a.pt.trace.json.zst")
     assert eventually(lambda: "after" in terminal.screen())
+
+
+def test_a_long_pytorch_trace_reads_the_same_on_any_number_of_threads(xpview):
+    job = Launcher()
+    for n in range(3 * COUNT):
+        if n % 2 == 0:
+            job.mark(f"aten::op{n % 7}", 10 * n, 19, "cpu_op")
+        job.run(10 * n + 1, 10 * n + 5, 4, stream=7 + n % 3)
+    others = [span("aten::other", 10**6 + n, 1, cat="cpu_op", tid=2 + n % 4) for n in range(COUNT)]
+    path = xpview.write(fast_gzip(trace(*job.events, *others)), "a.json")
+    one, five = (xpview.report("ops", path, "--threads", threads) for threads in "15")
+    assert one == five
+    assert sum(row["occurrences"] for row in one if row["name"].startswith("aten::op")) == 3 * COUNT // 2
+
+
+@pytest.mark.needs_build
+def test_the_fuzz_target_finds_packed_traces_like_plain_ones(xpview):
+    names = [xpview.write(gpu_trace(rank=n), f"{n}.json") for n in range(8)]
+    replay = pathlib.Path(XPVIEW).parent / "tests/fuzz/replay"
+    env = os.environ | {"XPVIEW_FUZZ": "stream"}
+    printed = subprocess.check_output([replay, *names], cwd=xpview.directory, env=env, text=True)
+    assert printed == "replayed 8\n"

@@ -4,11 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/spool.h"
 #include "load/chrome/chrome.h"
 
 #define NOWHERE UINT64_MAX
 
-enum { CHUNK = 1 << 20, WINDOW = 128 << 10, LOOK_AHEAD = 64, LARGEST_EVENT = 64 << 20 };
+enum { CHUNK = 32 * SPOOL_BLOCK, WINDOW = 4 * SPOOL_BLOCK, LOOK_AHEAD = 64, LARGEST_EVENT = 64 << 20 };
 
 struct chunk {
     uint64_t from, until; /* it has the events that start in between */
