@@ -11,7 +11,8 @@ bool roofline_place(const struct op_row *row, struct roofline_point *point)
     double rate = usage->cost.flops / usage->elapsed_ps * 1e12;
     double share = isnan(row->flops_util + row->hbm_util) ? NAN : fmax(row->flops_util, row->hbm_util);
 
-    *point = (struct roofline_point){*row, usage->cost.flops / traffic, rate, rate / share, share};
+    *point = (struct roofline_point){*row,  usage->cost.flops / traffic,        rate,       rate / share,
+                                     share, log10(usage->cost.flops / traffic), log10(rate)};
     return true;
 }
 

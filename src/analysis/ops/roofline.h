@@ -8,6 +8,7 @@ struct roofline_point {
     double intensity;            /* FLOPs for each byte of HBM traffic */
     double flop_rate, roof_rate; /* per second; the roof is NAN unless both peaks are known */
     double roof_share;
+    double across, up; /* the intensity and the rate as powers of ten, which every frame of a plot needs */
 };
 
 struct roofline {

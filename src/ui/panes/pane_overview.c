@@ -9,6 +9,7 @@
 #include "names/short_names.h"
 #include "ui/app/list.h"
 #include "ui/panes/pane_parts.h"
+#include "ui/term/line_cache.h"
 #include "ui/widgets/allocator_plot.h"
 #include "ui/widgets/class_bar.h"
 #include "ui/widgets/step_plot.h"
@@ -41,6 +42,7 @@ struct overview_pane {
     struct table table;
     struct slot memory_slot;
     const struct allocator_plot *memory; /* or NULL */
+    struct line_cache drawn;
     VEC(struct overview_line) lines;
     struct arena arena;
 };
@@ -325,7 +327,7 @@ static void draw_line(const struct overview_pane *self, const struct overview_li
 }
 
 /* In what the lines leave of the screen. */
-static void draw_plot(const struct overview_pane *self, struct rect area)
+static void draw_plot(struct overview_pane *self, struct rect area)
 {
     const struct step_table *steps = steps_to_plot(self);
 
@@ -334,10 +336,16 @@ static void draw_plot(const struct overview_pane *self, struct rect area)
     take_top(&area, 1);
     draw_rule(take_top(&area, 1), steps ? "Each step" : "Memory over time");
     area.height = MIN(area.height, TALLEST_PLOT);
+
+    uint64_t key = hash_mix(self->serial, self->memory_slot.serial);
+
+    if (line_cache_draw_area(&self->drawn, key, area))
+        return;
     if (steps)
         step_plot_draw(&(struct step_plot){steps, NULL, ALL_TIME, false}, area);
     else
         allocator_plot_draw(self->memory, area);
+    line_cache_keep_area(&self->drawn, key, area);
 }
 
 static void draw(struct app *app, struct pane *pane, struct rect area)
@@ -390,6 +398,7 @@ static void destroy(struct pane *pane)
     for (size_t i = 0; i < SECTION_COUNT; i++)
         slot_clear(&self->slots[i]);
     slot_clear(&self->memory_slot);
+    line_cache_free(&self->drawn);
     free(self->lines.items);
     arena_free(&self->arena);
 }

@@ -179,8 +179,19 @@ void pen_text_ends(struct pen *pen, int style, const char *text)
 
 void pen_fill(struct pen *pen, int style, const char *shape)
 {
-    for (; pen->x < pen->end; pen->x++)
-        draw_glyph(pen->y, pen->x, style, shape);
+    char run[LINE_BYTES];
+    size_t length = strlen(shape);
+
+    /* A call of ncurses costs several times what a cell does. */
+    while (pen->x < pen->end) {
+        int cells = MIN(pen->end - pen->x, (int)((sizeof run - 1) / length));
+
+        for (int i = 0; i < cells; i++)
+            memcpy(run + (size_t)i * length, shape, length);
+        run[(size_t)cells * length] = '\0';
+        draw_glyph(pen->y, pen->x, style, run);
+        pen->x += cells;
+    }
 }
 
 void pen_field(struct pen *pen, int style, int width, const char *text)
@@ -221,9 +232,14 @@ const char *glyph_widening(int eighths)
 void pen_bar(struct pen *pen, int style, int width, double share)
 {
     int eighths = share > 0 ? (int)lround(fmin(share, 1) * width * 8) : 0;
+    const int ends[] = {eighths / 8, (eighths + 7) / 8, width}, fills[] = {8, eighths % 8, 0}, start = pen->x;
 
-    for (int i = 0; i < width && pen->x < pen->end; i++)
-        draw_glyph(pen->y, pen->x++, style, glyph_widening(eighths - 8 * i));
+    for (size_t i = 0; i < COUNT(ends); i++) {
+        struct pen part = {pen->y, pen->x, MIN(start + ends[i], pen->end)};
+
+        pen_fill(&part, style, glyph_widening(fills[i]));
+        pen->x = part.x;
+    }
 }
 
 void draw_rule(struct rect area, const char *title)

@@ -94,6 +94,7 @@ static void destroy(struct pane *pane)
     idmap_free(&self->folds);
     idmap_free(&self->pins);
     line_cache_free(&self->drawn);
+    line_cache_free(&self->drawn_summary);
     free(self->rows.items);
     free(self->searched.items);
 }

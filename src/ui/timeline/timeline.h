@@ -52,7 +52,7 @@ struct timeline {
     uint64_t leading_device;
     const struct process *leading_process; /* that device; or NULL */
     uint32_t leading_host;
-    struct line_cache drawn;
+    struct line_cache drawn, drawn_summary;
 
     struct slot builder, filter_slot, search_slot, range_slot, flow_slot, gap_slot, summary_slot;
     const struct matches *filtered, *found;
@@ -228,7 +228,7 @@ struct evidence timeline_evidence(struct app *app, struct pane *pane);
 /* Cuts its area off the panel; an empty one if there is no room. */
 struct rect timeline_take_summary(const struct timeline *self, struct rect *panel);
 void timeline_update_summary(struct app *app, struct timeline *self);
-void timeline_draw_summary(const struct timeline *self, struct rect area);
+void timeline_draw_summary(struct timeline *self, struct rect area);
 
 /* timeline_keys.c */
 void timeline_click(struct app *app, struct pane *pane, int y, int x);

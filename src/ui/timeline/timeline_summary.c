@@ -86,15 +86,10 @@ void timeline_update_summary(struct app *app, struct timeline *self)
     self->summary = slot_get(app, &self->summary_slot, (struct recipe){sum_up, &query, &of, sizeof of});
 }
 
-void timeline_draw_summary(const struct timeline *self, struct rect area)
+static void draw_summary(const struct track_summary *summary, struct rect area)
 {
-    const struct track_summary *summary = self->summary;
     struct arena scratch = {0};
 
-    if (!area.height || !summary) {
-        draw_rule(take_top(&area, 1), "");
-        return;
-    }
     draw_rule(take_top(&area, 1),
               arena_printf(&scratch, "Self time in the %s in view, on %s", format_time(summary->length_ps).text,
                            timeline_track_title(summary->of.is.host, summary->of.id, &scratch)));
@@ -111,4 +106,14 @@ void timeline_draw_summary(const struct timeline *self, struct rect area)
         pen_text_ends(&pen, STYLE_PLAIN, frame_short_name(op_short_name(stats->name, &scratch)));
     }
     arena_free(&scratch);
+}
+
+void timeline_draw_summary(struct timeline *self, struct rect area)
+{
+    if (!self->summary) {
+        draw_rule(take_top(&area, 1), "");
+    } else if (!line_cache_draw_area(&self->drawn_summary, self->summary_slot.serial, area)) {
+        draw_summary(self->summary, area);
+        line_cache_keep_area(&self->drawn_summary, self->summary_slot.serial, area);
+    }
 }

@@ -18,7 +18,7 @@ struct spot {
     bool is_taken;
 };
 
-/* Bounds are powers of ten. */
+/* Intensities and rates are powers of ten throughout. */
 struct plot {
     struct rect area;
     double left, right, bottom, top;
@@ -27,17 +27,17 @@ struct plot {
     struct spot *spots; /* by row, then by column */
 };
 
-static double power_of_ten(double value)
+static double bounded(double power)
 {
-    return fmax(fmin(log10(value), FURTHEST_POWER), -FURTHEST_POWER);
+    return fmax(fmin(power, FURTHEST_POWER), -FURTHEST_POWER);
 }
 
-static void frame(struct plot *plot, double intensity, double rate)
+static void frame(struct plot *plot, double across, double up)
 {
-    plot->left = fmin(plot->left, power_of_ten(intensity));
-    plot->right = fmax(plot->right, power_of_ten(intensity));
-    plot->bottom = fmin(plot->bottom, power_of_ten(rate));
-    plot->top = fmax(plot->top, power_of_ten(rate));
+    plot->left = fmin(plot->left, bounded(across));
+    plot->right = fmax(plot->right, bounded(across));
+    plot->bottom = fmin(plot->bottom, bounded(up));
+    plot->top = fmax(plot->top, bounded(up));
 }
 
 static void add_roof(struct plot *plot, const struct peaks *peaks)
@@ -47,14 +47,14 @@ static void add_roof(struct plot *plot, const struct peaks *peaks)
             return;
     if (plot->roof_count < MOST_ROOFS && peaks->flops > 0 && peaks->hbm > 0) {
         plot->roofs[plot->roof_count++] = peaks;
-        frame(plot, peaks->flops / peaks->hbm, peaks->flops);
+        frame(plot, log10(peaks->flops / peaks->hbm), log10(peaks->flops));
     }
 }
 
 /* By half a decade of rate, since a model's layers may make hundreds of small ops that lie together. */
 static size_t band_of(const struct roofline_point *point)
 {
-    return (size_t)(2 * (power_of_ten(point->flop_rate) + FURTHEST_POWER));
+    return (size_t)(2 * (bounded(point->up) + FURTHEST_POWER));
 }
 
 static struct plot lay_out(const struct roofline *roofline, struct rect area)
@@ -66,7 +66,7 @@ static struct plot lay_out(const struct roofline *roofline, struct rect area)
         shares[band_of(point)] += point->row.time_share;
     for (const struct roofline_point *point = roofline->points; point < roofline->points + roofline->count; point++) {
         if (shares[band_of(point)] >= LEAST_SHARE_TO_FRAME * roofline->plotted_share || point == roofline->points)
-            frame(&plot, point->intensity, point->flop_rate);
+            frame(&plot, point->across, point->up);
         add_roof(&plot, &point->row.peaks);
     }
     /* Room for two ticks on each axis. */
@@ -83,21 +83,21 @@ static struct plot lay_out(const struct roofline *roofline, struct rect area)
     return plot;
 }
 
-static int column_of(const struct plot *plot, double intensity)
+static int column_of(const struct plot *plot, double across)
 {
-    return (int)fmax(
-        fmin((log10(intensity) - plot->left) / (plot->right - plot->left) * plot->area.width, plot->area.width - 1), 0);
+    return (int)fmax(fmin((across - plot->left) / (plot->right - plot->left) * plot->area.width, plot->area.width - 1),
+                     0);
 }
 
 /* In rows from the top, with the fraction. */
-static double depth_of(const struct plot *plot, double rate)
+static double depth_of(const struct plot *plot, double up)
 {
-    return (plot->top - log10(rate)) / (plot->top - plot->bottom) * plot->area.height;
+    return (plot->top - up) / (plot->top - plot->bottom) * plot->area.height;
 }
 
-static int row_of(const struct plot *plot, double rate)
+static int row_of(const struct plot *plot, double up)
 {
-    return (int)fmax(fmin(depth_of(plot, rate), plot->area.height - 1), 0);
+    return (int)fmax(fmin(depth_of(plot, up), plot->area.height - 1), 0);
 }
 
 static struct spot *spot_at(const struct plot *plot, int row, int column)
@@ -148,7 +148,7 @@ static void draw_rates(const struct plot *plot)
     for (int row = 0; row < area->height; row++)
         draw_glyph(area->y + row, area->x - 1, STYLE_DIM, glyph("│", "|"));
     for (int power = (int)floor(plot->top); power >= MAX(plot->bottom, 0); power -= stride) {
-        struct pen pen = {area->y + row_of(plot, pow(10, power)), area->x - AXIS_WIDTH, area->x};
+        struct pen pen = {area->y + row_of(plot, power), area->x - AXIS_WIDTH, area->x};
 
         snprintf(label, sizeof label, "%.0f %s", pow(10, power % 3), prefixes[power < 21 ? power / 3 : 0]);
         pen_field(&pen, STYLE_DIM, -(AXIS_WIDTH - 2), label);
@@ -168,7 +168,7 @@ static void draw_intensities(const struct plot *plot)
     pen_right(&axis, STYLE_DIM, " FLOPs per byte");
     pen_fill(&(struct pen){axis.y, axis.x, axis.end}, STYLE_DIM, glyph("─", "-"));
     for (int power = (int)ceil(plot->left); power < plot->right; power++) {
-        int x = area->x + column_of(plot, pow(10, power));
+        int x = area->x + column_of(plot, power);
 
         snprintf(label, sizeof label, "%s%g ", glyph("┴", "+"), pow(10, power));
         if (x >= axis.x && x + text_width(label) <= axis.end) {
@@ -178,14 +178,14 @@ static void draw_intensities(const struct plot *plot)
     }
 }
 
-static double roof_over(const struct peaks *peaks, double intensity)
+static double roof_over(const struct peaks *peaks, double across)
 {
-    return fmin(peaks->flops, intensity * peaks->hbm);
+    return fmin(log10(peaks->flops), across + log10(peaks->hbm));
 }
 
-static double intensity_at(const struct plot *plot, int column)
+static double across_at(const struct plot *plot, int column)
 {
-    return pow(10, plot->left + (column + 0.5) / plot->area.width * (plot->right - plot->left));
+    return plot->left + (column + 0.5) / plot->area.width * (plot->right - plot->left);
 }
 
 static void draw_roof(const struct plot *plot, const struct peaks *peaks, int style)
@@ -193,7 +193,7 @@ static void draw_roof(const struct plot *plot, const struct peaks *peaks, int st
     const char *const levels[] = {glyph("▔", "`"), glyph("─", "-"), glyph("▁", "_")};
 
     for (int column = 0; column < plot->area.width; column++) {
-        double depth = depth_of(plot, roof_over(peaks, intensity_at(plot, column)));
+        double depth = depth_of(plot, roof_over(peaks, across_at(plot, column)));
 
         if (depth >= 0 && depth < plot->area.height)
             mark(plot, (int)depth, column, style, levels[(int)(depth * 3) % 3]);
@@ -203,7 +203,7 @@ static void draw_roof(const struct plot *plot, const struct peaks *peaks, int st
 /* Over the far end. A lesser roof's name may go under it. */
 static void name_ceiling(const struct plot *plot, const struct peaks *peaks, int style, const char *meaning)
 {
-    int row = row_of(plot, peaks->flops);
+    int row = row_of(plot, log10(peaks->flops));
     char text[128];
 
     for (int terse = 0; terse < 2; terse++) {
@@ -218,12 +218,12 @@ static void name_ceiling(const struct plot *plot, const struct peaks *peaks, int
 /* On the first row from the middle of the slope upwards that has room to the left of it. */
 static void name_slope(const struct plot *plot, const struct peaks *peaks)
 {
-    int ridge = column_of(plot, peaks->flops / peaks->hbm);
+    int ridge = column_of(plot, log10(peaks->flops / peaks->hbm));
     char text[64];
 
     snprintf(text, sizeof text, "memory bound: %s", format_decimal(peaks->hbm, "B/s").text);
     for (int column = ridge / 2; column <= ridge + text_width(text); column++)
-        if (write_at(plot, row_of(plot, roof_over(peaks, intensity_at(plot, column))) - 1, column - text_width(text),
+        if (write_at(plot, row_of(plot, roof_over(peaks, across_at(plot, column))) - 1, column - text_width(text),
                      STYLE_GREEN, text))
             return;
 }
@@ -232,7 +232,7 @@ static void name_slope(const struct plot *plot, const struct peaks *peaks)
 static void draw_points(const struct plot *plot, const struct roofline *roofline)
 {
     for (const struct roofline_point *point = roofline->points; point < roofline->points + roofline->count; point++) {
-        struct spot *spot = spot_at(plot, row_of(plot, point->flop_rate), column_of(plot, point->intensity));
+        struct spot *spot = spot_at(plot, row_of(plot, point->up), column_of(plot, point->across));
 
         spot->share += point->row.time_share;
         spot->longest = spot->longest ? spot->longest : point;
@@ -243,12 +243,12 @@ static void draw_points(const struct plot *plot, const struct roofline *roofline
 
         if (point)
             mark(plot, i / plot->area.width, i % plot->area.width, share >= 0.05 ? STYLE_WARNING : STYLE_BLUE,
-                 log10(point->flop_rate) < plot->bottom  ? glyph("▾", "v")
-                 : log10(point->intensity) < plot->left  ? glyph("◂", "<")
-                 : log10(point->intensity) > plot->right ? glyph("▸", ">")
-                 : share >= 0.05                         ? glyph("●", "O")
-                 : share >= 0.01                         ? glyph("●", "o")
-                                                         : glyph("•", "."));
+                 point->up < plot->bottom      ? glyph("▾", "v")
+                 : point->across < plot->left  ? glyph("◂", "<")
+                 : point->across > plot->right ? glyph("▸", ">")
+                 : share >= 0.05               ? glyph("●", "O")
+                 : share >= 0.01               ? glyph("●", "o")
+                                               : glyph("•", "."));
     }
 }
 
@@ -279,13 +279,13 @@ static void name_points(const struct plot *plot)
 /* With a line up to its roof, which is what there is to gain. */
 static void draw_selected(const struct plot *plot, const struct roofline_point *point)
 {
-    int row = row_of(plot, point->flop_rate), column = column_of(plot, point->intensity);
+    int row = row_of(plot, point->up), column = column_of(plot, point->across);
     char text[64];
 
     mark(plot, row, column, STYLE_MATCH, glyph("◆", "@"));
     if (isnan(point->roof_share))
         return;
-    for (int above = row_of(plot, roof_over(&point->row.peaks, point->intensity)) + 1; above < row; above++)
+    for (int above = row_of(plot, roof_over(&point->row.peaks, point->across)) + 1; above < row; above++)
         if (!spot_at(plot, above, column)->is_taken)
             mark(plot, above, column, STYLE_MATCH_INK, glyph("│", "|"));
     snprintf(text, sizeof text, "%s of its roof", format_share(point->roof_share).text);
