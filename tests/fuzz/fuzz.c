@@ -14,6 +14,7 @@
 #include "load/readers.h"
 #include "report/write.h"
 #include "ui/app/app.h"
+#include "ui/app/reload.h"
 #include "ui/panes/panes.h"
 
 enum { REPORTS_AN_INPUT = 4, REJECTED = -1 };
@@ -133,6 +134,7 @@ static void view(const struct run *run, const char *pane, uint64_t *dice)
         draw_at_rest(&app);
     }
     app_free(&app);
+    reload_free(&app.reload);
     close(app.job_pipe[0]);
     close(app.job_pipe[1]);
 }

@@ -137,7 +137,7 @@ const char *op_totals_note(const struct op_totals *totals, struct request *reque
 {
     struct excess excess = {0};
 
-    for (const struct op_total *total = totals->items; total < totals->items + totals->count; total++) {
+    for (const struct op_total *total = totals->items; total && total < totals->items + totals->count; total++) {
         if (total->usage) {
             struct op_row row = op_row_of(total, totals, &request->query.scope);
 

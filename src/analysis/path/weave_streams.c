@@ -147,7 +147,8 @@ static void weave_launches(struct weaver *in, struct usual usual)
     for (size_t s = 0; s < in->streams.count; s++) {
         const struct woven_stream *stream = &in->streams.items[s];
 
-        for (const struct work *work = in->works.items + stream->first; work < in->works.items + stream->end; work++) {
+        for (size_t i = stream->first; i < stream->end; i++) {
+            const struct work *work = &in->works.items[i];
             const struct label *label = weaver_doing(in, work->start + 1)->label;
 
             in->graph->nodes.items[work->start].delay.own_ps = usual.gap_ps;

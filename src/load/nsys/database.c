@@ -118,11 +118,13 @@ static bool fail_as_damaged(struct database *database, const char *sign)
 
 static bool succeeds(struct database *database, int status)
 {
+    /* A damaged file can make SQLite ask for more memory than it allows itself. */
     if (status == SQLITE_NOMEM)
-        fatal("out of memory");
-    if (status == SQLITE_INTERRUPT || status == SQLITE_IOERR)
-        database_fail(database, status == SQLITE_IOERR ? &(struct error){ERROR_IO, "cannot be read to its end"}
-                                                       : &(struct error){ERROR_IO, "cancelled"});
+        database_fail(database, &(struct error){ERROR_IO, "a damaged SQLite database, or else out of memory"});
+    else if (status == SQLITE_IOERR)
+        database_fail(database, &(struct error){ERROR_IO, "cannot be read to its end"});
+    else if (status == SQLITE_INTERRUPT)
+        database_fail(database, &(struct error){ERROR_IO, "cancelled"});
     return status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE ||
            fail_as_damaged(database, sqlite3_errmsg(database->connection));
 }
@@ -320,13 +322,11 @@ struct slice row_text(const struct rows *rows, int column)
         return slice_of("");
 
     const char *text = (const char *)sqlite3_column_text(rows->statement, column + 1);
-
-    if (!text)
-        fatal("out of memory");
-
     size_t length = (size_t)sqlite3_column_bytes(rows->statement, column + 1);
 
-    return database_spend(rows->database, length) ? (struct slice){text, length} : slice_of("");
+    if (!text)
+        succeeds(rows->database, SQLITE_NOMEM);
+    return text && database_spend(rows->database, length) ? (struct slice){text, length} : slice_of("");
 }
 
 const char *row_column_name(const struct rows *rows, int column)
