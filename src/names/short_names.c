@@ -297,3 +297,13 @@ const char *op_name_without_shapes(const char *name, struct arena *arena)
 
     return rest ? arena_printf(arena, "%.*s%s", (int)(shapes - name), name, rest + 1) : name;
 }
+
+const char *provenance_short_name(const char *provenance, struct arena *arena)
+{
+    size_t length = strlen(provenance) - ends_with(provenance, ":");
+
+    for (const char *at = strchr(provenance, '['); at && provenance[length - 1] == ']'; at = strchr(at + 1, '['))
+        if (at[1 + identifier_length(at + 1)] == '=')
+            return arena_text(arena, provenance, (size_t)(at - provenance));
+    return provenance[length] ? arena_text(arena, provenance, length) : provenance;
+}

@@ -163,6 +163,8 @@ static void build_lateness(struct request *request, struct table *table)
     const struct stragglers *late = table->result;
 
     table_set_rows(table, late->cells, late->host_count * late->step_count);
+    for (size_t i = 0; i < table->row_count; i++)
+        table->first_row = late->cells[i].late_ps > late->cells[table->first_row].late_ps ? i : table->first_row;
 }
 
 static struct evidence diff_evidence(const struct table *table, size_t index)

@@ -138,9 +138,8 @@ const char *cell_shown(const struct table *table, const struct column *column, c
         *buffer = format_moment(column_cell(column, row).integer, 1000000);
     if (table->names_kernels && column->showing == SHOW_NAME)
         return kernel_short_name(text, arena);
-    /* A framework op that has no type still ends in the colon before it. */
-    if (column->unit == UNIT_TEXT && ends_with(text, ":") && equals(column->key, "provenance"))
-        return arena_text(arena, text, strlen(text) - 1);
+    if (column->unit == UNIT_TEXT && equals(column->key, "provenance"))
+        return provenance_short_name(text, arena);
     return column->unit == UNIT_TEXT ? op_short_name(text, arena) : text;
 }
 

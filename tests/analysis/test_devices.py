@@ -138,5 +138,5 @@ def test_the_pod_names_each_cores_bottleneck_and_place(xpview):
 
 def test_the_pod_pane_lays_out_the_mesh_and_colours_by_a_part(terminal, xpview):
     terminal.open(write_pod(xpview, late_ps=2 * MS), pane="pod", ready="place in the mesh")
-    terminal.press("l p host Enter", "train 1: host on each core")
+    terminal.press("l p host Enter", "train 1: host on each device")
     terminal.matches_snapshot("pod")

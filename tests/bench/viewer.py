@@ -18,7 +18,7 @@ from typing import NamedTuple
 import pyte
 from measure import Cost, peak_mib
 
-ROWS, COLUMNS, DETAILS = 50, 200, 9
+ROWS, COLUMNS, SIDE = 50, 200, 80
 FRAME_END, FRAME_ANSWER = b"\x1b[5n", b"\x1b[0n"
 
 
@@ -45,6 +45,14 @@ class Move(NamedTuple):
     bytes: int
     new_details: list[str]  # what is left when the old details are shifted to fit best
     scrolled: bool
+
+
+def rows_and_details(screen: list[str]) -> tuple[list[str], str]:
+    """The details are under a rule, or else at the side."""
+    rule = next((y for y, line in enumerate(screen) if line.startswith("─")), None)
+    rows = screen[3:rule] if rule else [line[:-SIDE] for line in screen[3:]]
+    details = screen[rule:] if rule else [line[-SIDE:] for line in screen]
+    return rows, " ".join(" ".join(details).split())
 
 
 class Viewer:
@@ -112,18 +120,17 @@ class Viewer:
 
     def move(self, key: str) -> Move:
         """Follows an at_rest(), or another move."""
-        before = self.screen.display
+        before, old = rows_and_details(self.screen.display)
         self.send(key)
         frames = [data for _, data in iter(lambda: self.frame(0.2), None)]
         for data in frames:
             self.stream.feed(data)
-        after = self.screen.display
-        old, new = (" ".join(" ".join(lines[-DETAILS:]).split()) for lines in (before, after))
+        after, new = rows_and_details(self.screen.display)
         edits = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
         return Move(
             sum(len(data) + len(FRAME_END) for data in frames),
             [new[start:end] for kind, _, _, start, end in edits if kind in ("insert", "replace")],
-            sum(a != b for a, b in zip(before[3:-DETAILS], after[3:-DETAILS], strict=True)) > 3,
+            sum(a != b for a, b in zip(before, after, strict=False)) > 3,
         )
 
     def cpu_seconds(self) -> float:

@@ -6,7 +6,7 @@ import re
 import pytest
 from conftest import CAPTURES
 from memory_files import GIB, dumped, memory_event, training
-from profiles import MS, gpu_run, one_thread, space, tpu_run
+from profiles import MS, gpu_run, one_thread, pod_host, space, tpu_run
 from terminal import eventually
 from traces import Launcher, gpu_trace, span, trace
 
@@ -131,6 +131,20 @@ def test_the_overview_names_a_layers_slowest_op_by_its_operator(xpview):
         job.run(100 * number + 1, 100 * number + 6, length, kernel)
     figures = dict(xpview.columns("overview", job.trace(), "key value"))
     assert figures["layer_op_ps"] == "90.0 µs matmul aten::mm"
+
+
+def test_the_steps_of_late_hosts_open_on_the_latest(terminal, xpview):
+    xpview.write(pod_host(0), "run/a.xplane.pb")
+    xpview.write(pod_host(1, late_ps=2 * MS), "run/b.xplane.pb")
+    latest = max(xpview.report("lateness", "run"), key=lambda row: row["late_ps"])
+    assert latest["late_ps"] > 0
+    terminal.open("run", pane="lateness", ready=f"─ {latest['host']} ─")
+
+
+def test_a_primitives_parameters_do_not_push_out_its_scope(terminal):
+    data = tpu_run().replace(b"mlp/dot_general:", b"mlp/dot[a=[12]]:")
+    screen = terminal.open(data, pane="ops", size="170x24", ready=" fusion.1  ")
+    assert "jit(step)/mlp/dot" in line_with(" fusion.1  ", screen).split()
 
 
 def test_the_allocators_open_on_the_fullest(terminal):

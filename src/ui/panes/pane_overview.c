@@ -247,7 +247,7 @@ static void draw_top_op(const struct figure *figure, struct pen pen)
 {
     struct arena scratch = {0};
     const char *name = arena_text(&scratch, figure->value, (size_t)(figure->remark - figure->value));
-    const char *from = figure->remark;
+    const char *from = provenance_short_name(figure->remark, &scratch);
 
     pen_field(&pen, STYLE_PLAIN, -5, figure->label);
     pen.x++;

@@ -109,7 +109,7 @@ static void plot_pod(const struct pane *pane, struct rect *area)
         highest_ps = MAX(highest_ps, step->rows[i].parts_ps[part]);
     pen_printf(&heading, STYLE_STRONG, " %s: ", step->name);
     pen_text(&heading, STYLE_PART + (int)part, step_part_names[part]);
-    pen_printf(&heading, STYLE_DIM, " on each core, up to %s; by %s", format_time(highest_ps).text,
+    pen_printf(&heading, STYLE_DIM, " on each device, up to %s; by %s", format_time(highest_ps).text,
                grid.layer_rows ? "place in the mesh" : "host");
     for (size_t i = 0; i < step->row_count; i++) {
         const struct step_row *row = &step->rows[i];

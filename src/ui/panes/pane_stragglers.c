@@ -70,8 +70,7 @@ static void plot_lateness(const struct pane *pane, struct rect *area)
         highest_ps = MAX(highest_ps, late->cells[i].late_ps);
     while (late->hosts[rank].host != selected->host)
         rank++;
-    snprintf(title, sizeof title, "Lateness in each of %zu steps, up to %s", late->step_count,
-             format_time(highest_ps).text);
+    snprintf(title, sizeof title, "Lateness in each step, up to %s", format_time(highest_ps).text);
     draw_rule(take_top(area, 1), title);
     for (size_t i = rank < rows ? 0 : rank + 1 - rows; rows-- > 0; i++)
         draw_host(late, place_of(late, late->hosts[i].host), selected, step, highest_ps, pen_in(take_top(area, 1), 0));
