@@ -143,7 +143,7 @@ def test_the_steps_of_late_hosts_open_on_the_latest(terminal, xpview):
 
 def test_a_primitives_parameters_do_not_push_out_its_scope(terminal):
     data = tpu_run().replace(b"mlp/dot_general:", b"mlp/dot[a=[12]]:")
-    screen = terminal.open(data, pane="ops", size="170x24", ready=" fusion.1  ")
+    screen = terminal.open(data, pane="ops", size="220x24", ready=" fusion.1  ")
     assert "jit(step)/mlp/dot" in line_with(" fusion.1  ", screen).split()
 
 
