@@ -216,3 +216,8 @@ def test_a_flow_that_repeats_a_correlation_is_one_link(xpview, category, name):
     ]
     phases = [event["ph"] for event in exported(xpview, trace(*events))]
     assert (phases.count("s"), phases.count("f")) == (1, 1)
+
+
+def test_a_long_event_may_start_in_the_window_that_another_widened(xpview):
+    spans = [span(f"e{n}", n, 1, args={"a": "x" * n * 200_000}) for n in (1, 2)]
+    assert lengths(xpview, spans) == [("e1", 1, 1), ("e2", 2, 1)]

@@ -37,7 +37,7 @@ struct scan {
 static bool parse_at(struct scanner *in, uint64_t offset, struct json *json)
 {
     for (size_t size = 1; size <= 4 * (size_t)LARGEST_EVENT;
-         size = MAX(WINDOW, 4 * (size_t)(json->end - in->window.bytes) * (in->window.held.offset == offset))) {
+         size = MAX(WINDOW, 4 * (json_window_offset(&in->window, json->end) - offset))) {
         if (!json_window_view(&in->window, offset, size, json)) {
             in->chunk->is_unreadable = true;
             return false;
