@@ -151,7 +151,7 @@ void fuzz_stream(const uint8_t *data, size_t size, const char *path)
         return;
     write_input(path, data, size);
 
-    uint64_t plain = hash_of_load(path, false);
+    uint64_t plain = is_json ? hash_of_load(path, false) : 0;
 
     parallel_set_threads(1 + pick(&dice, 3));
     write_input(path, packed.all.items, packed.all.count);

@@ -6,10 +6,12 @@ import gzip
 import hashlib
 import pathlib
 import re
+import subprocess
 import sys
 import zlib
 
 LARGEST_BYTES = 30_000
+ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
 BY_NAME = re.compile(r"[a-z_]*(stats|stats_v2|profile|pipeline|page|viewer)\.pb(?=(\.gz)?$)")
 
 
@@ -20,6 +22,9 @@ def main() -> None:
         data = path.read_bytes()
         with contextlib.suppress(OSError, EOFError, zlib.error):
             data = gzip.decompress(data)
+        if ZSTD.match(data):
+            unpack = ["zstd", "-dcq", str(path)]
+            data = subprocess.run(unpack, capture_output=True, check=False).stdout
         if name := BY_NAME.search(path.name):
             data = f"{name[0]}\n".encode() + data
         if len(data) <= LARGEST_BYTES:
