@@ -24,7 +24,16 @@ from make_nsys import TABLES, write_export
 from make_run import Plan, write_run
 from make_snapshot import write_snapshot
 from make_trace import write_trace
-from measure import Cost, Verdicts, cpu_cost, medians, on_a_copy, whole_command
+from measure import (
+    Cost,
+    Verdicts,
+    cpu_cost,
+    medians,
+    on_a_copy,
+    peak_temporary_mib,
+    temporary_mib,
+    whole_command,
+)
 from viewer import SlowLink, Viewer
 
 PAGE_DOWN, PICK_A_RUN = "\x1b[6~", "R"
@@ -61,6 +70,7 @@ class Bench(Verdicts):
         "extremes",
         "cold",
         "pytorch",
+        "compressed",
         "nsys",
         "what_if",
         "snapshot",
@@ -393,6 +403,43 @@ class Bench(Verdicts):
         )
         self.ratio("  peak memory", ours.mib, size / 2**20, "MiB", "the file", 1 / 2)
         self.times("  gzipped", packed, gzip, "gzip -dc", 1.5)
+
+    def compressed(self) -> None:
+        plain, gzipped, zstd = map(self.inputs.long_trace, ("", ".gz", ".zst"))
+        size = plain.stat().st_size
+        of_plain, of_gzip, of_zstd, gunzip, overview = medians(
+            self.rounds,
+            *(partial(self.report_on, "kernels", b"gemm", path) for path in (plain, gzipped, zstd)),
+            partial(whole_command, ["gzip", "-dc", str(gzipped)]),
+            partial(self.report_on, "overview", b"ProfilerStep", gzipped),
+        )
+
+        def space(name: str, mib: float) -> None:
+            self.ratio(name, mib, size / 2**20, "MiB", "unpacked", 1 / 2)
+
+        for name, path, ours, theirs, other, limit in (
+            (
+                f"report kernels, {size / 1e6:.0f} MB of real PyTorch, gzip",
+                gzipped,
+                of_gzip,
+                gunzip,
+                "gzip -dc",
+                0.6,
+            ),
+            ("The same in zstd", zstd, of_zstd, of_plain, "plain", 1.25),
+        ):
+            self.times(name, ours, theirs, other, limit)
+            temporary = peak_temporary_mib([self.xpview, "report", "kernels", str(path)])
+            space("  peak memory and temporary space", ours.mib + temporary)
+        with Viewer(self.xpview, "--pane", "timeline", gzipped) as viewer:
+            opened = viewer.at_rest("Stream")
+            space(
+                f"The viewer on the gzip, up in {opened.seconds:.1f} s: the same",
+                opened.mib + temporary_mib(viewer.process.pid),
+            )
+        hta = peer.breakdowns(gzipped)
+        self.times("report overview on the gzip", overview, hta, "HTA", 1 / 50)
+        self.ratio("  peak memory", overview.mib, hta.mib, "MiB", "HTA", 1 / 11)
 
     def nsys(self) -> None:
         path = self.inputs.directory / "nsys" / "report.sqlite"

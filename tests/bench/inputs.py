@@ -38,6 +38,24 @@ class Inputs:
             unfinished.rename(path.parent)
         return path
 
+    def long_trace(self, suffix: str = "") -> pathlib.Path:
+        """A real PyTorch trace twelve times over. Each packing is alone in its directory."""
+        directory = self.directory / "long-trace"
+        if not directory.exists():
+            unfinished, shared = directory.with_suffix(".part"), self.corpus.resolve().parent
+            plain = unfinished / "json/rank0.json"
+            plain.parent.mkdir(parents=True, exist_ok=True)
+            real = shared / "samples/kineto-prefetch-stream/test.json.gz"
+            subprocess.run(
+                [sys.executable, shared / "tools/repeat-trace", real, "12", plain], check=True
+            )
+            for tool, ending in (("gzip", ".gz"), ("zstd", ".zst")):
+                (unfinished / f"json{ending}").mkdir(exist_ok=True)
+                with (unfinished / f"json{ending}/rank0.json{ending}").open("wb") as packed:
+                    subprocess.run([tool, "-c", plain], stdout=packed, check=True)
+            unfinished.rename(directory)
+        return directory / f"json{suffix}/rank0.json{suffix}"
+
     def captured(self, name: str) -> pathlib.Path:
         return next((self.corpus / name).glob("*.xplane.pb"))
 

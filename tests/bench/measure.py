@@ -1,5 +1,6 @@
 """Timing commands, and judging the figures."""
 
+import contextlib
 import pathlib
 import re
 import shutil
@@ -22,6 +23,29 @@ def peak_mib(pid: int) -> float:
         int(re.findall(r"VmHWM:\s*(\d+)", pathlib.Path(f"/proc/{pid}/status").read_text())[0])
         / 1024
     )
+
+
+def temporary_mib(pid: int) -> float:
+    """What the process has open that has no name: unlinked files, and files in memory."""
+    sizes = {}
+    for link in pathlib.Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(OSError):
+            if not (status := link.stat()).st_nlink:
+                sizes[status.st_dev, status.st_ino] = status.st_size
+    return sum(sizes.values()) / 2**20
+
+
+def peak_temporary_mib(command: list[str]) -> float:
+    """In a run of its own, since the watching takes time."""
+    peak = 0.0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        while child.poll() is None:
+            with contextlib.suppress(OSError):
+                peak = max(peak, temporary_mib(child.pid))
+            time.sleep(0.002)
+    if child.returncode:
+        sys.exit(f"{command} failed")
+    return peak
 
 
 def whole_command(command: list[str], wanted: bytes = b"") -> Cost:

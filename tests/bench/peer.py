@@ -1,4 +1,4 @@
-"""xprof-rs, which `make bench` installs beside this Python."""
+"""xprof-rs and HolisticTraceAnalysis, which `make bench` installs beside this Python."""
 
 import pathlib
 import socket
@@ -11,6 +11,12 @@ import urllib.request
 from measure import Cost, on_a_copy, peak_mib, whole_command
 
 PEER = str(pathlib.Path(sys.executable).parent / "xprof-rs")
+BREAKDOWNS = """import sys
+from hta.trace_analysis import TraceAnalysis
+analysis = TraceAnalysis(trace_dir=sys.argv[1])
+print(analysis.get_temporal_breakdown(visualize=False).to_csv())
+print(analysis.get_gpu_kernel_breakdown(visualize=False)[0].to_csv())
+"""
 
 
 def first_view(path: pathlib.Path) -> Cost:
@@ -41,3 +47,10 @@ def first_view(path: pathlib.Path) -> Cost:
 
 def command(path: pathlib.Path, name: str, wanted: bytes) -> Cost:
     return on_a_copy(path, lambda copy: whole_command([PEER, name, str(copy.parent)], wanted))
+
+
+def breakdowns(path: pathlib.Path) -> Cost:
+    """HolisticTraceAnalysis's, by time and by kernel, of a trace that is alone in its directory."""
+    install = ["install", "--quiet", "HolisticTraceAnalysis==0.5.0", "pandas==2.2.*"]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+    return whole_command([sys.executable, "-c", BREAKDOWNS, str(path.parent)], b"COMPUTATION")
