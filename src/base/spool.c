@@ -14,7 +14,8 @@
 
 #include "base/alloc.h"
 
-enum { LEVEL = 1, LARGEST_PACKED = ZSTD_COMPRESSBOUND(SPOOL_BLOCK), CACHED_BLOCKS = 256 };
+/* Below 1, zstd leaves literals as they are: an xplane then packs a third faster, and only a fiftieth larger. */
+enum { LEVEL = -1, LARGEST_PACKED = ZSTD_COMPRESSBOUND(SPOOL_BLOCK), CACHED_BLOCKS = 256 };
 
 struct block {
     uint64_t offset; /* in the file */
