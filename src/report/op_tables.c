@@ -125,7 +125,7 @@ static void build_op_tree(struct request *request, struct table *table)
     table->result = tree;
     table->is_tree = true;
     /* Its own name, such as by_program, is XProf's. */
-    table->root_title = is_of_pytorch(tree) ? "All operators" : NULL;
+    table->root_title = is_of_pytorch(tree) ? "All operators" : "All ops";
     table->size_key = tree->totals.has_only_shares ? "time_share" : "time_ps";
     table->note = op_totals_note(&tree->totals, request);
     table->evidence = node_evidence;

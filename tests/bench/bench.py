@@ -240,7 +240,7 @@ class Bench(Verdicts):
             )
             self.key_speed("  the slowest zoom", max(by_zoom, key=statistics.median), 5)
         with self.view("ten", "ops") as viewer:
-            viewer.at_rest("by_program")
+            viewer.at_rest("All ops")
             self.key_speed("Op tree keys, 20 million events", key_times(viewer, "jjjkhl* "), 5)
         for dump in self.inputs.corpus.glob("xla-dump-*/*after_optimizations.hlo.pb"):
             for pane, ready, keys in (
@@ -270,14 +270,14 @@ class Bench(Verdicts):
                 "Search of 20 million events, the slowest of 6", max(searches) * 1e3, 100, "ms"
             )
             viewer.send("3")
-            viewer.at_rest("by_program")
+            viewer.at_rest("All ops")
             ranges, answers = [], []
             for steps in range(4, 11):
                 viewer.send("2X0" + "h" * steps + "m" + "l" * (7 * steps) + "m")
                 viewer.at_rest(quiet=0.4)
                 if steps % 2:
                     viewer.send("3")
-                    ranges.append(viewer.at_rest("by_program", 0.4).seconds)
+                    ranges.append(viewer.at_rest("All ops", 0.4).seconds)
                 else:
                     answers += [viewer.key(key)[0] for key in "3jk"]
                     viewer.send("\x0c")
@@ -296,7 +296,7 @@ class Bench(Verdicts):
         ):
             for details in ("", "D"):
                 with self.view("one", pane) as viewer:
-                    viewer.at_rest("Framework ops|by_program")
+                    viewer.at_rest("Framework ops|All ops")
                     viewer.send(details + first)
                     viewer.at_rest()
                     moves = [move for move in map(viewer.move, keys) if not move.scrolled]

@@ -73,7 +73,7 @@ def test_everything_opens_in_every_pane(terminal, path):
 @each(PROFILES)
 def test_the_panes_of_an_xplane_answer_keys(terminal, path):
     terminal.open(path, ready="/col")
-    terminal.press("w w l j j u i 3", "by_program")
+    terminal.press("w w l j j u i 3", "All op")
     terminal.press("* 4", "What filled the memory?")
     terminal.press("l l j : roofline Enter", " Roofline ")
     terminal.press("l l : source Enter", " Source ")

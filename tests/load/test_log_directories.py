@@ -21,11 +21,11 @@ def test_the_picker_shows_hosts_and_size_and_keeps_the_view(terminal, xpview):
     capture(xpview, 10, "b", cores=1)
     capture(xpview, 20, cores=3)
     terminal.open("logs", pane="ops", ready="3x TPU")
-    terminal.press("p cat Enter", "by_category")
+    terminal.press("p cat Enter", "By category")
     screen = terminal.press("R", "2 hosts", "1 host ", "KiB")
     assert screen.index("2026_01_01_10_00_20 ") < screen.index("2026_01_01_10_00_10 ")
     terminal.press(
-        "Down Enter", "Opened logs/plugins/profile/2026_01_01_10_00_10", "2x TPU", "by_category"
+        "Down Enter", "Opened logs/plugins/profile/2026_01_01_10_00_10", "2x TPU", "By category"
     )
     terminal.press("Y", "2026_01_01_10_00_10")
 
@@ -35,24 +35,24 @@ def test_a_reload_keeps_the_zoom_the_filter_and_the_selection(terminal, xpview):
     terminal.open("logs", "--filter", "fusion|while")
     before = terminal.press("w w d j", "/col").splitlines()[:-1]
     assert terminal.press("r", "Reloaded").splitlines()[:-1] == before
-    before = terminal.press("3 j j", "by_program").splitlines()[:-1]
+    before = terminal.press("3 j j", "All ops").splitlines()[:-1]
     assert terminal.press("r", "Reloaded").splitlines()[:-1] == before
 
 
 def test_a_reload_that_fails_keeps_the_run(terminal, xpview):
     path = capture(xpview, 10)
-    terminal.open("logs", pane="ops", ready="by_program")
+    terminal.open("logs", pane="ops", ready="All ops")
     xpview.write(b"", path)
-    terminal.press("r", "Not loaded: worker.xplane.pb: empty", "by_program")
+    terminal.press("r", "Not loaded: worker.xplane.pb: empty", "All ops")
 
 
 def test_watch_waits_for_a_first_run_and_follows_later_ones(terminal, xpview):
     xpview.write(b"", "logs/plugins/profile/2026_01_01_10_00_10/worker.xplane.pb")
     terminal.open("logs", "--watch", pane="ops", ready="Waiting for a profile in logs")
     capture(xpview, 10, cores=1)
-    terminal.expect("1x TPU", "by_program")
+    terminal.expect("1x TPU", "All ops")
     capture(xpview, 20, cores=3)
-    terminal.expect("3x TPU", "by_program", "2026_01_01_10_00_20")
+    terminal.expect("3x TPU", "All ops", "2026_01_01_10_00_20")
     terminal.press("q", "exit status 0")
 
 

@@ -22,7 +22,7 @@ def test_snapshot(terminal, xpview, pane):
 def test_enter_leads_from_an_op_through_its_evidence_and_backspace_retraces(terminal):
     terminal.open(tpu_run(), "--pane", "ops")
     stops = [
-        ("Enter events", "by_program", "─ fusion.1 ─"),
+        ("Enter events", "All ops", "─ fusion.1 ─"),
         ("Enter HLO", "match 1/4", "─ fusion.1 ─"),
         ("Enter source", "ENTRY %main", "─ fusion.1 ─"),
         ("Enter buffers", "─ model.py:12 ─"),
@@ -37,10 +37,10 @@ def test_enter_leads_from_an_op_through_its_evidence_and_backspace_retraces(term
 
 def test_enter_leads_from_a_kernel_and_from_a_buffer_to_the_op(terminal):
     terminal.open(H100, ready="─ memset ─")
-    terminal.press("Enter", "by_program", "─ gemm.1 ─", "tf32, the vendor's figure")
+    terminal.press("Enter", "All ops", "─ gemm.1 ─", "tf32, the vendor's figure")
     terminal.close()
     terminal.open(tpu_run(), "--pane", "memory")
-    terminal.press("G Enter", "by_program", "─ fusion.1 ─")
+    terminal.press("G Enter", "All ops", "─ fusion.1 ─")
 
 
 def test_the_op_card_shows_its_working(terminal):
@@ -99,7 +99,7 @@ def test_a_stack_starts_at_the_ops_own_line_and_survives_backspace(terminal):
     terminal.open(space(core.line("XLA Ops", [core.event("op", 0, 9)])), "--pane", "ops")
     frames = "\n model.py:7:2\n main.py:3:1\n"
     terminal.press("* c", frames)
-    terminal.press("e o", "by_program")
+    terminal.press("e o", "All ops")
     terminal.press("BSpace BSpace", frames)
 
 
@@ -161,7 +161,7 @@ def test_the_scope_menu_rescopes_every_pane(terminal):
     ("keys", "sign"),
     [
         ("w w w d", "21.4 µs/col"),
-        ("& fus|it's Enter 3 i p lay Enter", "by_layer"),
+        ("& fus|it's Enter 3 i p lay Enter", "By layer"),
         ("4 l", "At 3"),
         (": hlo Enter", "─ fusion.1 ─"),
     ],

@@ -100,7 +100,7 @@ def test_marking_measures_a_range_and_scopes_every_pane(terminal):
     terminal.open(tpu_run())
     terminal.press("m l", "Marked 8.00 ms from 1.0", "fusion.1 4.00 ms self (1)")
     terminal.press("t", "8.00 ms from 1.00 ms", "Median")
-    terminal.press("3", "by_program", "16.0 ms")
+    terminal.press("3", "All ops", "16.0 ms")
     terminal.press("X", "32.0 ms")
 
 
@@ -145,7 +145,7 @@ def test_the_op_tree_folds_sorts_and_regroups(terminal):
     screen = terminal.press("< <", "HBM▾")
     assert screen.index("loop fusion") < screen.index("convolution fusion")
     terminal.press("i", "IDLE")
-    terminal.press("p sou Enter", "by_source", "model.py:12")
+    terminal.press("p sou Enter", "By source", "model.py:12")
 
 
 def test_the_heap_cursor_lists_what_is_live(terminal):

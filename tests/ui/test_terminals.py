@@ -46,7 +46,7 @@ def test_no_color_leaves_the_selection_visible(terminal):
     screen = terminal.screen("-e")
     assert "[38;" not in screen
     assert "[48;" not in screen
-    assert "\x1b[7m" in next(line for line in screen.splitlines() if "by_program" in line)
+    assert "\x1b[7m" in next(line for line in screen.splitlines() if "All ops" in line)
 
 
 def test_wide_and_hostile_names_stay_in_their_cells(terminal):
@@ -199,7 +199,7 @@ def test_the_mouse_is_off_until_asked_for(pty):
     os.write(pty.master, b"M")
     assert b"1000h" in pty.read()
     os.write(pty.master, b"\x1b[<0;27;1M")
-    assert b"by_program" in pty.read()
+    assert b"All ops" in pty.read()
     os.write(pty.master, b"M")
     assert b"1000l" in pty.read()
 
@@ -207,7 +207,7 @@ def test_the_mouse_is_off_until_asked_for(pty):
 def test_a_profile_on_standard_input_leaves_the_keyboard_working(terminal, xpview):
     terminal.shell(f"gzip -c {xpview.write(tpu_run())} | {XPVIEW} -")
     terminal.expect("? help")
-    terminal.press("3", "by_program")
+    terminal.press("3", "All ops")
 
 
 def test_loading_shows_progress_and_can_be_cancelled(terminal):
