@@ -18,7 +18,7 @@ static const struct iterator_kind kinds[] = {
     {"Filter|Batch|PaddedBatch|Unbatch|FlatMap|Shuffle",
      .advice = "it runs in sequence: do it ahead of time, or in an interleave"},
     {"ParallelMap|MapAndBatch|ParallelInterleave|ParallelBatch|ParseExample",
-     .advice = "it is parallel already: make its function cheaper, cache() after it, or give it more cores",
+     .advice = "make its function cheaper, cache() after it, or give it more cores, as it is parallel already",
      .is_async = true},
     {"LegacyParallelInterleave", .is_async = true},
     {"Prefetch", .is_async = true, .prefetches = true, .only_hands_over = true},
@@ -30,6 +30,11 @@ static const char *const stages[INPUT_CLASSES] = {"(?i)enqueue", "(?i)read", NUL
 
 static const char reads_files[] = "*::TFRecord|*::TextLine|*::FixedLengthRecord|*::SSTable|*::RecordIO|*::ArrayRecord";
 static const char reads_ahead[] = "*::MemoryReader*|*::MemoryWriter*|*::Interleave*|*::Prefetch*|*::ParallelMap*";
+
+bool op_is_iterator(const struct op *op)
+{
+    return equals(op->category, "Dataset");
+}
 
 const struct iterator_kind *iterator_kind_of(const char *name)
 {
@@ -75,7 +80,7 @@ enum input_class input_class_of(const struct op *op)
             return group;
     if (starts_with(op->category, "InfeedEnqueue") || copy_direction(op->category) == DIRECTION_TO_DEVICE)
         return INPUT_ENQUEUE;
-    if (!equals(op->category, "Dataset"))
+    if (!op_is_iterator(op))
         return INPUT_CLASSES;
     if (!name_fits(op->name, reads_files))
         return INPUT_PREPROCESSING;

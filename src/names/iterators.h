@@ -10,6 +10,8 @@ struct iterator_kind {
     bool only_hands_over; /* an element that was ready */
 };
 
+bool op_is_iterator(const struct op *op);
+
 /* By the last part of its long name, in any version: "BatchV2" is a Batch. Never NULL. */
 const struct iterator_kind *iterator_kind_of(const char *name);
 

@@ -151,3 +151,18 @@ def test_tfstreamz_metrics_of_every_form(xpview):
 def test_missing_data_comes_with_advice(xpview, data, code, advice):
     assert advice in dict(xpview.columns("diagnostics", data, "code advice"))[code]
     assert code not in dict(xpview.columns("diagnostics", gpu_run(), "code advice"))
+
+
+def test_the_slowest_stage_is_named_though_the_calls_are_not_linked(xpview):
+    host = Plane("/host:CPU")
+    steps = []
+    for i in range(4):
+        at = i * 10 * MS
+        steps += [host.event("train", at, 10 * MS, _r=1, step_num=i)]
+        steps += [host.event("IteratorGetNext:IteratorGetNext", at, 8 * MS)]
+        steps += [host.event("dense/MatMul:MatMul", at + 8 * MS, 2 * MS)]
+    host.line("main", steps)
+    host.line("prefetch", [host.event("Iterator::Model::Prefetch", 0, 39 * MS)])
+    host.line("map", [host.event("Iterator::Model::Prefetch::MapAndBatch", 0, 30 * MS)])
+    message = xpview.report("findings", space(host))[0]["message"]
+    assert "slowest stage is MapAndBatch" in message and "parallel already" in message

@@ -6,6 +6,7 @@
 #include "analysis/steps/functions.h"
 #include "analysis/steps/tf_data.h"
 #include "base/units.h"
+#include "names/iterators.h"
 #include "names/scopes.h"
 
 #define HOST_PARTS (1U << STEP_LAUNCH | 1U << STEP_HOST | 1U << STEP_OTHER)
@@ -65,15 +66,36 @@ static const char *idles(const struct finder *in)
     return in->ops->on_host ? "No op runs" : "The device idles";
 }
 
-/* The calls in which tf.data waits say little, but its slowest stage is known. */
-static const char *where_input_is(struct finder *in, double time_ps)
+/* An older trace does not link a pipeline's calls. The stages that only hand over wait for the others, so of those
+ * others, the one with most time of its own is the slowest. */
+static const char *busiest_stage(struct finder *in)
 {
-    struct pipelines pipelines = pipelines_compute(in->request);
+    struct op_totals ops = op_totals_of(in->request, true, in->request->arena);
 
-    if (pipelines.count && pipelines.rows->bottleneck)
-        return arena_printf(in->request->arena, " from tf.data, whose slowest stage is %s",
-                            name_in_sentence(slice_of(chain_last(pipelines.rows->bottleneck)), in->request->arena));
-    return in->framework == CALLER_TENSORFLOW ? "" : blame_for(in, 1U << STEP_INPUT, time_ps).words;
+    for (const struct op_total *total = ops.items; total < ops.items + ops.count; total++)
+        if (op_is_iterator(total->op) && !iterator_feeds_device(total->op->name) &&
+            !iterator_kind_of(chain_last(total->op->name))->only_hands_over)
+            return total->op->name;
+    return NULL;
+}
+
+/* The calls in which tf.data waits say little, but its slowest stage is known. */
+static const char *describe_input_wait(struct finder *in, double waiting_ps, double time_ps)
+{
+    struct arena *arena = in->request->arena;
+    struct pipelines pipelines = pipelines_compute(in->request);
+    bool is_tensorflow = in->framework == CALLER_TENSORFLOW;
+    const char *stage = pipelines.count ? pipelines.rows->bottleneck : is_tensorflow ? busiest_stage(in) : NULL;
+    const char *cure = !stage            ? NULL
+                       : pipelines.count ? pipelines.rows->advice
+                                         : iterator_kind_of(chain_last(stage))->advice;
+    const char *place = is_tensorflow || stage ? "" : blame_for(in, 1U << STEP_INPUT, waiting_ps).words;
+
+    if (stage)
+        place = arena_printf(arena, " from tf.data, whose slowest stage is %s",
+                             name_in_sentence(slice_of(chain_last(stage)), arena));
+    return arena_printf(arena, "%s for input%s (%s): %s.", in->steps->kind_count ? "Steps wait" : "The device waits",
+                        place, finder_share(in, time_ps), cure ? cure : cure_for(CURE_INPUT, in->framework));
 }
 
 /* With no steps, a copy to the device may as well be of the weights. */
@@ -95,10 +117,7 @@ void find_input(struct finder *in)
                    ? arena_printf(arena, "Copying input to the device%s takes %s: %s.",
                                   is_pageable ? " from pageable memory" : "", finder_share(in, time_ps),
                                   cure_for(is_pageable ? CURE_PIN : CURE_COPY_AHEAD, in->framework))
-                   : arena_printf(arena, "%s for input%s (%s): %s.",
-                                  in->steps->kind_count ? "Steps wait" : "The device waits",
-                                  where_input_is(in, waiting_ps), finder_share(in, time_ps),
-                                  cure_for(CURE_INPUT, in->framework)));
+                   : describe_input_wait(in, waiting_ps, time_ps));
 }
 
 void find_compiles(struct finder *in)

@@ -193,15 +193,15 @@ static void add_class(struct tabulator *in, const struct op_table *ops, enum inp
         in->rows.items[i].share = ratio((double)in->rows.items[i].self_ps, (double)whole_ps);
 }
 
-static const char *headline_of(const struct step_kind *kind, struct arena *arena)
+static const char *headline_of(const struct step_kind *kind, bool is_alone, struct arena *arena)
 {
     const char *verdict = input_verdict(kind);
     int64_t unexplained_ps = kind->untraced_ps + kind->parts_ps[STEP_HOST];
 
     if (!verdict)
         return NULL;
-    return arena_printf(arena, "Steps of %s are %s: each waits %s for input, %s of its time.%s%s", kind->name, verdict,
-                        format_time(input_wait_ps(kind)).text,
+    return arena_printf(arena, "Steps%s%s are %s: each waits %s for input, %s of its time.%s%s", is_alone ? "" : " of ",
+                        is_alone ? "" : kind->name, verdict, format_time(input_wait_ps(kind)).text,
                         format_share(ratio((double)input_wait_ps(kind), (double)kind->whole_ps)).text,
                         kind->inferred_input_ps
                             ? " That is inferred: the device was idle while the launching thread was in a data loader."
@@ -233,7 +233,8 @@ struct input_table input_compute(struct request *request)
         add_class(&in, &ops, group, whole_ps);
     table.rows = arena_adopt(request->arena, in.rows.items);
     table.count = in.rows.count;
-    table.headline = table.steps.kind_count ? headline_of(table.steps.kinds, request->arena) : NULL;
+    table.headline =
+        table.steps.kind_count ? headline_of(table.steps.kinds, table.steps.kind_count == 1, request->arena) : NULL;
     table.note = table.steps.note;
     return table;
 }
