@@ -1,6 +1,6 @@
 /* The tables that say why: findings, gaps, stragglers and diffs. */
 #include "analysis/comms/stragglers.h"
-#include "analysis/diff/diff.h"
+#include "analysis/diff/class_changes.h"
 #include "analysis/diff/memory_diff.h"
 #include "analysis/findings/findings_by_kind.h"
 #include "analysis/steps/gaps.h"
@@ -202,6 +202,11 @@ static size_t largest_change(const struct diff *diff)
     return fabs(idle_ps) > fabs((double)rows[op].delta_ps) && is_sure(rows) >= is_sure(&rows[op]) ? 0 : op;
 }
 
+static const char *followed_by(const char *sentence, const char *next, struct arena *arena)
+{
+    return sentence && next ? arena_printf(arena, "%s %s", sentence, next) : sentence;
+}
+
 static void build_diff(struct request *request, struct table *table)
 {
     struct diff *diff = arena_new(request->arena, struct diff, 1);
@@ -214,8 +219,8 @@ static void build_diff(struct request *request, struct table *table)
     table->is_tree = true;
     table->size_key = "after_ps";
     table->before_key = "before_ps";
-    table->headline =
-        diff->headline && memory ? arena_printf(request->arena, "%s %s", diff->headline, memory) : diff->headline;
+    table->headline = followed_by(diff->headline, class_changes_describe(diff, request->arena), request->arena);
+    table->headline = followed_by(table->headline, memory, request->arena);
     table->note = diff->note;
     table->evidence = diff_evidence;
 }

@@ -64,6 +64,9 @@ struct table report_build(const struct report *report, struct request *request)
     struct table table = {.columns = report->columns, .column_count = report->column_count};
 
     report->build(request, &table);
+    if (table.before_key && request->run->baseline)
+        table.compared = arena_printf(request->arena, "%s %s %s", request->run->baseline->name, glyph("→", "->"),
+                                      request->run->name);
     table.note = note_on_summaries(report, request, table.note);
     if (!table.row_count && !table.note)
         table.note = request_is_narrowed(request) ? "nothing matches in this scope" : "this profile has no events";

@@ -69,6 +69,7 @@ struct table {
     bool is_tree;         /* each row starts with a struct tree_row */
     const char *note;     /* why it is empty, or what its reader should know; else NULL */
     const char *headline; /* what the rows come to, for people; or NULL */
+    const char *compared; /* of two runs: their names, for a reader who did not give them; else NULL */
     const void *result;
     size_t first_row; /* the one that a pane opens on */
     bool names_kernels;

@@ -280,6 +280,12 @@ void table_write_markdown(const struct table *table, const struct output *output
 {
     struct page page = {out, table, output, .has_block = false};
 
+    if (table->compared) {
+        start_block(&page);
+        fputs("### ", out);
+        markdown_code(out, table->compared, false);
+        fputs("\n", out);
+    }
     if (table->headline && table->row_count)
         write_paragraph(&page, "", table->headline);
     /* Standard error does not reach the reader of a pull request. */

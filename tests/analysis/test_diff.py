@@ -4,6 +4,7 @@ import json
 
 import pytest
 from conftest import CAPTURES
+from jobs import run_job
 from profiles import MS, Module, Plane, gpu_run, programs, space, tpu_run
 from traces import gpu_trace
 
@@ -173,3 +174,38 @@ def test_a_step_that_recompiled_is_compared_with_the_usual_kind(xpview):
     path = CAPTURES / "jax-recompile.xplane.pb.gz"
     assert xpview.columns("diff", path, "name", "--step", "4")[0] == ("(idle: compile)",)
     assert "the two steps run different programs" in xpview.errors
+
+
+def layered(directory, attention_us, norm_us=100):
+    def step(job):
+        for layer in range(8):
+            job.graph(f"flash_fwd_kernel_{layer}", attention_us, times=1)
+            job.graph("rms_norm_kernel", norm_us, times=1)
+        job.sync()
+
+    run_job(directory, step, steps=4)
+    return str(directory)
+
+
+def test_a_change_that_is_spread_over_the_layers_is_told_by_class(xpview):
+    before = layered(xpview.directory / "before", 1000)
+    spread = layered(xpview.directory / "spread", 1250)
+    assert "By class: attention +2.00 ms." in xpview.run("diff", before, spread)
+    assert "By class" not in xpview.run("diff", before, spread, "--group-by", "class")
+    one_op = layered(xpview.directory / "one", 1000, norm_us=350)
+    assert "By class" not in xpview.run("diff", before, one_op)
+
+
+def test_markdown_names_the_two_runs(xpview):
+    layered(xpview.directory / "old", 1000), layered(xpview.directory / "new", 1250)
+    assert xpview.run("diff", "old", "new", "--format", "markdown").startswith("### `old → new`\n")
+
+
+def test_a_key_swaps_before_and_after(terminal, xpview):
+    layered(xpview.directory / "old", 1000), layered(xpview.directory / "new", 1250)
+    terminal.open("old", pane="diff", size="100x24")
+    terminal.press("A", "There is only one run")
+    terminal.press("C", "earlier run")
+    terminal.press("new Enter", "Before: new. After: old.", "attention -2.00 ms")
+    terminal.press("A", "since old?", "attention +2.00 ms")
+    terminal.press("Y", "diff", "old new")

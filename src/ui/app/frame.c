@@ -7,14 +7,14 @@
 #include "ui/app/follow.h"
 #include "ui/app/list.h"
 
-/* "a|b" of "^a$|^b$". */
+/* "a,b" of "^a$|^b$". */
 static const char *without_anchors(const char *pattern, struct arena *arena)
 {
     char *plain = arena_text(arena, pattern, strlen(pattern)), *end = plain;
 
     for (const char *at = pattern; strstr(pattern, "$|") && *at; at++)
         if (!strchr("^$\\", *at))
-            *end++ = *at;
+            *end++ = (char)(*at == '|' ? ',' : *at);
     *(end > plain ? end : plain + strlen(plain)) = '\0';
     return plain;
 }

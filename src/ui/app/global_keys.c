@@ -82,7 +82,8 @@ static const struct binding program_bindings[] = {
 };
 
 static const struct binding run_bindings[] = {
-    {{'C'}, reload_pick,   1, "Compare with another run, or with a path that you type", NULL},
+    {{'C'}, reload_pick,   1, "Compare with an earlier run, or with a path that you type", NULL},
+    {{'A'}, reload_swapped, 0, "Swap before and after", NULL},
     {{'='}, trail_compare, 0, "Compare the selected step, or the one in scope, with the median step", NULL},
     {{'R'}, reload_pick,   0, "Open another run of the log directory", NULL},
     {{'r'}, reload_now,    0, "Reload the profile, and keep the view", NULL},

@@ -215,6 +215,20 @@ void reload_baseline(struct app *app, const char *path)
     reload->compares = reload->keeps_files = reload->is_asked_for = true;
 }
 
+void reload_swapped(struct app *app, void *self, int argument)
+{
+    const struct run *after = app->run, *before = after->baseline;
+    struct reload *reload = &app->reload;
+
+    if (!before)
+        app_say(app, "There is only one run; C picks another to compare it with");
+    else if (reload->following || !is_named_by_path(before) || !is_named_by_path(after))
+        app_warn(app, "These runs cannot be opened again by their names, so they stay as they are");
+    else if (reload->state != RELOAD_LOADING)
+        reload_to_run(app, arena_printf(&reload->arena, "%s", before->name),
+                      arena_printf(&reload->arena, "%s", after->name));
+}
+
 /* The command that reopens the view names the run that was picked. */
 static const char *const *arguments_for(struct reload *reload, const struct run *run)
 {
@@ -294,6 +308,9 @@ static void replace_baseline(struct app *app, const struct outcome *outcome)
     outcome->run->baseline = outcome->baseline;
     app_show(app, app_pane_of(app, &diff_report));
     replace_run(app, &(struct outcome){.run = outcome->run, .traits = traits});
+    if (app->run->baseline && !*app->message)
+        app_say(app, "Before: %s. After: %s. A swaps them", base_name(app->run->baseline->name),
+                base_name(app->run->name));
     if (old)
         run_free(old);
 }

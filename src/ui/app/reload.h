@@ -34,6 +34,8 @@ void reload_now(struct app *app, void *self, int argument);
 void reload_pick(struct app *app, void *self, int to_compare);
 /* Compares the run on show with that one, or with none. The path must last. */
 void reload_baseline(struct app *app, const char *path);
+/* Makes the baseline the run on show, and that one the baseline. */
+void reload_swapped(struct app *app, void *self, int argument);
 /* Only while it is idle. The baseline may be NULL, and both paths must last. */
 void reload_to_run(struct app *app, const char *path, const char *baseline);
 /* Opens the timelines of the two hosts there, on aligned clocks. */

@@ -41,7 +41,7 @@ static void choose_baseline(struct app *app, int64_t index, const char *name)
     struct reload *reload = &app->reload;
 
     if (index == BY_PATH)
-        prompt_open_path(&app->prompt, "Compare with path: ", on_path);
+        prompt_open_path(&app->prompt, "Compare with the earlier run at: ", on_path);
     else
         reload_baseline(app, index == WITH_NONE ? NULL : kept_path(reload, reload->listed->all.items[index].path));
 }
@@ -109,7 +109,7 @@ void baselines_offer(struct app *app, const struct run_list *runs)
 {
     size_t common = runs->all.count ? common_length(runs) : 0;
 
-    menu_open(&app->overlay, "Compare with", choose_baseline);
+    menu_open(&app->overlay, "Compare with an earlier run", choose_baseline);
     for (size_t i = 0; i < runs->all.count; i++)
         if (!is_on_show(app, &runs->all.items[i]) && runs->all.count > 1)
             add_run(app, runs, i, common, i && is_on_show(app, &runs->all.items[i - 1]));

@@ -159,6 +159,8 @@ static void draw_heading(const struct app *app, const struct table *table, struc
 
     pen_printf(&pen, STYLE_DIM, " By %s, %s idle. ", grouping_title(app_has(app, RUN_PYTORCH), app->query.grouping),
                app->query.with_idle ? "with" : "without");
+    if (app->query.scope.step == UNKNOWN && !scope_has_range(&app->query.scope))
+        pen_text(&pen, STYLE_DIM, "Whole capture. ");
     if (ops->on_host)
         pen_text(&pen, STYLE_DIM, "Summed over threads. ");
     else if (ops->devices > 1)
