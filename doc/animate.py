@@ -15,7 +15,7 @@ SCENES = [
     ("2", "2", "The timeline opens on a typical step", 3),
     ("3 p cla Enter", "3", "What does the model spend its time on?", 3),
     ("p lay Enter F", "F", "Any tree as a flame graph, here by layer", 3),
-    ("j O", "O", "Coloured by how near each op comes to the chip's peaks", 2),
+    ("j K", "K", "Coloured by how near each op comes to the chip's peaks", 2),
     ("F * c", "c", "From an op to its line of code", 3),
     ("4", "4", "What filled the memory? The logits", 3),
     ("7", "7", "What changed? A slow step against the median one, or a run against another", 3),

@@ -86,7 +86,7 @@ def test_a_diff_has_its_headline_and_the_largest_changes(xpview):
     rows = json.loads(xpview.run("diff", *paths, "--format", "json"))
     text = markdown(xpview, "diff", *paths)
     header, _, *shown = cells_of(text)
-    assert text.startswith("Median step: ")
+    assert text.split("\n\n")[1].startswith("Median step: ")
     assert [row[0] for row in shown] == [f"`{row['name']}`" for row in rows[:10]]
     assert shown[0][header.index("Change")].startswith("+")
     assert text.endswith(f"\n10 of {len(rows)} rows.\n")

@@ -68,7 +68,7 @@ def test_a_diff_is_coloured_by_its_change(terminal, xpview):
     red = "48;5;203m"
     assert re.search(red + "▏matmul", terminal.screen("-e"))
     assert not re.search(red + "▏norm", terminal.screen("-e"))
-    terminal.press("O", "mixed or other", without=["may be faster"])
+    terminal.press("K", "mixed or other", without=["may be faster"])
 
 
 def test_a_large_terminal_has_the_table_under_the_graph(terminal, xpview):

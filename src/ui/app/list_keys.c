@@ -179,7 +179,7 @@ static const struct binding flame_bindings[] = {
     {{'s', '-', KEY_WHEEL_DOWN}, zoom_out,      0,  "Zoom out by a level", NULL},
     {{'0'},                      zoom_out,      1,  "Show the whole tree", NULL},
     {{'F'},                      flame_toggle,  0,  "Back to the table, with the same selection", "F table"},
-    {{'O'},                      recolour,      0,  "Colour by change, class, utilization or name", "O colour"},
+    {{'K'},                      recolour,      0,  "Colour by change, class, utilization or name", "K colour"},
     {{KEY_LEFT, 'h'},            step_beside,   -1, "The box to the left", NULL},
     {{KEY_RIGHT, 'l'},           step_beside,   1,  "The box to the right", NULL},
     {{KEY_UP, 'k'},              step_level,    0,  "Up to the parent", NULL},
