@@ -78,10 +78,10 @@ static void an_exact_pattern_reads_back_as_its_name(void **state)
     assert_string_equal(pattern_plain("^a|b$", name), "^a|b$");
 }
 
-static void assert_binds_once(const struct keymap *keymap)
-{
-    bool bound[1024] = {0};
+enum { KEY_CODES = 1024 };
 
+static void assert_binds_others(const struct keymap *keymap, bool bound[KEY_CODES])
+{
     for (size_t b = 0; keymap && b < keymap->count; b++) {
         const struct binding *binding = &keymap->bindings[b];
 
@@ -92,9 +92,18 @@ static void assert_binds_once(const struct keymap *keymap)
     }
 }
 
+static void assert_binds_once(const struct keymap *keymap)
+{
+    assert_binds_others(keymap, (bool[KEY_CODES]){0});
+}
+
 static void no_key_is_bound_twice_in_a_keymap(void **state)
 {
-    assert_binds_once(&global_keymap);
+    bool bound_everywhere[KEY_CODES] = {0};
+
+    for (const struct keymap *const *global = global_keymaps; *global; global++)
+        assert_binds_others(*global, bound_everywhere);
+    assert_binds_others(&flame_keymap, bound_everywhere);
     assert_binds_once(&list_keymap);
     assert_binds_once(&tree_keymap);
     for (size_t i = 0; i < all_panes.count; i++)
