@@ -50,7 +50,7 @@ static const struct column failure_columns[] = {
     {"owner",              "Owner",     UNIT_TEXT,   AT(is.owner),              SHOW_IF_WIDE, "The line or op that asked"},
     {"at_ps",              "At",        UNIT_MOMENT, AT(is.at_ps),              SHOW_IF_WIDE, "From the start of the recording"},
     {"position",           "Snapshot",  UNIT_INDEX,  AT(position),              SHOW_IF_WIDE, "Of its allocator, as --at takes it"},
-    {"times",              "Said",      UNIT_COUNT,  AT(is.times),              SHOW_IF_WIDE, "How often the log says it"},
+    {"times",              "Times",     UNIT_COUNT,  AT(is.times),              SHOW_IF_WIDE, "How often the log says it"},
     {"message",            "Answer",    UNIT_TEXT,   AT(message),               SHOW_NEVER,   "What was asked for, what was there, and why"},
     {"stated",             "In the log", UNIT_TEXT,  AT(is.stated),             SHOW_NEVER,   "The log's own words"},
 };

@@ -128,6 +128,17 @@ const char *cell_format(const struct column *column, struct cell cell, struct fo
     return buffer->text;
 }
 
+bool column_tells_change(const struct column *column)
+{
+    return starts_with(column->key, "delta_") || equals(column->key, "change_share");
+}
+
+static bool shows_growth(const struct column *column, struct cell cell, const char *text)
+{
+    return cell.known && column_tells_change(column) && !strchr("<>", *text) &&
+           (column->unit == UNIT_SHARE ? cell.real > 0 : cell.integer > 0);
+}
+
 const char *cell_shown(const struct table *table, const struct column *column, const void *row,
                        struct formatted *buffer, struct arena *arena)
 {
@@ -136,6 +147,8 @@ const char *cell_shown(const struct table *table, const struct column *column, c
     /* Only where the moment is what a row is about do its nanoseconds matter. */
     if (column->unit == UNIT_MOMENT && column->showing != SHOW_ALWAYS && column_cell(column, row).known)
         *buffer = format_moment(column_cell(column, row).integer, 1000000);
+    if (column->unit != UNIT_TEXT && shows_growth(column, column_cell(column, row), text))
+        return arena_printf(arena, "+%s", text);
     if (table->names_kernels && column->showing == SHOW_NAME)
         return kernel_short_name(text, arena);
     if (column->unit == UNIT_TEXT && equals(column->key, "provenance"))

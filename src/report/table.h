@@ -117,6 +117,7 @@ bool table_column_is_empty(const struct table *table, const struct column *colum
 bool table_column_is_empty_in(const struct table *table, const struct column *column, const uint32_t *order,
                               size_t count);
 
+bool column_tells_change(const struct column *column);
 struct cell column_cell(const struct column *column, const void *row);
 
 /* As people read it. Text is not yet safe to show. */

@@ -13,6 +13,7 @@ struct page {
     const struct table *table;
     const struct output *output;
     VEC(const struct column *) columns;
+    size_t roots_written;
     bool has_block;
 };
 
@@ -30,33 +31,24 @@ static void write_paragraph(struct page *page, const char *opening, const char *
     fputs("\n", page->out);
 }
 
-static bool tells_change(const struct column *column)
-{
-    return starts_with(column->key, "delta_") || equals(column->key, "change_share");
-}
-
 static void choose_columns(struct page *page)
 {
     const struct table *table = page->table;
 
     for (const struct column *column = table->columns; column < table->columns + table->column_count; column++)
-        if ((column->showing <= SHOW_USUALLY || tells_change(column)) &&
+        if ((column->showing <= SHOW_USUALLY || column_tells_change(column)) &&
             !table_column_is_empty_in(table, column, page->output->order, output_row_count(page->output, table)))
             vec_push(&page->columns, column);
 }
 
 static void write_cell(struct page *page, const struct column *column, const void *row, bool in_table)
 {
-    struct cell cell = column_cell(column, row);
     struct formatted buffer;
     struct arena scratch = {0};
     const char *text = cell_shown(page->table, column, row, &buffer, &scratch);
 
     if (column->unit != UNIT_TEXT) {
-        bool grew = cell.known && tells_change(column) && *text != '<' &&
-                    (column->unit == UNIT_SHARE ? cell.real > 0 : cell.integer > 0);
-
-        fprintf(page->out, "%s%s", grew ? "+" : "", text);
+        fputs(text, page->out);
     } else if (column->showing != SHOW_NAME) {
         markdown_prose(page->out, in_table ? text_with_both_ends(text, WIDEST_NAME, &scratch) : text, in_table);
     } else {
@@ -93,6 +85,7 @@ static void write_row(struct page *page, size_t index)
         fputs(" ", page->out);
     }
     fputs("|\n", page->out);
+    page->roots_written += !table_depth(page->table, index);
 }
 
 /* A diff has a row for every op. A reviewer wants the first few at the top, and under each if it starts unfolded. */
@@ -119,6 +112,16 @@ static size_t write_largest_changes(struct page *page)
     return written;
 }
 
+/* Of a tree with several; a single root says nothing of how much is shown. */
+static size_t root_count(const struct table *table)
+{
+    size_t count = 0;
+
+    for (size_t row = 0; table->is_tree && row < table->row_count; row++)
+        count += !table_depth(table, row);
+    return count > 1 ? count : SIZE_MAX;
+}
+
 static void write_rows(struct page *page)
 {
     size_t count = output_row_count(page->output, page->table);
@@ -129,7 +132,9 @@ static void write_rows(struct page *page)
     else
         for (size_t place = 0; place < count && !ferror(page->out); place++)
             write_row(page, output_row_at(page->output, place));
-    if (count < page->table->row_count)
+    if (count < page->table->row_count && page->roots_written == root_count(page->table))
+        fputs("\nSmaller parts of these rows are left out.\n", page->out);
+    else if (count < page->table->row_count)
         fprintf(page->out, "\n%s of %s rows.\n", format_count((int64_t)count).text,
                 format_count((int64_t)page->table->row_count).text);
 }

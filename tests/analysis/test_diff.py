@@ -206,6 +206,7 @@ def test_a_key_swaps_before_and_after(terminal, xpview):
     terminal.open("old", pane="diff", size="100x24")
     terminal.press("A", "There is only one run")
     terminal.press("C", "earlier run")
-    terminal.press("new Enter", "Before: new. After: old.", "attention -2.00 ms")
+    terminal.press("new/ Enter", "Before: new", "After: old.", "attention -2.00 ms")
     terminal.press("A", "since old?", "attention +2.00 ms")
     terminal.press("Y", "diff", "old new")
+    terminal.press("Escape T", "the first changes")

@@ -278,11 +278,14 @@ static void conclude(struct stragglers *out, const struct tabulator *in, size_t 
     const char *clocks = "Clocks are aligned on the ends of collectives.";
 
     out->steady_ps = latest->late_ps - out->hosts[known / 2].late_ps;
+    const char *doing = latest->doing ? latest->doing : OWN_OPS;
+
     out->headline = !latest->late_ps
                         ? arena_printf(in->request->arena, "No host keeps the others waiting. %s", clocks)
-                        : arena_printf(in->request->arena, "%s is the latest, by %s %s; meanwhile it is in %s. %s",
-                                       latest->host_name, format_time(latest->late_ps).text, unit,
-                                       call_short_name(latest->doing ? latest->doing : OWN_OPS), clocks);
+                        : arena_printf(in->request->arena, "%s is the latest, by %s %s; %s %s. %s", latest->host_name,
+                                       format_time(latest->late_ps).text, unit,
+                                       equals(doing, STEP_BEFORE) ? "it starts late, held up in" : "meanwhile it is in",
+                                       call_short_name(doing), clocks);
 }
 
 static void keep_in_scope(struct stragglers *out, struct request *request)

@@ -251,7 +251,8 @@ static const char *cure_of_stall(const struct finder *in, enum step_part part, c
         return "a kernel's first launch also loads it, so warm up first";
     if (part == STEP_LAUNCH)
         return cure_for(CURE_LAUNCH, in->framework);
-    return call ? "do less there, or do it while the ops run" : "no one call stands out, but the gaps pane lists them";
+    return call ? "do less there, or do it while the ops run"
+                : "no one call stands out, but the Idle pane and the gaps report list them";
 }
 
 void find_stalls(struct finder *in)

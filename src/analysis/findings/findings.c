@@ -4,6 +4,7 @@
 
 #include "analysis/device/device_time.h"
 #include "analysis/findings/finder.h"
+#include "base/units.h"
 #include "model/completeness.h"
 #include "names/ops.h"
 
@@ -90,9 +91,17 @@ static const char *note_on(const struct finder *in, bool sees_devices)
     if (!in->steps->kind_count)
         return in->found.count ? "there are no steps, so times are of the whole capture, for each device"
                                : "no problem takes 5% of the capture, which has no steps";
-    return in->found.count
-               ? NULL
-               : "no cause that can be named takes 5% of a step; short waits, up to 0.25 ms, are not judged";
+    if (in->found.count)
+        return NULL;
+
+    const struct step_kind *kind = in->steps->kinds;
+    double computing = ratio((double)kind->parts_ps[STEP_COMPUTE], (double)kind->whole_ps);
+
+    return arena_printf(in->request->arena,
+                        "no cause that can be named takes 5%% of a step; short waits, up to 0.25 ms, are not judged%s",
+                        computing > 0.5 ? arena_printf(in->request->arena, ". Compute takes %s, so see the top ops",
+                                                       format_share(computing).text)
+                                        : "");
 }
 
 /* The run has devices, but only its hosts' ops were recorded. */

@@ -8,6 +8,7 @@
 #include "base/order.h"
 #include "base/text.h"
 #include "model/completeness.h"
+#include "names/calls.h"
 #include "names/serving.h"
 
 const char *const step_part_names[STEP_PARTS] = {"compute", "collective", "transfer", "input",
@@ -329,8 +330,18 @@ static const char *note_on(const struct step_table *table, struct request *reque
         return "these saved results have no steps";
     if (*first->hints.step)
         return arena_printf(request->arena, "no event on a host's thread matches --step-pattern %s", first->hints.step);
-    return "there are no step markers, and no work repeats; name an event with --step-pattern, or mark steps with "
-           "jax.profiler.StepTraceAnnotation, tf.profiler.experimental.Trace or torch.profiler's step()";
+    static const char *const markers[] = {
+        [CALLER_TENSORFLOW] = "tf.profiler.experimental.Trace",
+        [CALLER_JAX] = "jax.profiler.StepTraceAnnotation",
+        [CALLER_PYTORCH] = "torch.profiler's step()",
+        [CALLER_NONE] =
+            "jax.profiler.StepTraceAnnotation, tf.profiler.experimental.Trace, torch.profiler's step() or an "
+            "NVTX range such as \"step 7\""};
+
+    return arena_printf(request->arena,
+                        "there are no step markers, and no work repeats; name an event with --step-pattern, or mark "
+                        "steps with %s",
+                        markers[ops_caller(first->ops.items, first->ops.count)]);
 }
 
 /* If any host has a device, those with none take no part. */

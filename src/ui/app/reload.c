@@ -309,8 +309,8 @@ static void replace_baseline(struct app *app, const struct outcome *outcome)
     app_show(app, app_pane_of(app, &diff_report));
     replace_run(app, &(struct outcome){.run = outcome->run, .traits = traits});
     if (app->run->baseline && !*app->message)
-        app_say(app, "Before: %s. After: %s. A swaps them", base_name(app->run->baseline->name),
-                base_name(app->run->name));
+        app_say(app, "Before: %s. After: %s. A swaps them", run_short_name(app->run->baseline, app->run),
+                run_short_name(app->run, app->run->baseline));
     if (old)
         run_free(old);
 }

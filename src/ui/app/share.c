@@ -68,7 +68,8 @@ static bool has_table(struct app *app)
     return false;
 }
 
-/* The first of the rows that no fold hides, in their order. The caller frees the text. */
+/* The first of the rows that no fold hides, in their order; of a diff, what `--format markdown` prints. The caller
+ * frees the text. */
 static char *rows_as_text(const struct list *list, size_t count)
 {
     uint32_t order[MOST_CLIPPED_ROWS];
@@ -78,7 +79,10 @@ static char *rows_as_text(const struct list *list, size_t count)
 
     for (size_t i = 0; i < count; i++)
         order[i] = (uint32_t)list_row_at(list, i);
-    table_write(list->table, &(struct output){OUTPUT_MARKDOWN, order, count}, out);
+    table_write(list->table,
+                list->table->before_key ? &(struct output){OUTPUT_MARKDOWN, list->order, SIZE_MAX}
+                                        : &(struct output){OUTPUT_MARKDOWN, order, count},
+                out);
     fclose(out);
     return text;
 }
@@ -102,6 +106,8 @@ void share_table(struct app *app, void *self, int argument)
 
     if (!count)
         app_say(app, "The table has no rows");
+    else if (place && list->table->before_key)
+        app_say(app, "Sent the headline and the first changes to %s, as Markdown; W saves all to a file", place);
     else if (place && count < list_length(list))
         app_warn(app, "Sent the first %zu of %s rows to %s; W saves all to a file", count,
                  format_count((int64_t)list_length(list)).text, place);

@@ -187,15 +187,29 @@ int tab_panes_lines(const struct app *app)
 
 #define WALK_HINT " Tab "
 
+/* A directory's name may end in a slash, which stays. */
+static const char *last_part(const char *path)
+{
+    const char *slash = *path ? memrchr(path, '/', strlen(path) - 1) : NULL;
+
+    return slash ? slash + 1 : path;
+}
+
+const char *run_short_name(const struct run *run, const struct run *other)
+{
+    const char *own = last_part(run->name), *others = last_part(other->name);
+    size_t length = strcspn(own, "/");
+
+    return length == strcspn(others, "/") && strncmp(own, others, length) == 0 ? run->name : own;
+}
+
 static void word_question(const struct app *app, struct strip *strip)
 {
     enum { LONGEST_NAME = 24 };
     enum tab tab = app->pane->kind.tab;
-    const char *name = tab == TAB_DIFF && app->run->baseline ? app->run->baseline->name : NULL;
+    const char *name = tab == TAB_DIFF && app->run->baseline ? run_short_name(app->run->baseline, app->run) : NULL;
     char fitted[sizeof strip->question - sizeof "What changed since ?"];
 
-    if (name && *base_name(name) && !equals(base_name(name), base_name(app->run->name)))
-        name = base_name(name);
     if (name) {
         text_fit(fitted, sizeof fitted, name, MAX(COLS / 4, LONGEST_NAME));
         snprintf(strip->question, sizeof strip->question, "What changed since %s?", fitted);

@@ -34,4 +34,7 @@ int tab_panes_lines(const struct app *app);
 void tab_panes_draw(const struct app *app, struct pen pen);
 /* False if neither line has anything there. */
 bool tabs_click(struct app *app, int y, int x, int room_wanted);
+
+/* The last part of a run's name, if that tells it from the other. */
+const char *run_short_name(const struct run *run, const struct run *other);
 #endif

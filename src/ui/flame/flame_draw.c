@@ -136,6 +136,14 @@ static void add_figure(struct pen *pen, int style, const char *gap, const char *
         pen_printf(pen, style, "%s%s", gap, figure);
 }
 
+/* In a narrow box, "aten::" would be all there is to read. */
+static const char *without_namespace(const char *name, int width)
+{
+    size_t length = strcspn(name, ": <(");
+
+    return text_width(name) >= width && starts_with(name + length, "::") ? name + length + strlen("::") : name;
+}
+
 /* The name takes as many lines as it needs, but leaves the last one to the figures. */
 static void draw_box(const struct flame *flame, const struct flame_box *box, int style, struct arena *scratch)
 {
@@ -148,7 +156,7 @@ static void draw_box(const struct flame *flame, const struct flame_box *box, int
         size = arena_printf(scratch, box->width < NARROWEST_WRAPPED ? "+%s" : "%s small",
                             format_count((int64_t)box->more).text);
     } else if (area.height && box->width > NARROWEST_LABEL) {
-        name = table_shown_name(table, box->row, scratch);
+        name = without_namespace(table_shown_name(table, box->row, scratch), box->width);
         size = cell_format(flame->size, column_cell(flame->size, table_row(table, box->row, NULL)), &buffer);
         remark = flame_remark(flame, box->row, scratch);
     }

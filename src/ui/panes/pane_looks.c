@@ -97,4 +97,5 @@ const struct table_look framework_look = {.title = "Framework ops"};
 const struct table_look tf_data_look = {.title = "tf.data", .blanks_unknown = true, .has_prose = true};
 const struct table_look functions_look = {.title = "Functions", .has_prose = true};
 const struct table_look sentences_look = {.draw_name = draw_sentence, .has_prose = true};
+const struct table_look diff_look = {.doubts = true};
 const struct table_look memory_diff_look = {.title = "Memory diff"};

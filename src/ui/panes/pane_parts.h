@@ -14,7 +14,7 @@ struct pane *source_pane_new(const struct pane_kind *kind);
 
 extern const struct table_look steps_look, input_look, pod_look, stragglers_look, lateness_look, layers_look,
     counters_look, framework_look, tf_data_look, functions_look, sentences_look, memory_diff_look, oom_look,
-    memory_tree_look;
+    memory_tree_look, diff_look;
 
 extern const struct keymap ops_keymap, memory_keymap, allocations_keymap, steps_keymap, pod_keymap, framework_keymap,
     roofline_keymap, hlo_keymap, source_keymap, diff_keymap, stragglers_keymap, lateness_keymap, memory_tree_keymap;

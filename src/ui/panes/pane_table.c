@@ -34,6 +34,10 @@ static void draw(struct app *app, struct pane *pane, struct rect area)
         take_top(&area,
                  draw_wrapped((struct rect){area.y, area.x + 1, MIN(area.height / 3, LONGEST_HEADLINE), area.width - 2},
                               STYLE_PLAIN, pane->list->table->headline));
+    if (has_rows && look->doubts && pane->list->table->note)
+        take_top(&area,
+                 draw_wrapped((struct rect){area.y, area.x + 1, MIN(area.height / 6, LONGEST_HEADLINE), area.width - 2},
+                              STYLE_ORANGE, pane->list->table->note));
     if (has_rows && look->plot && area.height >= 8)
         look->plot(pane, &area);
 

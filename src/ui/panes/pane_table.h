@@ -14,6 +14,7 @@ struct table_look {
     void (*draw_name)(const struct list *list, size_t row, struct pen *pen, int style);
     int tall_details; /* the lines that they take on a tall screen, if more than usual */
     bool blanks_unknown;
+    bool doubts;    /* its table's note stands under the headline */
     bool warns;     /* of its table's note, even if it has rows */
     bool has_prose; /* so the details are wrapped, in all the room that the rows leave */
 };

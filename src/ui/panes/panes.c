@@ -91,9 +91,9 @@ static const struct pane_kind kinds[] = {
      .needs = RUN_COLLECTIVES},
 
     {&diff_report,          TAB_DIFF,     STANDS_FIRST,  "Time diff",     "A run against another, or a step against the median",
-     RUN_TIMES, .keymap = &diff_keymap},
+     RUN_TIMES, &diff_look, .keymap = &diff_keymap},
     {&layer_diff_report,    TAB_DIFF,     STANDS_BESIDE, "Layer diff",    "A run's layer against another's, place by place",
-     .needs = RUN_BASELINE | RUN_OPS},
+     RUN_BASELINE | RUN_OPS, .look = &diff_look},
     {&memory_diff_report,   TAB_DIFF,     STANDS_BESIDE, "Memory diff",   "A run's peak memory against another's",
      RUN_BASELINE | RUN_MEMORY, .look = &memory_diff_look},
 };
