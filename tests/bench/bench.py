@@ -92,7 +92,7 @@ class Bench(Verdicts):
 
     def first_frame(self, path: pathlib.Path) -> Cost:
         with Viewer(self.xpview, "--pane", "timeline", path) as viewer:
-            return viewer.at_rest("Framework ops|TensorFlow Ops|XLA Modules")
+            return viewer.at_rest("Framework ops|TensorFlow Ops|XLA Modules|Layers")
 
     def report_on(self, report: str, wanted: bytes, path: pathlib.Path) -> Cost:
         return whole_command([self.xpview, "report", report, str(path)], wanted)
