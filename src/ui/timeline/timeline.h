@@ -56,6 +56,7 @@ struct timeline {
 
     struct slot builder, filter_slot, search_slot, range_slot, flow_slot, gap_slot, summary_slot;
     const struct matches *filtered, *found;
+    uint64_t found_serial; /* of the search that they are for */
     const struct range_stats *range;
     const struct track_summary *summary;
     bool are_details_folded, is_filtered, fits_match, are_tracks_drawn;

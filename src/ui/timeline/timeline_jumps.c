@@ -140,7 +140,12 @@ void timeline_update_search(struct app *app, struct timeline *self)
         return;
     }
     ask_for_matches(app, self);
-    self->pane.matches_known = slot_is_current(&self->search_slot);
+    if (slot_is_current(&self->search_slot))
+        self->found_serial = app->search_serial;
+    /* A match may unfold another device. Its derived tracks can take a while, and the matches so far stand meanwhile.
+     */
+    self->pane.matches_known = slot_is_current(&self->search_slot) ||
+                               (self->found && self->found_serial == app->search_serial && !self->is_filtered);
     if (!self->pane.matches_known)
         return;
     if (self->found->count && app->search_move != SEARCH_STAY) {
