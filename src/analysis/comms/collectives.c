@@ -39,13 +39,47 @@ static void attend(struct attendances *out, const struct run *whole, struct devi
     out->devices++;
 }
 
+struct meeting_size {
+    uint64_t meeting;
+    size_t count;
+};
+
 static int by_meeting(const void *left, const void *right)
 {
-    const struct attendance *a = left, *b = right;
+    return COMPARE(((const struct meeting_size *)left)->meeting, ((const struct meeting_size *)right)->meeting);
+}
 
-    if (a->meeting != b->meeting)
-        return COMPARE(a->meeting, b->meeting);
-    return a->device != b->device ? COMPARE(a->device, b->device) : COMPARE(a->run, b->run);
+/* A pod has far fewer meetings than attendances, so only the meetings are sorted. Each keeps its devices' order. */
+static void group_by_meeting(struct attendances *found)
+{
+    struct attendance *grouped = xcalloc(found->all.count, sizeof *grouped);
+    VEC(struct meeting_size) sizes = {0};
+    struct idmap places = {0};
+
+    for (size_t i = 0; i < found->all.count; i++) {
+        uint64_t meeting = found->all.items[i].meeting;
+        uint32_t index = idmap_get(&places, meeting);
+
+        if (index >= sizes.count) {
+            idmap_put(&places, meeting, index = (uint32_t)sizes.count);
+            vec_push(&sizes, ((struct meeting_size){meeting, 0}));
+        }
+        sizes.items[index].count++;
+    }
+    vec_sort(&sizes, by_meeting);
+    for (size_t i = 0, start = 0; i < sizes.count; start += sizes.items[i++].count)
+        idmap_put(&places, sizes.items[i].meeting, (uint32_t)start);
+    for (size_t i = 0; i < found->all.count; i++) {
+        uint32_t place = idmap_get(&places, found->all.items[i].meeting);
+
+        grouped[place] = found->all.items[i];
+        idmap_put(&places, grouped[place].meeting, place + 1);
+    }
+    free(found->all.items);
+    found->all.items = grouped;
+    found->all.capacity = found->all.count;
+    free(sizes.items);
+    idmap_free(&places);
 }
 
 struct attendances attendances_compute(struct request *request)
@@ -63,7 +97,7 @@ struct attendances attendances_compute(struct request *request)
     parallel_for(devices.all.count, collect_device, &devices);
     for (size_t i = 0; i < devices.all.count && !is_cancelled(request->progress); i++)
         attend(&out, request->run, devices.all.items[i]);
-    vec_sort(&out.all, by_meeting);
+    group_by_meeting(&out);
     free(devices.all.items);
     return out;
 }
