@@ -138,7 +138,10 @@ def test_a_long_pytorch_trace_reads_the_same_on_any_number_of_threads(xpview):
     path = xpview.write(fast_gzip(trace(*job.events, *others)), "a.json")
     one, five = (xpview.report("ops", path, "--threads", threads) for threads in "15")
     assert one == five
-    assert sum(row["occurrences"] for row in one if row["name"].startswith("aten::op")) == 3 * COUNT // 2
+    assert (
+        sum(row["occurrences"] for row in one if row["name"].startswith("aten::op"))
+        == 3 * COUNT // 2
+    )
 
 
 @pytest.mark.needs_build

@@ -32,7 +32,7 @@ const char *class_changes_describe(const struct diff *diff, struct arena *arena)
     double step_ps = 0, largest_op_ps = 0;
     struct builder text = {0};
 
-    for (const struct diff_row *row = diff->rows; row < diff->rows + diff->count; row++) {
+    for (const struct diff_row *row = diff->rows; row && row < diff->rows + diff->count; row++) {
         if (row->tree.depth)
             return NULL;
         step_ps += (double)row->before_ps;

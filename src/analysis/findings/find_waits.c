@@ -72,7 +72,7 @@ static const char *busiest_stage(struct finder *in)
 {
     struct op_totals ops = op_totals_of(in->request, true, in->request->arena);
 
-    for (const struct op_total *total = ops.items; total < ops.items + ops.count; total++)
+    for (const struct op_total *total = ops.items; total && total < ops.items + ops.count; total++)
         if (op_is_iterator(total->op) && !iterator_feeds_device(total->op->name) &&
             !iterator_kind_of(chain_last(total->op->name))->only_hands_over)
             return total->op->name;

@@ -130,7 +130,7 @@ void nvtx_find_steps(struct trace *trace)
 
     const struct family *chosen = survey(&families, trace) ? NULL : choose_steps(&families);
 
-    for (size_t place = 0; place < trace->span_count; place++) {
+    for (size_t place = 0; families.all.items && place < trace->span_count; place++) {
         struct record *record = &trace->records.all.items[trace->order[place]];
 
         if (record->category != CATEGORY_ANNOTATION || !families.by_name[record->name])
