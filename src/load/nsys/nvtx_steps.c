@@ -130,7 +130,7 @@ void nvtx_find_steps(struct trace *trace)
 
     const struct family *chosen = survey(&families, trace) ? NULL : choose_steps(&families);
 
-    for (size_t place = 0; families.all.items && place < trace->span_count; place++) {
+    for (size_t place = 0; place < trace->span_count; place++) {
         struct record *record = &trace->records.all.items[trace->order[place]];
 
         if (record->category != CATEGORY_ANNOTATION || !families.by_name[record->name])
@@ -138,7 +138,7 @@ void nvtx_find_steps(struct trace *trace)
 
         const struct family *family = &families.all.items[families.by_name[record->name] - 1];
 
-        if (family == chosen && record->duration_ps) {
+        if (chosen && family == chosen && record->duration_ps) {
             record->category = CATEGORY_STEP;
             vec_push(&steps, trace->order[place]);
         } else if (family->is_no_scope) {
