@@ -66,7 +66,7 @@ expect() {
 
 # The demo is starting in the terminal: look at its overview and its heap plot, and leave.
 browse_demo() {
-    expect 'compil'
+    expect 'Compiling'
     terminal send-keys 4
     expect '[▁▂▃▄▅▆▇]█|█[▁▂▃▄▅▆▇]'
     terminal send-keys q

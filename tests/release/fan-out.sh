@@ -14,14 +14,22 @@ export PATH=$work/bin:$PATH SLURM_CONF=$work/slurm.conf PARALLEL_HOME=$work/para
 ip address add 127.0.0.2/8 dev lo
 hostname localhost
 
+# Summaries cannot be replayed, so their findings' times are upper bounds.
+findings_of() {
+    xpview report findings --format json "$1" | grep -o '"message": "[^"]*"' | sort
+}
+
 check_recipe() {
     rm -rf summaries
     timeout 60 bash -ec "$(grep -F -- "$2" "$root/doc/many-hosts.md")"
-    for report in ops steps pod collectives stragglers findings; do
+    for report in ops steps pod collectives stragglers; do
         xpview report "$report" --format json run >expected.json
         xpview report "$report" --format json summaries | cmp - expected.json
         grep -q '"' expected.json
     done
+    findings_of run >expected.txt
+    findings_of summaries | cmp - expected.txt
+    test -s expected.txt
     echo "$1: the summaries give what the files give"
 }
 
