@@ -163,9 +163,9 @@ static void draw_activity(const struct app *app, struct pen *pen, struct arena *
 
     if (app->jobs_running > app->quiet_jobs)
         pen_right(pen, STYLE_MATCH_INK, " working ");
-    else if (!filter_is_set(&app->matcher.filter) || !pane->matches_known)
+    if (!filter_is_set(&app->matcher.filter) || !pane->matches_known)
         return;
-    else if (!pane->match_count)
+    if (!pane->match_count)
         pen_right(pen, STYLE_WARNING, " no match ");
     else if (pane->match_number)
         pen_right(pen, STYLE_MATCH_INK,
