@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import XPVIEW
+from conftest import IS_SANITIZED, XPVIEW
 from profiles import MS, US, Plane, space, tpu_run
 from traces import gpu_trace
 
@@ -119,6 +119,7 @@ def test_a_signal_leaves_no_draft(xpview, ending):
     assert (export.returncode, os.listdir(out)) == (-ending, [])
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="TSan writes a file of its own as it starts")
 def test_the_viewer_saves_a_table_whole_or_not_at_all(terminal, xpview):
     path = xpview.write(tpu_run())
     terminal.open(path, pane="ops", env="ulimit -f 0;", ready="fusion")

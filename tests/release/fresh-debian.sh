@@ -6,6 +6,8 @@ source "$(dirname "$0")/common.sh"
 need debootstrap git tmux
 enter_scratch_directory
 make_debian_root
+# An installer or a container's runtime would write this, and a test looks the name up.
+echo '127.0.0.1 localhost' >debian/etc/hosts
 git clone --quiet "$root" debian/xpview
 in_clone=("${in_debian[@]}" env --chdir=/xpview)
 for command in run check; do
