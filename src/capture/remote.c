@@ -182,6 +182,7 @@ static void read_answer(struct remote *remote, struct run_folder *folder)
     const struct call *call = &remote->profile;
     bool has_status = call->is_over && call->status != GRPC_NO_STATUS;
 
+    errno = remote->reply.write_error ? remote->reply.write_error : errno;
     if (ferror(remote->reply.profile))
         cannot_save(remote, folder);
     else if (has_status && call->status != GRPC_OK)

@@ -1,6 +1,7 @@
 #include "capture/reply.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 
 enum { PREFIX_SIZE = 5, RESPONSE_EMPTY_TRACE = 7, RESPONSE_XSPACE = 8 };
@@ -48,8 +49,8 @@ void reply_add(struct reply *reply, const uint8_t *bytes, size_t size)
     for (size_t taken; size && !reply->damage; bytes += taken, size -= taken) {
         taken = reply->field_left ? (size_t)MIN(reply->field_left, size) : 1;
         if (reply->field_left) {
-            if (reply->field_is_profile)
-                fwrite(bytes, 1, taken, reply->profile);
+            if (reply->field_is_profile && !reply->write_error && fwrite(bytes, 1, taken, reply->profile) != taken)
+                reply->write_error = errno;
             reply->field_left -= taken;
             reply->message_left -= taken;
         } else if (reply->is_inside && !reply->message_left) {

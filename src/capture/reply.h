@@ -10,6 +10,7 @@
 struct reply {
     FILE *profile;
     bool has_profile, has_no_events;
+    int write_error;    /* errno of the first write that failed; else 0 */
     const char *damage; /* NULL until there is some; the rest is then ignored */
 
     bool is_inside;                    /* past gRPC's prefix */
