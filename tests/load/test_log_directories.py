@@ -39,6 +39,18 @@ def test_a_reload_keeps_the_zoom_the_filter_and_the_selection(terminal, xpview):
     assert terminal.press("r", "Reloaded").splitlines()[:-1] == before
 
 
+def test_a_pane_that_is_not_on_show_keeps_its_place_through_several_reloads(terminal, xpview):
+    capture(xpview, 10)
+    terminal.open("logs", pane="ops", ready="All ops")
+    ops = terminal.press("j j", "All ops").splitlines()[:-1]
+    timeline = terminal.press("2 p", without=["All ops"]).splitlines()[:-1]
+    for _ in range(2):
+        terminal.press("1", without=["Reloaded"])
+        terminal.press("r", "Reloaded")
+    assert terminal.press("3", "All ops").splitlines()[:-1] == ops
+    assert terminal.press("2", without=["All ops"]).splitlines()[:-1] == timeline
+
+
 def test_a_reload_that_fails_keeps_the_run(terminal, xpview):
     path = capture(xpview, 10)
     terminal.open("logs", pane="ops", ready="All ops")

@@ -258,7 +258,8 @@ static void carry_view(struct app *app, struct app *old)
     for (size_t i = 0; i < app->panes.count; i++) {
         struct pane *pane = app->panes.items[i], *before = app_pane(old, pane->name);
 
-        if (pane->list && before->list->table)
+        /* A list that has not been shown since the last load has no table yet, but holds the place from before. */
+        if (pane->list && (before->list->table || before->list->returning))
             list_carry(pane->list, before->list);
         if (pane->type->carry)
             pane->type->carry(app, pane, before);

@@ -64,12 +64,13 @@ static void carry(struct app *app, struct pane *pane, struct pane *before)
     struct timeline *self = (struct timeline *)pane, *old = (struct timeline *)before;
     struct run_track at = old->place.row.at;
 
-    if (!old->place.length_ps || at.host >= app->run->hosts.count ||
-        at.id.base >= app->run->hosts.items[at.host]->tracks.count)
+    if (at.host >= app->run->hosts.count || at.id.base >= app->run->hosts.items[at.host]->tracks.count)
         return;
     self->folds = old->folds;
     self->pins = old->pins;
     old->folds = old->pins = (struct idmap){0};
+    if (!old->place.length_ps)
+        return;
     /* The new run has a typical step of its own. */
     if (*old->opening.title && timeline_is_untouched(old)) {
         app->zoom = NO_TIME;
