@@ -51,9 +51,9 @@ __attribute__((format(printf, 3, 4))) static void end_badly(struct remote *remot
     drop_draft(remote);
 }
 
-static void cannot_save(struct remote *remote, const struct run_folder *folder)
+static void cannot_save(struct remote *remote, const struct run_folder *folder, int cause)
 {
-    end_badly(remote, REMOTE_FAILED, "cannot save its profile in %s: %s", folder->path, strerror(errno));
+    end_badly(remote, REMOTE_FAILED, "cannot save its profile in %s: %s", folder->path, strerror(cause));
 }
 
 /* No reply gives a version, but the hang was cured in the release that added GetSnapshot. A call with no message fails
@@ -93,7 +93,7 @@ void remote_request(struct remote *remote, struct run_folder *folder, int64_t du
 
     remote->reply.profile = fopen(draft, "wbxe");
     if (!remote->reply.profile) {
-        cannot_save(remote, folder);
+        cannot_save(remote, folder, errno);
         return;
     }
     remote->draft = draft;
@@ -182,9 +182,8 @@ static void read_answer(struct remote *remote, struct run_folder *folder)
     const struct call *call = &remote->profile;
     bool has_status = call->is_over && call->status != GRPC_NO_STATUS;
 
-    errno = remote->reply.write_error ? remote->reply.write_error : errno;
-    if (ferror(remote->reply.profile))
-        cannot_save(remote, folder);
+    if (remote->reply.write_error)
+        cannot_save(remote, folder, remote->reply.write_error);
     else if (has_status && call->status != GRPC_OK)
         read_refusal(remote);
     else if (remote->reply.damage || (has_status && !reply_end(&remote->reply)))
@@ -226,7 +225,7 @@ void remote_publish(struct remote *remote, struct run_folder *folder)
 
         remote->reply.profile = NULL;
         if (closed != 0 || rename(remote->draft, file) != 0) {
-            cannot_save(remote, folder);
+            cannot_save(remote, folder, errno);
             return;
         }
     }

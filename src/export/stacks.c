@@ -25,11 +25,6 @@ static const char *source_of(const struct table *table, size_t row)
     return evidence.source ? evidence.source : evidence.op && !evidence.stands_for_many ? evidence.op->source : "";
 }
 
-static int64_t amount_of(struct cell cell)
-{
-    return cell.known ? cell.integer : 0;
-}
-
 /* A row with no size, such as an instruction inside a fusion, is left out with all under it. If the table has a
  * root of its own, the first node stands for it. */
 static size_t take_rows(struct stack_node *nodes, const struct table *table, bool has_root)
@@ -50,16 +45,16 @@ static size_t take_rows(struct stack_node *nodes, const struct table *table, boo
         if (skipped_below != INT64_MAX)
             continue;
         if (!depth) {
-            nodes->own = amount_of(now);
+            nodes->own = cell_extent(now);
             continue;
         }
-        nodes[count] = (struct stack_node){table_name(table, row), source_of(table, row), depth, amount_of(now),
-                                           amount_of(before)};
+        nodes[count] = (struct stack_node){table_name(table, row), source_of(table, row), depth, cell_extent(now),
+                                           cell_extent(before)};
         if (depth > 1 || has_root) {
             struct stack_node *parent = &nodes[above[depth - 1]];
 
-            parent->own = add_capped(parent->own, -amount_of(now));
-            parent->own_before = add_capped(parent->own_before, -amount_of(before));
+            parent->own = add_capped(parent->own, -cell_extent(now));
+            parent->own_before = add_capped(parent->own_before, -cell_extent(before));
         }
         above[depth] = count++;
     }

@@ -50,6 +50,7 @@ static const struct {
     const char *names;
 } driver_calls[] = {
     {DRIVER_ALLOCATES, "cudaMalloc*|cudaFree*|cudaHostAlloc|cuMemAlloc*|cuMemFree*|hipMalloc*|hipFree*|hipHostMalloc"},
+    {DRIVER_LOADS, "cuLibraryLoad*|cuModuleLoad*|cudaLibraryLoad*|hipModuleLoad*|Runtime Triggered Module Loading"},
     {DRIVER_COPIES, "cudaMemcpy*|cuMemcpy*|hipMemcpy*"},
     {DRIVER_LAUNCHES, "cudaLaunchKernel*|cuLaunchKernel*|hipLaunchKernel|hipModuleLaunchKernel"},
 };

@@ -50,7 +50,7 @@ enum caller op_caller(const struct op *op);
 /* The same of the first of these ops that tells. */
 enum caller ops_caller(const struct op *ops, size_t count);
 
-enum driver_call { DRIVER_NONE, DRIVER_ALLOCATES, DRIVER_COPIES, DRIVER_LAUNCHES };
+enum driver_call { DRIVER_NONE, DRIVER_ALLOCATES, DRIVER_LOADS, DRIVER_COPIES, DRIVER_LAUNCHES };
 
 enum driver_call driver_call_of(const char *name);
 /* It replays a CUDA or HIP graph. */

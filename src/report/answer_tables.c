@@ -167,17 +167,16 @@ static void build_lateness(struct request *request, struct table *table)
         table->first_row = late->cells[i].late_ps > late->cells[table->first_row].late_ps ? i : table->first_row;
 }
 
+static bool is_idle(const struct diff_row *row)
+{
+    return row->match && equals(row->match, "idle");
+}
+
 static struct evidence diff_evidence(const struct table *table, size_t index)
 {
     const struct diff_row *row = table_row(table, index, NULL);
 
-    return (struct evidence){
-        .host = row->host, .op = row->op, .pane = row->match && equals(row->match, "idle") ? "gaps" : NULL};
-}
-
-static bool is_idle(const struct diff_row *row)
-{
-    return row->match && equals(row->match, "idle");
+    return (struct evidence){.host = row->host, .op = row->op, .pane = is_idle(row) ? "gaps" : NULL};
 }
 
 static bool is_sure(const struct diff_row *row)

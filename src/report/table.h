@@ -100,6 +100,12 @@ struct cell {
     };
 };
 
+/* How much room it takes in a picture, which is none if it is unknown. */
+static inline int64_t cell_extent(struct cell cell)
+{
+    return cell.known ? cell.integer : 0;
+}
+
 const void *table_row(const struct table *table, size_t index, struct row_buffer *buffer);
 const char *table_name(const struct table *table, size_t index);
 int64_t table_depth(const struct table *table, size_t index);

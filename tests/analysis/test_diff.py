@@ -210,3 +210,20 @@ def test_a_key_swaps_before_and_after(terminal, xpview):
     terminal.press("A", "since old?", "attention +2.00 ms")
     terminal.press("Y", "diff", "old new")
     terminal.press("Escape T", "the first changes")
+
+
+def test_a_class_is_not_named_on_two_uneven_steps(xpview):
+    def uneven(name, *attention_us):
+        lengths = iter(attention_us)
+
+        def step(job):
+            length = next(lengths)
+            for layer in range(8):
+                job.graph(f"flash_fwd_kernel_{layer}", length, times=1)
+            job.sync()
+
+        run_job(xpview.directory / name, step, steps=len(attention_us))
+        return name
+
+    before = uneven("before", 1000, 1200)
+    assert "By class" not in xpview.run("diff", before, uneven("after", 1250, 1450))

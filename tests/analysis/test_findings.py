@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 from conftest import CAPTURES
+from jobs import run_job
 from profiles import MS, US, Plane, pod_host, space
 
 pytestmark = pytest.mark.threads
@@ -196,3 +197,21 @@ def test_the_usual_cause_is_that_of_all_steps_and_not_of_the_idlest(xpview, rare
     run = steps_of(*[step("rarely", 9)] * rare_steps, *[step("often", 8)] * 100)
     messages = dict(xpview.columns("findings", run, "kind message"))
     assert f"is busy in {named}:" in messages["host"]
+
+
+@pytest.mark.parametrize(
+    ("call", "cure"),
+    [
+        ("cudaMalloc", "keep sizes fixed"),
+        ("cuLibraryLoadData", "kernels are loaded when first used"),
+        ("cudaMemcpyAsync", "that copy blocks the host"),
+    ],
+)
+def test_a_stall_in_the_driver_gets_the_cure_of_its_call(xpview, call, cure):
+    def step(job):
+        job.ranks[0].call(call, job.ranks[0].now + 5000)
+        job.kernel("gemm", 1000)
+        job.ranks[0].now += 1000
+
+    run_job(xpview.directory / "run", step)
+    assert cure in xpview.report("findings", xpview.directory / "run")[0]["message"]

@@ -165,6 +165,8 @@ def test_a_loader_on_another_thread_is_not_what_the_device_waits_for(xpview):
     data = space(core_running(*(("f(1)", 4 + 10 * i, 6) for i in range(3))), main)
     assert set(xpview.columns("steps", data, "input_ps")) == {(0,)}
     assert xpview.report("input", data)[0]["verdict"] == "possibly input-bound"
+    values = {row["key"]: row["value"] for row in xpview.report("overview", data)}
+    assert (values["input_ps"], values["untraced_ps"]) == ("0", "4.00 ms")
 
 
 def test_a_gap_before_a_queued_kernel_is_not_the_hosts_doing(xpview):

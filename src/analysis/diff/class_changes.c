@@ -20,10 +20,10 @@ static int by_size(const void *left, const void *right)
 }
 
 /* With one step a side the variance is unknown, and the headline already says that nothing is sure. */
-static bool stands_out(const struct class_change *change, double step_ps)
+static bool stands_out(const struct class_change *change, double step_ps, double freedom)
 {
     return fabs(change->delta_ps) > SMALLEST_CHANGE * step_ps &&
-           (isnan(change->variance) || fabs(change->delta_ps) > 3 * sqrt(change->variance));
+           (isnan(change->variance) || fabs(change->delta_ps) > critical_value(CLASS_COUNT, freedom) * sqrt(change->variance));
 }
 
 const char *class_changes_describe(const struct diff *diff, struct arena *arena)
@@ -36,20 +36,18 @@ const char *class_changes_describe(const struct diff *diff, struct arena *arena)
         if (row->tree.depth)
             return NULL;
         step_ps += (double)row->before_ps;
-        for (enum op_class each = 0; row->class_name && each < CLASS_COUNT; each++) {
-            if (row->class_name == class_names[each]) {
-                changes[each].name = row->class_name;
-                changes[each].delta_ps += (double)row->delta_ps;
-                changes[each].variance += row->variance;
-                largest_op_ps = fmax(largest_op_ps, fabs((double)row->delta_ps));
-            }
-        }
+        if (!row->class_name)
+            continue;
+        changes[row->op_class].name = row->class_name;
+        changes[row->op_class].delta_ps += (double)row->delta_ps;
+        changes[row->op_class].variance += row->variance;
+        largest_op_ps = fmax(largest_op_ps, fabs((double)row->delta_ps));
     }
     sort(changes, CLASS_COUNT, sizeof *changes, by_size);
     if (largest_op_ps >= fabs(changes->delta_ps) / 2)
         return NULL;
     for (const struct class_change *change = changes; change < changes + MOST_CLASSES_TOLD; change++)
-        if (stands_out(change, step_ps))
+        if (stands_out(change, step_ps, diff->freedom))
             builder_printf(&text, "%s %s %s%s", text.text.count ? "," : "By class:", change->name,
                            change->delta_ps > 0 ? "+" : "", format_time(round_capped(change->delta_ps)).text);
     return text.text.count ? arena_printf(arena, "%s.", builder_finish(&text, arena)) : NULL;

@@ -41,7 +41,7 @@ static struct diff compare(struct comparer *in, const char *subject)
     warn(in, rows.count && isnan(rows.items->variance),
          "with one step, or with no events, change cannot be told from noise");
     return (struct diff){
-        rows.items, rows.count,
+        rows.items, rows.count, .freedom = in->before.freedom + in->after.freedom,
         .headline =
             arena_printf(arena, "%s%s: %s.", subject, request_selects_ops(in->request) ? ", in the ops selected" : "",
                          change_text(rows.whole.before_ps, rows.whole.after_ps, rows.whole.verdict, arena))};

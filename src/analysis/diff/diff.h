@@ -9,6 +9,7 @@ struct diff {
     struct diff_row *rows; /* the largest change first; with no filter, those at depth 0 add up to the mean step's */
     size_t count;
     const char *headline, *note;
+    double freedom; /* of the rows' variances */
 
     /* Only of two runs. */
     struct step_changes changes;      /* the headline's figures: of the steps, or of the ops selected in them */

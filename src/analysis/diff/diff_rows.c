@@ -147,7 +147,8 @@ static int64_t add_ops(struct comparer *in)
         if (!shown || (!later && pairs.is_paired[earlier]) || (!row.before_ps && !row.after_ps))
             continue;
         row.name = shown->op.name;
-        row.class_name = class_names[shown->op.op_class];
+        row.op_class = shown->op.op_class;
+        row.class_name = class_names[row.op_class];
         row.category = shown->op.category;
         row.provenance = shown->op.provenance;
         row.before_name = old ? old->op.name : NULL;

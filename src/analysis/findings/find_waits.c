@@ -245,6 +245,8 @@ static const char *cure_of_stall(const struct finder *in, enum step_part part, c
 
     if (driver == DRIVER_ALLOCATES)
         return "the driver is starting or allocating, so warm up first and keep sizes fixed";
+    if (driver == DRIVER_LOADS)
+        return "kernels are loaded when first used, so warm up first";
     if (driver == DRIVER_COPIES)
         return "that copy blocks the host, so make it asynchronous, with pinned memory";
     if (driver == DRIVER_LAUNCHES && in->mean.short_gaps_ps[part] < in->mean.parts_ps[part] / 2)

@@ -179,10 +179,14 @@ static void describe_steps(struct request *request, struct figures *out)
     figures_lead_to(out, 0, "steps");
     describe_serving(out);
     if (input_verdict(kind)) {
+        size_t first = out->all.count;
+
         figure_add(out, "Input", "input_verdict", "", input_verdict(kind))->warns = strchr("hm", *input_verdict(kind));
         figure_add_time(out, "Input", "input_ps", kind->inferred_input_ps ? "inferred wait a step" : "wait a step",
                         input_wait_ps(kind));
-        figures_lead_to(out, out->all.count - 2, "input");
+        if (input_may_be_untraced(kind))
+            figure_add_time(out, "Input", "untraced_ps", "idle with nothing traced", kind->untraced_ps);
+        figures_lead_to(out, first, "input");
     }
 }
 

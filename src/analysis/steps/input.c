@@ -18,15 +18,23 @@ struct tabulator {
     struct intern causes; /* of the kind of step at hand; in step with the last rows */
 };
 
+static const double BOUND_SHARE = 0.05, HIGHLY_BOUND_SHARE = 0.2, SUSPECT_UNTRACED_SHARE = 0.03;
+
+bool input_may_be_untraced(const struct step_kind *kind)
+{
+    return (double)input_wait_ps(kind) < BOUND_SHARE * (double)kind->whole_ps &&
+           (double)kind->untraced_ps >= SUSPECT_UNTRACED_SHARE * (double)kind->whole_ps;
+}
+
 const char *input_verdict(const struct step_kind *kind)
 {
     double share = ratio((double)input_wait_ps(kind), (double)kind->whole_ps);
 
     if (isnan(share))
         return NULL;
-    if (share >= 0.05)
-        return share >= 0.2 ? "highly input-bound" : "moderately input-bound";
-    return (double)kind->untraced_ps >= 0.03 * (double)kind->whole_ps ? "possibly input-bound" : "not input-bound";
+    if (share >= BOUND_SHARE)
+        return share >= HIGHLY_BOUND_SHARE ? "highly input-bound" : "moderately input-bound";
+    return input_may_be_untraced(kind) ? "possibly input-bound" : "not input-bound";
 }
 
 static struct input_row *add_row(struct tabulator *in, const char *section, const char *name, int64_t depth,

@@ -4,6 +4,8 @@
 #include "analysis/ops/op_tree.h"
 #include "analysis/steps/step_table.h"
 
+/* Little wait for input is seen, but the device waits while the host does what no event shows. */
+bool input_may_be_untraced(const struct step_kind *kind);
 /* "highly input-bound" and the like; NULL if the steps take no time. */
 const char *input_verdict(const struct step_kind *kind);
 /* Copies to the device that nothing hides count as input too. */

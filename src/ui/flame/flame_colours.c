@@ -31,9 +31,7 @@ static double utilization_at(const struct flame *flame, size_t row, const char *
 
 static int64_t amount_at(const struct flame *flame, const struct column *column, size_t row)
 {
-    struct cell cell = column_cell(column, table_row(flame->table, row, NULL));
-
-    return cell.known ? cell.integer : 0;
+    return cell_extent(column_cell(column, table_row(flame->table, row, NULL)));
 }
 
 static int64_t change_at(const struct flame *flame, size_t row)
