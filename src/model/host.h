@@ -116,7 +116,8 @@ struct host {
     unsigned has;      /* HAS_EVENTS and the like */
     bool has_step_ids; /* the file says which step each event belongs to */
     bool has_collectives, has_eager_ops;
-    bool is_finished; /* nothing may be added */
+    bool shares_clock; /* with the other hosts of its file, as processes that one tracer recorded do */
+    bool is_finished;  /* nothing may be added */
 
     VEC(struct process) processes;
     VEC(struct track) tracks; /* those of a process stand together */

@@ -179,6 +179,15 @@ static inline bool track_next_tagged(const struct track *track, struct event_ref
     return ref->index < lane->count;
 }
 
+/* Its ops are timed by the device's own clock, and last longer or shorter there than on the timeline. */
+static inline bool track_has_two_clocks(const struct track *track)
+{
+    for (uint32_t lane = 0; lane < track->lane_count; lane++)
+        if (track->lanes[lane].columns[COLUMN_DEVICE_STRETCH].blocks)
+            return true;
+    return false;
+}
+
 static inline bool track_has_tag(const struct track *track, enum tag_kind kind)
 {
     return track->tag_kinds >> kind & 1;

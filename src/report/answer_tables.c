@@ -2,6 +2,7 @@
 #include "analysis/comms/stragglers.h"
 #include "analysis/diff/class_changes.h"
 #include "analysis/diff/memory_diff.h"
+#include "analysis/diff/role_changes.h"
 #include "analysis/findings/findings_by_kind.h"
 #include "analysis/steps/gaps.h"
 #include "report/reports.h"
@@ -11,7 +12,7 @@
 static const struct column finding_columns[] = {
     {"rank",           "Rank",     UNIT_INDEX, AT(rank),           SHOW_IF_WIDE, "From 1; unexplained time comes last"},
     {"kind",           "Kind",     UNIT_TEXT,  AT(kind),           SHOW_ALWAYS,  "input, compile, checkpoint, straggler, collective, offload, transfer, donation, sync, dispatch, launch, host, precision, layout, low-utilization, outlier or unexplained"},
-    {"recoverable_ps", "A step",   UNIT_PS,    AT(recoverable_ps), SHOW_ALWAYS,  "What its cure would save each step; no other finding claims this time"},
+    {"recoverable_ps", "To save",  UNIT_PS,    AT(recoverable_ps), SHOW_ALWAYS,  "What its cure would save each step; no other finding claims this time"},
     {"step_share",     "Share",    UNIT_SHARE, AT(step_share),     SHOW_ALWAYS,  "Of the mean step; with no steps, of the capture"},
     {"message",        "What to try", UNIT_TEXT, AT(message),      SHOW_NAME,    "One sentence"},
     {"evidence",       "Evidence", UNIT_TEXT,  AT(evidence),       SHOW_IF_WIDE, "Options that show it"},
@@ -232,7 +233,7 @@ static void build_memory_diff(struct request *request, struct table *table)
     table->is_tree = true;
     table->size_key = "after_bytes";
     table->before_key = "before_bytes";
-    table->headline = diff.headline;
+    table->headline = followed_by(diff.headline, role_changes_describe(request, &diff), request->arena);
     table->note = diff.note;
 }
 

@@ -127,6 +127,25 @@ def test_the_overview_splits_only_the_main_kind_of_step(xpview):
     assert [row["amount"] / US for row in figures(xpview, job.trace(), "Layers")] == [150, 60]
 
 
+def test_a_few_small_ops_that_repeat_are_not_the_overviews_layers(xpview):
+    data = steps_of([*LAYER * 4, ("ncclDevKernel_AllReduce_Sum_f32_RING_LL", 6000)])
+    assert xpview.report("layers", data)
+    assert not figures(xpview, data, "Layers")
+
+
+def test_ops_that_differ_only_in_shapes_are_told_apart_at_80_columns(terminal):
+    job = Launcher()
+    for at, width in enumerate((5120, 2880, 64)):
+        shapes = {"Input Dims": [[8192, 4096], [4096, width]], "Input type": ["c10::BFloat16"] * 2}
+        job.mark("nn.Module: GptOssDecoderLayer_0", 1000 * at, 20, "python_function")
+        job.mark("aten::mm", 1000 * at + 1, 10, "cpu_op")
+        job.events[-1]["args"] = shapes
+        job.run(1000 * at + 2, 1000 * at + 20, 900, GEMM)
+    terminal.open(job.trace(), pane="overview")
+    terminal.expect("aten::mm [8192,4096]x[4096,5120]", "aten::mm [8192,4096]x[4096,2880]")
+    terminal.press("3", "  [8192,4096]x[4096,5", "  [8192,4096]x[4096,2")
+
+
 def test_top_ops_are_merged_across_layers(xpview):
     linears = [(GEMM, 30, "aten::mm", f"Linear_{number}") for number in (8, 9, 10, 11)]
     rows = figures(xpview, steps_of([*linears, (ARGMAX, 80, "aten::argmax", "Head_0")]), "Top ops")

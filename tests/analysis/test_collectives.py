@@ -249,7 +249,7 @@ def test_a_rank_is_late_at_an_all_to_all_which_sets_no_clock(xpview):
     assert xpview.columns("stragglers", "run", "late_ps clock_offset_ps") == [(3 * MS, 0), (0, 0)]
 
 
-def test_saved_ops_list_the_collectives_that_saved_steps_count_as_compute(xpview):
+def test_saved_ops_list_the_collectives_that_saved_steps_count_as_compute(xpview, terminal):
     xla = message(f2="%c = f32[8] all-reduce(%x), replica_groups=[1,4]<=[4]", f4="all-reduce")
     op = message(f1="c", f2=message(f11=6e9, f16=2), f5=xla)
     program = message(f1="jit_f(3)", f2=message(f11=6e9), f3=op)
@@ -261,3 +261,5 @@ def test_saved_ops_list_the_collectives_that_saved_steps_count_as_compute(xpview
     assert dict(xpview.columns("overview", "run", "key amount"))["collective_share"] is None
     assert xpview.columns("steps", "run", "compute_ps collective_ps input_ps") == [(None, None, 0)]
     assert xpview.columns("pod", "run", "bottleneck longest_wait") == [(None, None)]
+    terminal.open("run", pane="overview", ready="compute or collective 100%")
+    terminal.press("5", "compute or collective 100%", without=["Goes to"])

@@ -140,3 +140,8 @@ def test_the_pod_pane_lays_out_the_mesh_and_colours_by_a_part(terminal, xpview):
     terminal.open(write_pod(xpview, late_ps=2 * MS), pane="pod", ready="place in the mesh")
     terminal.press("l p host Enter", "train 1: host on each device")
     terminal.matches_snapshot("pod")
+
+
+def test_the_pod_pane_calls_no_device_late_that_none_waits_for(terminal):
+    terminal.open(tpu_run(), pane="pod", ready="takes longest")
+    terminal.expect(without=["seems late"])

@@ -227,3 +227,18 @@ def test_a_class_is_not_named_on_two_uneven_steps(xpview):
 
     before = uneven("before", 1000, 1200)
     assert "By class" not in xpview.run("diff", before, uneven("after", 1250, 1450))
+
+
+def test_the_drift_of_a_tpus_clock_is_not_idle_time(xpview):
+    core, modules, ops = Plane("/device:TPU:0"), [], []
+    core.declare("op", program_id=1, symbol_id=1)
+    for step, (start, length) in enumerate([(0, 10), (10, 10), (20, 13), (33, 10), (43, 10)]):
+        own_clock = {"device_offset_ps": step * 10 * MS, "device_duration_ps": 10 * MS}
+        modules.append(core.event("f(1)", start * MS, length * MS))
+        ops.append(core.event("op", start * MS, length * MS, **own_clock))
+    data = space(core.line("XLA Modules", modules).line("XLA Ops", ops))
+    assert xpview.columns("diff", data, "name category delta_ps", "--step", "2")[0] == (
+        "(drift of the device's clock)",
+        "clock",
+        3 * MS,
+    )

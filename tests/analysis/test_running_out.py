@@ -211,13 +211,23 @@ def test_state_that_is_not_donated_is_a_finding_and_the_first_cure(xpview):
     assert "donate_argnums" in text
 
 
+def test_a_diff_says_which_run_lacks_donation(xpview):
+    paths = [xpview.write(step_module(donated), f"{donated}.hlo.pb") for donated in (False, True)]
+    cured = xpview.run("diff", *paths)
+    assert "By inferred role: output -4.00 MiB" in cured
+    assert "Only the earlier run holds 4.00 MiB of arguments twice" in cured
+    assert "Only the later run" in xpview.run("diff", *reversed(paths))
+    assert "twice" not in xpview.run("diff", paths[0], paths[0])
+
+
 def test_a_leak_is_the_diff_of_two_snapshots(xpview):
     before = xpview.write(dumped(training(2, kept=GIB)), "before.pickle")
     after = xpview.write(dumped(training(5, kept=GIB)), "after.pickle")
     lines = xpview.run("diff", before, after, "--format", "csv").splitlines()
     assert "model.py:77 loss" in lines[2]
     assert f"{2 * GIB},{5 * GIB},{3 * GIB}" in lines[2]
-    xpview.run("diff", before, after, "--fail-memory-over", "10")
+    passed = xpview.run("diff", before, after, "--fail-memory-over", "10")
+    assert "By inferred role: activation +3.00 GiB." in passed
     xpview.run("diff", before, after, "--fail-memory-over", "9", status=3)
 
 

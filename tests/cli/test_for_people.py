@@ -78,7 +78,7 @@ def test_the_overview_has_a_headline_figures_top_ops_and_a_list_of_findings(xpvi
 
 def test_findings_are_a_list(xpview):
     text = markdown(xpview, "report", "findings", str(CAPTURES / "jax-input.xplane.pb.gz"))
-    assert re.match(r"- Steps wait for input.*\n  - Kind: input · A step: ", text)
+    assert re.match(r"- Steps wait for input.*\n  - Kind: input · To save: ", text)
 
 
 def test_a_diff_has_its_headline_and_the_largest_changes(xpview):

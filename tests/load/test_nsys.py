@@ -382,6 +382,17 @@ def test_a_late_process_is_the_straggler(job, ask):
     assert ask("stragglers", "host")[0] == "job process 60"
 
 
+def test_processes_share_a_clock_so_an_all_to_all_tells_the_straggler(job, ask):
+    for job.pid, late in (50, 0), (60, 400):
+        for n in range(6):
+            at = 1000 * n
+            job.range(f"step {n}", at, 1000)
+            job.kernel("k", at + 1, at + 10, 200 + late)
+            job.range("nccl:all_to_all, op_id = 1", at + 4, 5)
+            job.kernel("ncclDevKernel_SendRecv", at + 5, at + 210 + late, 500 - late)
+    assert ask("stragglers", "host late_ps")[0] == ("job process 60", 400 * US)
+
+
 def test_the_critical_path_follows_the_recorded_waits(job, ask):
     job.range("step 0", 0, 1010)
     for job.stream, name, length in (8, "decoy", 499), (7, "first", 490):

@@ -5,6 +5,7 @@
 #include "analysis/device/device_time.h"
 #include "analysis/trace/steps.h"
 #include "base/order.h"
+#include "base/text.h"
 #include "names/collectives.h"
 
 struct host_meetings {
@@ -56,6 +57,14 @@ static void attend(void *context, size_t h)
     idmap_free(&in->hosts[h].by_key);
 }
 
+static bool run_has_one_clock(const struct run *run)
+{
+    for (size_t h = 0; h < run->hosts.count; h++)
+        if (!run->hosts.items[h]->shares_clock || !equals(run->hosts.items[h]->path, run->hosts.items[0]->path))
+            return false;
+    return true;
+}
+
 static struct meetings gather(const struct run *run, struct arena *arena, const struct progress *progress)
 {
     struct finder in = {run, progress, arena_new(arena, struct guest, run->hosts.count),
@@ -83,7 +92,14 @@ static struct meetings gather(const struct run *run, struct arena *arena, const 
     }
     free(in.hosts);
     idmap_free(&by_key);
-    return (struct meetings){arena_adopt(arena, all.items), all.count, in.guests};
+    return (struct meetings){arena_adopt(arena, all.items), all.count, in.guests, run_has_one_clock(run)};
+}
+
+static void keep_clock(const struct meetings *meetings, struct guest *guest)
+{
+    for (size_t i = 0; i < guest->arrivals.count; i++)
+        if (meetings->all[guest->arrivals.items[i].meeting].hosts > 1)
+            guest->correction_ps = 0;
 }
 
 /* The median, since a collective's end is ragged now and then. ends_ps has the meetings that a placed host was at. */
@@ -121,6 +137,8 @@ struct meetings meetings_compute(const struct run *run, struct arena *arena, con
 
     for (size_t i = 0; i < meetings.count; i++)
         ends_ps[i] = UNKNOWN;
+    for (size_t h = 0; meetings.on_one_clock && h < run->hosts.count; h++)
+        keep_clock(&meetings, &meetings.guests[h]);
     for (bool needs_reference = true, goes_on = true; goes_on;) {
         bool any = false;
 

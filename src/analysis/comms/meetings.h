@@ -28,6 +28,7 @@ struct meetings {
     struct meeting *all;
     size_t count;
     struct guest *guests; /* by host */
+    bool on_one_clock;    /* so nothing needed aligning */
 };
 
 /* Of every host, whatever the scope. The first host of those that meet keeps its clock. */

@@ -172,7 +172,11 @@ static struct diff_row extra(const struct comparer *in, size_t column)
 
 static void add_idle_time(struct comparer *in)
 {
-    static const char *const names[] = {"(idle: input)", "(idle: compile)", "(idle: launch)", "(idle: host)",
+    static const char *const names[] = {"(idle: input)",
+                                        "(idle: compile)",
+                                        "(idle: launch)",
+                                        "(idle: host)",
+                                        "(drift of the device's clock)",
                                         "(other idle time, less overlap)"};
     struct diff_row step = extra(in, SAMPLE_STEP);
 
@@ -185,7 +189,7 @@ static void add_idle_time(struct comparer *in)
         }
         row.name =
             i == SAMPLE_REST && !in->before.ops->count && !in->after.ops->count ? "(no ops account for it)" : names[i];
-        row.match = row.category = "idle";
+        row.match = row.category = i == SAMPLE_DRIFT ? "clock" : "idle";
         row.before_runs = row.after_runs = NAN;
         if (row.before_ps || row.after_ps)
             add_leaf(in, row, NULL);

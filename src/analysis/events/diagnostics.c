@@ -100,8 +100,7 @@ static void examine(struct collector *collector, const struct host *host)
     }
     for (size_t i = 0; i < host->tracks.count; i++) {
         overlaps += (int64_t)host->tracks.items[i].stray_count;
-        for (uint32_t lane = 0; lane < host->tracks.items[i].lane_count; lane++)
-            two_clocks |= host->tracks.items[i].lanes[lane].columns[COLUMN_DEVICE_STRETCH].blocks != NULL;
+        two_clocks |= track_has_two_clocks(&host->tracks.items[i]);
         sums += (int64_t)host->tracks.items[i].aggregate_count;
     }
     add(collector, (struct diagnostic){SEVERITY_WARNING, "no-device-events",

@@ -62,6 +62,22 @@ static const char *cure_of_slow_op(const struct finder *in, const struct op_row 
                          : "look for strided or scattered access in its shapes and layout";
 }
 
+/* The finding's size is that of them all, so their count comes first. */
+static const char *describe_slow_ops(const struct finder *in, const struct wasters *ops, const char *name)
+{
+    struct arena *arena = in->request->arena;
+    const struct op_row *worst = ops->worst;
+    double ideal_ps;
+
+    usage_bound(&worst->usage, &ideal_ps);
+    return arena_printf(arena, "%s%s reaches %s of its %s roof: %s.",
+                        ops->count > 1 ? arena_printf(arena, "%s ops stay under 30%% of a roof. Of those, ",
+                                                      format_count(ops->count).text)
+                                       : "",
+                        name, format_share(ratio(ideal_ps, (double)worst->self_ps)).text,
+                        ideal_ps == worst->usage.compute_ps ? "compute" : worst->bound_by, cure_of_slow_op(in, worst));
+}
+
 static const char *describe(const struct finder *in, enum waste waste, const struct wasters *ops, double time_ps)
 {
     struct arena *arena = in->request->arena;
@@ -70,7 +86,6 @@ static const char *describe(const struct finder *in, enum waste waste, const str
     const char *all =
         ops->count > 1 ? arena_printf(arena, "%s ops, most of all %s", format_count(ops->count).text, name) : name;
     struct tiled_size size = tiled_size(worst->op.shape);
-    double ideal_ps;
 
     switch (waste) {
     case WASTE_LAYOUT:
@@ -86,15 +101,7 @@ static const char *describe(const struct finder *in, enum waste waste, const str
             "Waiting for copies among the device's memories takes %s, in %s: give them more compute to hide behind.",
             share, all);
     default:
-        usage_bound(&worst->usage, &ideal_ps);
-        return arena_printf(arena, "%s reaches %s of its %s roof%s: %s.", name,
-                            format_share(ratio(ideal_ps, (double)worst->self_ps)).text,
-                            ideal_ps == worst->usage.compute_ps ? "compute" : worst->bound_by,
-                            ops->count > 1
-                                ? arena_printf(arena, ", and %s more op%s under 30%%",
-                                               format_count(ops->count - 1).text, ops->count > 2 ? "s stay" : " stays")
-                                : "",
-                            cure_of_slow_op(in, worst));
+        return describe_slow_ops(in, ops, name);
     }
 }
 

@@ -138,7 +138,7 @@ static void describe_main_kind(struct figures *out, const struct step_kind *kind
         ->amount = (double)kind->count;
     /* The parts, classes and findings are of the average device, so they need its time to add up to. */
     if (kind->whole_ps > 0 && (double)kind->whole_ps < (1 - NOTABLE_SKEW) * (double)kind->mean_ps)
-        figure_add_time(out, "Steps", "step_device_mean_ps", "slowest device; average one", kind->whole_ps);
+        figure_add_time(out, "Steps", "step_device_mean_ps", "on the average device", kind->whole_ps);
 }
 
 static void describe_other_kinds(struct figures *out)

@@ -9,6 +9,8 @@
 #include "names/short_names.h"
 
 #define NOTABLE_IN_POOL 0.1
+/* A few small ops that happen to repeat are not the model's layers. */
+#define MOST_OUTSIDE_LAYERS 0.9
 
 enum { TOP_OPS = 10, MOST_EVENTS_FOR_ALL_LAYERS = 20000 };
 
@@ -84,7 +86,7 @@ static void describe_layers(struct request *request, struct figures *out, const 
         if (is_main && (!slowest || (row->of == slowest->of && row->mean_ps > slowest->mean_ps)))
             slowest = row;
     }
-    if (!slowest)
+    if (!slowest || (double)layers.outside_ps > MOST_OUTSIDE_LAYERS * (double)layers.whole_ps)
         return;
     figure_add(out, "Layers", "layer_ps", "", block_words(slowest->of, out->arena))->amount =
         (double)slowest->of->mean_ps;

@@ -58,14 +58,31 @@ static struct device_times measure(struct sampler *in, const struct step_row *ro
     return device;
 }
 
+static double busy_ps(const int64_t parts_ps[STEP_PARTS])
+{
+    return (double)parts_ps[STEP_COMPUTE] + (double)parts_ps[STEP_COLLECTIVE] + (double)parts_ps[STEP_TRANSFER];
+}
+
+static bool ops_have_two_clocks(const struct step_row *row)
+{
+    const struct track *tracks = &row->host->tracks.items[row->process->first_track];
+
+    for (uint32_t i = 0; i < row->process->track_count; i++)
+        if (tracks[i].runs_ops && track_has_two_clocks(&tracks[i]))
+            return true;
+    return false;
+}
+
 static void add_device(struct sampler *in, const struct step_row *row, double weight)
 {
     struct device_times device = measure(in, row);
     const uint32_t *rows = op_rows_of(in, row->host);
+    double drift_ps = busy_ps(row->parts_ps);
 
     for (size_t i = 0; i < device.ops.count; i++) {
         uint32_t column = rows[device.ops.items[i].op];
 
+        drift_ps -= (double)device.ops.items[i].time.self_ps;
         if (column == NONE)
             continue;
         if (in->values[column] == 0)
@@ -73,6 +90,8 @@ static void add_device(struct sampler *in, const struct step_row *row, double we
         in->values[column] += weight * (double)device.ops.items[i].time.self_ps;
         in->out.columns[column].runs += weight * (double)device.ops.items[i].time.occurrences;
     }
+    if (ops_have_two_clocks(row))
+        in->values[in->out.ops->count + SAMPLE_DRIFT] += weight * drift_ps;
     free(device.ops.items);
 }
 
@@ -98,7 +117,7 @@ static void add_step(struct sampler *in, const struct run_step *step)
     for (const struct step_row *row = step->rows; row < step->rows + step->row_count; row++) {
         if (has_events(row))
             add_device(in, row, 1 / with_events);
-        for (size_t i = SAMPLE_INPUT; i < SAMPLE_REST; i++)
+        for (size_t i = SAMPLE_INPUT; i <= SAMPLE_HOST; i++)
             extras[i] += weight * (double)row->parts_ps[STEP_INPUT + i];
         extras[SAMPLE_STEP] += weight * (double)row->duration_ps;
     }
@@ -125,11 +144,6 @@ static void finish_column(struct sampler *in, size_t index)
         ratio(column->variance + pow(column->mean_ps, 2) * in->counts[index] * (1 - share), in->out.steps - 1);
     column->mean_ps *= share;
     column->runs = ratio(column->runs, in->out.steps);
-}
-
-static double busy_ps(const int64_t parts_ps[STEP_PARTS])
-{
-    return (double)parts_ps[STEP_COMPUTE] + (double)parts_ps[STEP_COLLECTIVE] + (double)parts_ps[STEP_TRANSFER];
 }
 
 /* Sums over a whole capture are shared out as its busy time is, which a compilation or a pause does not

@@ -4,8 +4,18 @@
 #include "analysis/ops/op_table.h"
 #include "analysis/steps/step_table.h"
 
-/* The columns that follow the ops'. The rest is the step less all the others: idle time, less what overlaps. */
-enum { SAMPLE_INPUT, SAMPLE_COMPILE, SAMPLE_LAUNCH, SAMPLE_HOST, SAMPLE_REST, SAMPLE_STEP, SAMPLE_EXTRAS };
+/* The columns that follow the ops'. The drift is how much longer the ops take on the timeline than by the device's own
+ * clock. The rest is the step less all the others: idle time, less what overlaps. */
+enum {
+    SAMPLE_INPUT,
+    SAMPLE_COMPILE,
+    SAMPLE_LAUNCH,
+    SAMPLE_HOST,
+    SAMPLE_DRIFT,
+    SAMPLE_REST,
+    SAMPLE_STEP,
+    SAMPLE_EXTRAS
+};
 
 struct sample {
     double mean_ps, variance; /* of one step; NAN if there is only one, or no events to tell */

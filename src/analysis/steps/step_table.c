@@ -335,8 +335,8 @@ static const char *note_on(const struct step_table *table, struct request *reque
         [CALLER_JAX] = "jax.profiler.StepTraceAnnotation",
         [CALLER_PYTORCH] = "torch.profiler's step()",
         [CALLER_NONE] =
-            "jax.profiler.StepTraceAnnotation, tf.profiler.experimental.Trace, torch.profiler's step() or an "
-            "NVTX range such as \"step 7\""};
+            ("jax.profiler.StepTraceAnnotation, tf.profiler.experimental.Trace, torch.profiler's step() or an "
+             "NVTX range such as \"step 7\"")};
 
     return arena_printf(request->arena,
                         "there are no step markers, and no work repeats; name an event with --step-pattern, or mark "

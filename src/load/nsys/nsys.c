@@ -77,6 +77,7 @@ static void fill_host(void *context, size_t i)
     if (nsys->processes.count > 1)
         trace->host->name =
             arena_printf(&trace->host->arena, "%s process %" PRId64, trace->host->name, process->id & ID_MASK);
+    trace->host->shares_clock = true;
     chrome_order(trace);
     nvtx_mark_backward(trace);
     nvtx_add_instructions(trace);

@@ -57,10 +57,10 @@ static void cost_backward(struct torch_call *call, const struct torch_rule *rule
 const struct torch_rule convolution_rules[] = {
     {"convolution",                                            cost_forward,  true,  .inputs = 2, .convolution = {3, 4, 5, 6}},
     {"convolution_backward",                                   cost_backward, true,  .first = 1,  .convolution.transposed = 7},
-    {"cudnn_convolution",                                      cost_forward,  false, .inputs = 2, .convolution = {3, 2, 4}},
-    {"miopen_convolution miopen_depthwise_convolution",        cost_forward,  false, .inputs = 2, .convolution = {4, 3, 5}},
-    {"cudnn_convolution_relu miopen_convolution_relu",         cost_forward,  true,  .inputs = 2, .convolution = {3, 4, 5}},
-    {"cudnn_convolution_add_relu miopen_convolution_add_relu", cost_forward,  true,  .inputs = 3, .convolution = {5, 6, 7}},
+    {"cudnn_convolution",                                      cost_forward,  false, .inputs = 2, .convolution = {3, 2, 4, 0}},
+    {"miopen_convolution miopen_depthwise_convolution",        cost_forward,  false, .inputs = 2, .convolution = {4, 3, 5, 0}},
+    {"cudnn_convolution_relu miopen_convolution_relu",         cost_forward,  true,  .inputs = 2, .convolution = {3, 4, 5, 0}},
+    {"cudnn_convolution_add_relu miopen_convolution_add_relu", cost_forward,  true,  .inputs = 3, .convolution = {5, 6, 7, 0}},
     {0},
 };
 /* clang-format on */

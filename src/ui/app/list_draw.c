@@ -181,6 +181,29 @@ static void draw_call(const struct list *list, size_t row, struct pen *pen, int 
     pen_text_ends(pen, style, text_width(name) > pen->end - pen->x ? frame_short_name(name) : name);
 }
 
+/* What is left of a name that starts with its parent's, if the parent is on the screen; else NULL. */
+static const char *beyond_parent(const struct list *list, size_t visible, const char *name)
+{
+    int64_t depth = table_depth(list->table, list_row_at(list, visible));
+
+    while (depth && visible-- > list->place.top) {
+        const char *above = table_name(list->table, list_row_at(list, visible));
+
+        if (table_depth(list->table, list_row_at(list, visible)) < depth)
+            return starts_with(name, above) && name[strlen(above)] == ' ' ? name + strlen(above) + 1 : NULL;
+    }
+    return NULL;
+}
+
+static void draw_plain_name(const struct list *list, size_t visible, struct pen *pen, int style, struct arena *scratch)
+{
+    const char *name = table_shown_name(list->table, list_row_at(list, visible), scratch);
+    const char *rest = text_width(name) > pen->end - pen->x ? beyond_parent(list, visible, name) : NULL;
+
+    /* Shapes come first in the rest, and tell siblings apart better than the module after them. */
+    (rest && *rest == '[' ? pen_text : pen_text_ends)(pen, style, rest ? rest : name);
+}
+
 static void draw_name(const struct list *list, struct pen *pen, int width, size_t visible, int style,
                       struct arena *scratch)
 {
@@ -202,7 +225,7 @@ static void draw_name(const struct list *list, struct pen *pen, int width, size_
     else if (list->table->nests_calls)
         draw_call(list, row, &field, style, scratch);
     else
-        pen_text_ends(&field, style, table_shown_name(list->table, row, scratch));
+        draw_plain_name(list, visible, &field, style, scratch);
 }
 
 static void draw_path(struct pen *pen, int style, int width, const char *path)

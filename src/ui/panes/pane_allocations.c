@@ -175,8 +175,8 @@ static void draw_heading(const struct app *app, const struct allocator *allocato
     pen_text(&pen, STYLE_PLAIN, format_bytes(allocator->peak_bytes).text);
     if (allocator->capacity_bytes != UNKNOWN)
         pen_printf(&pen, STYLE_DIM, " of %s", format_bytes(allocator->capacity_bytes).text);
-    if (allocator->reserved_peak_bytes != UNKNOWN && pen.end - pen.x >= 19)
-        pen_printf(&pen, STYLE_DIM, "  reserved %s", format_bytes(allocator->reserved_peak_bytes).text);
+    if (allocator->reserved_peak_bytes != UNKNOWN && pen.end - pen.x >= 24)
+        pen_printf(&pen, STYLE_DIM, "  most reserved %s", format_bytes(allocator->reserved_peak_bytes).text);
     if (allocator->lifetime_peak_bytes > allocator->peak_bytes && pen.end - pen.x > 30)
         pen_printf(&pen, STYLE_DIM, "  outside the capture %s", format_bytes(allocator->lifetime_peak_bytes).text);
 }

@@ -243,7 +243,20 @@ static void draw_figures(const struct overview_line *line, struct pen pen)
     }
 }
 
-static void draw_top_op(const struct figure *figure, struct pen pen)
+static bool differs_only_in_shapes(const struct overview_pane *self, const struct op *op, struct arena *scratch)
+{
+    const char *bare = op_name_without_shapes(op->name, scratch);
+
+    for (size_t i = 0; i < self->lines.count; i++) {
+        const struct op *other = self->lines.items[i].figures ? self->lines.items[i].figures->op : NULL;
+
+        if (other && !equals(other->name, op->name) && equals(op_name_without_shapes(other->name, scratch), bare))
+            return true;
+    }
+    return false;
+}
+
+static void draw_top_op(const struct overview_pane *self, const struct figure *figure, struct pen pen)
 {
     struct arena scratch = {0};
     const char *name = arena_text(&scratch, figure->value, (size_t)(figure->remark - figure->value));
@@ -256,8 +269,10 @@ static void draw_top_op(const struct figure *figure, struct pen pen)
         pen.x++;
     }
     pen_field(&pen, STYLE_DIM, CLASS_WIDTH, class_names[figure->op_class]);
-    pen_text_ends(&pen, STYLE_PLAIN,
-                  text_width(name) > pen.end - pen.x ? op_name_without_shapes(name, &scratch) : name);
+    if (text_width(name) <= pen.end - pen.x || differs_only_in_shapes(self, figure->op, &scratch))
+        pen_text(&pen, STYLE_PLAIN, name);
+    else
+        pen_text_ends(&pen, STYLE_PLAIN, op_name_without_shapes(name, &scratch));
     pen.x += 2;
     if (*from && pen.end - pen.x > 8)
         pen_text_end(&pen, STYLE_DIM, from + strspn(from, " "));
@@ -296,6 +311,16 @@ static void draw_finding(const struct figure *figure, struct rect area)
     }
 }
 
+/* The line has a figure for each part. */
+static void draw_parts(const struct overview_line *line, const struct step_kind *kind, struct rect area)
+{
+    int64_t parts_ps[STEP_PARTS];
+
+    for (size_t part = 0; part < STEP_PARTS; part++)
+        parts_ps[part] = isnan(line->figures[part].amount) ? UNKNOWN : kind->parts_ps[part];
+    parts_draw(area, parts_ps, kind->whole_ps);
+}
+
 static void draw_line(const struct overview_pane *self, const struct overview_line *line, struct rect area)
 {
     const struct step_table *steps = self->sections[SECTION_STEPS] ? &self->sections[SECTION_STEPS]->steps : NULL;
@@ -304,8 +329,7 @@ static void draw_line(const struct overview_pane *self, const struct overview_li
     if (!line->figures) {
         pen_text(&pen, STYLE_DIM, line->text);
     } else if (steps && is_item(line, "Goes to")) {
-        parts_draw_bar(pen, steps->kinds->parts_ps);
-        parts_draw_legend(pen_in(area, 1), steps->kinds->parts_ps);
+        draw_parts(line, steps->kinds, area);
     } else if (is_split_by_class(line)) {
         class_bar_draw(line->figures, line->count, area);
     } else if (is_item(line, "Layers")) {
@@ -313,7 +337,7 @@ static void draw_line(const struct overview_pane *self, const struct overview_li
     } else if (line->figures->finding) {
         draw_finding(line->figures, area);
     } else if (line->figures->op) {
-        draw_top_op(line->figures, pen);
+        draw_top_op(self, line->figures, pen);
     } else if (is_item(line, "Profile")) {
         pen_text_end(&pen, STYLE_PLAIN, line->text);
     } else if (area.height > 1) {

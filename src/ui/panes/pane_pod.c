@@ -6,6 +6,9 @@
 #include "ui/panes/pane_table.h"
 #include "ui/widgets/step_plot.h"
 
+/* Of the step. Equal devices differ by less. */
+#define NOTABLE_WAIT 0.03
+
 enum { LABEL_WIDTH = 14, WIDE_CELL = 7, LARGEST_MESH = 4096 };
 
 struct cell_place {
@@ -91,12 +94,45 @@ static void draw_cell(struct pen pen, int width, double share, double of_highest
         pen_text(&pen, style, draw_has_colour() ? " " : glyph_rising(2 * heat));
 }
 
+static void draw_device(struct pen *pen, const struct run_step *step, const struct step_row *row)
+{
+    pen_text(pen, STYLE_STRONG, row->device);
+    if (!equals(step->rows->host_name, step->rows[step->row_count - 1].host_name))
+        pen_printf(pen, STYLE_STRONG, " of %s", row->host_name);
+}
+
+/* The device that comes last to a collective waits there for nobody. */
+static void draw_verdict(const struct run_step *step, struct pen pen)
+{
+    const struct step_row *longest = step->rows, *last = step->rows;
+    int64_t most_ps = 0;
+
+    for (const struct step_row *row = step->rows; row < step->rows + step->row_count; row++) {
+        if (row->parts_ps[STEP_COLLECTIVE] == UNKNOWN)
+            return;
+        longest = row->duration_ps > longest->duration_ps ? row : longest;
+        last = row->parts_ps[STEP_COLLECTIVE] < last->parts_ps[STEP_COLLECTIVE] ? row : last;
+        most_ps = MAX(most_ps, row->parts_ps[STEP_COLLECTIVE]);
+    }
+    pen.x++;
+    if ((double)(most_ps - last->parts_ps[STEP_COLLECTIVE]) > NOTABLE_WAIT * (double)longest->duration_ps) {
+        draw_device(&pen, step, last);
+        pen_printf(&pen, STYLE_PLAIN, " seems late: %s in collectives, others up to %s.",
+                   format_time(last->parts_ps[STEP_COLLECTIVE]).text, format_time(most_ps).text);
+        return;
+    }
+    pen_text(&pen, STYLE_PLAIN, most_ps ? "All wait alike in collectives. " : "None waits in a collective. ");
+    draw_device(&pen, step, longest);
+    pen_printf(&pen, STYLE_PLAIN, " takes longest, %s.", format_time(longest->duration_ps).text);
+}
+
 static void plot_pod(const struct pane *pane, struct rect *area)
 {
     const struct run_step *step = selected_step(pane->list);
     const struct step_table *steps = pane->list->table->result;
     size_t part = shown_part(pane, step), selected = list_selected(pane->list) - (size_t)(step->rows - steps->rows);
     struct grid grid = lay_out(step);
+    struct pen verdict = pen_in(take_top(area, 1), 0);
     struct pen heading = pen_in(take_top(area, 1), 0);
     struct rect cells = take_top(area, MIN(grid.rows, area->height * 2 / 3));
     int width = LABEL_WIDTH + grid.columns * WIDE_CELL <= cells.width ? WIDE_CELL
@@ -107,6 +143,7 @@ static void plot_pod(const struct pane *pane, struct rect *area)
 
     for (size_t i = 0; i < step->row_count; i++)
         highest_ps = MAX(highest_ps, step->rows[i].parts_ps[part]);
+    draw_verdict(step, verdict);
     pen_printf(&heading, STYLE_STRONG, " %s: ", step->name);
     pen_text(&heading, STYLE_PART + (int)part, step_part_names[part]);
     pen_printf(&heading, STYLE_DIM, " on each device, up to %s; by %s", format_time(highest_ps).text,

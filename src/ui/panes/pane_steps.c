@@ -148,15 +148,15 @@ static void draw_parts(const struct step_row *row, const struct step_kind *kind,
 static void draw_step(const struct pane *pane, struct rect area)
 {
     const struct step_row *row = list_selected_row(pane->list);
-    struct rect inside = {area.y, area.x + 1, area.height, area.width - 2};
+    bool is_brief = area.height < STEP_PARTS + 4 || row->parts_ps[STEP_COMPUTE] == UNKNOWN;
     char title[256];
 
     snprintf(title, sizeof title, "%.80s on %.40s of %.60s: %s%s", row->name, row->device, row->host_name,
              format_time(row->duration_ps).text, row->partial ? ", cut by the capture" : "");
     draw_rule(area, title);
-    parts_draw_bar(pen_in(inside, 1), row->parts_ps);
-    if (area.height < STEP_PARTS + 4 || row->parts_ps[STEP_COMPUTE] == UNKNOWN) {
-        parts_draw_legend(pen_in(inside, 2), row->parts_ps);
+    parts_draw((struct rect){area.y + 1, area.x + 1, is_brief ? CLAMP(area.height - 1, 0, 2) : 1, area.width - 2},
+               row->parts_ps, row->duration_ps);
+    if (is_brief) {
         draw_copies(row, pen_in(area, 3));
         return;
     }

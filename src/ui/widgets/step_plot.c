@@ -37,7 +37,7 @@ static size_t part_between(const int64_t parts_ps[STEP_PARTS], double from, doub
     return found;
 }
 
-void parts_draw_bar(struct pen pen, const int64_t parts_ps[STEP_PARTS])
+static void draw_bar(struct pen pen, const int64_t parts_ps[STEP_PARTS], size_t muted_part)
 {
     int width = pen.end - pen.x;
     double cell_ps = sum_of(parts_ps) / MAX(width, 1);
@@ -47,7 +47,10 @@ void parts_draw_bar(struct pen pen, const int64_t parts_ps[STEP_PARTS])
     for (int i = 0; i < width && cell_ps > 0; i++) {
         size_t part = part_between(parts_ps, i * cell_ps, (i + 1) * cell_ps);
 
-        draw_glyph(pen.y, pen.x + i, STYLE_PART + (int)part, part_glyph(part, 7));
+        if (part == muted_part)
+            draw_glyph(pen.y, pen.x + i, STYLE_DIM, glyph("░", "?"));
+        else
+            draw_glyph(pen.y, pen.x + i, STYLE_PART + (int)part, part_glyph(part, 7));
     }
 }
 
@@ -57,22 +60,41 @@ void part_draw_name(struct pen *pen, size_t part)
     pen_printf(pen, STYLE_DIM, " %s ", step_part_names[part]);
 }
 
-void parts_draw_legend(struct pen pen, const int64_t parts_ps[STEP_PARTS])
+static void draw_legend(struct pen pen, const int64_t parts_ps[STEP_PARTS], size_t muted_part, const char *muted_name)
 {
     int64_t left_ps[STEP_PARTS];
 
     memcpy(left_ps, parts_ps, sizeof left_ps);
     while (sum_of(left_ps) > 0) {
         size_t part = part_between(left_ps, 0, INFINITY);
+        const char *name = part == muted_part ? muted_name : step_part_names[part];
         struct formatted share = format_share((double)parts_ps[part] / sum_of(parts_ps));
 
-        if ((int)(strlen(step_part_names[part]) + strlen(share.text)) + 3 > pen.end - pen.x || left_ps[part] <= 0)
+        if ((int)(strlen(name) + strlen(share.text)) + 3 > pen.end - pen.x || left_ps[part] <= 0)
             return;
-        part_draw_name(&pen, part);
+        if (part == muted_part)
+            pen_printf(&pen, STYLE_DIM, "%s %s ", glyph("░", "?"), name);
+        else
+            part_draw_name(&pen, part);
         pen_text(&pen, STYLE_PLAIN, share.text);
         pen.x += 2;
         left_ps[part] = 0;
     }
+}
+
+/* Compute is unknown whenever any part is, so its place stands for them all. */
+void parts_draw(struct rect area, const int64_t parts_ps[STEP_PARTS], int64_t whole_ps)
+{
+    size_t muted_part = parts_ps[STEP_COMPUTE] == UNKNOWN ? STEP_COMPUTE : STEP_PARTS;
+    int64_t known_ps[STEP_PARTS];
+
+    for (size_t part = 0; part < STEP_PARTS; part++)
+        known_ps[part] = parts_ps[part] == UNKNOWN ? 0 : parts_ps[part];
+    if (muted_part == STEP_COMPUTE)
+        known_ps[STEP_COMPUTE] = round_capped(fmax((double)whole_ps - sum_of(known_ps), 0));
+    draw_bar(pen_in(area, 0), known_ps, muted_part);
+    draw_legend(pen_in(area, 1), known_ps, muted_part,
+                parts_ps[STEP_OTHER] == UNKNOWN ? "unknown" : "compute or collective");
 }
 
 /* Few steps get several columns each, the last of them a gap. */

@@ -4,12 +4,10 @@
 #include "analysis/steps/step_table.h"
 #include "ui/term/draw.h"
 
-/* Fills what is left of the line. */
-void parts_draw_bar(struct pen pen, const int64_t parts_ps[STEP_PARTS]);
+/* A bar, and on a second line the parts that take any time, largest first. Parts may be UNKNOWN. */
+void parts_draw(struct rect area, const int64_t parts_ps[STEP_PARTS], int64_t whole_ps);
 /* Its colour and its name. */
 void part_draw_name(struct pen *pen, size_t part);
-/* The parts that take any time, largest first, as many as fit. */
-void parts_draw_legend(struct pen pen, const int64_t parts_ps[STEP_PARTS]);
 
 struct step_plot {
     const struct step_table *steps;
