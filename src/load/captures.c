@@ -6,9 +6,6 @@
 #include "base/text.h"
 #include "load/origin.h"
 
-/* The processes of one job begin to trace closer together than this. */
-enum { WIDEST_START_US = 60 * 1000000 };
-
 /* A host's share of one capture: a file, or the parts of one trace. */
 struct member {
     struct found_file file;
@@ -262,11 +259,6 @@ static void deal_members(const struct splitter *in, struct capture *captures)
     free(capture_of_whole);
 }
 
-static int by_path(const void *left, const void *right)
-{
-    return strverscmp(((const struct found_file *)left)->path, ((const struct found_file *)right)->path);
-}
-
 struct captures split_captures(const struct found_files *files, struct omissions *omissions, struct arena *arena)
 {
     struct splitter in = {.arena = arena};
@@ -293,7 +285,7 @@ struct captures split_captures(const struct found_files *files, struct omissions
     for (size_t i = 0; i < common.all.count; i++)
         vec_push(&captures.items[count - 1].files.all, common.all.items[i]);
     for (size_t i = 0; i < count; i++) {
-        vec_sort(&captures.items[i].files.all, by_path);
+        vec_sort(&captures.items[i].files.all, files_by_path);
         arena_adopt(arena, captures.items[i].files.all.items);
     }
     free(common.all.items);

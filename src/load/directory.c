@@ -12,6 +12,8 @@
 #include "load/readers.h"
 #include "model/export_mark.h"
 
+enum { WIDEST_REPORTING_SECONDS = 300 };
+
 static const char *extension_of(const char *name)
 {
     const char *dot = strrchr(name, '.');
@@ -225,6 +227,23 @@ static void keep_last_stages(struct found_files *files)
     intern_free(&modules);
 }
 
+/* The nodes of a job finish their reports at about one time, so one that is much older than another is an earlier
+ * job's. */
+static bool is_of_exported_job(const struct directory *directory, const struct found_file *report)
+{
+    bool has_export = false;
+
+    for (size_t i = 0; i < directory->files.all.count; i++) {
+        const struct found_file *file = &directory->files.all.items[i];
+
+        if (file->reader == &nsys_report_format &&
+            file->status.st_mtime - report->status.st_mtime > WIDEST_REPORTING_SECONDS)
+            return false;
+        has_export |= file->reader == &nsys_format;
+    }
+    return has_export;
+}
+
 struct captures directory_captures(const struct directory *directory, struct omissions *omissions, struct arena *arena)
 {
     struct found_files wanted = {0};
@@ -244,7 +263,8 @@ struct captures directory_captures(const struct directory *directory, struct omi
         } else if (file->kind == RANK_EVENTS && intern_find(&stems, stem, strlen(stem)) == NONE) {
             omit(omissions, file->path, OMITTED_OTHER_KIND);
         } else if (file->reader == &nsys_report_format && intern_find(&stems, stem, strlen(stem)) == NONE) {
-            omit(omissions, file->path, OMITTED_NOT_EXPORTED);
+            omit(omissions, file->path,
+                 is_of_exported_job(directory, file) ? OMITTED_PEER_NOT_EXPORTED : OMITTED_NOT_EXPORTED);
         } else if (file->reader == &torch_snapshot_format || file->reader == &pprof_format) {
             omit(omissions, file->path, OMITTED_MEMORY);
         }

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "load/origin.h"
-#include "load/tree.h"
+#include "load/peers.h"
 
 /* What a path names. */
 struct place {
@@ -146,23 +146,38 @@ static bool refuse_tree(const struct tree *tree, const struct place *place, stru
     return error_set(err, ERROR_IO, "%s: no profile here or below; to look around, try xpview --demo", path);
 }
 
-static void take_choice(struct found *found, const struct choice *choice, struct arena *arena)
+static void take_capture(struct found *found, const struct directory *directory, const struct capture *capture,
+                         const struct omissions *omissions)
 {
-    const struct capture *capture = &choice->captures.items[choice->index];
-
     for (size_t i = 0; i < capture->files.all.count; i++)
         vec_push(&found->files.all, capture->files.all.items[i]);
-    omissions_add(&found->omissions, &choice->directory->omissions);
-    omissions_add(&found->omissions, &choice->omissions);
-    found->name = capture_path(choice, choice->index, arena);
+    omissions_add(&found->omissions, &directory->omissions);
+    omissions_add(&found->omissions, omissions);
     found->world_size = MAX(found->world_size, capture->world_size);
     found->has_directory = true;
+}
+
+/* Returns how many other directories hold a part of the run. */
+static size_t take_peers(struct found *found, const struct choice *choice, const struct tree *tree, struct filter *runs,
+                         struct arena *arena)
+{
+    const struct capture *capture = &choice->captures.items[choice->index];
+    struct peers peers = peers_of(choice->directory, capture, tree, runs, arena);
+    size_t first = found->files.all.count - capture->files.all.count;
+
+    for (const struct peer *peer = peers.all.items; peer && peer < peers.all.items + peers.all.count; peer++)
+        take_capture(found, peer->directory, &peer->capture, &peer->omissions);
+    if (peers.all.count) {
+        found->name = arena_text(arena, peers.common_path, MAX(strlen(peers.common_path), 2) - 1);
+        sort(found->files.all.items + first, found->files.all.count - first, sizeof *found->files.all.items,
+             files_by_path);
+    }
+    return peers.all.count;
 }
 
 /* The user did not ask for one run, and so may have meant another. */
 static void note_the_rest(struct found *found, const struct choice *choice, const struct tree *tree, bool wants_newest)
 {
-    found->other_runs += tree->directories.count - 1;
     if (choice->captures.count > 1) {
         found->captures = choice->captures.count;
         found->other_capture = choice->captures.items[choice->index ? choice->index - 1 : 1].files.all.items->path;
@@ -200,9 +215,12 @@ bool find_files(const char *path, struct filter *runs, struct found *found, stru
         return error_set(err, ERROR_IO, "%s: %s", path, strerror(errno));
     if (!(place.own ? choose_by_marks(&choice, &tree, &place, arena) : choose_by_pattern(&choice, &tree, runs, arena)))
         return refuse_tree(&tree, &place, err);
-    take_choice(found, &choice, arena);
-    if (!place.own)
+    take_capture(found, choice.directory, &choice.captures.items[choice.index], &choice.omissions);
+    found->name = capture_path(&choice, choice.index, arena);
+    if (!place.own) {
+        found->other_runs += tree.directories.count - 1 - take_peers(found, &choice, &tree, runs, arena);
         note_the_rest(found, &choice, &tree, !filter_is_set(runs));
+    }
     return true;
 }
 

@@ -15,6 +15,8 @@ static const struct {
     [OMITTED_ODD_NAME] = {false, "its name does not end as a profile's does; name it to open it"},
     [OMITTED_OTHER_KIND] = {false, "it is no xplane, unlike the files beside it; name it to open it"},
     [OMITTED_NOT_EXPORTED] = {false, "it has no export; xpview FILE gives the command that makes one"},
+    [OMITTED_PEER_NOT_EXPORTED] =
+        {true, "it has no export, unlike the reports beside it; xpview FILE gives the command that makes one"},
     [OMITTED_MEMORY] = {false, "it has only memory, unlike the profile beside it; name it to open it"},
     [OMITTED_EXPORT] = {false, "xpview exported it"},
     [OMITTED_REPEAT] = {false, "it repeats a trace beside it; name it to open it"},
@@ -42,6 +44,11 @@ void identify_file(struct found_file *file)
     if (!file->reader)
         file->reader = reader_of_packed(file->path);
     file->kind = file->reader ? file->reader->rank : RANK_NONE;
+}
+
+int files_by_path(const void *left, const void *right)
+{
+    return strverscmp(((const struct found_file *)left)->path, ((const struct found_file *)right)->path);
 }
 
 const char *omission_reason(enum omission_cause cause)

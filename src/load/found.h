@@ -24,6 +24,7 @@ enum omission_cause {
     OMITTED_ODD_NAME,
     OMITTED_OTHER_KIND,
     OMITTED_NOT_EXPORTED,
+    OMITTED_PEER_NOT_EXPORTED,
     OMITTED_MEMORY,
     OMITTED_EXPORT,
     OMITTED_REPEAT,
@@ -43,6 +44,7 @@ struct omissions {
 
 /* Sets its reader and its kind, for which it may be opened. */
 void identify_file(struct found_file *file);
+int files_by_path(const void *left, const void *right);
 
 /* Follows "since". */
 const char *omission_reason(enum omission_cause cause);

@@ -3,6 +3,9 @@
 #define ORIGIN_H
 #include "load/found.h"
 
+/* The processes of one job begin to trace closer together than this. */
+enum { WIDEST_START_US = 60 * 1000000 };
+
 /* What is not stated is UNKNOWN, or 0 for a hash. */
 struct origin {
     int64_t rank, world_size;

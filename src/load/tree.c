@@ -76,13 +76,19 @@ static int64_t time_in_name(const char *path)
     return end && !*end ? timegm(&parts) : UNKNOWN;
 }
 
+bool were_saved_at_once(const char *path, const char *other)
+{
+    int64_t time = time_in_name(path), other_time = time_in_name(other);
+
+    return time != UNKNOWN && other_time != UNKNOWN && llabs(time - other_time) <= WIDEST_SAVING_SECONDS;
+}
+
 static bool were_saved_together(const char *later, const char *earlier)
 {
     size_t parent = (size_t)(base_name(later) - later);
-    int64_t from = time_in_name(earlier), until = time_in_name(later);
 
-    return from != UNKNOWN && until != UNKNOWN && until - from <= WIDEST_SAVING_SECONDS &&
-           base_name(earlier) == earlier + parent && strncmp(later, earlier, parent) == 0;
+    return were_saved_at_once(later, earlier) && base_name(earlier) == earlier + parent &&
+           strncmp(later, earlier, parent) == 0;
 }
 
 /* Each host of a job names the run's directory after the second in which it saves its own file. */

@@ -14,6 +14,9 @@ struct tree {
 bool tree_search(struct tree *tree, const char *top, struct filter *runs, struct arena *arena,
                  const struct progress *progress);
 
+/* By the times in the names of two directories, as JAX and TensorFlow give them. */
+bool were_saved_at_once(const char *path, const char *other);
+
 /* Whether a stray could be a newer run than this directory, or a part of one. */
 bool stray_may_be_newer(const struct omission *stray, const struct directory *directory);
 #endif

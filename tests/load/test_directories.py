@@ -348,3 +348,38 @@ def test_the_files_of_one_ranks_capture_are_one_host(xpview, names, ids):
     assert steps(xpview) == {"rank 0": {0, 1, 2, 3}, "rank 1": {0, 1, 2, 3}}
     assert xpview.errors == ""
     assert xpview.columns("kernels", "logs", "occurrences") == [(8,)]
+
+
+@pytest.mark.parametrize("layout", ["node{}", "{}", "tp{}/iteration_10"])
+def test_the_directories_of_one_jobs_machines_are_one_run(xpview, layout):
+    for rank in range(4):
+        save(xpview, f"logs/{layout.format(rank // 2)}/{rank}.pt.trace.json", torch(rank, 4), rank)
+    assert list(steps(xpview)) == [f"rank {rank}" for rank in range(4)]
+    assert not {"other-runs", "some-ranks"} & set(codes(xpview))
+    assert list(steps(xpview, f"logs/{layout.format(0)}")) == ["rank 0", "rank 1"]
+
+
+@pytest.mark.parametrize(
+    "other", [{"rank": 0, "at": 10**8}, {"rank": 0, "world": 8}, {"rank": 1, "pid": 7}]
+)
+def test_a_directory_of_another_time_size_or_with_the_same_rank_is_another_run(xpview, other):
+    save(xpview, "logs/node0/a.pt.trace.json", torch(**{"world": 2} | other))
+    save(xpview, "logs/node1/b.pt.trace.json", torch(1), 9)
+    assert list(steps(xpview)) == ["rank 1"]
+
+
+@pytest.mark.parametrize(
+    ("word", "seconds", "hosts"), [("host", 2, 2), ("host", 9, 1), ("lr", 2, 1)]
+)
+def test_xplanes_under_a_directory_for_each_host_are_one_run(xpview, word, seconds, hosts):
+    for n in range(2):
+        run = f"logs/{word}{n}/plugins/profile/2026_01_01_10_00_0{n * seconds}"
+        save(xpview, f"{run}/w{n}.xplane.pb", tpu_run(host=f"w{n}"))
+    assert len(steps(xpview)) == hosts
+
+
+def test_successive_captures_that_are_named_keep_the_time_of_a_step(xpview):
+    names = [save(xpview, f"{n}.json", torch(first=5 * n, at=50_000 * n)) for n in range(3)]
+    rows = json.loads(xpview.run("report", "overview", *names, "--format", "json"))
+    (matmul,) = (row["value"] for row in rows if row["key"] == "matmul_class_share")
+    assert matmul == "100%  500 µs a step"

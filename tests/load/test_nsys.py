@@ -577,3 +577,13 @@ def test_nvprof_is_named(xpview):
         f"CREATE TABLE {CUPTI}DRIVER (start)"
     )
     assert "nvprof" in refusal(xpview, data)
+
+
+@pytest.mark.parametrize(("age", "code"), [(0, "unreadable"), (3600, "passed-over")])
+def test_a_report_of_the_same_job_with_no_export_makes_the_run_incomplete(xpview, job, age, code):
+    job.kernel("k", 1, 10, 200)
+    xpview.write(job.encode(), "run/node1.sqlite")
+    for name, seconds in ("node1", 0), ("node2", age):
+        xpview.write(b"NVIDIA Tegra Profiler Report 2025", f"run/{name}.nsys-rep")
+        os.utime(xpview.directory / f"run/{name}.nsys-rep", (10**9 - seconds,) * 2)
+    assert "node2.nsys-rep" in dict(xpview.columns("diagnostics", "run", "code message"))[code]
