@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import pickle
+import textwrap
 
 import pytest
 from memory_files import (
@@ -281,3 +282,52 @@ def test_a_traces_blocks_take_their_roles_from_the_events_around_them(xpview):
         *kept,
         ("optimizer", 1),
     ]
+
+
+FRAGMENTED = torch_message(asked="4.00 GiB", free="1.00 GiB", used="57.50 GiB", idle="20.00 GiB")
+
+
+@pytest.mark.parametrize("width", [50, 72, 80, 150])
+def test_a_wrapped_message_is_read_whole(xpview, width):
+    path = log(xpview, textwrap.fill(FRAGMENTED, width) + "\n")
+    assert xpview.columns("oom", path, "cause times") == [("fragmentation", 1)]
+
+
+def test_a_message_that_is_cut_short_has_no_cause(xpview):
+    path = log(xpview, FRAGMENTED.partition("Of the")[0] + "\nstep 5\n")
+    assert xpview.columns("oom", path, "cause free_bytes") == [(None, GIB)]
+
+
+@pytest.mark.parametrize(
+    ("prefix", "host"),
+    [
+        ("(VllmWorker rank={} pid=91) ERROR ", "rank"),
+        ("(Worker_TP{} pid=91) ", "rank"),
+        ("[2026-03-01 10:00:00 TP{}] ", "rank"),
+        ("[2026-03-01 10:00:00 TP{} EP0] ", "rank"),
+        ("worker-{}: ", "worker"),
+        ("(RayTrainWorker pid={}, ip=10.0.0.2) ", "process"),
+        ("(train pid={}) ", "process"),
+    ],
+)
+def test_the_mixed_lines_of_workers_are_told_apart(xpview, prefix, host):
+    lines = [prefix.format(n) + line for line in TPU_LISTING.splitlines(True) for n in (1, 2)]
+    assert xpview.columns("oom", log(xpview, "".join(lines)), "host times") == [
+        (f"{host} {n}", 1) for n in (1, 2)
+    ]
+
+
+def test_lines_that_two_workers_print_in_step_list_each_buffer_once(xpview):
+    path = log(xpview, "".join(line * 2 for line in TPU_LISTING.splitlines(True)))
+    assert xpview.columns("buffers", path, "bytes") == [(16 * GIB,)]
+
+
+def test_a_log_may_start_with_the_zeros_that_its_rotation_left(xpview):
+    path = log(xpview, "\0" * 9000 + "\n" + FRAGMENTED)
+    assert xpview.columns("oom", path, "cause") == [("fragmentation",)]
+
+
+def test_a_second_snapshot_in_one_file_is_named(xpview):
+    first = dumped(training())
+    xpview.report("allocators", xpview.write(first + first, "twice.pickle"))
+    assert f"tail -c +{len(first) + 1} gives it" in xpview.errors

@@ -48,7 +48,8 @@ static enum failure_cause judge(struct failure_row *row)
         return CAUSE_UNTOLD;
     if (it->allocated_bytes != UNKNOWN && it->reserved_bytes != UNKNOWN)
         return judge_allocator(row);
-    if (it->free_bytes != UNKNOWN)
+    /* PyTorch's "free" leaves out what its allocator holds idle. */
+    if (it->free_bytes != UNKNOWN && it->framework != IN_PYTORCH)
         return it->requested_bytes <= it->free_bytes ? CAUSE_FRAGMENTATION : CAUSE_CAPACITY;
     return it->capacity_bytes != UNKNOWN && add_known(it->requested_bytes, it->allocated_bytes) > it->capacity_bytes
                ? CAUSE_CAPACITY
@@ -129,7 +130,9 @@ static const char *say_reason(const struct failure_row *row, struct arena *arena
                             it->free_bytes == UNKNOWN || it->capacity_bytes == UNKNOWN ? "at least " : "",
                             BYTES(row->outside_bytes));
     default:
-        return "The cause is unknown, since the file does not say what was free.";
+        return it->free_bytes == UNKNOWN
+                   ? "The cause is unknown, since the file does not say what was free."
+                   : "The cause is unknown, since the message ends before it says what was reserved.";
     }
 }
 

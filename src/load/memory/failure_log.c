@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/builder.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "load/common/host_builder.h"
@@ -10,7 +11,7 @@
 #include "load/memory/log_messages.h"
 
 /* A listing ends when so many lines of its rank in a row are none of its own. */
-enum { LONGEST_PAUSE = 40 };
+enum { LONGEST_PAUSE = 40, MOST_WRAPS = 8 };
 
 struct writer {
     struct warning warning;
@@ -37,10 +38,10 @@ static struct writer *writer_of(struct log *in, int64_t rank)
 }
 
 /* One failure is often printed twice, by a logger and by its exception. */
-static void add_failure(struct log *in, struct writer *writer, int64_t rank, struct failure failure)
+static void add_failure(struct log *in, struct writer *writer, struct log_line line, struct failure failure)
 {
     const int64_t figures[] = {
-        rank,
+        line.rank,
         (int64_t)hash_text(failure.framework == IN_PYTORCH && failure.device ? failure.device : ""),
         failure.requested_bytes,
         failure.allocated_bytes,
@@ -53,7 +54,7 @@ static void add_failure(struct log *in, struct writer *writer, int64_t rank, str
         in->host->failures.items[writer->failure].times++;
         return;
     }
-    failure.rank = rank == UNKNOWN ? NULL : arena_printf(&in->host->arena, "rank %" PRId64, rank);
+    failure.rank = line.rank == UNKNOWN ? NULL : arena_printf(&in->host->arena, "%s %" PRId64, line.noun, line.rank);
     vec_push(&in->host->failures, failure);
     vec_push(&in->listings, BUFFER_LISTING_EMPTY);
 }
@@ -69,13 +70,29 @@ static void take_line(struct log *in, struct log_line line)
     struct writer *writer = writer_of(in, line.rank);
 
     if (is_telling && parse_failure(in->host, line.text, writer->warning, &failure))
-        add_failure(in, writer, line.rank, failure);
+        add_failure(in, writer, line, failure);
     else if (is_telling && parse_warning(in->host, line.text, &writer->warning))
         in->has_warning = true;
     else if (writer->patience)
         writer->patience = parse_listing_line(in->host, line.text, &in->listings.items[writer->failure])
                                ? LONGEST_PAUSE
                                : writer->patience - 1;
+}
+
+/* A mail or a terminal may have wrapped PyTorch's long message. The lines that it took are read again as their own. */
+static struct log_line unwrapped(struct log_lines *lines, struct log_line line, struct builder *text)
+{
+    uint64_t next = lines->stream.at;
+    struct log_line more;
+
+    text->text.count = 0;
+    builder_printf(text, "%s", line.text);
+    for (int i = 0; i < MOST_WRAPS && torch_message_goes_on(text->text.items) && log_next_line(lines, &more) &&
+                    more.rank == line.rank && !may_tell_of_failure(more.text);
+         i++)
+        builder_printf(text, " %s", more.text + strspn(more.text, " "));
+    lines->stream.at = next;
+    return (struct log_line){text->text.items, line.rank, line.noun, ""};
 }
 
 static void add_heap(struct host *host, struct failure *failure, struct buffer_listing *listing)
@@ -127,10 +144,12 @@ static bool read_log(struct reading *reading, struct error *err)
     struct log_lines lines = {.stream = stream_open(reading->source, (struct extent){0, reading->source->size})};
     struct log in = {.host = host};
     struct log_line line;
+    struct builder joined = {0};
 
     while (!is_cancelled(reading->progress) && in.writers.count <= limit_of(LIMIT_TRACKS) &&
            log_next_line(&lines, &line))
-        take_line(&in, line);
+        take_line(&in, !*line.repeated && torch_message_goes_on(line.text) ? unwrapped(&lines, line, &joined) : line);
+    free(joined.text.items);
     for (size_t i = 0; i < in.listings.count; i++) {
         arena_adopt(&host->arena, in.listings.items[i].buffers.items);
         if (in.listings.items[i].total_bytes != UNKNOWN)
@@ -153,13 +172,14 @@ static bool read_log(struct reading *reading, struct error *err)
                          : "a log that speaks of running out of memory, but in no words that give a size");
 }
 
-/* Ranks that append to one file leave a few zero bytes in it. A log of JSON has an object on each line. */
+/* Ranks that append to one file, and its rotation, leave a few runs of zero bytes in it. A log of JSON has an object on
+ * each line. */
 static bool may_be_log(const struct head *head)
 {
     size_t zeros = 0;
 
     for (size_t i = 0; i < head->size; i++) {
-        zeros += !head->bytes[i];
+        zeros += !head->bytes[i] && (!i || head->bytes[i - 1]);
         if (zeros > head->size / 32 || ((uint8_t)head->bytes[i] < ' ' && !strchr("\a\b\t\n\f\r\x1b", head->bytes[i])))
             return false;
     }

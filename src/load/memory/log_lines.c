@@ -15,12 +15,20 @@ enum { PART_STRIDE = LONGEST_LOG_LINE * 3 / 4, LONGEST_PREFIX = 120, MOST_RANK_D
 static const struct {
     const char *before, *after;
     bool starts_line;
+    const char *noun;
 } rank_marks[] = {
-    {"[rank",    "]:",          false},
-    {"[default", "]:",          true},  /* torchrun --tee */
-    {"[1,",      "]<stderr>:",  true},  /* mpirun --tag-output */
-    {"[1,",      "]<stdout>:",  true},
-    {"",         ": ",          true},  /* srun -l */
+    {"[rank",    "]:",          false, "rank"},
+    {" rank=",   " ",           false, "rank"},    /* vLLM's workers */
+    {"(Worker_TP", " ",         true,  "rank"},
+    {" TP",      "]",           false, "rank"},    /* SGLang's */
+    {" TP",      " EP",         false, "rank"},
+    {"[default", "]:",          true,  "rank"},    /* torchrun --tee */
+    {"[1,",      "]<stderr>:",  true,  "rank"},    /* mpirun --tag-output */
+    {"[1,",      "]<stdout>:",  true,  "rank"},
+    {"",         ": ",          true,  "rank"},    /* srun -l */
+    {"worker-",  ":",           true,  "worker"},
+    {"pid=",     ")",           false, "process"}, /* Ray's */
+    {"pid=",     ",",           false, "process"},
 };
 /* clang-format on */
 
@@ -32,16 +40,18 @@ static struct log_line without_prefix(const char *text)
         const char *mark =
             rank_marks[i].starts_line ? text : memmem(text, strnlen(text, LONGEST_PREFIX), before, strlen(before));
 
-        if (!mark || !starts_with(mark, before))
+        if (!mark || !starts_with(mark, before) ||
+            memmem(text, (size_t)(mark - text), "of memory", strlen("of memory")))
             continue;
 
         const char *number = mark + strlen(before);
         size_t digits = strspn(number, DIGITS);
 
         if (digits && digits <= MOST_RANK_DIGITS && starts_with(number + digits, rank_marks[i].after))
-            return (struct log_line){number + digits + strlen(rank_marks[i].after), strtol(number, NULL, 10), ""};
+            return (struct log_line){number + digits + strlen(rank_marks[i].after), strtol(number, NULL, 10),
+                                     rank_marks[i].noun, ""};
     }
-    return (struct log_line){text, UNKNOWN, ""};
+    return (struct log_line){text, UNKNOWN, NULL, ""};
 }
 
 /* Copies one character, and returns how many bytes it took. Text from a web page has no-break spaces. */

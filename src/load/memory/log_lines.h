@@ -13,6 +13,7 @@ struct log_lines {
 struct log_line {
     const char *text;     /* valid until the next line is read */
     int64_t rank;         /* or UNKNOWN */
+    const char *noun;     /* what has that number: "rank", "worker" or "process" */
     const char *repeated; /* its end, if the next part starts with that; else "" */
 };
 

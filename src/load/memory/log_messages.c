@@ -14,6 +14,12 @@ bool may_tell_of_failure(const char *line)
            strstr(line, "OOM when allocating") || strstr(line, "DefaultCPUAllocator");
 }
 
+bool torch_message_goes_on(const char *line)
+{
+    return (strstr(line, "CUDA out of memory") || strstr(line, "HIP out of memory")) &&
+           !strstr(line, "but unallocated") && !strstr(line, "reserved in total") && !strstr(line, " cached)");
+}
+
 /* What follows the words, up to one of the ends. NULL if the words are not there. */
 static const char *text_after(struct host *host, const char *line, const char *words, const char *ends)
 {
@@ -163,6 +169,9 @@ bool parse_listing_line(struct host *host, const char *line, struct buffer_listi
     listing->is_closed |= total != UNKNOWN && listing->buffers.count;
     if (listing->is_closed)
         return false;
+    /* Before the last buffer's end, it is from another process that prints the same listing. */
+    if (size != UNKNOWN && listing->is_in_buffer && size == vec_last(&listing->buffers)->bytes)
+        return true;
     if (size != UNKNOWN && listing->total_bytes != UNKNOWN) {
         vec_push(&listing->buffers, (struct buffer){op_blank("(unnamed)"), "(unnamed)", "Temporary", size, UNKNOWN,
                                                     UNKNOWN, .lifetime = UNKNOWN});

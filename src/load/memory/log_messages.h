@@ -12,6 +12,8 @@ struct warning {
 
 /* A quick test, which every line that the next two take will pass. */
 bool may_tell_of_failure(const char *line);
+/* It starts PyTorch's message, and lacks the last figure of that. */
+bool torch_message_goes_on(const char *line);
 bool parse_warning(struct host *host, const char *line, struct warning *warning);
 bool parse_failure(struct host *host, const char *line, struct warning last, struct failure *failure);
 

@@ -307,6 +307,7 @@ static bool run(struct machine *in, struct progress *progress, struct error *err
         }
         if (opcode == STOP && in->stack.count) {
             in->pickle->top = *vec_last(&in->stack);
+            in->pickle->size = stream->at;
             return true;
         }
         if (stream->overran || !execute(in, opcode, argument))

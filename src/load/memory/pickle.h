@@ -18,6 +18,7 @@ struct pickled_list {
 
 struct pickle {
     pickled top;
+    uint64_t size; /* in the file, which may go on */
     VEC(struct pickle_container) containers;
     struct intern texts, sequences;
     size_t word_count; /* the first of the texts */

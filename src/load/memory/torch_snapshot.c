@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "load/common/host_builder.h"
 #include "load/memory/formats.h"
 #include "load/memory/pickle.h"
@@ -326,6 +327,8 @@ static bool take_snapshot(struct snapshot_reader *in, struct error *err)
                      "and dump in the process that uses the GPU");
 }
 
+enum { LONGEST_LINE_END = 2 };
+
 static bool read_snapshot(struct reading *reading, struct error *err)
 {
     struct snapshot_reader in = {reading->host, .budget = expansion_budget(reading->source)};
@@ -334,6 +337,11 @@ static bool read_snapshot(struct reading *reading, struct error *err)
 
     bool ok = pickle_read(&in.pickle, reading->source, reading->progress, err) && take_snapshot(&in, err);
 
+    host_diagnose(
+        reading->host, SEVERITY_ERROR, "unreadable", ok && reading->source->size > in.pickle.size + LONGEST_LINE_END,
+        arena_printf(&reading->host->arena,
+                     "%s goes on after its first snapshot, and the rest is left out; tail -c +%" PRIu64 " gives it",
+                     base_name(reading->host->path), in.pickle.size + 1));
     pickle_free(&in.pickle);
     idmap_free(&in.by_frames);
     free(in.origins.items);
