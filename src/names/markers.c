@@ -80,6 +80,8 @@ static const struct {
     {ORDER_AWAITS_STREAM, "cudaStreamSynchronize*|hipStreamSynchronize*|cuStreamSynchronize*"},
     {ORDER_AWAITS_SOME,   "cudaEventSynchronize*|hipEventSynchronize*|cuEventSynchronize*"},
     {ORDER_AWAITS_SOME,   "Acquire semaphore|np.asarray(jax.Array)|* _value"},
+    {ORDER_DRAINS,        "cudaFree|cudaFree_v*|cudaFreeHost*|cuMemFree|cuMemFree_v*|hipFree|hipHostFree"},
+    {ORDER_POLLS,         "cudaEventQuery*|cudaStreamQuery*|cuEventQuery*|cuStreamQuery*|hipEventQuery*|hipStreamQuery*"},
     {ORDER_HOLDS_STREAM,  "cudaStreamWaitEvent*|hipStreamWaitEvent*|cuStreamWaitEvent*"},
     {ORDER_FOR_CALLER,    "autograd::engine::evaluate_function*"},
 };

@@ -30,6 +30,8 @@ enum call_order {
     ORDER_AWAITS_ALL,    /* returns once all the work launched so far has ended */
     ORDER_AWAITS_STREAM, /* the same, of one stream */
     ORDER_AWAITS_SOME,   /* returns once something has happened, which its name does not tell */
+    ORDER_DRAINS,        /* does work of its own, but first waits for all that was launched */
+    ORDER_POLLS,         /* returns at once; many in a row are a wait */
     ORDER_HOLDS_STREAM,  /* returns at once; a stream's later work waits for another stream's */
     ORDER_FOR_CALLER,    /* runs for another thread, which waits meanwhile and has no event that says so */
 };

@@ -92,7 +92,33 @@ def syncs_on_finished_work(job):
     job.host("decide", 3000)
 
 
+def polls(job):
+    job.kernel("gemm", 9000)
+    (rank,) = job.ranks
+    while rank.now < rank.free[MAIN]:
+        rank.now += 20
+        rank.call("cudaEventQuery", rank.now + 3)
+    job.host("decide", 1000)
+
+
+def frees(job):
+    job.kernel("gemm", 9000)
+    job.ranks[0].call("cudaFree", job.ranks[0].free[MAIN] + 50)
+    job.host("decide", 1000)
+
+
+def asks_after_a_few_events(job):
+    job.kernel("gemm", 1000)
+    job.host("prepare", 980)
+    for _ in range(20):
+        job.ranks[0].call("cudaEventQuery", job.ranks[0].now + 3)
+    job.host("decide", 3000)
+
+
 CHANGES = {
+    "a wait by polling": (polls, {"gemm": 2}, {}),
+    "a wait in cudaFree": (frees, {"gemm": 2}, {}),
+    "a few queries are no wait": (asks_after_a_few_events, {"prepare": INF}, {}),
     "a busy device": (device_bound, {"gemm": 2, "gelu": INF}, {}),
     "a busy device gains nothing from its host's wait": (device_bound, {"side:host": 10}, {}),
     "a slow host": (host_bound, {"gemm": 4}, {}),

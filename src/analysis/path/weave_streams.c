@@ -273,11 +273,14 @@ static void weave_call(struct weaver *in, const struct launches *launches, const
         const struct work *last = launch_beside(in, launches, node, false);
 
         hold_call(in, chain, span, last && end_ps(in, last) <= span.until_ps ? last : NULL, EDGE_SYNC | EDGE_INFERRED);
-    } else if (call->order == ORDER_AWAITS_ALL) {
+    } else if (call->order == ORDER_AWAITS_ALL || call->order == ORDER_DRAINS) {
         for (size_t i = 0; i < MIN(in->streams.count, MOST_STREAMS); i++) {
             const struct work *last = stream_last_done(in, &in->streams.items[i], span.until_ps, span.until_ps);
+            /* To free nothing does not wait, so only the times can tell. */
+            bool is_awaited =
+                last && last->may_be_awaited && (call->order == ORDER_AWAITS_ALL || end_ps(in, last) > span.from_ps);
 
-            hold_call(in, chain, span, last && last->may_be_awaited ? last : NULL, EDGE_SYNC);
+            hold_call(in, chain, span, is_awaited ? last : NULL, EDGE_SYNC);
         }
     }
 }

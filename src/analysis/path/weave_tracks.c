@@ -10,6 +10,10 @@
 
 /* Old traces round times to this, so an event may outlast the one around it by as much. */
 #define ROUNDING_PS MICROSECOND_PS
+/* PyTorch's allocator asks after several events in a row too, and waits for none. */
+#define SHORTEST_POLLING_PS (500 * MICROSECOND_PS)
+
+enum { FEWEST_POLLS = 10 };
 
 struct open_event {
     int64_t until_ps;
@@ -22,7 +26,9 @@ struct thread_walk {
     VEC(struct open_event) open;
     struct event_ref region;
     uint32_t region_start;
-    uint32_t blocked_in; /* the label of the event before, if a wait begins with that; or NONE */
+    uint32_t blocked_in;            /* the label of the event before, if a wait begins with that; or NONE */
+    uint32_t polls_lane, polls_end; /* the latest row of polls ends before this index */
+    int64_t polls_until_ps;         /* its end, if it is a wait */
 };
 
 static enum call_order order_of(struct weaver *in, uint32_t label)
@@ -109,6 +115,15 @@ static uint32_t doing_of(struct weaver *in, const struct walk_step *event, uint3
     return doing;
 }
 
+static uint32_t as_wait(struct weaver *in, uint32_t doing)
+{
+    struct doing waiting = in->graph->doings.items[doing];
+
+    waiting.traits |= TRAIT_WAIT;
+    vec_push(&in->graph->doings, waiting);
+    return (uint32_t)in->graph->doings.count - 1;
+}
+
 static uint32_t innermost(const struct thread_walk *walk)
 {
     return walk->open.count ? vec_last(&walk->open)->doing : DOING_NO_EVENT;
@@ -166,7 +181,7 @@ static void note_event(struct thread_walk *walk, const struct walk_step *event, 
                  (struct task){thread, start, event->ref, walk->region, walk->region_start, order == ORDER_FOR_CALLER});
         walk->region = NO_EVENT;
     }
-    if (order != ORDER_NONE && order != ORDER_FOR_CALLER)
+    if (order != ORDER_NONE && order != ORDER_FOR_CALLER && order != ORDER_POLLS)
         vec_push(&in->calls, (struct ordering_call){thread, event->ref, order});
     /* Operators that call the driver to launch call it to wait too, unless they are TensorFlow's eager ones. */
     walk->thread->syncs_by_driver |= (walk_label(event)->flags & LABEL_LAUNCH) &&
@@ -204,10 +219,35 @@ static void open_event(struct thread_walk *walk, const struct walk_step *event, 
 
     uint32_t doing = doing_of(in, event, innermost(walk));
 
+    if (span.until_ps == walk->polls_until_ps && order_of(in, event->label) == ORDER_POLLS)
+        doing = as_wait(in, doing);
     vec_push(&walk->open, (struct open_event){span.until_ps, doing});
     walk->thread->takes_part |= (in->graph->doings.items[doing].traits & TRAIT_WORK) != 0;
     if (in->graph->doings.items[doing].kind == PATH_COLLECTIVE)
         vec_push(&in->collectives, (struct node_range){start, reach(walk, span.until_ps)});
+}
+
+/* A row of polls with nothing between them is one wait. False if this is a later poll of such a wait. */
+static bool join_polls(struct thread_walk *walk, const struct walk_step *event, struct range *span)
+{
+    if (event->ref.lane == walk->polls_lane && event->ref.index < walk->polls_end)
+        return span->from_ps >= walk->polls_until_ps;
+
+    int64_t outer_until_ps = walk->open.count ? vec_last(&walk->open)->until_ps : walk->in->range.until_ps;
+    struct event_ref last = event->ref, next = {last.lane, last.index + 1};
+
+    for (; next.index < event->lane->count && track_label_id(event->track, next) == event->label &&
+           track_span(event->track, next).until_ps <= outer_until_ps;
+         next.index++)
+        last = next;
+    walk->polls_lane = last.lane;
+    walk->polls_end = next.index;
+    walk->polls_until_ps = track_span(event->track, last).until_ps;
+    if (next.index - event->ref.index < FEWEST_POLLS || walk->polls_until_ps - span->from_ps < SHORTEST_POLLING_PS)
+        walk->polls_until_ps = INT64_MIN;
+    else
+        span->until_ps = walk->polls_until_ps;
+    return true;
 }
 
 static bool is_in_collective(const struct thread_walk *walk)
@@ -232,6 +272,8 @@ static void weave_thread(struct weaver *in, const struct track *track)
 
         close_until(&thread, span.from_ps);
         if ((flags & LABEL_ASYNC) || is_in_collective(&thread))
+            continue;
+        if (order_of(in, event.label) == ORDER_POLLS && !join_polls(&thread, &event, &span))
             continue;
         bridge_wait(&thread, &event, span.from_ps);
         if (range_length(span) || (flags & (LABEL_LAUNCH | LABEL_OP_END)))
