@@ -66,6 +66,8 @@ static bool time_passes(double limit, const struct diff *diff, struct error *err
          figure++)
         if (!is_within(limit, figure->subject, figure->before_ps, figure->after_ps, err))
             return false;
+    if (diff->why_unjudged)
+        return cannot_judge(option, diff->why_unjudged, err);
     return diff->changes.after || cannot_judge(option, "they have no kind of step in common", err);
 }
 

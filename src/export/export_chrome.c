@@ -4,6 +4,7 @@
 
 #include "export/export.h"
 #include "export/exported_events.h"
+#include "model/completeness.h"
 #include "model/export_mark.h"
 #include "report/write.h"
 
@@ -153,7 +154,10 @@ bool export_chrome(struct request *request, const struct host *host, FILE *out, 
     struct scoped_tracks tracks = request_tracks(request, false);
     struct writer in = {.request = request, .out = out};
 
-    fputs(CHROME_EXPORT_START "\"traceEvents\":[\n", out);
+    fputs(CHROME_EXPORT_START, out);
+    if (run_why_damaged(request->run))
+        fputs("\"" CHROME_EXPORT_DAMAGE "\":\"" DAMAGED_SOURCE "\",", out);
+    fputs("\"traceEvents\":[\n", out);
     for (size_t i = 0; i < tracks.count && !ferror(out); i++)
         write_track(&in, tracks.items[i]);
     fputs("\n]}\n", out);

@@ -5,6 +5,7 @@
 #include "export/export.h"
 #include "export/exported_events.h"
 #include "load/xplane/xplane.h"
+#include "model/completeness.h"
 #include "model/export_mark.h"
 
 /* How an event that crosses an end of the range changes, on either clock. */
@@ -163,6 +164,8 @@ bool export_xplane(struct request *request, const struct host *host, FILE *out, 
     bool ok = true;
 
     write_start(out, host);
+    if (host_is_damaged(host))
+        write_field(out, 3, DAMAGED_SOURCE, strlen(DAMAGED_SOURCE));
     if (host->read_arguments != xplane_read_arguments)
         return export_built_xplane(request, host, out, err);
     for (const struct process *process = host->processes.items;

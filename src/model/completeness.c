@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#define DAMAGE_CODES "unreadable cut-off damaged damaged-source"
+
 static const char *first_loss(const struct diagnostic *diagnostics, size_t count, const char *codes)
 {
     for (size_t i = 0; i < count; i++)
@@ -21,12 +23,17 @@ static const char *why(const struct run *run, const char *codes)
 
 const char *run_why_damaged(const struct run *run)
 {
-    return why(run, "unreadable cut-off damaged");
+    return why(run, DAMAGE_CODES);
 }
 
 const char *run_why_incomplete(const struct run *run)
 {
     return run_why_damaged(run) ? run_why_damaged(run) : why(run, "missing-ranks");
+}
+
+bool host_is_damaged(const struct host *host)
+{
+    return first_loss(host->diagnostics.items, host->diagnostics.count, DAMAGE_CODES);
 }
 
 bool host_has_unknown_work(const struct host *host)

@@ -9,6 +9,7 @@
 const char *run_why_incomplete(const struct run *run);
 /* The same, but for missing ranks. */
 const char *run_why_damaged(const struct run *run);
+bool host_is_damaged(const struct host *host);
 
 /* Whether its work ran on a device that we do not understand, so that nothing says where its time goes. */
 bool host_has_unknown_work(const struct host *host);

@@ -10,6 +10,10 @@
 /* The root of every stack, before the report's name. In a pprof profile it is the first string that is not empty. */
 #define STACKS_EXPORT_START "[xpview] "
 
+/* What an export of a damaged or cut-off file says of it: an xplane as a warning, and a trace under that key. */
+#define DAMAGED_SOURCE "xpview exported this from a file that was cut off or damaged"
+#define CHROME_EXPORT_DAMAGE "xpviewWarning"
+
 /* An xplane starts with the host's name, and then a field that XSpace does not have. A summary's magic is its mark. */
 void put_xplane_export_start(struct wire_out *out, const struct host *host);
 bool starts_as_xplane_export(const void *head, size_t size);

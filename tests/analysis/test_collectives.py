@@ -2,7 +2,7 @@
 
 import pytest
 from profiles import MS, Module, Plane, message, programs, space
-from traces import H100, span, trace
+from traces import H100, Launcher, span, trace
 
 BIG = "f32[3000000]"
 GLOBAL_IDS = {"f26": 1, "f71": 1}
@@ -263,3 +263,33 @@ def test_saved_ops_list_the_collectives_that_saved_steps_count_as_compute(xpview
     assert xpview.columns("pod", "run", "bottleneck longest_wait") == [(None, None)]
     terminal.open("run", pane="overview", ready="compute or collective 100%")
     terminal.press("5", "compute or collective 100%", without=["Goes to"])
+
+
+def ranks_that_meet_in(xpview, kernel, group_sizes=(3,), clock_error=0):
+    """Rank 2 computes for 7 ms longer."""
+    for rank in range(3):
+        job, late = Launcher(), 7000 * (rank == 2)
+        for step in range(4):
+            at = 10_000 * step + rank * clock_error
+            job.mark(f"ProfilerStep#{step}", at, 10_000)
+            job.run(at + 1, at + 10, 1000 + late)
+            job.run(at + 5, at + 1020 + late, 8000 - late, kernel)
+        groups = [{"pg_name": str(n), "pg_size": size} for n, size in enumerate(group_sizes)]
+        info = {"rank": rank, "world_size": 3, "pg_config": groups}
+        xpview.write(job.trace(distributedInfo=info), f"run/{rank}.pt.trace.json")
+    return xpview.columns("stragglers", "run", "host late_ps")[:1]
+
+
+@pytest.mark.parametrize(("sizes", "meets"), [((3, 3, 1), True), ((3, 2), False)])
+def test_another_librarys_kernels_meet_if_the_job_has_no_smaller_group(xpview, sizes, meets):
+    latest = ranks_that_meet_in(
+        xpview, "void vllm::cross_device_reduce_2stage<half, 3>(int)", sizes
+    )
+    assert latest == [("rank 2", 7 * MS)] * meets
+
+
+@pytest.mark.parametrize(("clock_error", "agree"), [(0, True), (2000, False)])
+def test_all_to_alls_alone_tell_the_straggler_if_the_clocks_agree(xpview, clock_error, agree):
+    kernel = "void deep_ep::intranode::dispatch<3, 768>(int)"
+    latest = ranks_that_meet_in(xpview, kernel, clock_error=clock_error)
+    assert latest == [("rank 2", 7 * MS)] * agree

@@ -242,3 +242,14 @@ def test_the_drift_of_a_tpus_clock_is_not_idle_time(xpview):
         "clock",
         3 * MS,
     )
+
+
+def test_a_much_longer_step_among_uneven_ones_is_not_called_the_same(xpview):
+    lengths = iter([1000, 1200, 1400, 900])
+
+    def step(job):
+        job.kernel("gemm", next(lengths))
+        job.sync()
+
+    run_job(xpview.directory / "run", step, steps=4)
+    assert "too few or too uneven to be sure" in xpview.run("report", "diff", "run")

@@ -156,3 +156,11 @@ def test_a_kernel_that_comes_now_and_then_makes_no_longer_step(xpview):
 )
 def test_one_pass_is_not_a_step_for_each_layer(xpview, kernels):
     assert inferred(xpview, [kernels]) == []
+
+
+@pytest.mark.parametrize(("ms", "status"), [(8, 3), (4, 0)])
+def test_the_gate_judges_a_phase_whose_batch_size_changed(xpview, ms, status):
+    before = xpview.write(serve([(PREFILL, 50), *[(EIGHT, 4)] * 9]), "before.json")
+    after = xpview.write(serve([(PREFILL, 50), (EIGHT, 4), *[(FOUR, ms)] * 8]), "after.json")
+    printed = xpview.run("diff", "--fail-over", "5", before, after, status=status)
+    assert printed.startswith("Mean decode step of any batch size: 4.00 ms") == (status == 3)

@@ -1,5 +1,6 @@
 """diff --fail-over and --fail-memory-over pass only runs that they could judge."""
 
+import json
 import shutil
 
 import pytest
@@ -207,3 +208,19 @@ def test_the_hosts_memory_hides_no_growth_on_a_device(xpview):
         3,
         limit="--fail-memory-over",
     )
+
+
+def test_a_trace_that_lost_the_kernels_of_most_steps_is_not_judged(xpview):
+    whole = json.loads(rank_of(0, 1000, steps=9))
+    kept = [e for e in whole["traceEvents"] if e["cat"] != "kernel" or e["ts"] < 3000]
+    lost = xpview.write(json.dumps(whole | {"traceEvents": kept}).encode(), "lost.json")
+    gate(xpview, xpview.write(rank_of(0, 1000, steps=9), "whole.json"), lost, 1)
+    assert "7 steps of the later one lack" in xpview.errors
+
+
+@pytest.mark.parametrize(("form", "name"), [("xplane", "out.xplane.pb"), ("chrome", "out.json")])
+def test_an_export_of_a_file_that_was_cut_off_is_incomplete_too(xpview, form, name):
+    data = rank_of(0, 1000)
+    xpview.run("export", form, "-o", name, xpview.write(data[:-200], "cut.json"))
+    gate(xpview, xpview.write(data, "whole.json"), name, 1)
+    assert "from a file that was cut off" in xpview.errors

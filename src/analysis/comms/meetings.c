@@ -8,6 +8,9 @@
 #include "base/text.h"
 #include "names/collectives.h"
 
+/* How far apart the ends of collectives may lie, over their length. A clock that is off by more shows in that. */
+#define WIDEST_AGREEMENT 0.1
+
 struct host_meetings {
     struct idmap by_key; /* in step with the guest's arrivals */
     VEC(struct meeting) own;
@@ -92,14 +95,16 @@ static struct meetings gather(const struct run *run, struct arena *arena, const 
     }
     free(in.hosts);
     idmap_free(&by_key);
-    return (struct meetings){arena_adopt(arena, all.items), all.count, in.guests, run_has_one_clock(run)};
+    return (struct meetings){arena_adopt(arena, all.items), all.count, in.guests, false};
 }
 
-static void keep_clock(const struct meetings *meetings, struct guest *guest)
+static void keep_clocks(const struct run *run, struct meetings *meetings)
 {
-    for (size_t i = 0; i < guest->arrivals.count; i++)
-        if (meetings->all[guest->arrivals.items[i].meeting].hosts > 1)
-            guest->correction_ps = 0;
+    meetings->keeps_clocks = true;
+    for (struct guest *guest = meetings->guests; guest < meetings->guests + run->hosts.count; guest++)
+        for (size_t i = 0; i < guest->arrivals.count; i++)
+            if (meetings->all[guest->arrivals.items[i].meeting].hosts > 1)
+                guest->correction_ps = 0;
 }
 
 /* The median, since a collective's end is ragged now and then. ends_ps has the meetings that a placed host was at. */
@@ -129,6 +134,37 @@ static bool place(const struct meetings *meetings, struct guest *guest, int64_t 
     return guest->correction_ps != UNKNOWN;
 }
 
+/* An all-to-all's ends are too ragged to set a clock by, but they can bear one out: then the hosts that it joins keep
+ * their wall clocks. */
+static void trust_clocks_that_agree(const struct run *run, struct meetings *meetings, struct arena *arena)
+{
+    struct range *ends = arena_new(arena, struct range, meetings->count);
+    int64_t *longest_ps = arena_new(arena, int64_t, meetings->count);
+    double spreads_ps = 0, lengths_ps = 0;
+
+    for (size_t i = 0; i < meetings->count; i++)
+        ends[i] = NO_TIME;
+    for (size_t h = 0; h < run->hosts.count; h++) {
+        const struct guest *guest = &meetings->guests[h];
+
+        if (guest->correction_ps != UNKNOWN)
+            return;
+        for (const struct arrival *it = guest->arrivals.items; it && it < guest->arrivals.items + guest->arrivals.count;
+             it++) {
+            int64_t end_ps = it->span.until_ps + run->hosts.items[h]->offset_ps;
+
+            ends[it->meeting] = range_union(ends[it->meeting], (struct range){end_ps, end_ps});
+            longest_ps[it->meeting] = MAX(longest_ps[it->meeting], range_length(it->span));
+        }
+    }
+    for (size_t i = 0; i < meetings->count; i++) {
+        spreads_ps += (double)range_length(ends[i]);
+        lengths_ps += meetings->all[i].hosts > 1 ? (double)longest_ps[i] : 0;
+    }
+    if (spreads_ps < WIDEST_AGREEMENT * lengths_ps)
+        keep_clocks(run, meetings);
+}
+
 /* Groups may join hosts only by way of others, or not at all. */
 struct meetings meetings_compute(const struct run *run, struct arena *arena, const struct progress *progress)
 {
@@ -137,8 +173,8 @@ struct meetings meetings_compute(const struct run *run, struct arena *arena, con
 
     for (size_t i = 0; i < meetings.count; i++)
         ends_ps[i] = UNKNOWN;
-    for (size_t h = 0; meetings.on_one_clock && h < run->hosts.count; h++)
-        keep_clock(&meetings, &meetings.guests[h]);
+    if (run_has_one_clock(run))
+        keep_clocks(run, &meetings);
     for (bool needs_reference = true, goes_on = true; goes_on;) {
         bool any = false;
 
@@ -149,6 +185,7 @@ struct meetings meetings_compute(const struct run *run, struct arena *arena, con
         goes_on = any || !needs_reference;
         needs_reference = !any;
     }
+    trust_clocks_that_agree(run, &meetings, arena);
     return meetings;
 }
 

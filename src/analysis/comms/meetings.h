@@ -28,7 +28,7 @@ struct meetings {
     struct meeting *all;
     size_t count;
     struct guest *guests; /* by host */
-    bool on_one_clock;    /* so nothing needed aligning */
+    bool keeps_clocks;    /* they agree as they are */
 };
 
 /* Of every host, whatever the scope. The first host of those that meet keeps its clock. */

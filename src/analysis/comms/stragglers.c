@@ -276,7 +276,7 @@ static void conclude(struct stragglers *out, const struct tabulator *in, size_t 
     const struct lateness *latest = out->hosts;
     const char *unit = in->steps.items[0] == UNKNOWN ? "over the capture, which has no steps" : "a step";
     const char *clocks =
-        in->meetings.on_one_clock ? "The hosts share a clock." : "Clocks are aligned on the ends of collectives.";
+        in->meetings.keeps_clocks ? "The hosts' clocks agree." : "Clocks are aligned on the ends of collectives.";
 
     out->steady_ps = latest->late_ps - out->hosts[known / 2].late_ps;
     const char *doing = latest->doing ? latest->doing : OWN_OPS;
@@ -329,10 +329,9 @@ struct stragglers stragglers_compute(struct request *request)
         keep_in_scope(&out, request);
     }
     out.note =
-        hosts < 2 ? "there is one host; open the files or summaries of several together"
-        : !out.step_count
-            ? "no all-reduce, all-gather or reduce-scatter joins the hosts in this scope, so they keep "
-              "their wall clocks and none can be called late; the collectives report has the waits at other kinds"
+        hosts < 2         ? "there is one host; open the files or summaries of several together"
+        : !out.step_count ? "no all-reduce, all-gather or reduce-scatter of a known group joins the hosts in this "
+                            "scope, so they keep their wall clocks and none can be called late"
         : known < hosts
             ? arena_printf(request->arena, "%zu of the hosts meet no other, and keep their wall clocks", hosts - known)
             : NULL;

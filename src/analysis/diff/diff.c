@@ -8,6 +8,8 @@
 #include "base/builder.h"
 #include "base/text.h"
 
+enum { MOST_CUT_STEPS = 3 };
+
 struct comparer {
     struct request *request;
     struct step_samples before, after;
@@ -107,6 +109,25 @@ static const char *why_unjudged(const struct step_table *before, const struct st
                                 sides[i]->step_count ? "the capture cut each one short" : sides[i]->note);
     }
     return "none of the ops selected ran in a step";
+}
+
+/* A capture cuts a step at each end, and a host that runs ahead leaves short ones. More is work that went unrecorded.
+ */
+static const char *why_too_partial(const struct step_table *before, const struct step_table *after, struct arena *arena)
+{
+    const struct step_table *sides[] = {before, after};
+
+    for (size_t i = 0; i < COUNT(sides); i++) {
+        size_t count = 0;
+
+        for (const struct run_step *step = sides[i]->steps; step < sides[i]->steps + sides[i]->step_count; step++)
+            count += step->partial && 2 * step->duration_ps > sides[i]->kinds->median_ps;
+        if (count > MOST_CUT_STEPS)
+            return arena_printf(arena,
+                                "%zu steps of the %s one lack some or all of their device's events, and are left out",
+                                count, i ? "later" : "earlier");
+    }
+    return NULL;
 }
 
 static const char *headline_of(const struct step_changes *changes, struct arena *arena)
@@ -216,8 +237,9 @@ static struct diff compare_runs(struct request *before, struct request *after)
     }
     diff.changes = changes;
     diff.headline = changes.count ? headline_of(&changes, after->arena) : diff.headline;
+    diff.why_unjudged = (changes.count ? why_too_partial : why_unjudged)(old_steps, steps, after->arena);
+    warn(&in, changes.count && diff.why_unjudged, diff.why_unjudged);
     diff.note = finish_warnings(&in);
-    diff.why_unjudged = changes.count ? NULL : why_unjudged(old_steps, steps, after->arena);
     diff.hosts_before = hosts_with_steps(old_steps);
     diff.hosts_after = hosts_with_steps(steps);
     return diff;

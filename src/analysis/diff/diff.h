@@ -13,7 +13,7 @@ struct diff {
 
     /* Only of two runs. */
     struct step_changes changes;      /* the headline's figures: of the steps, or of the ops selected in them */
-    const char *why_unjudged;         /* if there are none */
+    const char *why_unjudged;         /* if there are none, or they leave out too much; else NULL */
     size_t hosts_before, hosts_after; /* that have steps */
 };
 

@@ -240,9 +240,11 @@ struct diff_rows diff_rows_compute(struct request *request, struct step_samples 
     for (size_t i = 1; i < in.branches.count; i++)
         judge(&in, &in.branches.items[i].row);
     in.critical = critical_value(1, before.freedom + after.freedom);
-    in.branches.items->row.by_count_ps = NAN; /* a step runs once */
-    judge(&in, &in.branches.items->row);
     out.whole = in.branches.items->row;
+    out.whole.by_count_ps = NAN; /* a step runs once */
+    out.whole.verdict =
+        verdict_on_steps(out.whole.before_ps, out.whole.after_ps, in.critical * sqrt(out.whole.variance));
+    judge(&in, &out.whole);
     emit_children(&in, in.branches.items, 0);
     out.items = arena_adopt(request->arena, in.rows.items);
     out.count = in.rows.count;

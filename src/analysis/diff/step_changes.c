@@ -146,7 +146,7 @@ static struct step_change change_of(const char *subject, struct estimate before,
         critical_value(1, (double)(before.steps + after.steps) - 2) * sqrt(before.variance + after.variance);
 
     return (struct step_change){subject, before.time_ps, after.time_ps,
-                                .verdict = verdict_on(before.time_ps, after.time_ps, noise_ps, 0)};
+                                .verdict = verdict_on_steps(before.time_ps, after.time_ps, noise_ps)};
 }
 
 static void add_medians(struct step_changes *out, struct side *after, bool names_kinds, struct arena *arena)
@@ -202,11 +202,58 @@ static const char *lone_kind(const struct side *side)
     return NULL;
 }
 
+/* Its steps, whatever their batch size, and how many of them are of kinds that the other run has too. */
+static struct estimate mean_of_phase(const struct side *side, enum serving_phase phase, size_t *paired)
+{
+    double sum_ps = 0;
+    size_t steps = 0;
+
+    *paired = 0;
+    for (const struct kind *kind = side->kinds; kind < side->kinds + side->count; kind++) {
+        if (kind->is->first->rows->load.phase != phase)
+            continue;
+        sum_ps += (double)kind->mean.time_ps * (double)kind->mean.steps;
+        steps += kind->mean.steps;
+        *paired += kind->partner ? kind->mean.steps : 0;
+    }
+    return (struct estimate){round_capped(ratio(sum_ps, (double)steps)), NAN, steps};
+}
+
+/* Where most steps of a phase have a batch size that the other run lacks, the medians would pass over them. */
+static struct step_change worst_unpaired_phase(const struct side *before, const struct side *after, struct arena *arena)
+{
+    struct step_change worst = {0};
+    unsigned seen = 0;
+
+    for (const struct kind *kind = after->kinds; kind < after->kinds + after->count; kind++) {
+        const struct step_row *row = kind->is->first->rows;
+        size_t paired_before, paired_after;
+
+        if (seen >> row->load.phase & 1)
+            continue;
+        seen |= 1U << row->load.phase;
+
+        struct estimate earlier = mean_of_phase(before, row->load.phase, &paired_before),
+                        later = mean_of_phase(after, row->load.phase, &paired_after);
+
+        if (earlier.steps && later.steps && (2 * paired_before < earlier.steps || 2 * paired_after < later.steps) &&
+            growth_of(earlier.time_ps, later.time_ps) > growth(&worst))
+            worst = change_of(arena_printf(arena, "mean %s step of any batch size", row->phase ? row->phase : "served"),
+                              earlier, later);
+    }
+    return worst;
+}
+
 /* A server's mix of phases is its requests', not its speed, so its mean is of the foremost kind that both runs have. */
 static struct step_change change_of_mean(const struct side *before, const struct side *after, struct arena *arena)
 {
     if (!kind_is_served(before->kinds->is) && !kind_is_served(after->kinds->is))
         return change_of("mean of all steps", before->mean, after->mean);
+
+    struct step_change unpaired = worst_unpaired_phase(before, after, arena);
+
+    if (unpaired.subject)
+        return unpaired;
     for (const struct kind *kind = after->kinds; kind < after->kinds + after->count; kind++)
         if (kind->partner)
             return change_of(arena_printf(arena, "mean step of %.60s", kind->is->name), kind->partner->mean,

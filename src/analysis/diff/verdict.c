@@ -6,6 +6,7 @@
 #include "base/units.h"
 
 #define LARGEST_SAMENESS 0.5
+#define LARGEST_SAMENESS_OF_STEPS 0.1
 #define FALSE_ALARMS_A_DIFF 0.001
 
 /* Student's t, by the usual approximation from the normal tail. */
@@ -23,6 +24,14 @@ const char *verdict_on(int64_t before_ps, int64_t after_ps, double noise_ps, dou
     if (size_ps > noise_ps)
         return after_ps > before_ps ? "slower" : "faster";
     return isnan(noise_ps) || size_ps > LARGEST_SAMENESS * whole_ps ? "unsure" : "same";
+}
+
+const char *verdict_on_steps(int64_t before_ps, int64_t after_ps, double noise_ps)
+{
+    const char *verdict = verdict_on(before_ps, after_ps, noise_ps, 0);
+    bool is_large = fabs((double)after_ps - (double)before_ps) > LARGEST_SAMENESS_OF_STEPS * (double)before_ps;
+
+    return is_large && equals(verdict, "same") ? "unsure" : verdict;
 }
 
 const char *change_text(int64_t before_ps, int64_t after_ps, const char *verdict, struct arena *arena)

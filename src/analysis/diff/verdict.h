@@ -13,6 +13,8 @@ double critical_value(double figures, double freedom);
 
 /* slower, faster, unsure or same. noise_ps is NAN if unknown; no change under floor_ps counts. */
 const char *verdict_on(int64_t before_ps, int64_t after_ps, double noise_ps, double floor_ps);
+/* The same of whole steps, which are called the same only if they are close. */
+const char *verdict_on_steps(int64_t before_ps, int64_t after_ps, double noise_ps);
 
 /* "5 ms → 6 ms, +20.0% (slower)"; the verdict may be NULL. */
 const char *change_text(int64_t before_ps, int64_t after_ps, const char *verdict, struct arena *arena);

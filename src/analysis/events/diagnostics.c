@@ -73,6 +73,7 @@ static const char *advice_on(const struct diagnostic *diagnostic)
         {"no-events", "nothing ran between the start and the end of the trace: profile the process that does the work, "
                       "after its warm-up"},
         {"cut-off", "the file is still being written, or its copy or its disk ran out: copy it again"},
+        {"damaged-source", "export it again from a whole copy of the original"},
         {"damaged", "its bytes changed after it was written: copy the original again"},
     };
 

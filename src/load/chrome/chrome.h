@@ -114,7 +114,9 @@ struct trace {
     struct idmap first_flow_end; /* by record */
     struct json_t *devices;      /* PyTorch's deviceProperties; or NULL */
     const char *machine;
-    int64_t base_ns, rank, world_size;
+    int64_t base_ns, rank;
+    int64_t world_size; /* UNKNOWN too if some process group is only a part of the job */
+    bool lists_groups;
 
     /* Most jobs record no operators there, so a kernel's scopes are the ranges around its launch. */
     bool is_nsight;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "load/chrome/chrome.h"
+#include "model/export_mark.h"
 
 enum { FIRST_LOOK = 64 << 10, MOST_DAMAGED_ENTRIES = 4 };
 
@@ -92,6 +93,20 @@ static int64_t integer_in(const json_t *object, const char *key)
                                                         : UNKNOWN;
 }
 
+/* A group of one rank sends nothing. vLLM and SGLang make several that each hold the whole job. */
+static bool has_subgroups(const json_t *job)
+{
+    const json_t *groups = json_object_get(job, "pg_config");
+
+    for (size_t i = 0; json_array_size(groups) > 1 && i < json_array_size(groups); i++) {
+        int64_t size = integer_in(json_array_get(groups, i), "pg_size");
+
+        if (size != 1 && size != integer_in(job, "world_size"))
+            return true;
+    }
+    return false;
+}
+
 static void take_entry(struct trace *trace, struct slice key, const struct json_value *value)
 {
     struct host *host = trace->host;
@@ -104,8 +119,10 @@ static void take_entry(struct trace *trace, struct slice key, const struct json_
         trace->devices = json_incref(nested);
     } else if (slice_is(key, "distributedInfo")) {
         trace->rank = integer_in(nested, "rank");
-        trace->world_size =
-            json_array_size(json_object_get(nested, "pg_config")) > 1 ? UNKNOWN : integer_in(nested, "world_size");
+        trace->world_size = has_subgroups(nested) ? UNKNOWN : integer_in(nested, "world_size");
+        trace->lists_groups = json_array_size(json_object_get(nested, "pg_config")) > 0;
+    } else if (slice_is(key, CHROME_EXPORT_DAMAGE) && value->is_string) {
+        host_diagnose(host, SEVERITY_WARNING, "damaged-source", 1, DAMAGED_SOURCE);
     } else if (slice_is(key, "baseTimeNanoseconds")) {
         trace->base_ns = json_whole(value->text);
     } else if (slice_is(key, "host_name") && value->is_string) {

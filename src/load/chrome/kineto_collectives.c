@@ -125,10 +125,11 @@ bool kineto_describe_collective(struct kineto *kineto, uint32_t index, uint32_t 
         kind = collective_of_call(trace_text(trace, calls.shaped->name));
 
     const char *group = calls.described ? record_detail(trace, calls.described, "Process Group Name") : NULL;
-    /* Other libraries mostly serve a part of the job, such as its tensor-parallel ranks, and do not say which. */
-    int64_t ranks = calls.described                        ? number_in(kineto, calls.described, "Group size")
-                    : is_backend || trace->world_size == 2 ? trace->world_size
-                                                           : UNKNOWN;
+    /* Other libraries mostly serve a part of the job, such as its tensor-parallel ranks, and do not say which.
+     * Each sets itself up through a process group, so the list of those may rule a part out. */
+    int64_t ranks = calls.described ? number_in(kineto, calls.described, "Group size")
+                    : is_backend || trace->world_size == 2 || trace->lists_groups ? trace->world_size
+                                                                                  : UNKNOWN;
 
     kind = kind ? kind : by_name;
     if (!kind)

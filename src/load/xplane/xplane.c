@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "load/common/host_builder.h"
+#include "model/export_mark.h"
 
 /* A timestamp from here on counts from 1970, and would overflow in picoseconds. */
 #define FIRST_EPOCH_NS INT64_C(9200000000000000)
@@ -24,7 +25,8 @@ static void read_note(struct host *host, const struct wire_field *field, bool *n
     if (field->tag == TAG(2, BYTES)) {
         host_diagnose(host, SEVERITY_ERROR, "profiler-error", 1, text);
     } else if (field->tag == TAG(3, BYTES)) {
-        host_diagnose(host, SEVERITY_WARNING, "profiler-warning", 1, text);
+        host_diagnose(host, SEVERITY_WARNING, equals(text, DAMAGED_SOURCE) ? "damaged-source" : "profiler-warning", 1,
+                      text);
     } else if (*text && !*named) {
         host->name = text;
         *named = true;
