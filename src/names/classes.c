@@ -35,6 +35,9 @@ static const struct rule inductor_templates[] = {
 
 /* Parts of the names of kernels, custom calls and operators. */
 static const struct rule words[] = {
+    /* Only their letters are those of a later rule. */
+    {CLASS_ELEMENTWISE, "*hadamard*"},
+    {CLASS_ROUTING,     "*get_dispatch_layout*"},
     {CLASS_COLLECTIVE,  "*nccl*|*rccl*|*msccl*|*nvshmem*|*all_reduce*|*allreduce*|*all_gather*|*allgather*|*reduce_scatter*|"
                         "*reducescatter*|*all_to_all*|*alltoall*|*cross_device_reduce*|*crossreplica*|*deep_ep*|"
                         "epdispatch*|epcombine*|collective*"},

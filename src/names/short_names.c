@@ -291,11 +291,27 @@ const char *op_short_name(const char *name, struct arena *arena)
     return shorter == kernel ? name : arena_printf(arena, "%.*s%s%s", (int)(start - name), name, shorter, rest);
 }
 
+/* Where the shapes end, if a module or a line of code follows them; else NULL. */
+static const char *after_shapes(const char *shapes)
+{
+    const char *module = shapes ? strstr(shapes, "] in ") : NULL;
+
+    return module || !shapes ? module : strstr(shapes, "] at ");
+}
+
 const char *op_name_without_shapes(const char *name, struct arena *arena)
 {
-    const char *shapes = strstr(name, " ["), *rest = shapes ? strstr(shapes, "] in ") : NULL;
+    const char *shapes = strstr(name, " ["), *rest = after_shapes(shapes);
 
     return rest ? arena_printf(arena, "%.*s%s", (int)(shapes - name), name, rest + 1) : name;
+}
+
+bool op_names_differ_only_in_shapes(const char *name, const char *other)
+{
+    const char *shapes = strstr(name, " ["), *rest = after_shapes(shapes);
+
+    return rest && strncmp(name, other, (size_t)(shapes - name) + 2) == 0 && ends_with(other, rest) &&
+           !equals(name, other);
 }
 
 const char *provenance_short_name(const char *provenance, struct arena *arena)

@@ -15,6 +15,7 @@ const char *op_short_name(const char *name, struct arena *arena);
 
 /* "aten::mm in Linear_2" of "aten::mm [8,4]x[4,2] in Linear_2", for where there is no room for both. */
 const char *op_name_without_shapes(const char *name, struct arena *arena);
+bool op_names_differ_only_in_shapes(const char *name, const char *other);
 
 /* "f/dot_general" of "f/dot_general[precision=None]:". Old versions of JAX add the parameters, and a framework op that
  * has no type still ends in the colon before it. */

@@ -141,6 +141,7 @@ static void build_steps(struct request *request, struct table *table)
     *steps = step_table_compute(request, true);
     table_set_rows(table, rows_to_show(request, steps), steps->row_count);
     table->result = steps;
+    table->splits_time = true;
     table->first_row = steps->kind_count ? (size_t)(kind_median_step(steps->kinds)->rows - steps->rows) : 0;
     table->note = steps->note;
     table->evidence = step_evidence;

@@ -1,6 +1,7 @@
 #include "report/table.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "analysis/ops/op_tree.h"
 #include "base/text.h"
@@ -161,6 +162,35 @@ const char *table_shown_name(const struct table *table, size_t index, struct are
     if (!index && table->root_title)
         return table->root_title;
     return (table->names_kernels ? kernel_short_name : op_short_name)(table_name(table, index), arena);
+}
+
+static bool is_part_of_time(const struct table *table, size_t index)
+{
+    return table->splits_time && table->columns[index].unit == UNIT_PS && table->columns[index].showing == SHOW_USUALLY;
+}
+
+static int by_weight(const void *left, const void *right, void *weights)
+{
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    const double *weight = weights;
+
+    return weight[a] != weight[b] ? COMPARE(weight[b], weight[a]) : COMPARE(a, b);
+}
+
+void table_order_columns(const struct table *table, size_t *order)
+{
+    double *weights = xcalloc(table->column_count, sizeof *weights);
+    size_t stride = table->row_count / SAMPLED_ROWS + 1;
+    struct row_buffer buffer;
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        order[i] = i;
+        weights[i] = is_part_of_time(table, i) ? 0 : INFINITY;
+        for (size_t row = 0; is_part_of_time(table, i) && row < table->row_count; row += stride)
+            weights[i] += (double)cell_extent(column_cell(&table->columns[i], table_row(table, row, &buffer)));
+    }
+    sort_with(order, table->column_count, sizeof *order, by_weight, weights);
+    free(weights);
 }
 
 void table_filter(struct table *table, struct filter *filter, struct arena *arena)

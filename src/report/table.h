@@ -73,6 +73,7 @@ struct table {
     const void *result;
     size_t first_row; /* the one that a pane opens on */
     bool names_kernels;
+    bool splits_time;       /* its usual columns of time are parts of a whole, so the largest get room first */
     const char *root_title; /* what a pane calls the first row, if not by its name */
     bool nests_calls;       /* a tree of stacks */
     enum form form;
@@ -122,6 +123,9 @@ static inline bool column_ascends(const struct column *column)
 bool table_column_is_empty(const struct table *table, const struct column *column);
 bool table_column_is_empty_in(const struct table *table, const struct column *column, const uint32_t *order,
                               size_t count);
+
+/* The indices of all columns, in the order in which those of equal importance get room. */
+void table_order_columns(const struct table *table, size_t *order);
 
 bool column_tells_change(const struct column *column);
 struct cell column_cell(const struct column *column, const void *row);

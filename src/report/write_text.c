@@ -17,6 +17,7 @@ struct text_field {
 struct text_fields {
     struct text_field *items;
     size_t count;
+    struct text_field **by_claim; /* in the order in which they get room */
 };
 
 const char *text_with_both_ends(const char *text, int cells, struct arena *arena)
@@ -38,9 +39,23 @@ static int indent_of(const struct table *table, const struct text_field *field, 
     return field->column->showing == SHOW_NAME ? 2 * (int)MIN(table_depth(table, index), WIDEST_TEXT) : 0;
 }
 
+static struct text_field **order_by_claim(const struct table *table, struct text_fields fields)
+{
+    struct text_field **ordered = xcalloc(fields.count, sizeof(struct text_field *));
+    size_t *order = xcalloc(table->column_count, sizeof *order), count = 0;
+
+    table_order_columns(table, order);
+    for (size_t place = 0; place < table->column_count; place++)
+        for (struct text_field *field = fields.items; field < fields.items + fields.count; field++)
+            if (field->column == &table->columns[order[place]])
+                ordered[count++] = field;
+    free(order);
+    return ordered;
+}
+
 static struct text_fields list_fields(const struct table *table, const struct output *output)
 {
-    struct text_fields fields = {xcalloc(table->column_count, sizeof *fields.items), 0};
+    struct text_fields fields = {xcalloc(table->column_count, sizeof *fields.items), .count = 0};
     const struct column *last = table->form == FORM_ROWS ? NULL : table_name_column(table);
     size_t count = output_row_count(output, table);
 
@@ -50,6 +65,7 @@ static struct text_fields list_fields(const struct table *table, const struct ou
                 (struct text_field){column, .is_empty = table_column_is_empty_in(table, column, output->order, count)};
     if (last)
         fields.items[fields.count++] = (struct text_field){last, .runs_on = true};
+    fields.by_claim = order_by_claim(table, fields);
     return fields;
 }
 
@@ -107,7 +123,8 @@ static int least_width(const struct text_field *field, int line)
 
 static int admit(struct text_fields fields, enum rank rank, int line, int left)
 {
-    for (struct text_field *field = fields.items; field < fields.items + fields.count; field++) {
+    for (size_t i = 0; i < fields.count; i++) {
+        struct text_field *field = fields.by_claim[i];
         int width = least_width(field, line);
 
         if (field->natural && rank_of(field) == rank && (rank == RANK_KEPT || width + GAP <= left)) {
@@ -211,4 +228,5 @@ void table_write_text(const struct table *table, const struct output *output, FI
         write_row(out, table, fields, table_row(table, output_row_at(output, place), &buffer),
                   output_row_at(output, place));
     free(fields.items);
+    free(fields.by_claim);
 }

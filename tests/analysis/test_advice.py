@@ -52,7 +52,7 @@ def test_with_no_steps_the_whole_capture_is_judged(xpview):
     assert xpview.report("steps", data) == []
     kind, time_ps, text = first_finding(xpview, data)
     assert (kind, time_ps) == ("host", 7990 * US)
-    assert "79.9% of the capture" in text and "in tokenize:" in text
+    assert "79.9% of the ops' span" in text and "in tokenize:" in text
 
 
 def test_a_call_that_fills_its_thread_is_a_cause_unless_the_work_is_inside_it(xpview):

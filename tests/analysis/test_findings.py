@@ -7,6 +7,7 @@ import pytest
 from conftest import CAPTURES
 from jobs import run_job
 from profiles import MS, US, Plane, pod_host, space
+from traces import Launcher
 
 pytestmark = pytest.mark.threads
 
@@ -215,3 +216,35 @@ def test_a_stall_in_the_driver_gets_the_cure_of_its_call(xpview, call, cure):
 
     run_job(xpview.directory / "run", step)
     assert cure in xpview.report("findings", xpview.directory / "run")[0]["message"]
+
+
+def test_one_collective_that_waits_does_not_decide_the_cure_of_all(xpview):
+    for rank in range(2):
+        job, at = Launcher(), 0
+        for step in range(4):
+            job.mark(f"ProfilerStep#{step}", at, 10_000)
+            job.run(at + 1, at + 10, 10 + 1800 * rank)
+            start = at + 30 + 1800 * rank
+            job.run(at + 2, start, at + 1900 - start, "ncclDevKernel_AllReduce_Sum_f32")
+            for n, kind in enumerate(["AllGather", "ReduceScatter", "Broadcast"]):
+                job.run(at + 3 + n, at + 2000 + 1000 * n, 900, f"ncclDevKernel_{kind}_RING")
+            at += 10_000
+        info = {"rank": rank, "world_size": 2}
+        xpview.write(job.trace(distributedInfo=info), f"run/{rank}.pt.trace.json")
+    message = dict(xpview.columns("findings", "run", "kind message"))["collective"]
+    assert "most exposed is all-reduce" in message
+    assert "waiting for the last device" not in message
+
+
+def test_a_narrow_table_of_steps_keeps_the_largest_parts(xpview, terminal):
+    def step(job):
+        job.upload(20)
+        job.host("tokenize", 5000)
+        job.kernel("gemm", 1000)
+        job.all_reduce(3000)
+        job.sync()
+
+    run_job(xpview.directory / "run", step, ranks=2)
+    screen = terminal.open("run", pane="steps", ready="Compute")
+    (header,) = (line.split() for line in screen.splitlines() if " Time " in line)
+    assert {"Compute", "Comms", "Host"} <= set(header)

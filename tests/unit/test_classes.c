@@ -35,6 +35,8 @@ static const struct {
     {"norm",        "triton_per_fused_native_layer_norm_0", "triton_per_fused_native_layer_norm_0"},
     {"elementwise", "rotary_embedding_kernel", "void vllm::rotary_embedding_kernel<float, true>(long const*)"},
     {"embedding",   "embedding_backward_feature_kernel", "void (anonymous namespace)::embedding_backward_feature_kernel<float>(long*)"},
+    {"elementwise", "fast_hadamard_transform_kernel", "void fast_hadamard_transform_kernel<Traits<128> >(HadamardParams)"},
+    {"routing",     "get_dispatch_layout", "void deep_ep::layout::get_dispatch_layout<256>(long const*)"},
     {"optimizer",   "LAMBStage1Functor", "void multi_tensor_apply_kernel<TensorListMetadata<4>, LAMBStage1Functor<float> >(int)"},
     {"elementwise", "BinaryOpListFunctor<divides>", "void multi_tensor_apply_kernel<Metadata<2>, BinaryOpListFunctor<float>, std::divides<float> >(int)"},
     {"elementwise", "bfloat16_copy_kernel_cuda", ELEMENTWISE("bfloat16_copy_kernel_cuda(at::TensorIteratorBase&)::{lambda(float)#1}")},

@@ -66,15 +66,26 @@ void find_straggler(struct finder *in)
         finder_add(in, "straggler", time_ps, "stragglers", straggler_message(&late, in->request->arena));
 }
 
-static bool mostly_waits(const struct collective_row *row)
+/* The finding is of all the exposed time, so one row of many does not decide this. */
+static bool mostly_waits(const struct collective_table *table)
 {
-    return row->wait_ps != UNKNOWN && row->wait_ps > row->total_ps / 2;
+    double exposed_ps = 0, waiting_ps = 0;
+
+    for (const struct collective_row *row = table->rows; row < table->rows + table->count; row++) {
+        double own_ps = (double)(row->exposed_ps != UNKNOWN ? row->exposed_ps : MAX(row->total_ps, 0));
+
+        exposed_ps += own_ps;
+        waiting_ps += row->wait_ps > 0 ? own_ps * (double)row->wait_ps / (double)row->total_ps : 0;
+    }
+    return waiting_ps > exposed_ps / 2;
 }
 
-static const char *cure_for(const struct collective_row *worst)
+static const char *cure_for(const struct collective_table *table)
 {
-    if (mostly_waits(worst))
-        return "most of its time is waiting for the last device, so even out the work before it";
+    const struct collective_row *worst = table->rows;
+
+    if (mostly_waits(table))
+        return "most of their time is waiting for the last device, so even out the work before them";
     if (worst->bytes != UNKNOWN && worst->bytes < SMALL_BYTES)
         return "it is too small to fill a link, so merge it with others or run it less often";
     if (worst->exposed_share < 0.5)
@@ -104,7 +115,7 @@ static const char *collectives_message(const struct collective_table *table, str
                               : "The longest collective";
 
     return arena_printf(arena, "%s is %s%s%s%s: %s.", opening, name_in_sentence(slice_of(worst->name), arena),
-                        *size || *ranks ? "," : "", size, ranks, cure_for(worst));
+                        *size || *ranks ? "," : "", size, ranks, cure_for(table));
 }
 
 /* A TPU's saved steps count collectives as compute. Its core runs one op at a time, so their share of the ops is
@@ -132,6 +143,6 @@ void find_collectives(struct finder *in)
                finder_take(in, STEP_COLLECTIVE, INFINITY) + finder_take(in, STEP_COMPUTE, in_compute_ps), "collectives",
                collectives_message(&table, in->request->arena));
     /* No faster transfer cures that. */
-    if (table.count && mostly_waits(table.rows))
+    if (table.count && mostly_waits(&table))
         vec_last(&in->found)->remedy = (struct remedy){0};
 }

@@ -85,7 +85,7 @@ struct finding *finder_add(struct finder *in, const char *kind, double time_ps, 
 
 const char *finder_share(const struct finder *in, double time_ps)
 {
-    static const char *const wholes[] = {"the capture", "a step", "all steps' time"};
+    static const char *const wholes[] = {"the ops' span", "a step", "all steps' time"};
 
     return arena_printf(in->request->arena, "%s of %s", format_share(ratio(time_ps, in->left.whole_ps)).text,
                         wholes[MIN(in->steps->kind_count, 2)]);

@@ -185,7 +185,7 @@ static void describe_steps(struct request *request, struct figures *out)
         figure_add_time(out, "Input", "input_ps", kind->inferred_input_ps ? "inferred wait a step" : "wait a step",
                         input_wait_ps(kind));
         if (input_may_be_untraced(kind))
-            figure_add_time(out, "Input", "untraced_ps", "idle with nothing traced", kind->untraced_ps);
+            figure_add_time(out, "Input", "untraced_ps", "untraced idle", kind->untraced_ps);
         figures_lead_to(out, first, "input");
     }
 }

@@ -115,14 +115,15 @@ void describe_failure(struct request *request, struct figures *out)
     describe_holdings(out, failure, &holdings);
 }
 
-static void describe_allocator(struct figures *out, const struct allocator *fullest)
+static void describe_allocator(struct figures *out, const struct allocator *fullest, size_t count)
 {
     bool is_sized = fullest->capacity_bytes != UNKNOWN, has_reserve = fullest->reserved_peak_bytes != UNKNOWN;
 
     figure_add(out, "Peak memory", "allocator_peak_bytes", "",
-               arena_printf(out->arena, "%s%s%s in use by allocator %s%s%s", format_bytes(fullest->peak_bytes).text,
+               arena_printf(out->arena, "%s%s%s in use by allocator %s%s%s%s", format_bytes(fullest->peak_bytes).text,
                             is_sized ? " of " : "", is_sized ? format_bytes(fullest->capacity_bytes).text : "",
-                            fullest->name, has_reserve ? "; reserved " : "",
+                            fullest->name, count > 1 ? arena_printf(out->arena, " (of %zu)", count) : "",
+                            has_reserve ? "; reserved " : "",
                             has_reserve ? format_bytes(fullest->reserved_peak_bytes).text : ""))
         ->amount = (double)fullest->peak_bytes;
     figures_lead_to(out, 0, "allocations");
@@ -135,7 +136,7 @@ void describe_memory(struct request *request, struct figures *out)
     struct heaps heaps = heaps_compute(request, false);
 
     if (fullest)
-        describe_allocator(out, fullest);
+        describe_allocator(out, fullest, allocators.count);
     if (heaps.count) {
         figure_add(out, fullest ? "Planned" : "Peak memory", "planned_peak_bytes", "",
                    arena_printf(out->arena, "%s planned for %s", format_bytes(heaps.items->peak_bytes).text,

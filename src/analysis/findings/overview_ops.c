@@ -26,7 +26,17 @@ static struct usage usage_in(struct request *request, const struct op_table *tab
 /* A device that runs ops and no step has no part in a step's figures. */
 static size_t stepping_devices(const struct step_table *steps, const struct op_table *all)
 {
-    return all->on_host ? all->devices : MIN(all->devices, kind_median_step(steps->kinds)->row_count);
+    struct idmap seen = {0};
+    size_t count = 0;
+
+    for (const struct run_step *step = steps->kinds->first; step && count < all->devices; step = step->next_of_kind) {
+        for (const struct step_row *row = step->rows; row < step->rows + step->row_count; row++) {
+            count += idmap_get(&seen, (uintptr_t)row->process) == NONE;
+            idmap_put(&seen, (uintptr_t)row->process, 0);
+        }
+    }
+    idmap_free(&seen);
+    return all->on_host ? all->devices : MIN(all->devices, count);
 }
 
 static struct step_ops ops_of_steps(struct request *request, const struct step_table *steps, const struct op_table *all)
@@ -37,9 +47,11 @@ static struct step_ops ops_of_steps(struct request *request, const struct step_t
     struct step_ops out = {.tables = tables};
 
     for (const struct run_step *step = steps->steps; step < steps->steps + steps->step_count; step++) {
+        bool has_other_devices = step == steps->steps || step->rows->process != step[-1].rows->process;
+
         if (step_counts(steps->kinds, step))
             spans_add(&stretches, range_clip(step->window, scope));
-        for (const struct step_row *row = step->rows; step == steps->steps && row < step->rows + step->row_count; row++)
+        for (const struct step_row *row = step->rows; has_other_devices && row < step->rows + step->row_count; row++)
             if (row->process)
                 op_time =
                     range_union(op_time, range_shift(device_time(row->host, row->process)->span, row->host->offset_ps));
@@ -47,7 +59,7 @@ static struct step_ops ops_of_steps(struct request *request, const struct step_t
     spans_settle(&stretches);
     if (stepping_devices(steps, all) < all->devices) {
         request->only_on = kind_median_step(steps->kinds)->rows;
-        request->only_on_count = stepping_devices(steps, all);
+        request->only_on_count = kind_median_step(steps->kinds)->row_count;
     }
     for (; out.count < MIN(stretches.count, MOST_STRETCHES); out.count++) {
         struct op_table *ops = &tables[out.count];
@@ -61,8 +73,9 @@ static struct step_ops ops_of_steps(struct request *request, const struct step_t
     for (const struct run_step *step = out.count ? steps->kinds->first : NULL; step; step = step->next_of_kind)
         if (step_counts(steps->kinds, step) && range_length(step->window) &&
             step->window.from_ps < request->range.until_ps)
-            out.device_steps += (double)tables->devices * ratio((double)range_length(range_clip(step->window, scope)),
-                                                                (double)range_length(step->window));
+            out.device_steps +=
+                (double)(all->on_host ? tables->devices : MIN(tables->devices, step->row_count)) *
+                ratio((double)range_length(range_clip(step->window, scope)), (double)range_length(step->window));
     request->range = scope;
     request->only_on_count = 0;
     free(stretches.items);

@@ -208,18 +208,23 @@ static const char *headline_of(const struct step_kind *kind, bool is_alone, stru
 
     if (!verdict)
         return NULL;
-    return arena_printf(arena, "Steps%s%s are %s: each waits %s for input, %s of its time.%s%s", is_alone ? "" : " of ",
-                        is_alone ? "" : kind->name, verdict, format_time(input_wait_ps(kind)).text,
-                        format_share(ratio((double)input_wait_ps(kind), (double)kind->whole_ps)).text,
-                        kind->inferred_input_ps
-                            ? " That is inferred: the device was idle while the launching thread was in a data loader."
-                            : "",
-                        !strchr("hm", *verdict) && unexplained_ps > kind->whole_ps / 33
-                            ? arena_printf(arena,
-                                           " The device waits for the host for another %s; if a loader is the cause, "
-                                           "name it with --input-pattern.",
-                                           format_time(unexplained_ps).text)
-                            : "");
+    return arena_printf(
+        arena, "Steps%s%s are %s: each waits %s for input%s, %s of its time.%s%s", is_alone ? "" : " of ",
+        is_alone ? "" : kind->name, verdict, format_time(input_wait_ps(kind)).text,
+        input_wait_ps(kind) > kind->parts_ps[STEP_INPUT] ? " and its copies" : "",
+        format_share(ratio((double)input_wait_ps(kind), (double)kind->whole_ps)).text,
+        kind->inferred_input_ps
+            ? arena_printf(
+                  arena,
+                  " Of that, %s is inferred: the device was idle while the launching thread was in a data loader.",
+                  format_time(kind->inferred_input_ps).text)
+            : "",
+        !strchr("hm", *verdict) && unexplained_ps > kind->whole_ps / 33
+            ? arena_printf(arena,
+                           " The device waits for the host for another %s; if a loader is the cause, "
+                           "name it with --input-pattern.",
+                           format_time(unexplained_ps).text)
+            : "");
 }
 
 struct input_table input_compute(struct request *request)

@@ -44,7 +44,8 @@ struct list {
     struct flame flame; /* has the table only while it is shown */
 
     int natural_widths[MOST_COLUMNS], widths[MOST_COLUMNS];
-    bool tells[MOST_COLUMNS]; /* it has more than zeros, or than one text */
+    size_t column_order[MOST_COLUMNS]; /* in which they get room */
+    bool tells[MOST_COLUMNS];          /* it has more than zeros, or than one text */
     struct rect rows_area;
     struct slot slot;
     uint64_t slot_serial;

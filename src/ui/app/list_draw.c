@@ -1,6 +1,7 @@
 /* Which columns of a list fit, and how its rows look. */
 #include <stdlib.h>
 
+#include "names/short_names.h"
 #include "names/sources.h"
 #include "ui/app/list.h"
 
@@ -31,6 +32,7 @@ void list_measure(struct list *list)
     const char *first_texts[MOST_COLUMNS] = {0};
     struct arena scratch = {0};
 
+    table_order_columns(table, list->column_order);
     memset(list->tells, 0, sizeof list->tells);
     for (size_t row = 0; row < table->row_count; row += row < MEASURED_ROWS / 4 ? 1 : stride) {
         const void *values = table_row(table, row, &buffer);
@@ -71,7 +73,9 @@ static int bar_width(const struct list *list, size_t column, int width)
 static int least_width(const struct list *list, size_t index, int width)
 {
     const struct column *column = &list->table->columns[index];
-    int natural = list->natural_widths[index], title = text_width(column->title) + 1;
+    /* Times stand many in a row, so only the one that is sorted by gets room for the arrow. */
+    bool has_arrow = column->unit != UNIT_PS || list->sort.column == (int64_t)index + 1;
+    int natural = list->natural_widths[index], title = text_width(column->title) + has_arrow;
     int bar = bar_width(list, index, width);
 
     if (column->showing == SHOW_NAME)
@@ -115,7 +119,8 @@ static void choose_widths(struct list *list, int width)
 
     memset(list->widths, 0, sizeof list->widths);
     for (unsigned turn = 0; turn < 2 * (width >= WIDE ? SHOW_NEVER : SHOW_IF_WIDE); turn++) {
-        for (size_t i = 0; i < table->column_count; i++) {
+        for (size_t place = 0; place < table->column_count; place++) {
+            size_t i = list->column_order[place];
             int least = least_width(list, i, width);
 
             if (turn_of(list, i) != turn || (turn && least + GAP + kept_for_name(list, turn, width) > left))
@@ -195,13 +200,27 @@ static const char *beyond_parent(const struct list *list, size_t visible, const 
     return NULL;
 }
 
+static bool has_twin_on_screen(const struct list *list, size_t visible)
+{
+    const char *name = table_name(list->table, list_row_at(list, visible));
+
+    for (size_t i = list->place.top; i < MIN(list->place.top + (size_t)LINES, list_length(list)); i++)
+        if (op_names_differ_only_in_shapes(name, table_name(list->table, list_row_at(list, i))))
+            return true;
+    return false;
+}
+
+/* A name that is too long keeps what tells it from its neighbours. */
 static void draw_plain_name(const struct list *list, size_t visible, struct pen *pen, int style, struct arena *scratch)
 {
     const char *name = table_shown_name(list->table, list_row_at(list, visible), scratch);
-    const char *rest = text_width(name) > pen->end - pen->x ? beyond_parent(list, visible, name) : NULL;
+    bool fits = text_width(name) <= pen->end - pen->x;
+    const char *rest = fits ? NULL : beyond_parent(list, visible, name);
 
-    /* Shapes come first in the rest, and tell siblings apart better than the module after them. */
-    (rest && *rest == '[' ? pen_text : pen_text_ends)(pen, style, rest ? rest : name);
+    if (fits || has_twin_on_screen(list, visible))
+        pen_text(pen, style, rest ? rest : name);
+    else
+        pen_text_ends(pen, style, rest ? rest : name);
 }
 
 static void draw_name(const struct list *list, struct pen *pen, int width, size_t visible, int style,

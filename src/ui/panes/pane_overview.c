@@ -243,14 +243,12 @@ static void draw_figures(const struct overview_line *line, struct pen pen)
     }
 }
 
-static bool differs_only_in_shapes(const struct overview_pane *self, const struct op *op, struct arena *scratch)
+static bool differs_only_in_shapes(const struct overview_pane *self, const struct op *op)
 {
-    const char *bare = op_name_without_shapes(op->name, scratch);
-
     for (size_t i = 0; i < self->lines.count; i++) {
         const struct op *other = self->lines.items[i].figures ? self->lines.items[i].figures->op : NULL;
 
-        if (other && !equals(other->name, op->name) && equals(op_name_without_shapes(other->name, scratch), bare))
+        if (other && op_names_differ_only_in_shapes(op->name, other->name))
             return true;
     }
     return false;
@@ -269,7 +267,7 @@ static void draw_top_op(const struct overview_pane *self, const struct figure *f
         pen.x++;
     }
     pen_field(&pen, STYLE_DIM, CLASS_WIDTH, class_names[figure->op_class]);
-    if (text_width(name) <= pen.end - pen.x || differs_only_in_shapes(self, figure->op, &scratch))
+    if (text_width(name) <= pen.end - pen.x || differs_only_in_shapes(self, figure->op))
         pen_text(&pen, STYLE_PLAIN, name);
     else
         pen_text_ends(&pen, STYLE_PLAIN, op_name_without_shapes(name, &scratch));
