@@ -247,6 +247,8 @@ static void deal_members(const struct splitter *in, struct capture *captures)
 
         vec_push(&captures[it->capture].files.all, it->file);
         captures[it->capture].world_size = MAX(captures[it->capture].world_size, it->origin.world_size);
+        if (captures[it->capture].from_us == UNKNOWN)
+            captures[it->capture].from_us = it->origin.from_us;
         if (it->file.whole)
             capture_of_whole[intern_find(&in->wholes, it->file.whole, strlen(it->file.whole))] = it->capture;
     }
@@ -280,7 +282,7 @@ struct captures split_captures(const struct found_files *files, struct omissions
     struct captures captures = {arena_new(arena, struct capture, count), count};
 
     for (size_t i = 0; i < count; i++)
-        captures.items[i].world_size = UNKNOWN;
+        captures.items[i].world_size = captures.items[i].from_us = UNKNOWN;
     deal_members(&in, captures.items);
     for (size_t i = 0; i < common.all.count; i++)
         vec_push(&captures.items[count - 1].files.all, common.all.items[i]);

@@ -6,6 +6,7 @@
 struct capture {
     struct found_files files;
     int64_t world_size; /* as its files state it; or UNKNOWN */
+    int64_t from_us;    /* when its first trace began, by the writer's clock; or UNKNOWN */
 };
 
 struct captures {

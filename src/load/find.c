@@ -162,7 +162,7 @@ static size_t take_peers(struct found *found, const struct choice *choice, const
                          struct arena *arena)
 {
     const struct capture *capture = &choice->captures.items[choice->index];
-    struct peers peers = peers_of(choice->directory, capture, tree, runs, arena);
+    struct peers peers = peers_of(choice->directory, choice->captures, choice->index, tree, runs, arena);
     size_t first = found->files.all.count - capture->files.all.count;
 
     for (const struct peer *peer = peers.all.items; peer && peer < peers.all.items + peers.all.count; peer++)
@@ -260,7 +260,8 @@ uint64_t find_fingerprint(const char *path, struct filter *runs, int64_t *modifi
 
     /* If the pattern fits no directory, it may fit a capture in any. */
     for (size_t i = 0; i < tree.directories.count; i++) {
-        if (!chosen || chosen == &tree.directories.items[i]) {
+        if (!chosen || chosen == &tree.directories.items[i] ||
+            (!place.own && may_be_peers(chosen, &tree.directories.items[i]))) {
             fingerprint = hash_mix(fingerprint + 1, tree.directories.items[i].entry.fingerprint);
             *modified = MAX(*modified, tree.directories.items[i].entry.modified);
         }

@@ -4,155 +4,153 @@
 
 #include "base/text.h"
 #include "load/origin.h"
+#include "load/readers.h"
+
+#define DIGITS "0123456789"
 
 /* Beside thousands of runs that each profile one rank, only the newest are looked into. */
 enum { MOST_MISSES = 32 };
 
-/* What the traces of a capture say of their job. */
-struct job_part {
-    VEC(int64_t) ranks;
-    int64_t from_us; /* the earliest; or UNKNOWN */
-};
-
 struct gathering {
-    const struct directory *own;
-    struct directory hosts; /* of xplanes: all that were gathered so far */
-    struct idmap ranks;     /* of traces: the same */
-    int64_t world_size, from_us;
-    size_t rank_count;
+    struct intern members; /* so far: the hosts' names of xplanes, or the ranks of traces */
+    int64_t world_size, from_us, within_us;
     struct arena *arena;
 };
 
-/* The one part of the first path in which the two differ; empty if there are none or several. */
-static struct slice differing_part(const char *path, const char *other)
+static bool differ_only_in_numbers(const char *part, const char *other)
 {
-    struct slice found = {path, 0};
+    for (;; part++, other++) {
+        part += strspn(part, DIGITS);
+        other += strspn(other, DIGITS);
+        if (*part != *other || !*part || *part == '/')
+            return *part == *other;
+    }
+}
 
-    while (*path && *other) {
+/* As "host3" or "worker_03". */
+static bool is_named_for_machine(const char *part)
+{
+    static const char *const words[] = {"host", "node", "worker", "rank", "proc", "process"};
+    size_t length = strcspn(part, "_-/" DIGITS);
+
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (length == strlen(words[i]) && strncasecmp(part, words[i], length) == 0)
+            return true;
+    return false;
+}
+
+/* Where the one part starts in which the two paths differ; NULL if there are none or several. */
+static const char *differing_part(const char *path, const char *other, const char *end)
+{
+    const char *found = NULL;
+
+    while (path < end && *other) {
         size_t length = strcspn(path, "/"), other_length = strcspn(other, "/");
         bool differs = length != other_length || strncmp(path, other, length) != 0;
 
-        if (differs && found.length)
-            return (struct slice){path, 0};
-        found = differs ? (struct slice){path, length} : found;
+        if (differs && (found || !differ_only_in_numbers(path, other)))
+            return NULL;
+        found = differs ? path : found;
         path += length + (path[length] == '/');
         other += other_length + (other[other_length] == '/');
     }
-    return *path || *other ? (struct slice){path, 0} : found;
-}
-
-static struct job_part job_part_of(const struct capture *capture)
-{
-    struct job_part part = {.from_us = UNKNOWN};
-
-    for (size_t i = 0; i < capture->files.all.count; i++) {
-        struct origin origin = origin_of(&capture->files.all.items[i]);
-
-        if (origin.rank >= 0)
-            vec_push(&part.ranks, origin.rank);
-        if (origin.from_us != UNKNOWN && (part.from_us == UNKNOWN || origin.from_us < part.from_us))
-            part.from_us = origin.from_us;
-    }
-    return part;
-}
-
-/* Takes its ranks if they are new, and began with the others. */
-static bool take_ranks(struct gathering *in, const struct capture *capture)
-{
-    struct job_part part = job_part_of(capture);
-    bool fits = capture->world_size == in->world_size && part.ranks.count && part.from_us != UNKNOWN &&
-                (!in->rank_count || llabs(part.from_us - in->from_us) <= WIDEST_START_US);
-
-    for (size_t i = 0; i < part.ranks.count; i++)
-        fits &= idmap_get(&in->ranks, (uint64_t)part.ranks.items[i]) == NONE;
-    if (fits && !in->rank_count)
-        in->from_us = part.from_us;
-    for (size_t i = 0; fits && i < part.ranks.count; i++) {
-        in->rank_count += idmap_get(&in->ranks, (uint64_t)part.ranks.items[i]) == NONE;
-        idmap_put(&in->ranks, (uint64_t)part.ranks.items[i], 0);
-    }
-    free(part.ranks.items);
-    return fits;
-}
-
-static struct captures look_into(struct peer *peer, struct arena *arena)
-{
-    struct captures captures = directory_captures(peer->directory, &peer->omissions, arena);
-
-    arena_adopt(arena, peer->omissions.all.items);
-    return captures;
-}
-
-static bool take_traces(struct gathering *in, struct peer *peer)
-{
-    struct captures captures = look_into(peer, in->arena);
-
-    for (size_t i = captures.count; i-- > 0;) {
-        peer->capture = captures.items[i];
-        if (take_ranks(in, &peer->capture))
-            return true;
-    }
-    return false;
-}
-
-static bool is_named_for_machine(const char *name)
-{
-    static const char *const words[] = {"host", "node", "worker", "rank", "proc"};
-
-    for (size_t i = 0; i < COUNT(words); i++)
-        if (strncasecmp(name, words[i], strlen(words[i])) == 0)
-            return true;
-    return false;
+    return path < end || (*end ? strchr(other, '/') != NULL : *other != '\0') ? NULL : found;
 }
 
 /* An xplane does not say what job it is of, and the jobs of a sweep may save at once too. So the names must tell. */
-static bool take_xplanes(struct gathering *in, struct peer *peer, struct slice differing)
+static const char *part_of_machine(const struct directory *directory, const struct directory *other)
 {
-    if (!is_named_for_machine(arena_text(in->arena, differing.start, differing.length)) ||
-        !were_saved_at_once(in->own->entry.path, peer->directory->entry.path) ||
-        !directory_absorb(&in->hosts, peer->directory, in->arena))
-        return false;
+    const char *path = directory->entry.path;
 
-    struct captures captures = look_into(peer, in->arena);
+    if (directory->kind != other->kind)
+        return NULL;
+    if (directory->kind != RANK_CAPTURE)
+        return differing_part(path, other->entry.path, path + strlen(path));
 
+    const char *part = differing_part(path, other->entry.path, base_name(path));
+
+    return part && is_named_for_machine(part) && were_saved_at_once(path, other->entry.path) ? part : NULL;
+}
+
+bool may_be_peers(const struct directory *directory, const struct directory *other)
+{
+    return part_of_machine(directory, other);
+}
+
+/* Takes its hosts or ranks, unless one of them is there already. */
+static bool take_members(struct gathering *in, const struct capture *capture)
+{
+    struct intern own = {0};
+    bool is_new = true;
+
+    for (const struct found_file *file = capture->files.all.items;
+         file < capture->files.all.items + capture->files.all.count; file++) {
+        int64_t rank = origin_of(file).rank;
+        const char *host = file_stem(file->path, &own.arena);
+
+        if (file->kind == RANK_CAPTURE)
+            intern_add(&own, host, strlen(host));
+        else if (rank >= 0)
+            intern_add(&own, &rank, sizeof rank);
+    }
+    for (size_t i = 0; i < own.all.count; i++)
+        is_new &= intern_find(&in->members, own.all.items[i].bytes, own.all.items[i].length) == NONE;
+    for (size_t i = 0; is_new && i < own.all.count; i++)
+        intern_add(&in->members, own.all.items[i].bytes, own.all.items[i].length);
+    is_new &= own.all.count > 0;
+    intern_free(&own);
+    return is_new;
+}
+
+static int64_t distance_us(const struct gathering *in, const struct capture *capture)
+{
+    return capture->from_us == UNKNOWN || capture->world_size != in->world_size ? INT64_MAX
+                                                                                : llabs(capture->from_us - in->from_us);
+}
+
+static bool take_peer(struct gathering *in, struct peer *peer)
+{
+    struct captures captures = directory_captures(peer->directory, &peer->omissions, in->arena);
+
+    arena_adopt(in->arena, peer->omissions.all.items);
     peer->capture = captures.items[captures.count - 1];
-    return true;
+    for (size_t i = 0; i < captures.count; i++)
+        if (distance_us(in, &captures.items[i]) < distance_us(in, &peer->capture))
+            peer->capture = captures.items[i];
+    return (peer->directory->kind == RANK_CAPTURE || distance_us(in, &peer->capture) <= in->within_us) &&
+           take_members(in, &peer->capture);
 }
 
-static const char *parent_of(const char *path, struct arena *arena)
+struct peers peers_of(const struct directory *directory, struct captures captures, size_t index,
+                      const struct tree *tree, struct filter *runs, struct arena *arena)
 {
-    return arena_text(arena, path, (size_t)(base_name(path) - path));
-}
-
-struct peers peers_of(const struct directory *directory, const struct capture *capture, const struct tree *tree,
-                      struct filter *runs, struct arena *arena)
-{
-    struct gathering in = {directory, *directory, .world_size = capture->world_size, .arena = arena};
+    const struct capture *own = &captures.items[index];
+    struct gathering in = {.world_size = own->world_size, own->from_us, WIDEST_START_US, arena};
     bool has_xplanes = directory->kind == RANK_CAPTURE;
-    bool may_have_peers =
-        tree->directories.count > 1 && (has_xplanes || (in.world_size > 1 && take_ranks(&in, capture)));
-    /* The hosts' directories for one run of xplanes may be named after different seconds. */
-    const char *path = has_xplanes ? parent_of(directory->entry.path, arena) : directory->entry.path;
+    bool seeks = tree->directories.count > 1 && (has_xplanes || (own->world_size > 1 && own->from_us != UNKNOWN)) &&
+                 take_members(&in, own) && (has_xplanes || (int64_t)in.members.all.count < own->world_size);
     struct peers peers = {0};
     size_t misses = 0;
 
-    for (size_t i = 0; may_have_peers && i < tree->directories.count && misses < MOST_MISSES; i++) {
+    /* What lies nearer to another capture of this directory goes with that. */
+    for (size_t i = 0; seeks && i < captures.count; i++)
+        if (i != index)
+            in.within_us = MIN(in.within_us, distance_us(&in, &captures.items[i]) / 2);
+    for (size_t i = 0; seeks && i < tree->directories.count && misses < MOST_MISSES; i++) {
         struct peer peer = {.directory = &tree->directories.items[i]};
-        const char *other = peer.directory->entry.path;
-        struct slice differing = differing_part(path, has_xplanes ? parent_of(other, arena) : other);
+        const char *part = part_of_machine(directory, peer.directory);
 
-        if (!differing.length || peer.directory->kind != directory->kind || !filter_matches(runs, other) ||
-            (!has_xplanes && (int64_t)in.rank_count >= in.world_size))
+        if (!part || !filter_matches(runs, peer.directory->entry.path))
             continue;
-        if (!(has_xplanes ? take_xplanes(&in, &peer, differing) : take_traces(&in, &peer))) {
-            misses += !has_xplanes;
+        if (!take_peer(&in, &peer)) {
+            misses++;
             continue;
         }
         vec_push(&peers.all, peer);
-        if (!peers.common_path || (size_t)(differing.start - path) < strlen(peers.common_path))
-            peers.common_path = arena_text(arena, path, (size_t)(differing.start - path));
+        if (!peers.common_path || (size_t)(part - directory->entry.path) < strlen(peers.common_path))
+            peers.common_path = arena_text(arena, directory->entry.path, (size_t)(part - directory->entry.path));
     }
-    idmap_free(&in.ranks);
+    intern_free(&in.members);
     arena_adopt(arena, peers.all.items);
     return peers;
 }

@@ -14,8 +14,11 @@ struct peers {
     const char *common_path; /* above them and the chosen directory; NULL if there are none */
 };
 
-/* The captures elsewhere in the tree that are of the same run as this one. Their paths match the filter, and differ
- * from the directory's in one part. The arena owns the result. */
-struct peers peers_of(const struct directory *directory, const struct capture *capture, const struct tree *tree,
-                      struct filter *runs, struct arena *arena);
+/* By their paths alone, which differ only in the numbers of one part. */
+bool may_be_peers(const struct directory *directory, const struct directory *other);
+
+/* The captures elsewhere in the tree that are of the same run as one of this directory's. Their paths match the
+ * filter. The arena owns the result. */
+struct peers peers_of(const struct directory *directory, struct captures captures, size_t index,
+                      const struct tree *tree, struct filter *runs, struct arena *arena);
 #endif

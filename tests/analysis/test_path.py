@@ -115,7 +115,15 @@ def asks_after_a_few_events(job):
     job.host("decide", 3000)
 
 
+def asks_now_and_then(job):
+    job.kernel("gemm", 500)
+    for rank, own in list(job.each(1000, "side:host")) * 11:
+        rank.now += own
+        rank.call("cudaEventQuery", rank.now + own * 0.003)
+
+
 CHANGES = {
+    "queries of work that has long ended": (asks_now_and_then, {"side:host": 10}, {}),
     "a wait by polling": (polls, {"gemm": 2}, {}),
     "a wait in cudaFree": (frees, {"gemm": 2}, {}),
     "a few queries are no wait": (asks_after_a_few_events, {"prepare": INF}, {}),

@@ -164,3 +164,9 @@ def test_the_gate_judges_a_phase_whose_batch_size_changed(xpview, ms, status):
     after = xpview.write(serve([(PREFILL, 50), (EIGHT, 4), *[(FOUR, ms)] * 8]), "after.json")
     printed = xpview.run("diff", "--fail-over", "5", before, after, status=status)
     assert printed.startswith("Mean decode step of any batch size: 4.00 ms") == (status == 3)
+
+
+def test_a_phase_whose_batch_size_changed_hides_no_spikes_of_another(xpview):
+    before = xpview.write(serve([(PREFILL, 100), *[(EIGHT, 40)] * 9]), "before.json")
+    steps = [("step[EXTEND bs=3 toks=1000]", 101), *[(EIGHT, 40)] * 7, *[(EIGHT, 200)] * 2]
+    xpview.run("diff", "--fail-over", "5", before, xpview.write(serve(steps), "b.json"), status=3)

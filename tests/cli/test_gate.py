@@ -224,3 +224,18 @@ def test_an_export_of_a_file_that_was_cut_off_is_incomplete_too(xpview, form, na
     xpview.run("export", form, "-o", name, xpview.write(data[:-200], "cut.json"))
     gate(xpview, xpview.write(data, "whole.json"), name, 1)
     assert "from a file that was cut off" in xpview.errors
+
+
+def test_ranks_whose_captures_each_cut_other_steps_are_judged(xpview):
+    for rank in range(4):
+        whole = json.loads(rank_of(rank, 1000, steps=12))
+        first, last = 1000 * (rank + 1), 1000 * (rank + 9)
+        kept = [
+            event
+            for event in whole["traceEvents"]
+            if first <= event["ts"] < last + 1000
+            and (event["cat"] != "kernel" or first + 1000 <= event["ts"] < last)
+        ]
+        xpview.write(json.dumps(whole | {"traceEvents": kept}).encode(), f"run/{rank}.json")
+    assert len({row["step"] for row in xpview.report("steps", "run") if row["partial"]}) > 3
+    gate(xpview, "run", "run", 0)

@@ -369,7 +369,7 @@ def test_a_directory_of_another_time_size_or_with_the_same_rank_is_another_run(x
 
 
 @pytest.mark.parametrize(
-    ("word", "seconds", "hosts"), [("host", 2, 2), ("host", 9, 1), ("lr", 2, 1)]
+    ("word", "seconds", "hosts"), [("host", 2, 2), ("host", 9, 1), ("lr", 2, 1), ("workers", 2, 1)]
 )
 def test_xplanes_under_a_directory_for_each_host_are_one_run(xpview, word, seconds, hosts):
     for n in range(2):
@@ -383,3 +383,17 @@ def test_successive_captures_that_are_named_keep_the_time_of_a_step(xpview):
     rows = json.loads(xpview.run("report", "overview", *names, "--format", "json"))
     (matmul,) = (row["value"] for row in rows if row["key"] == "matmul_class_share")
     assert matmul == "100%  500 µs a step"
+
+
+def test_two_jobs_at_one_time_keep_their_machines_apart(xpview):
+    for later, (name, rank) in enumerate([("new", 0), ("base", 0), ("base", 1), ("new", 1)]):
+        save(xpview, f"logs/{name}-node{rank}/a.json", torch(rank, first=len(name)), later)
+    assert steps(xpview) == {"rank 0": {3, 4}, "rank 1": {3, 4}}
+
+
+@pytest.mark.parametrize(("newest", "ranks"), [(0, ["rank 0"]), (1, ["rank 0", "rank 1"])])
+def test_a_machine_with_a_capture_fewer_joins_the_one_of_its_time(xpview, newest, ranks):
+    for rank, first in (0, 10), (0, 20), (1, 10):
+        data = torch(rank, first=first, at=first * 10**6)
+        save(xpview, f"logs/node{rank}/{first}.pt.trace.json", data, rank == newest)
+    assert steps(xpview) == {rank: {10, 11} if newest else {20, 21} for rank in ranks}

@@ -287,10 +287,20 @@ def test_a_traces_blocks_take_their_roles_from_the_events_around_them(xpview):
 FRAGMENTED = torch_message(asked="4.00 GiB", free="1.00 GiB", used="57.50 GiB", idle="20.00 GiB")
 
 
-@pytest.mark.parametrize("width", [50, 72, 80, 150])
-def test_a_wrapped_message_is_read_whole(xpview, width):
-    path = log(xpview, textwrap.fill(FRAGMENTED, width) + "\n")
-    assert xpview.columns("oom", path, "cause times") == [("fragmentation", 1)]
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_wrapped_message_is_read_whole(xpview, line_end):
+    for width in range(50, 220, 3):
+        by_columns = [FRAGMENTED[at : at + width] for at in range(0, len(FRAGMENTED), width)]
+        for lines in (by_columns, textwrap.wrap(FRAGMENTED, width)):
+            path = log(xpview, line_end.join(lines))
+            assert xpview.columns("oom", path, "cause allocated_bytes capacity_bytes times") == [
+                ("fragmentation", 57.5 * GIB, 80 * GIB, 1)
+            ], lines
+
+
+def test_a_listing_goes_with_a_message_whose_first_line_alone_has_a_prefix(xpview):
+    path = log(xpview, f"ERROR [pid=4242, main] {TPU_LISTING}")
+    assert xpview.columns("buffers", path, "bytes") == [(16 * GIB,)]
 
 
 def test_a_message_that_is_cut_short_has_no_cause(xpview):
@@ -305,6 +315,7 @@ def test_a_message_that_is_cut_short_has_no_cause(xpview):
         ("(Worker_TP{} pid=91) ", "rank"),
         ("[2026-03-01 10:00:00 TP{}] ", "rank"),
         ("[2026-03-01 10:00:00 TP{} EP0] ", "rank"),
+        ("{}: [local rank=0 ] ", "rank"),
         ("worker-{}: ", "worker"),
         ("(RayTrainWorker pid={}, ip=10.0.0.2) ", "process"),
         ("(train pid={}) ", "process"),

@@ -111,23 +111,34 @@ static const char *why_unjudged(const struct step_table *before, const struct st
     return "none of the ops selected ran in a step";
 }
 
-/* A capture cuts a step at each end, and a host that runs ahead leaves short ones. More is work that went unrecorded.
- */
+/* Of any one device. A host that runs ahead of it leaves short ones, which do not count. */
+static uint32_t most_partial_steps(const struct step_table *steps)
+{
+    struct idmap counts = {0};
+    uint32_t most = 0;
+
+    for (const struct step_row *row = steps->rows; row < steps->rows + steps->row_count; row++) {
+        if (!row->partial || row->duration_ps <= steps->kinds->median_ps / 2)
+            continue;
+
+        uint32_t known = idmap_get(&counts, (uintptr_t)row->process), count = known == NONE ? 1 : known + 1;
+
+        idmap_put(&counts, (uintptr_t)row->process, count);
+        most = MAX(most, count);
+    }
+    idmap_free(&counts);
+    return most;
+}
+
+/* A capture cuts a step at each end. More is work that went unrecorded. */
 static const char *why_too_partial(const struct step_table *before, const struct step_table *after, struct arena *arena)
 {
-    const struct step_table *sides[] = {before, after};
+    uint32_t earlier = most_partial_steps(before), later = most_partial_steps(after);
 
-    for (size_t i = 0; i < COUNT(sides); i++) {
-        size_t count = 0;
-
-        for (const struct run_step *step = sides[i]->steps; step < sides[i]->steps + sides[i]->step_count; step++)
-            count += step->partial && 2 * step->duration_ps > sides[i]->kinds->median_ps;
-        if (count > MOST_CUT_STEPS)
-            return arena_printf(arena,
-                                "%zu steps of the %s one lack some or all of their device's events, and are left out",
-                                count, i ? "later" : "earlier");
-    }
-    return NULL;
+    if (MAX(earlier, later) <= MOST_CUT_STEPS)
+        return NULL;
+    return arena_printf(arena, "%u steps of the %s one lack some or all of a device's events, and are left out",
+                        MAX(earlier, later), earlier > later ? "earlier" : "later");
 }
 
 static const char *headline_of(const struct step_changes *changes, struct arena *arena)

@@ -250,15 +250,13 @@ static struct step_change change_of_mean(const struct side *before, const struct
     if (!kind_is_served(before->kinds->is) && !kind_is_served(after->kinds->is))
         return change_of("mean of all steps", before->mean, after->mean);
 
-    struct step_change unpaired = worst_unpaired_phase(before, after, arena);
+    struct step_change unpaired = worst_unpaired_phase(before, after, arena), paired = {0};
 
-    if (unpaired.subject)
-        return unpaired;
-    for (const struct kind *kind = after->kinds; kind < after->kinds + after->count; kind++)
+    for (const struct kind *kind = after->kinds; !paired.subject && kind < after->kinds + after->count; kind++)
         if (kind->partner)
-            return change_of(arena_printf(arena, "mean step of %.60s", kind->is->name), kind->partner->mean,
-                             kind->mean);
-    return (struct step_change){0};
+            paired =
+                change_of(arena_printf(arena, "mean step of %.60s", kind->is->name), kind->partner->mean, kind->mean);
+    return unpaired.subject && growth(&unpaired) > growth(&paired) ? unpaired : paired;
 }
 
 struct step_changes step_changes_compute(struct timed_steps before, struct timed_steps after, struct arena *arena)

@@ -227,9 +227,32 @@ static void open_event(struct thread_walk *walk, const struct walk_step *event, 
         vec_push(&in->collectives, (struct node_range){start, reach(walk, span.until_ps)});
 }
 
-/* A row of polls with nothing between them is one wait. False if this is a later poll of such a wait. */
+static bool work_ends_in(const struct host *host, struct range span)
+{
+    for (const struct track *track = host->tracks.items; track < host->tracks.items + host->tracks.count; track++) {
+        uint32_t first = track->runs_ops && track->shown_lanes && is_device(track_process(host, track))
+                             ? lane_first_touching(track->lanes, span.from_ps)
+                             : NONE;
+
+        if (first != NONE && first < track->lanes->count && lane_span(track->lanes, first).until_ps <= span.until_ps)
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_poll(const struct thread_walk *walk)
+{
+    const struct label *outer = walk->in->graph->doings.items[innermost(walk)].label;
+
+    return outer && order_of(walk->in, (uint32_t)(outer - walk->in->host->labels.items)) == ORDER_POLLS;
+}
+
+/* A row of polls with nothing between them is one wait, if work ends between its last two. False for a poll that is
+ * part of an earlier one, or of its wait. */
 static bool join_polls(struct thread_walk *walk, const struct walk_step *event, struct range *span)
 {
+    if (is_in_poll(walk))
+        return false;
     if (event->ref.lane == walk->polls_lane && event->ref.index < walk->polls_end)
         return span->from_ps >= walk->polls_until_ps;
 
@@ -243,7 +266,8 @@ static bool join_polls(struct thread_walk *walk, const struct walk_step *event, 
     walk->polls_lane = last.lane;
     walk->polls_end = next.index;
     walk->polls_until_ps = track_span(event->track, last).until_ps;
-    if (next.index - event->ref.index < FEWEST_POLLS || walk->polls_until_ps - span->from_ps < SHORTEST_POLLING_PS)
+    if (next.index - event->ref.index < FEWEST_POLLS || walk->polls_until_ps - span->from_ps < SHORTEST_POLLING_PS ||
+        !work_ends_in(walk->in->host, (struct range){lane_start(event->lane, last.index - 1), walk->polls_until_ps}))
         walk->polls_until_ps = INT64_MIN;
     else
         span->until_ps = walk->polls_until_ps;

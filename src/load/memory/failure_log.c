@@ -11,12 +11,13 @@
 #include "load/memory/log_messages.h"
 
 /* A listing ends when so many lines of its rank in a row are none of its own. */
-enum { LONGEST_PAUSE = 40, MOST_WRAPS = 8 };
+enum { LONGEST_PAUSE = 40, MOST_WRAPS = 16 };
 
 struct writer {
     struct warning warning;
     uint32_t failure; /* its last */
     int patience;     /* for the lines of that failure's listing */
+    bool has_listed;  /* one of those had its prefix */
 };
 
 struct log {
@@ -25,6 +26,7 @@ struct log {
     VEC(struct writer) writers;
     struct intern figures; /* in step with the host's failures, and with the listings */
     VEC(struct buffer_listing) listings;
+    int64_t last_rank; /* to fail */
     bool has_warning;
 };
 
@@ -49,6 +51,8 @@ static void add_failure(struct log *in, struct writer *writer, struct log_line l
         failure.free_bytes};
 
     writer->failure = intern_add(&in->figures, figures, sizeof figures);
+    writer->has_listed = false;
+    in->last_rank = line.rank;
     writer->patience = failure.framework == IN_XLA ? LONGEST_PAUSE : 0;
     if (writer->failure < in->listings.count) {
         in->host->failures.items[writer->failure].times++;
@@ -59,24 +63,33 @@ static void add_failure(struct log *in, struct writer *writer, struct log_line l
     vec_push(&in->listings, BUFFER_LISTING_EMPTY);
 }
 
+static void take_listing_line(struct log *in, struct log_line line)
+{
+    /* A logger may put its prefix only on a message's first line. */
+    bool is_borrowed = line.rank == UNKNOWN && !writer_of(in, UNKNOWN)->patience;
+    uint32_t index = idmap_get(&in->by_rank, (uint64_t)(is_borrowed ? in->last_rank : line.rank));
+    struct writer *writer = index != NONE ? &in->writers.items[index] : NULL;
+
+    if (!writer || !writer->patience || (is_borrowed && writer->has_listed))
+        return;
+
+    bool is_listed = parse_listing_line(in->host, line.text, &in->listings.items[writer->failure]);
+
+    writer->has_listed |= is_listed && !is_borrowed;
+    writer->patience = is_listed ? LONGEST_PAUSE : writer->patience - 1;
+}
+
 static void take_line(struct log *in, struct log_line line)
 {
     bool is_telling = may_tell_of_failure(line.text) && !may_tell_of_failure(line.repeated);
     struct failure failure;
 
-    if (!is_telling && idmap_get(&in->by_rank, (uint64_t)line.rank) == NONE)
-        return;
-
-    struct writer *writer = writer_of(in, line.rank);
-
-    if (is_telling && parse_failure(in->host, line.text, writer->warning, &failure))
-        add_failure(in, writer, line, failure);
-    else if (is_telling && parse_warning(in->host, line.text, &writer->warning))
+    if (is_telling && parse_failure(in->host, line.text, writer_of(in, line.rank)->warning, &failure))
+        add_failure(in, writer_of(in, line.rank), line, failure);
+    else if (is_telling && parse_warning(in->host, line.text, &writer_of(in, line.rank)->warning))
         in->has_warning = true;
-    else if (writer->patience)
-        writer->patience = parse_listing_line(in->host, line.text, &in->listings.items[writer->failure])
-                               ? LONGEST_PAUSE
-                               : writer->patience - 1;
+    else if (in->host->failures.count)
+        take_listing_line(in, line);
 }
 
 /* A mail or a terminal may have wrapped PyTorch's long message. The lines that it took are read again as their own. */
@@ -88,9 +101,9 @@ static struct log_line unwrapped(struct log_lines *lines, struct log_line line, 
     text->text.count = 0;
     builder_printf(text, "%s", line.text);
     for (int i = 0; i < MOST_WRAPS && torch_message_goes_on(text->text.items) && log_next_line(lines, &more) &&
-                    more.rank == line.rank && !may_tell_of_failure(more.text);
+                    (more.rank == line.rank || more.rank == UNKNOWN) && !may_tell_of_failure(more.text);
          i++)
-        builder_printf(text, " %s", more.text + strspn(more.text, " "));
+        torch_message_add(text, more.text + strspn(more.text, " "));
     lines->stream.at = next;
     return (struct log_line){text->text.items, line.rank, line.noun, ""};
 }

@@ -10,7 +10,8 @@ enum { PART_STRIDE = LONGEST_LOG_LINE * 3 / 4, LONGEST_PREFIX = 120, MOST_RANK_D
 #define DIGITS "0123456789"
 #define LARGEST_SIZE 0x1p59
 
-/* The launcher's own come last, since PyTorch's rank is the job's and torchrun's only the machine's. */
+/* The first that fits applies: PyTorch's rank is the job's, torchrun's only the machine's, and a process id says least.
+ */
 /* clang-format off */
 static const struct {
     const char *before, *after;
@@ -18,14 +19,14 @@ static const struct {
     const char *noun;
 } rank_marks[] = {
     {"[rank",    "]:",          false, "rank"},
-    {" rank=",   " ",           false, "rank"},    /* vLLM's workers */
-    {"(Worker_TP", " ",         true,  "rank"},
-    {" TP",      "]",           false, "rank"},    /* SGLang's */
-    {" TP",      " EP",         false, "rank"},
     {"[default", "]:",          true,  "rank"},    /* torchrun --tee */
     {"[1,",      "]<stderr>:",  true,  "rank"},    /* mpirun --tag-output */
     {"[1,",      "]<stdout>:",  true,  "rank"},
     {"",         ": ",          true,  "rank"},    /* srun -l */
+    {" rank=",   " ",           false, "rank"},    /* vLLM's workers */
+    {"(Worker_TP", " ",         true,  "rank"},
+    {" TP",      "]",           false, "rank"},    /* SGLang's */
+    {" TP",      " EP",         false, "rank"},
     {"worker-",  ":",           true,  "worker"},
     {"pid=",     ")",           false, "process"}, /* Ray's */
     {"pid=",     ",",           false, "process"},

@@ -1,10 +1,16 @@
 #include "load/memory/log_messages.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "load/memory/log_lines.h"
+
+/* Those of PyTorch's message by which its figures are found. */
+#define TORCH_WORDS                                                                                                    \
+    "memory Tried to allocate bytes KiB MiB GiB GPU total capacity capacty of is free allowed allocated by PyTorch "   \
+    "reserved but unallocated already in cached"
 
 enum { LONGEST_STATEMENT = 600 };
 
@@ -18,6 +24,22 @@ bool torch_message_goes_on(const char *line)
 {
     return (strstr(line, "CUDA out of memory") || strstr(line, "HIP out of memory")) &&
            !strstr(line, "but unallocated") && !strstr(line, "reserved in total") && !strstr(line, " cached)");
+}
+
+void torch_message_add(struct builder *message, const char *line)
+{
+    const char *tail = strrchr(message->text.items, ' ') + 1;
+    char word[32];
+
+    snprintf(word, sizeof word, "%s%.*s", tail + (*tail == '('), (int)strcspn(line, " ,;)"), line);
+
+    bool is_number = !word[strspn(word, "0123456789.")];
+
+    word[strcspn(word, ".")] = '\0';
+
+    bool is_one_word = is_number || (!ends_with(tail, ".") && is_one_of(word, TORCH_WORDS));
+
+    builder_printf(message, "%s%s", is_one_word || !*line ? "" : " ", line);
 }
 
 /* What follows the words, up to one of the ends. NULL if the words are not there. */

@@ -2,6 +2,7 @@
  */
 #ifndef LOG_MESSAGES_H
 #define LOG_MESSAGES_H
+#include "base/builder.h"
 #include "model/host.h"
 
 /* An allocator's warning, which names the device of the failure that may follow. */
@@ -14,6 +15,8 @@ struct warning {
 bool may_tell_of_failure(const char *line);
 /* It starts PyTorch's message, and lacks the last figure of that. */
 bool torch_message_goes_on(const char *line);
+/* Adds the next line of a message that was wrapped, between words or within one. */
+void torch_message_add(struct builder *message, const char *line);
 bool parse_warning(struct host *host, const char *line, struct warning *warning);
 bool parse_failure(struct host *host, const char *line, struct warning last, struct failure *failure);
 
