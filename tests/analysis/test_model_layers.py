@@ -134,3 +134,12 @@ def test_the_pane_and_the_track(terminal):
     terminal.expect("This op", "200 µs to 200 µs")
     terminal.press("2", "Layers")
     terminal.press("/ layer Space 2 Enter", "─ layer 2 ─")
+
+
+def test_a_vision_tower_and_its_text_model_are_two_blocks(xpview):
+    larger = [(name.replace("128x256", "256x256"), 4 * length) for name, length in LAYER]
+    rows = xpview.report("layers", model([*LAYER * 24, (COPY, 9), *larger * 12]))
+    assert [(row["repeats"], row["name"], row["mean_ps"] / US) for row in rows] == [
+        *((12, *kernel) for kernel in larger),
+        *((24, *kernel) for kernel in LAYER),
+    ]

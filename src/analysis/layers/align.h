@@ -31,4 +31,11 @@ struct strip {
 int64_t align_whole(struct strip ops, struct strip pattern, uint32_t *places);
 /* As far from the start of both as it pays. */
 int64_t align_start(struct strip ops, struct strip pattern, uint32_t *places);
+
+/* By the times of two layers. */
+static inline bool are_of_one_size(double time_ps, double other_ps)
+{
+    return time_ps <= 2 * other_ps && other_ps <= 2 * time_ps;
+}
+
 #endif

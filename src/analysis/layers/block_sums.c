@@ -90,9 +90,24 @@ static bool is_another_round(const struct layer_block *into, const struct layer_
     return into->layers == block->layers && equals(into->names[0], block->names[0]);
 }
 
+static double layer_time_ps(const struct layer_block *block)
+{
+    double time_ps = 0;
+
+    for (size_t i = 0; i < block->ops.count; i++)
+        time_ps += block->ops.items[i].is.op_class == CLASS_COLLECTIVE ? 0 : (double)block->ops.items[i].total_ps;
+    return time_ps / block->layers / (double)block->rounds;
+}
+
+/* A vision tower has the ops of the text model after it, at another size. */
+static bool may_go_on(const struct layer_block *into, const struct layer_block *block)
+{
+    return into->rounds == 1 && are_of_one_size(layer_time_ps(into), layer_time_ps(block));
+}
+
 static bool may_join(const struct layer_block *into, const struct layer_block *block, bool is_stack)
 {
-    if (is_stack ? !is_another_round(into, block) && into->rounds > 1
+    if (is_stack ? !is_another_round(into, block) && !may_go_on(into, block)
                  : into->layers != block->layers || into->rounds != block->rounds)
         return false;
     return equals(into->kind, block->kind) && equals(into->pass, block->pass);

@@ -1,10 +1,14 @@
 #include "analysis/layers/stacks.h"
 
+#include "analysis/layers/align.h"
+#include "base/idmap.h"
+
 enum {
     MOST_TRIES = 16,     /* in passes over the sequence, for chains that come to nothing */
     MOST_STACKS = 4096,  /* two for each microbatch */
     SMALLEST_STACK = 50, /* one part in so many of the largest */
     SMALLEST_MODEL = 5,  /* one part in so many of the step, for all stacks together */
+    SHORTEST_TOWER = 4,
 };
 
 /* A collective's time is mostly another device's, and says nothing of how much of the model a stack is. */
@@ -143,19 +147,74 @@ static bool ends_a_pass(const struct stack *stack, uint32_t layer, const struct 
     return layer + 1 == stack->layers;
 }
 
-/* A head and an embedding are so few ops that the layers on both sides of them make one stack. */
-static struct stacks split_at_embeddings(const struct stacks *stacks, const struct sequence *sequence)
+struct layer_look {
+    uint64_t works;
+    int64_t time_ps;
+};
+
+static struct layer_look look_of(const struct stack *stack, uint32_t layer, const struct sequence *sequence)
+{
+    struct layer_look look = {0};
+
+    for (uint32_t i = stack->starts[layer]; i < stack->starts[layer + 1]; i++) {
+        if (stack->positions[i - stack->starts[0]] != NONE) {
+            look.works = hash_mix(look.works, sequence->items[i].does->is.work);
+            look.time_ps = add_capped(look.time_ps, own_time(&sequence->items[i]));
+        }
+    }
+    return look;
+}
+
+/* The layers after it run other kernels than those up to it, at another size. Kinds that take turns do not. */
+static bool ends_a_tower(const struct stack *stack, uint32_t layer, const struct sequence *sequence)
+{
+    if (layer + 1 < SHORTEST_TOWER || layer + SHORTEST_TOWER >= stack->layers)
+        return false;
+    for (uint32_t before = layer + 1 - SHORTEST_TOWER; before <= layer; before++) {
+        struct layer_look earlier = look_of(stack, before, sequence);
+
+        for (uint32_t after = layer + 1; after <= layer + SHORTEST_TOWER; after++) {
+            struct layer_look later = look_of(stack, after, sequence);
+
+            if (later.works == earlier.works || are_of_one_size((double)earlier.time_ps, (double)later.time_ps))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* A tower's typical ops are its own, where its middle layer has them. */
+static struct stack part_of(const struct stack *stack, uint32_t first, uint32_t end, bool is_tower, struct arena *arena)
+{
+    struct stack part = {end - first, stack->length, &stack->starts[first], stack->typical,
+                         &stack->positions[stack->starts[first] - stack->starts[0]]};
+
+    if (!is_tower)
+        return part;
+    part.typical = memcpy(arena_new(arena, uint32_t, part.length), stack->typical, part.length * sizeof *part.typical);
+    for (uint32_t i = part.starts[part.layers / 2]; i < part.starts[part.layers / 2 + 1]; i++)
+        if (part.positions[i - part.starts[0]] != NONE)
+            part.typical[part.positions[i - part.starts[0]]] = i;
+    return part;
+}
+
+/* A head and an embedding are so few ops that the layers on both sides of them make one stack. So do a vision tower
+ * and the text model after it. */
+static struct stacks split_stacks(const struct stacks *stacks, const struct sequence *sequence, struct arena *arena)
 {
     struct stacks parts = {0};
 
     for (size_t i = 0; i < stacks->count; i++) {
         const struct stack *stack = &stacks->items[i];
+        bool has_towers = false;
 
         for (uint32_t first = 0, layer = 0; layer < stack->layers; layer++) {
-            if (!ends_a_pass(stack, layer, sequence))
+            bool is_tower = ends_a_tower(stack, layer, sequence);
+
+            has_towers |= is_tower;
+            if (!is_tower && !ends_a_pass(stack, layer, sequence))
                 continue;
-            vec_push(&parts, (struct stack){layer + 1 - first, stack->length, &stack->starts[first], stack->typical,
-                                            &stack->positions[stack->starts[first] - stack->starts[0]]});
+            vec_push(&parts, part_of(stack, first, layer + 1, has_towers, arena));
             first = layer + 1;
         }
     }
@@ -198,7 +257,7 @@ struct stacks stacks_find(const struct sequence *sequence, struct arena *arena)
     }
     arena_adopt(arena, stacks.items);
     drop_small(&stacks, sequence);
-    stacks = split_at_embeddings(&stacks, sequence);
+    stacks = split_stacks(&stacks, sequence, arena);
     arena_adopt(arena, stacks.items);
     return stacks;
 }
