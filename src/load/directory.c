@@ -23,7 +23,7 @@ static const char *extension_of(const char *name)
 
 static bool sounds_like_profile(const char *name)
 {
-    return (strcasestr(name, ".xplane") || strcasestr(name, "trace.json")) &&
+    return (strcasestr(name, ".xplane") || strcasestr(name, "trace.json") || strstr(name, ".pickle.")) &&
            !is_one_of(extension_of(name), "md5 sha1 sha256 sha512 crc txt log md csv png html py sh lock");
 }
 

@@ -55,12 +55,13 @@ static const struct {
     {DRIVER_LAUNCHES, "cudaLaunchKernel*|cuLaunchKernel*|hipLaunchKernel|hipModuleLaunchKernel"},
 };
 
-/* Orbax and TensorFlow; PyTorch and safetensors; then anyone's function or annotation. */
+/* Orbax and TensorFlow; PyTorch and safetensors; Equinox and NumPy; then anyone's function or annotation. */
 static const struct {
     const char *functions, *files;
 } checkpoints[] = {
     {"save|_save|async_save|write|wait_until_finished", "*checkpoint*|*ckpt*|*saver.py*"},
     {"save|save_file", "*torch/serialization.py*|*safetensors/*"},
+    {"tree_serialise_leaves|savez|savez_compressed", "*"},
     {"(?i)*save_checkpoint*|*save "
      "checkpoint*|*checkpoint_save*|*save_ckpt*|save_pretrained|save_weights|torch.save|SaveV2*",
      "*"},

@@ -230,6 +230,8 @@ static enum op_class class_of_fusion(const struct op *op)
     bool may_multiply = name_fits(op->category, "custom fusion|output fusion");
     enum op_class found = FIRST_FIT(fusions, slice_of(op->name));
 
+    if (op->cost.matmul.k > 0 && found != CLASS_COLLECTIVE)
+        return CLASS_MATMUL;
     if (found)
         return found;
     if (may_multiply && comes_from_matmul(op))

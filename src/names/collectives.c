@@ -148,6 +148,18 @@ static enum collective_kind kind_of_fusion(const struct op *op)
                                   : COLLECTIVE_OTHER;
 }
 
+/* JAX names an instruction after its primitive, and a Pallas kernel after its function. One that also multiplies is
+ * compute that hides its own communication. */
+static enum collective_kind kind_in_jax_name(const char *name)
+{
+    enum collective_kind kind =
+        name_fits(name, "*matmul*|*gemm*|*attention*") ? COLLECTIVE_NONE : collective_of_call(name);
+
+    return kinds[kind].trips                            ? kind
+           : name_fits(name, "psum.*|psum_invariant.*") ? COLLECTIVE_ALL_REDUCE
+                                                        : COLLECTIVE_NONE;
+}
+
 enum collective_kind collective_of_op(const struct op *op, bool talks_to_host)
 {
     /* An instruction's name is a weak sign, taken only where its category and opcode say nothing. */
@@ -158,6 +170,8 @@ enum collective_kind collective_of_op(const struct op *op, bool talks_to_host)
         return kind_of_fusion(op);
     if (!kind && is_vague)
         kind = collective_of_opcode(op->name);
+    if (!kind && *op->program && (is_vague || equals(op->category, "custom-call")))
+        kind = kind_in_jax_name(op->name);
     if ((kind == COLLECTIVE_SEND || kind == COLLECTIVE_RECV) && (talks_to_host || is_vague))
         kind = COLLECTIVE_NONE;
     if (!kind)
@@ -202,7 +216,7 @@ const struct collective_facts *collective_facts_of(const struct op *op, enum col
     if (channel && !kinds[kind].ends_together)
         facts->groups.ids = IDS_OF_PARTITIONS;
     /* A fusion's text lacks its groups, which is not to say that all devices are in one. */
-    if (!facts->groups.text && (strstr(op->category, "fusion") || starts_with(op->category, "async")))
+    if (!facts->groups.text && name_fits(op->category, "*fusion*|async*|custom-call"))
         facts->groups.count = UNKNOWN;
     if (facts->groups.size == UNKNOWN && ranks > 1 && ranks == floor(ranks) && kinds[kind].ends_together)
         facts->groups.size = round_capped(ranks);

@@ -149,6 +149,9 @@ static struct replica_groups read_groups(const char *start, struct arena *arena)
     struct axes shape = read_axes(*start ? start : NULL);
 
     length -= length && start[length - 1] == ',';
+    /* It was shortened for display. */
+    if (memmem(start, length, "...", strlen("...")))
+        return (struct replica_groups){NULL, UNKNOWN, .size = UNKNOWN};
     if (starts_with(start, "mesh["))
         return mesh_groups(start, arena);
     if (*start == '[' && shape.count == 2)

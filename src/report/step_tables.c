@@ -110,6 +110,15 @@ static bool is_unsplit(const struct step_row *row)
     return row->duration_ps > 0;
 }
 
+/* It spent time on transfers that no copy accounts for, such as offloading. */
+static bool has_unlisted_copies(const struct step_row *row)
+{
+    for (size_t direction = 0; direction < DIRECTION_COUNT; direction++)
+        if (row->copies[direction].count)
+            return false;
+    return row->parts_ps[STEP_TRANSFER] > 0;
+}
+
 static const struct step_row *rows_to_show(struct request *request, const struct step_table *steps)
 {
     struct step_row *shown = NULL;
@@ -117,7 +126,7 @@ static const struct step_row *rows_to_show(struct request *request, const struct
     for (size_t i = 0; i < steps->row_count; i++) {
         const struct step_row *row = &steps->rows[i];
 
-        if (!is_unsplit(row) && step_part_is_known(request->run, row->host, STEP_COMPUTE))
+        if (!is_unsplit(row) && !has_unlisted_copies(row) && step_part_is_known(request->run, row->host, STEP_COMPUTE))
             continue;
         if (!shown)
             shown = memcpy(arena_new(request->arena, struct step_row, steps->row_count), steps->rows,
@@ -125,7 +134,7 @@ static const struct step_row *rows_to_show(struct request *request, const struct
         for (enum step_part part = 0; part < STEP_PARTS; part++)
             if (is_unsplit(row) || !step_part_is_known(request->run, row->host, part))
                 shown[i].parts_ps[part] = UNKNOWN;
-        if (shown[i].parts_ps[STEP_TRANSFER] == UNKNOWN)
+        if (shown[i].parts_ps[STEP_TRANSFER] == UNKNOWN || has_unlisted_copies(row))
             for (size_t direction = 0; direction < DIRECTION_COUNT; direction++)
                 shown[i].copies[direction] = (struct copies){UNKNOWN, UNKNOWN, UNKNOWN};
         if (shown[i].parts_ps[STEP_INPUT] == UNKNOWN)

@@ -68,7 +68,11 @@ def test_a_call_that_fills_its_thread_is_a_cause_unless_the_work_is_inside_it(xp
 
 @pytest.mark.parametrize(
     ("outer", "kind"),
-    [("$checkpoint_manager.py:9 save", "checkpoint"), ("$ad_checkpoint.py:9 checkpoint", "host")],
+    [
+        ("$_serialisation.py:9 tree_serialise_leaves", "checkpoint"),
+        ("$checkpoint_manager.py:9 save", "checkpoint"),
+        ("$ad_checkpoint.py:9 checkpoint", "host"),
+    ],
 )
 def test_a_checkpoint_is_known_by_the_call_around_its_work(xpview, outer, kind):
     calls = [(outer, 0, 4), ("$writer.py:3 flush", 1, 3)]
@@ -118,6 +122,7 @@ def test_only_a_copy_from_the_hosts_memory_is_offloading(xpview, memory, kind, p
     data = steps_of(*[([], [("copy-done", 0, 10, stats)])] * 3)
     assert first_finding(xpview, data)[:2] == (kind, 10 * MS)
     assert xpview.report("steps", data)[1][f"{part}_ps"] == 10 * MS
+    assert xpview.report("steps", data)[1]["to_device_bytes"] == (None if kind == "offload" else 0)
     assert (xpview.report("ops", data)[0]["bound_by"] == "Host link") == (kind == "offload")
 
 

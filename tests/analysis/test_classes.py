@@ -203,3 +203,10 @@ def test_an_op_that_runs_more_often_is_not_called_slower(xpview):
     assert rows[GEMM]["before_runs"] == 1
     rows = {row["name"]: row for row in diff(xpview, before, after, "--group-by", "class")}
     assert rows["matmul"]["verdict"] == "more often"
+
+
+def test_a_fusion_that_holds_a_dot_is_a_matmul_whatever_its_root(xpview):
+    rows = xpview.report("ops", CAPTURES / "jax-healthy.xplane.pb.gz", "--filter", "^ynn_fusion")
+    assert [(row["class"], row["provenance"].rstrip(":")[-10:]) for row in rows] == [
+        ("matmul", "reduce_sum")
+    ]

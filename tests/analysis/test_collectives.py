@@ -88,7 +88,15 @@ def test_groups_in_an_events_text(xpview, text, groups):
 
 
 @pytest.mark.parametrize(
-    "text", ["mesh['x'=4] {'y'}", "mesh['x'=0] {'x'}", "mesh['x'=4] {'x':(0)2}", "mesh[", "new(2)"]
+    "text",
+    [
+        "{{0,1},...}",
+        "mesh['x'=4] {'y'}",
+        "mesh['x'=0] {'x'}",
+        "mesh['x'=4] {'x':(0)2}",
+        "mesh[",
+        "new(2)",
+    ],
 )
 def test_devices_whose_groups_cannot_be_read_do_not_meet(xpview, text):
     run = space(*cores(f"replica_groups={text}", [[0, 1], [2, 3]]))
@@ -293,3 +301,39 @@ def test_all_to_alls_alone_tell_the_straggler_if_the_clocks_agree(xpview, clock_
     kernel = "void deep_ep::intranode::dispatch<3, 768>(int)"
     latest = ranks_that_meet_in(xpview, kernel, clock_error=clock_error)
     assert latest == [("rank 2", 7 * MS)] * agree
+
+
+def test_one_replica_with_a_channel_is_no_group_of_one(xpview):
+    run = space(*cores("replica_groups={{0}}", [[0, 1, 2, 3]]))
+    assert xpview.columns("collectives", run, "group_size wait_ps") == [(None, 3 * MS)]
+
+
+@pytest.mark.parametrize(
+    ("name", "category", "kinds"),
+    [
+        ("reduce_scatter.3.call-done", "async-done", ["reduce-scatter"]),
+        ("psum.1.call-done", "async-done", ["all-reduce"]),
+        ("all_gather_kernel.1", "custom-call", ["all-gather"]),
+        ("all_gather_matmul.1", "custom-call", []),
+        ("broadcast_kernel.1", "custom-call", []),
+    ],
+)
+def test_with_no_program_jaxs_name_tells_a_collective(xpview, name, category, kinds):
+    run = space(core([(f"%{name} = {BIG} {category}({BIG} %x)", category, MS, MS)]))
+    assert [row["kind"] for row in xpview.report("collectives", run)] == kinds
+
+
+def test_a_finding_names_the_device_that_the_others_of_its_host_wait_for(xpview):
+    planes = []
+    for device in range(4):
+        late = 8 * MS * (device == 2)
+        work = (f"%f = {BIG} fusion({BIG} %x)", "loop fusion", MS, MS + late)
+        meeting = (f"%c = {BIG} all-reduce({BIG} %f)", "all-reduce", 2 * MS + late, 9 * MS - late)
+        planes.append(core([work, meeting], device))
+    assert "mostly TPU:2," in xpview.report("findings", space(*planes))[0]["message"]
+
+
+def test_a_copy_to_the_hosts_memory_is_a_transfer_even_if_it_blocks(xpview):
+    copy = "%copy.1 = f32[8,128]{1,0:S(5)} copy(f32[8,128]{1,0} %x)"
+    run = space(core([(copy, "data formatting", MS, 5 * MS)]))
+    assert xpview.report("findings", run)[0]["kind"] == "offload"

@@ -56,6 +56,7 @@ def test_an_end_of_another_name_closes_nothing_and_is_counted(xpview, phases):
 @pytest.mark.parametrize(
     ("begin", "end", "pairs"),
     [
+        ({"id": "0x1" + "0" * 16}, {"id": "0x2" + "0" * 16}, False),
         ({"id": 47}, {"id": "0x2F", "pid": 2}, True),
         ({"id": "job"}, {"id2": {"global": "job"}, "pid": 2}, True),
         ({"id2": {"local": 4}}, {"id2": {"local": "4"}, "tid": 2}, True),

@@ -342,3 +342,11 @@ def test_a_second_snapshot_in_one_file_is_named(xpview):
     first = dumped(training())
     xpview.report("allocators", xpview.write(first + first, "twice.pickle"))
     assert f"tail -c +{len(first) + 1} gives it" in xpview.errors
+
+
+def test_a_ranks_snapshot_under_another_ending_is_read_or_named(xpview):
+    for rank, name in enumerate(["a.pkl", "b.pt", "c.pickle.2"]):
+        xpview.write(dumped(training(steps=rank + 1)), f"run/{name}")
+    xpview.write(b"PK\x03\x04 weights", "run/model.pt")
+    assert xpview.columns("allocators", "run", "host") == [("a",), ("b",)]
+    assert "c.pickle.2: left out" in xpview.errors

@@ -73,6 +73,9 @@ struct seat seat_of(const struct host *host, const struct process *process, cons
         int64_t devices = groups->count > 0 ? multiply_capped(groups->count, MAX(groups->size, 1)) : 0;
 
         seat.group = replica_group_with(groups, global_id(host, process, devices));
+        /* One replica's partitions may be all the devices, and nothing says how many those are. */
+        if (groups->ids == IDS_OF_WHOLE_REPLICAS && groups->count == 1 && groups->size == 1)
+            seat.size = UNKNOWN;
         return seat;
     }
 

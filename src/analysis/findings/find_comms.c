@@ -1,4 +1,6 @@
 /* Findings on the collectives, and on the host that they wait for. */
+#include <stdlib.h>
+
 #include "analysis/comms/collectives.h"
 #include "analysis/comms/stragglers.h"
 #include "analysis/findings/finder.h"
@@ -80,12 +82,58 @@ static bool mostly_waits(const struct collective_table *table)
     return waiting_ps > exposed_ps / 2;
 }
 
-static const char *cure_for(const struct collective_table *table)
+struct device_sum {
+    const struct step_row *row; /* its first */
+    double time_ps, steps;
+};
+
+/* The one that spends least in collectives, if that is under half of the mean. Else NULL. */
+static const struct step_row *latest_device(const struct finder *in)
+{
+    struct idmap by_process = {0};
+    VEC(struct device_sum) sums = {0};
+    const struct step_row *latest = NULL;
+    double least_ps = in->mean.parts_ps[STEP_COLLECTIVE] / 2;
+
+    for (const struct step_row *row = in->steps->rows; row && row < in->steps->rows + in->steps->row_count; row++) {
+        uint32_t index = idmap_get(&by_process, (uintptr_t)row->process);
+
+        if (row->partial || !row->process)
+            continue;
+        if (index >= sums.count) {
+            idmap_put(&by_process, (uintptr_t)row->process, index = (uint32_t)sums.count);
+            vec_push(&sums, (struct device_sum){.row = row});
+        }
+        sums.items[index].time_ps += (double)row->parts_ps[STEP_COLLECTIVE];
+        sums.items[index].steps++;
+    }
+    for (size_t i = 0; i < sums.count; i++) {
+        latest = sums.items[i].time_ps / sums.items[i].steps < least_ps ? sums.items[i].row : latest;
+        least_ps = fmin(least_ps, sums.items[i].time_ps / sums.items[i].steps);
+    }
+    idmap_free(&by_process);
+    free(sums.items);
+    return latest;
+}
+
+static const char *cure_of_waiting(const struct finder *in)
+{
+    const struct step_row *latest = latest_device(in);
+    bool names_host = latest && in->request->run->hosts.count > 1;
+
+    if (!latest)
+        return "most of their time is waiting for the last device, so even out the work before them";
+    return arena_printf(in->request->arena,
+                        "most of their time is waiting for the last device, mostly %s%s%s, so give it less to do",
+                        latest->process->short_name, names_host ? " of " : "", names_host ? latest->host->name : "");
+}
+
+static const char *cure_for(const struct finder *in, const struct collective_table *table)
 {
     const struct collective_row *worst = table->rows;
 
     if (mostly_waits(table))
-        return "most of their time is waiting for the last device, so even out the work before them";
+        return cure_of_waiting(in);
     if (worst->bytes != UNKNOWN && worst->bytes < SMALL_BYTES)
         return "it is too small to fill a link, so merge it with others or run it less often";
     if (worst->exposed_share < 0.5)
@@ -94,8 +142,9 @@ static const char *cure_for(const struct collective_table *table)
                            : "start it sooner and asynchronously, so that compute overlaps it, or send less";
 }
 
-static const char *collectives_message(const struct collective_table *table, struct arena *arena)
+static const char *collectives_message(const struct finder *in, const struct collective_table *table)
 {
+    struct arena *arena = in->request->arena;
     const struct collective_row *worst = table->rows;
     double total_ps = 0, exposed_ps = 0;
 
@@ -115,7 +164,7 @@ static const char *collectives_message(const struct collective_table *table, str
                               : "The longest collective";
 
     return arena_printf(arena, "%s is %s%s%s%s: %s.", opening, name_in_sentence(slice_of(worst->name), arena),
-                        *size || *ranks ? "," : "", size, ranks, cure_for(table));
+                        *size || *ranks ? "," : "", size, ranks, cure_for(in, table));
 }
 
 /* A TPU's saved steps count collectives as compute. Its core runs one op at a time, so their share of the ops is
@@ -141,7 +190,7 @@ void find_collectives(struct finder *in)
 
     finder_add(in, "collective",
                finder_take(in, STEP_COLLECTIVE, INFINITY) + finder_take(in, STEP_COMPUTE, in_compute_ps), "collectives",
-               collectives_message(&table, in->request->arena));
+               collectives_message(in, &table));
     /* No faster transfer cures that. */
     if (table.count && mostly_waits(&table))
         vec_last(&in->found)->remedy = (struct remedy){0};

@@ -214,7 +214,7 @@ static uint64_t hash_slice(struct slice text)
     return hash_bytes(text.start, text.length);
 }
 
-/* 47, "47" and "0x2F" are one id. */
+/* 47, "47" and "0x2F" are one id. One of over 64 bits goes by its text. */
 static uint64_t id_value(struct slice id)
 {
     char *end = NULL;
@@ -222,7 +222,7 @@ static uint64_t id_value(struct slice id)
                           ? strtoull(id.start, &end, (id.start[1] | 0x20) == 'x' ? 16 : 10)
                           : 0;
 
-    return end == id.start + id.length ? number : hash_slice(id);
+    return end == id.start + id.length && number != UINT64_MAX ? number : hash_slice(id);
 }
 
 /* What the marks of one async event or flow share. The legacy phases go by their name, and not by their category. */

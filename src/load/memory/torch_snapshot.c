@@ -363,7 +363,7 @@ const struct reader torch_snapshot_format = {
     .name = "snapshot",
     .yields = YIELDS_PROGRAMS,
     .rank = RANK_PROGRAMS,
-    .shared_suffixes = "pickle pkl",
+    .shared_suffixes = "pickle pkl pt",
     .recognises = is_snapshot,
     .read = read_snapshot,
 };
