@@ -23,7 +23,8 @@ static int by_size(const void *left, const void *right)
 static bool stands_out(const struct class_change *change, double step_ps, double freedom)
 {
     return fabs(change->delta_ps) > SMALLEST_CHANGE * step_ps &&
-           (isnan(change->variance) || fabs(change->delta_ps) > critical_value(CLASS_COUNT, freedom) * sqrt(change->variance));
+           (isnan(change->variance) ||
+            fabs(change->delta_ps) > critical_value(CLASS_COUNT, freedom) * sqrt(change->variance));
 }
 
 const char *class_changes_describe(const struct diff *diff, struct arena *arena)

@@ -8,7 +8,7 @@ struct diff_row {
     struct tree_row tree;
     const char *name, *before_name, *after_name, *match, *verdict, *category, *provenance;
     int64_t before_ps, after_ps, delta_ps, noise_ps; /* noise: the largest change that the steps' spread explains */
-    const char *class_name; /* NULL for a group or idle time */
+    const char *class_name;                          /* NULL for a group or idle time */
     enum op_class op_class;
     double before_runs, after_runs; /* of an op in a step; NAN for a group or idle time */
     double change_share;

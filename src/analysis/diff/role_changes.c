@@ -26,7 +26,7 @@ static struct peak highest_peak(struct request *request, bool is_planned)
     struct peak peak = {0};
 
     if (heaps.count) {
-        held = holdings_of_heap(heaps.items, heaps.items->peak_position, NULL, request->arena);
+        held = holdings_of_heap(heaps.items, MAX(heaps.items->peak_position, 0), NULL, request->arena);
         peak.whole_bytes = heaps.items->peak_bytes;
         peak.undonated_bytes = heap_lacks_donation(heaps.items) ? heaps.items->undonated_bytes : 0;
     } else if (allocator) {
@@ -55,7 +55,8 @@ static void add_roles(struct builder *text, const struct peak *before, const str
                        deltas[most] > 0 ? "+" : "", format_bytes(deltas[most]).text);
         deltas[most] = 0;
     }
-    builder_add(text, text->text.count ? "." : "");
+    if (text->text.count)
+        builder_add(text, ".");
 }
 
 const char *role_changes_describe(struct request *request, const struct memory_diff *diff)
