@@ -36,11 +36,11 @@ static enum op_phase phase_of(const char *category)
 /* Memory space 5 is the host's. Slices have the category of any asynchronous op, so the name tells. */
 static bool is_offload(const struct op *op)
 {
-    if (!strstr(op->expression, "S(5)") && !strstr(op->shape, "S(5)"))
-        return false;
-    if (op->phase == PHASE_WHOLE)
-        return strstr(op->expression, " copy(");
-    return name_fits(op->category, "copy-*") || name_fits(op->name, "*copy-*|*slice-start*|*slice-done*");
+    bool is_copy = op->phase == PHASE_WHOLE
+                       ? strstr(op->expression, " copy(") != NULL
+                       : name_fits(op->category, "copy-*") || name_fits(op->name, "*copy-*|*slice-start*|*slice-done*");
+
+    return is_copy && (strstr(op->expression, "S(5)") || strstr(op->shape, "S(5)"));
 }
 
 void op_classify(struct op *op, struct arena *arena)

@@ -370,26 +370,25 @@ def test_a_group_of_unlike_calls_has_no_size(job, ask):
     assert ask("collectives", "kind bytes") == [("all-reduce", None)]
 
 
-def test_a_late_process_is_the_straggler(job, ask):
+def meet_late(job, kernel, call=None):
+    """Process 60 comes to the collective 400 us after process 50, in each of six steps."""
     for job.pid, late in (50, 0), (60, 400):
         for n in range(6):
             at = 1000 * n
             job.range(f"step {n}", at, 1000)
             job.kernel("k", at + 1, at + 10, 200 + late)
-            job.kernel(
-                "ncclDevKernel_AllReduce_Sum_f32_RING_LL", at + 5, at + 210 + late, 500 - late
-            )
+            if call:
+                job.range(call, at + 4, 5)
+            job.kernel(kernel, at + 5, at + 210 + late, 500 - late)
+
+
+def test_a_late_process_is_the_straggler(job, ask):
+    meet_late(job, "ncclDevKernel_AllReduce_Sum_f32_RING_LL")
     assert ask("stragglers", "host")[0] == "job process 60"
 
 
 def test_processes_share_a_clock_so_an_all_to_all_tells_the_straggler(job, ask):
-    for job.pid, late in (50, 0), (60, 400):
-        for n in range(6):
-            at = 1000 * n
-            job.range(f"step {n}", at, 1000)
-            job.kernel("k", at + 1, at + 10, 200 + late)
-            job.range("nccl:all_to_all, op_id = 1", at + 4, 5)
-            job.kernel("ncclDevKernel_SendRecv", at + 5, at + 210 + late, 500 - late)
+    meet_late(job, "ncclDevKernel_SendRecv", "nccl:all_to_all, op_id = 1")
     assert ask("stragglers", "host late_ps")[0] == ("job process 60", 400 * US)
 
 

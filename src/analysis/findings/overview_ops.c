@@ -29,6 +29,8 @@ static size_t stepping_devices(const struct step_table *steps, const struct op_t
     struct idmap seen = {0};
     size_t count = 0;
 
+    if (all->on_host)
+        return all->devices;
     for (const struct run_step *step = steps->kinds->first; step && count < all->devices; step = step->next_of_kind) {
         for (const struct step_row *row = step->rows; row < step->rows + step->row_count; row++) {
             count += idmap_get(&seen, (uintptr_t)row->process) == NONE;
@@ -36,7 +38,7 @@ static size_t stepping_devices(const struct step_table *steps, const struct op_t
         }
     }
     idmap_free(&seen);
-    return all->on_host ? all->devices : MIN(all->devices, count);
+    return MIN(all->devices, count);
 }
 
 static struct step_ops ops_of_steps(struct request *request, const struct step_table *steps, const struct op_table *all)
